@@ -1,0 +1,18 @@
+//! The contestants, each in the fastest form we could find for it.
+
+#[cfg(feature = "bevy_behave")]
+mod bevy_behave;
+mod bonsai;
+mod floor;
+mod tokio_tasks;
+
+use crate::measure::Entry;
+
+/// Every runner, in the order of the table's rows.
+pub const ALL: &[Entry] = &[
+    Entry::of::<floor::Floor>(),
+    Entry::of::<tokio_tasks::TokioTasks>(),
+    Entry::of::<bonsai::Bonsai>(),
+    #[cfg(feature = "bevy_behave")]
+    Entry::of::<bevy_behave::BevyBehave>(),
+];

@@ -1,0 +1,225 @@
+//! Times a [`Runner`] on a workload and checks that it did the work.
+//!
+//! Every sample runs in a new copy of this executable, because an allocator that has held one
+//! crowd would hide the next one's memory. So `main` must begin with [`init`].
+
+use std::process::{self, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, io, thread};
+
+use super::spec::{self, Sums, WARM_UP_FRAMES, Workload};
+
+/// Samples taken of each cell, of which the median is kept.
+const SAMPLES: usize = 3;
+/// How long a steady workload may spend warming up, and then again being timed.
+const BUDGET: Duration = Duration::from_secs(2);
+/// Frames that run even past the budget.
+const MIN_FRAMES: usize = 3;
+/// The first argument of a process that is to take one sample.
+const SAMPLE_FLAG: &str = "--sample";
+
+/// One way to run the workloads. All its work must happen on the calling thread.
+pub trait Runner: Sized {
+    /// The name used in tables and on the command line.
+    const NAME: &'static str;
+
+    /// Sets up agents `0..agents`, or declines the workload with `None`.
+    fn build(workload: Workload, agents: u32) -> Option<Self>;
+
+    /// Runs one frame to its end. Frames count up from 0.
+    fn step(&mut self, frame: u32);
+
+    /// The totals over all agents.
+    fn sums(&self) -> Sums;
+
+    /// How many frames an agent may fall behind the model over a full run.
+    fn lag(_workload: Workload) -> u32 {
+        0
+    }
+}
+
+/// What one runner cost on one workload.
+#[derive(Clone, Copy, Debug)]
+pub struct Measurement {
+    /// Nanoseconds per agent per frame: CPU time on Linux, wall time elsewhere.
+    pub nanos: f64,
+    /// Growth of resident memory per agent, on Linux.
+    pub bytes: Option<u64>,
+    /// The wall time of the 99th-percentile frame.
+    pub p99_frame: Duration,
+    /// The wall time of the slowest frame.
+    pub worst_frame: Duration,
+    /// Frames timed, which is fewer than the workload asks for if the budget ran out.
+    pub frames: u32,
+}
+
+/// A [`Runner`] with its type erased, so that runners can be listed.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    /// The runner's [`NAME`](Runner::NAME).
+    pub name: &'static str,
+    sample: fn(Workload, u32) -> Option<Measurement>,
+}
+
+impl Entry {
+    /// The entry for `R`.
+    pub const fn of<R: Runner>() -> Self {
+        Self {
+            name: R::NAME,
+            sample: sample::<R>,
+        }
+    }
+
+    /// Returns the sample with the median time, or `None` if the runner declines the workload.
+    ///
+    /// # Errors
+    ///
+    /// If a sample's process cannot start or fails, as it does when its sums are wrong.
+    pub fn measure(&self, workload: Workload, agents: u32) -> io::Result<Option<Measurement>> {
+        let failure =
+            |why| io::Error::other(format!("{} on {}: {why}", self.name, workload.name()));
+        let mut samples = Vec::new();
+        for _ in 0..SAMPLES {
+            let output = Command::new(env::current_exe()?)
+                .args([SAMPLE_FLAG, self.name, workload.name(), &agents.to_string()])
+                .stderr(Stdio::inherit())
+                .output()?;
+            if !output.status.success() {
+                return Err(failure(output.status.to_string()));
+            }
+            if output.stdout.is_empty() {
+                return Ok(None);
+            }
+            let line = String::from_utf8_lossy(&output.stdout);
+            let sample = Measurement::decode(&line);
+            samples.push(sample.ok_or_else(|| failure(format!("unreadable sample {line:?}")))?);
+        }
+        samples.sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
+        Ok(Some(samples[SAMPLES / 2]))
+    }
+}
+
+/// Checks the model and returns, unless [`Entry::measure`] started this process: then it takes
+/// the sample asked for, prints it and exits.
+pub fn init(entries: &[Entry]) {
+    let mut args = env::args().skip(1);
+    if args.next().as_deref() != Some(SAMPLE_FLAG) {
+        return spec::check_model();
+    }
+    let mut next = || args.next().unwrap_or_default();
+    let name = next();
+    let entry = entries.iter().find(|entry| entry.name == name);
+    let entry = entry.expect("a sample needs a runner that was passed to `init`");
+    let workload = Workload::named(&next()).expect("a sample needs a workload");
+    let agents = next().parse().expect("a sample needs an agent count");
+    if let Some(sample) = (entry.sample)(workload, agents) {
+        println!("{}", sample.encode());
+    }
+    process::exit(0);
+}
+
+/// Builds, warms up, times and checks one crowd in this process.
+fn sample<R: Runner>(workload: Workload, agents: u32) -> Option<Measurement> {
+    let budget = workload.is_steady().then_some(BUDGET);
+    let resident_before = resident_bytes();
+    let mut runner = R::build(workload, agents)?;
+    let warm_up = run(&mut runner, 0, WARM_UP_FRAMES, budget).len() as u32;
+
+    let cpu_before = cpu_time();
+    let mut times = run(&mut runner, warm_up, workload.timed_frames(), budget);
+    let spent = match cpu_before.zip(cpu_time()) {
+        Some((before, after)) => after - before,
+        None => times.iter().sum(),
+    };
+    let resident = resident_before.zip(resident_bytes());
+
+    let frames = times.len() as u32;
+    check(&runner, workload, agents, warm_up + frames);
+    times.sort_unstable();
+    Some(Measurement {
+        nanos: spent.as_secs_f64() * 1e9 / f64::from(agents) / f64::from(frames),
+        bytes: resident.map(|(before, after)| after.saturating_sub(before) / u64::from(agents)),
+        p99_frame: times[(times.len() * 99).div_ceil(100) - 1],
+        worst_frame: times[times.len() - 1],
+        frames,
+    })
+}
+
+/// Steps `count` frames from `first`, or as many as fit the budget, and returns their wall times.
+fn run(
+    runner: &mut impl Runner,
+    first: u32,
+    count: u32,
+    budget: Option<Duration>,
+) -> Vec<Duration> {
+    let mut times = Vec::with_capacity(count as usize);
+    let start = Instant::now();
+    // One clock reading both ends a frame and starts the next: the fastest take a microsecond.
+    let mut last = start;
+    for frame in first..first + count {
+        runner.step(frame);
+        let now = Instant::now();
+        times.push(now - last);
+        last = now;
+        if times.len() >= MIN_FRAMES && budget.is_some_and(|budget| now - start > budget) {
+            break;
+        }
+    }
+    times
+}
+
+/// Panics unless the runner's sums are the model's, give or take the lag it declares.
+fn check<R: Runner>(runner: &R, workload: Workload, agents: u32, frames: u32) {
+    let least = workload.expected(agents, frames.saturating_sub(R::lag(workload)));
+    let most = workload.expected(agents, frames);
+    let sums = runner.sums();
+    assert!(
+        (least.x..=most.x).contains(&sums.x) && (least.acts..=most.acts).contains(&sums.acts),
+        "{} did other work on {}: {frames} frames gave {sums:?}, not {most:?}",
+        R::NAME,
+        workload.name(),
+    );
+}
+
+impl Measurement {
+    fn encode(&self) -> String {
+        format!(
+            "{} {} {} {} {}",
+            self.nanos,
+            self.bytes.map_or("-".into(), |bytes| bytes.to_string()),
+            self.p99_frame.as_nanos(),
+            self.worst_frame.as_nanos(),
+            self.frames,
+        )
+    }
+
+    fn decode(line: &str) -> Option<Self> {
+        let mut fields = line.split_whitespace();
+        Some(Self {
+            nanos: fields.next()?.parse().ok()?,
+            bytes: fields.next()?.parse().ok(),
+            p99_frame: Duration::from_nanos(fields.next()?.parse().ok()?),
+            worst_frame: Duration::from_nanos(fields.next()?.parse().ok()?),
+            frames: fields.next()?.parse().ok()?,
+        })
+    }
+}
+
+/// The CPU time this thread has used, where Linux keeps count.
+fn cpu_time() -> Option<Duration> {
+    // The count of a running thread is as old as the last scheduler tick, which is longer than
+    // the fastest cells take. Leaving the CPU brings it up to date.
+    thread::sleep(Duration::from_micros(1));
+    let stats = fs::read_to_string("/proc/thread-self/schedstat").ok()?;
+    let nanos = stats.split_whitespace().next()?.parse().ok()?;
+    (nanos > 0).then(|| Duration::from_nanos(nanos))
+}
+
+/// Resident heap and stack. Code is left out, since it does not grow with the crowd.
+fn resident_bytes() -> Option<u64> {
+    // Counted from the page tables, unlike the cached figures in `status` and `statm`.
+    let rollup = fs::read_to_string("/proc/self/smaps_rollup").ok()?;
+    let line = rollup.lines().find(|line| line.starts_with("Anonymous:"))?;
+    let kibibytes: u64 = line.split_whitespace().nth(1)?.parse().ok()?;
+    Some(kibibytes * 1024)
+}

@@ -1,0 +1,175 @@
+//! What every runner must do, and the sums that show it did.
+//!
+//! Each agent repeats its workload's tree forever. Frames count from 0, and the leaves are:
+//!
+//! - `act`, which adds 1 to `acts` at once;
+//! - `walk(k)`, which adds 1 to `x` on each of `k` frames;
+//! - `wait(k)`, which does nothing for `k` frames.
+//!
+//! A `walk(k)` or `wait(k)` begun on frame `f` lets the next node run on frame `f + k`.
+
+use std::iter::Sum;
+use std::time::Duration;
+
+/// A 64th of a second, which binary floats hold exactly, so no runner's clock drifts.
+pub const FRAME: Duration = Duration::from_micros(15_625);
+/// The size of a full crowd.
+pub const AGENTS: u32 = 100_000;
+/// Frames that run before timing starts. They count towards the sums.
+pub const WARM_UP_FRAMES: u32 = 60;
+
+/// Frames in the walk of [`Workload::Busy`]: more than any run lasts.
+pub const BUSY_WALK: u32 = 1_000_000;
+/// Branches in the selector of [`Workload::Decide`].
+pub const DECIDE_BRANCHES: u32 = 8;
+/// Frames in the last wait of [`Workload::Chase`].
+pub const CHASE_REST: u32 = 320;
+
+/// A tree for every agent to repeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Workload {
+    /// `sequence(wait(sleep_wait), act)`: nearly everyone is idle.
+    Sleep,
+    /// `sequence(true?, selector(false?, sequence(true?, walk(BUSY_WALK))))`: everyone is deep
+    /// in one long leaf.
+    Busy,
+    /// A `selector` over `sequence(picks(branch)?, act, walk(1))`: everyone chooses afresh on
+    /// every frame.
+    Decide,
+    /// `sequence(wait(chase_wait), walk(chase_walk), act, wait(CHASE_REST))`: a mix, as in a game.
+    Chase,
+}
+
+impl Workload {
+    /// Every workload, in the order of a table's columns.
+    pub const ALL: &[Self] = &[Self::Sleep, Self::Busy, Self::Decide, Self::Chase];
+
+    /// The name used in tables and on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sleep => "sleep",
+            Self::Busy => "busy",
+            Self::Decide => "decide",
+            Self::Chase => "chase",
+        }
+    }
+
+    /// The workload with this [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|w| w.name() == name)
+    }
+
+    /// Frames timed in a full run.
+    pub fn timed_frames(self) -> u32 {
+        match self {
+            Self::Sleep | Self::Chase => 1_920,
+            Self::Busy | Self::Decide => 600,
+        }
+    }
+
+    /// Whether all frames do the same work, so that a shorter run measures the same thing.
+    pub fn is_steady(self) -> bool {
+        matches!(self, Self::Busy | Self::Decide)
+    }
+
+    /// The sums over `agents` agents after `frames` frames.
+    ///
+    /// This is arithmetic rather than simulation, so that it cannot share a bug with a runner.
+    pub fn expected(self, agents: u32, frames: u32) -> Sums {
+        let at_end = |mut agent: Agent| {
+            (agent.x, agent.acts) = match self {
+                Self::Sleep => (0, frames.saturating_sub(1) / agent.sleep_wait()),
+                Self::Busy => (frames, 0),
+                Self::Decide => (frames, frames),
+                Self::Chase => {
+                    let (wait, walk) = (agent.chase_wait(), agent.chase_walk());
+                    let lap = wait + walk + CHASE_REST;
+                    let (laps, rest) = (frames / lap, frames % lap);
+                    (
+                        laps * walk + rest.saturating_sub(wait).min(walk),
+                        laps + u32::from(rest > wait + walk),
+                    )
+                }
+            };
+            agent
+        };
+        (0..agents).map(Agent::new).map(at_end).sum()
+    }
+}
+
+/// Checks [`Workload::expected`] against the reference sums for a full run.
+///
+/// # Panics
+///
+/// If they differ: a workload has changed, and older figures no longer compare with new ones.
+pub fn check_model() {
+    for (workload, x, acts) in [
+        (Workload::Sleep, 0, 129_040),
+        (Workload::Busy, 66_000_000, 0),
+        (Workload::Decide, 66_000_000, 66_000_000),
+        (Workload::Chase, 11_943_212, 379_756),
+    ] {
+        assert_eq!(
+            workload.expected(AGENTS, WARM_UP_FRAMES + workload.timed_frames()),
+            Sums { x, acts },
+            "the model of `{}` misses its reference sums",
+            workload.name(),
+        );
+    }
+}
+
+/// The game state of one agent, the same in every runner.
+#[derive(Clone, Copy, Debug)]
+pub struct Agent {
+    /// Its place in the crowd, from 0, which staggers its waits and choices.
+    pub id: u32,
+    /// Frames spent walking.
+    pub x: u32,
+    /// Times it has acted.
+    pub acts: u32,
+}
+
+impl Agent {
+    /// An agent that has done nothing yet.
+    pub fn new(id: u32) -> Self {
+        Self { id, x: 0, acts: 0 }
+    }
+
+    /// Frames in the wait of [`Workload::Sleep`].
+    pub fn sleep_wait(&self) -> u32 {
+        640 + self.id % 1_280
+    }
+
+    /// Frames in the first wait of [`Workload::Chase`].
+    pub fn chase_wait(&self) -> u32 {
+        64 + self.id % 256
+    }
+
+    /// Frames in the walk of [`Workload::Chase`].
+    pub fn chase_walk(&self) -> u32 {
+        16 + self.id % 32
+    }
+
+    /// The condition on a branch of [`Workload::Decide`].
+    pub fn picks(&self, branch: u32, frame: u32) -> bool {
+        (self.id + frame) % DECIDE_BRANCHES == branch
+    }
+}
+
+/// The totals of a crowd. A runner whose sums differ from the model's did other work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sums {
+    /// The total of [`Agent::x`].
+    pub x: u64,
+    /// The total of [`Agent::acts`].
+    pub acts: u64,
+}
+
+impl Sum<Agent> for Sums {
+    fn sum<I: Iterator<Item = Agent>>(agents: I) -> Self {
+        agents.fold(Self::default(), |sums, agent| Self {
+            x: sums.x + u64::from(agent.x),
+            acts: sums.acts + u64::from(agent.acts),
+        })
+    }
+}
