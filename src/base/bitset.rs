@@ -1,0 +1,112 @@
+//! A set of small integers that hands them back in order.
+
+/// A bitset with a summary, so that finding members costs little when there are few.
+#[derive(Debug, Default)]
+pub(crate) struct BitSet {
+    words: Vec<u64>,
+    /// Bit `i` is set if `words[i]` is not zero.
+    summary: Vec<u64>,
+    /// No word before this one has a member.
+    first_word: usize,
+}
+
+impl BitSet {
+    /// Makes room for members below `len`.
+    pub(crate) fn grow(&mut self, len: usize) {
+        if len > self.words.len() * 64 {
+            self.words.resize(len.div_ceil(64), 0);
+            self.summary.resize(self.words.len().div_ceil(64), 0);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn insert(&mut self, member: usize) {
+        let at = member / 64;
+        let word = &mut self.words[at];
+        let was_empty = *word == 0;
+        *word |= 1 << (member % 64);
+        if was_empty {
+            self.summary[at / 64] |= 1 << (at % 64);
+            self.first_word = self.first_word.min(at);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, member: usize) {
+        let at = member / 64;
+        self.words[at] &= !(1 << (member % 64));
+        if self.words[at] == 0 {
+            self.summary[at / 64] &= !(1 << (at % 64));
+        }
+    }
+
+    pub(crate) fn contains(&self, member: usize) -> bool {
+        self.words[member / 64] >> (member % 64) & 1 == 1
+    }
+
+    /// Removes and returns the lowest member.
+    #[inline]
+    pub(crate) fn pop_first(&mut self) -> Option<usize> {
+        if *self.words.get(self.first_word)? == 0 {
+            self.seek()?;
+        }
+        let at = self.first_word;
+        let word = &mut self.words[at];
+        let member = at * 64 + word.trailing_zeros() as usize;
+        *word &= *word - 1;
+        if *word == 0 {
+            self.summary[at / 64] &= !(1 << (at % 64));
+        }
+        Some(member)
+    }
+
+    fn seek(&mut self) -> Option<()> {
+        let from = self.first_word / 64;
+        let Some(offset) = self.summary[from..].iter().position(|&bits| bits != 0) else {
+            self.first_word = self.words.len();
+            return None;
+        };
+        let at = from + offset;
+        self.first_word = at * 64 + self.summary[at].trailing_zeros() as usize;
+        Some(())
+    }
+}
+
+/// The positions of the set bits of `word`, lowest first.
+#[inline]
+pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (word != 0).then(|| word.trailing_zeros() as usize)?;
+        word &= word - 1;
+        Some(position)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::base::random::draw;
+
+    #[test]
+    fn agrees_with_an_ordered_set() {
+        let (mut bits, mut model) = (BitSet::default(), BTreeSet::new());
+        for step in 0..20_000 {
+            let len = step as usize + 1;
+            bits.grow(len);
+            let member = draw(1, step) as usize % len;
+            match draw(2, step) % 5 {
+                0 | 1 => {
+                    bits.insert(member);
+                    model.insert(member);
+                }
+                2 => {
+                    bits.remove(member);
+                    model.remove(&member);
+                }
+                _ => assert_eq!(bits.pop_first(), model.pop_first()),
+            }
+            assert_eq!(bits.contains(member), model.contains(&member));
+        }
+    }
+}

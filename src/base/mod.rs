@@ -1,0 +1,23 @@
+//! Values and containers that know nothing of trees.
+
+pub(crate) mod bitset;
+pub(crate) mod codec;
+pub(crate) mod id;
+pub(crate) mod json;
+pub(crate) mod outcome;
+pub(crate) mod random;
+pub(crate) mod recycled;
+pub(crate) mod time;
+pub(crate) mod timers;
+pub(crate) mod wakers;
+
+use std::borrow::Cow;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A user's name for something, which is nearly always a literal.
+pub(crate) type Name = Cow<'static, str>;
+
+/// Locks `mutex`, poisoned or not: one agent's panic must not spread through what it shared.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,77 @@
+//! What one board holds, behind its lock.
+
+use std::collections::BTreeMap;
+use std::task::Waker;
+
+use slab::Slab;
+
+use super::Board;
+use crate::base::Name;
+use crate::base::codec::Stored;
+
+/// Up to this many keys are kept in a list, which is smaller and faster than a map of a few.
+const FEW: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Entry {
+    pub(super) value: Option<Stored>,
+    /// The version of the board when `value` last changed.
+    pub(super) changed_at: u64,
+    pub(super) watchers: Slab<Waker>,
+}
+
+#[derive(Default)]
+pub(super) struct Entries {
+    pub(super) parent: Option<Board>,
+    few: Vec<(Name, Entry)>,
+    rest: BTreeMap<Name, Entry>,
+}
+
+impl Entries {
+    pub(super) fn get(&mut self, key: &str) -> Option<&mut Entry> {
+        match self.few.iter_mut().find(|(name, _)| name == key) {
+            Some((_, entry)) => Some(entry),
+            None => self.rest.get_mut(key),
+        }
+    }
+
+    pub(super) fn value(&mut self, key: &str) -> Option<&mut Stored> {
+        self.get(key)?.value.as_mut()
+    }
+
+    pub(super) fn get_or_add(&mut self, key: &Name) -> &mut Entry {
+        if self.get(key).is_none() {
+            if self.few.len() < FEW {
+                // There is a board for each agent, so room to spare adds up.
+                self.few.reserve_exact(1);
+                self.few.push((key.clone(), Entry::default()));
+            } else {
+                self.rest.insert(key.clone(), Entry::default());
+            }
+        }
+        self.get(key).expect("it was just added")
+    }
+
+    /// Forgets `key` if it is one of many and unused, so that passing names do not pile up.
+    pub(super) fn tidy(&mut self, key: &str) {
+        let unused = |entry: &Entry| entry.value.is_none() && entry.watchers.is_empty();
+        if self.rest.get(key).is_some_and(unused) {
+            self.rest.remove(key);
+        }
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&Name, &Entry)> {
+        let few = self.few.iter().map(|(name, entry)| (name, entry));
+        few.chain(&self.rest)
+    }
+}
+
+impl Drop for Entries {
+    /// Unlinks ancestors in a loop, since a long line of them would overflow the stack.
+    fn drop(&mut self) {
+        let mut next = self.parent.take();
+        while let Some(orphan) = next.and_then(Board::into_entries).as_mut() {
+            next = orphan.parent.take();
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! The blackboard: typed values that nodes, agents and the game share.
+
+mod entries;
+mod key;
+mod observer;
+mod shared;
+mod subscription;
+
+use std::any::type_name;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use self::entries::{Entries, Entry};
+pub use self::key::{Key, KeyError, Value};
+pub use self::observer::KeyObserver;
+pub use self::shared::SharedBoard;
+pub(crate) use self::subscription::Subscription;
+use crate::base::codec::{CodecError, Stored};
+use crate::base::{Name, lock};
+
+/// A handle to a blackboard. Clones are the same board, and work from any thread.
+///
+/// Each agent has a board of its own, made when it is first used. Its parent may be a
+/// [`SharedBoard`], which may have a parent in turn. A key is read from the nearest board that
+/// holds it, and written there too; a key that none holds is written to this board.
+///
+/// A write is readable at once. It wakes only those who watch that key, and nobody if the value is
+/// equal to the old one.
+///
+/// ```
+/// use arborway::prelude::*;
+///
+/// const ALARM: Key<bool> = Key::new("alarm");
+///
+/// let army = SharedBoard::new("army");
+/// let squad = army.child("squad");
+/// army.set(&ALARM, false);
+/// squad.set(&ALARM, true);
+/// assert_eq!(army.get(&ALARM), Some(true));
+/// ```
+#[derive(Clone)]
+pub struct Board(Arc<Inner>);
+
+struct Inner {
+    /// `None` for an agent's own board.
+    name: Option<Name>,
+    entries: Mutex<Entries>,
+    /// Counts changes of any key or of the parent, so that watchers can look without the lock.
+    version: AtomicU64,
+}
+
+impl Board {
+    pub(crate) fn new(name: Option<Name>) -> Self {
+        Self(Arc::new(Inner { name, entries: Mutex::default(), version: AtomicU64::new(0) }))
+    }
+
+    /// The key's value, or else its default. A value of another type counts as not set.
+    pub fn get<T: Value>(&self, key: &Key<T>) -> Option<T> {
+        self.try_get(key).unwrap_or_else(|_| key.default_value())
+    }
+
+    /// Like [`get`](Self::get), but reports a value of another type.
+    pub fn try_get<T: Value>(&self, key: &Key<T>) -> Result<Option<T>, KeyError> {
+        let value = self.at_holder(&key.name, |_, entries| read(entries.value(&key.name), key));
+        let value = value.map_err(|CodecError(cause)| KeyError {
+            key: key.name.to_string(),
+            expected: type_name::<T>(),
+            cause,
+        })?;
+        Ok(value.or_else(|| key.default_value()))
+    }
+
+    /// Whether this board or an ancestor holds the key. A default does not count.
+    pub fn is_set(&self, key: impl AsRef<str>) -> bool {
+        let key = key.as_ref();
+        self.at_holder(key, |_, entries| entries.value(key).is_some())
+    }
+
+    /// Writes to the nearest board that holds the key, or else to this one.
+    pub fn set<T: Value>(&self, key: &Key<T>, value: T) {
+        self.at_holder(&key.name, |board, entries| {
+            board.write(entries.get_or_add(&key.name), key, value);
+        });
+    }
+
+    /// Writes to this board, hiding any value that an ancestor holds.
+    pub fn set_local<T: Value>(&self, key: &Key<T>, value: T) {
+        self.write(self.entries().get_or_add(&key.name), key, value);
+    }
+
+    /// Replaces the value with `change(old)` as one atomic step, and returns the new value.
+    ///
+    /// `change` runs without the lock, so it may read the board. It runs again if the key was
+    /// changed meanwhile, so it must not write that key itself.
+    ///
+    /// ```
+    /// use arborway::prelude::*;
+    ///
+    /// const KILLS: Key<u32> = Key::new("kills");
+    ///
+    /// let squad = SharedBoard::new("squad");
+    /// std::thread::scope(|threads| {
+    ///     for _ in 0..4 {
+    ///         threads.spawn(|| squad.update(&KILLS, |kills| kills.unwrap_or(0) + 1));
+    ///     }
+    /// });
+    /// assert_eq!(squad.get(&KILLS), Some(4));
+    /// ```
+    pub fn update<T: Value>(&self, key: &Key<T>, mut change: impl FnMut(Option<T>) -> T) -> T {
+        loop {
+            let (seen, old) = self.at_holder(&key.name, |board, entries| {
+                let entry = entries.get_or_add(&key.name);
+                let old = read(entry.value.as_mut(), key).ok().flatten();
+                ((board.address(), entry.changed_at), old)
+            });
+            let new = change(old.or_else(|| key.default_value()));
+            let written = self.at_holder(&key.name, |board, entries| {
+                let entry = entries.get_or_add(&key.name);
+                let undisturbed = seen == (board.address(), entry.changed_at);
+                undisturbed.then(|| board.write(entry, key, new.clone()))
+            });
+            if written.is_some() {
+                return new;
+            }
+        }
+    }
+
+    /// Removes the key from the nearest board that holds it.
+    pub fn unset(&self, key: impl AsRef<str>) {
+        let key = key.as_ref();
+        self.at_holder(key, |board, entries| board.remove(entries, key));
+    }
+
+    /// Removes every key from this board, so that they read as their defaults again. Ancestors
+    /// keep theirs.
+    pub fn reset(&self) {
+        let keys = self.keys();
+        let mut entries = self.entries();
+        keys.iter().for_each(|key| self.remove(&mut entries, key));
+    }
+
+    /// The names of the keys that this board itself holds, sorted.
+    pub fn keys(&self) -> Vec<String> {
+        let entries = self.entries();
+        let held = entries.iter().filter(|(_, entry)| entry.value.is_some());
+        let mut keys: Vec<_> = held.map(|(name, _)| name.to_string()).collect();
+        keys.sort_unstable();
+        keys
+    }
+
+    /// Follows the changes of a key, as it is seen from this board.
+    pub fn observe<T: Value>(&self, key: &Key<T>) -> KeyObserver<T> {
+        KeyObserver::new(self, key)
+    }
+
+    /// The board that this one falls back on.
+    pub fn parent(&self) -> Option<SharedBoard> {
+        self.entries().parent.clone().map(SharedBoard)
+    }
+
+    /// Only for an agent's own board or a new one. Neither is anyone's parent, so no cycle can form.
+    pub(crate) fn set_parent(&self, parent: Option<&SharedBoard>) {
+        let mut entries = self.entries();
+        entries.parent = parent.map(|parent| parent.0.clone());
+        self.0.version.fetch_add(1, Ordering::Release);
+        entries.iter().for_each(|(_, entry)| wake_watchers(entry));
+    }
+
+    /// The saved form of this board's own values, sorted by key. Errors name the key.
+    pub(crate) fn save(&self) -> Result<Vec<(String, Vec<u8>)>, CodecError> {
+        let mut saved = Vec::new();
+        for (name, entry) in self.entries().iter() {
+            if let Some(bytes) = entry.value.as_ref().and_then(Stored::to_bytes) {
+                let bytes = bytes.map_err(|cause| CodecError(format!("key `{name}`: {cause}")))?;
+                saved.push((name.to_string(), bytes));
+            }
+        }
+        saved.sort_unstable();
+        Ok(saved)
+    }
+
+    /// Writes saved values to this board.
+    pub(crate) fn load(&self, saved: impl IntoIterator<Item = (String, Vec<u8>)>) {
+        let mut entries = self.entries();
+        for (name, bytes) in saved {
+            let entry = entries.get_or_add(&name.into());
+            entry.value = Some(Stored::Encoded(bytes));
+            self.announce(entry);
+        }
+    }
+
+    /// Makes this board's saved values exactly these, and leaves the transient ones.
+    pub(crate) fn replace_saved(&self, saved: &[(String, Vec<u8>)]) {
+        for (key, _) in self.save().unwrap_or_default() {
+            if saved.binary_search_by(|(kept, _)| kept.cmp(&key)).is_err() {
+                self.remove(&mut self.entries(), &key);
+            }
+        }
+        self.load(saved.iter().cloned());
+    }
+
+    /// Tells this board from all others that are alive.
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    fn entries(&self) -> MutexGuard<'_, Entries> {
+        lock(&self.0.entries)
+    }
+
+    fn version(&self) -> u64 {
+        self.0.version.load(Ordering::Acquire)
+    }
+
+    fn into_entries(self) -> Option<Entries> {
+        let entries = Arc::into_inner(self.0)?.entries.into_inner();
+        Some(entries.unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Runs `visit` under the lock of the nearest board that holds `key`, or else of this one.
+    fn at_holder<R>(&self, key: &str, visit: impl FnOnce(&Board, &mut Entries) -> R) -> R {
+        // This board stays locked while its ancestors are searched. Locks are only ever taken
+        // from child to parent, so that cannot deadlock.
+        let mut own = self.entries();
+        if own.value(key).is_none() {
+            let mut next = own.parent.clone();
+            while let Some(board) = next {
+                let mut entries = board.entries();
+                if entries.value(key).is_some() {
+                    return visit(&board, &mut entries);
+                }
+                next = entries.parent.clone();
+            }
+        }
+        visit(self, &mut own)
+    }
+
+    fn write<T: Value>(&self, entry: &mut Entry, key: &Key<T>, value: T) {
+        match entry.value.as_mut().map(|old| old.revive(key.codec)) {
+            Some(Ok(old)) if *old == value => return,
+            Some(Ok(old)) => *old = value,
+            _ => entry.value = Some(Stored::new(value, key.codec)),
+        }
+        self.announce(entry);
+    }
+
+    fn remove(&self, entries: &mut Entries, key: &str) {
+        if let Some(entry) = entries.get(key).filter(|entry| entry.value.is_some()) {
+            entry.value = None;
+            self.announce(entry);
+            entries.tidy(key);
+        }
+    }
+
+    fn announce(&self, entry: &mut Entry) {
+        // The board's version is never reused, even by an entry that is forgotten and made again.
+        entry.changed_at = self.0.version.fetch_add(1, Ordering::Release) + 1;
+        wake_watchers(entry);
+    }
+}
+
+fn wake_watchers(entry: &Entry) {
+    for (_, watcher) in &entry.watchers {
+        watcher.wake_by_ref();
+    }
+}
+
+/// Copies a value out. Reading never changes what is stored, whatever the key's type.
+fn read<T: Value>(stored: Option<&mut Stored>, key: &Key<T>) -> Result<Option<T>, CodecError> {
+    let Some(stored) = stored else {
+        return Ok(None);
+    };
+    match stored.as_live::<T>() {
+        Some(value) => Ok(Some(value.clone())),
+        None => stored.convert(key.codec).map(Some),
+    }
+}
+
+impl fmt::Debug for Board {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Board")
+            .field("name", &self.0.name)
+            .field("keys", &self.keys())
+            .finish_non_exhaustive()
+    }
+}

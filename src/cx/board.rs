@@ -1,0 +1,47 @@
+//! The agent's blackboard and mailbox.
+
+use super::or_halt::raise;
+use super::{Cx, in_tree};
+use crate::{Board, Halt, Key, SharedBoard, Topic, Value};
+
+/// # The blackboard and messages
+impl<A: 'static, W: 'static> Cx<A, W> {
+    /// The agent's own board.
+    pub fn board(self) -> Board {
+        in_tree(|scope| scope.extras().board().clone())
+    }
+
+    /// Reads a key from the agent's board. See [`Board::get`].
+    pub fn get<T: Value>(self, key: &Key<T>) -> Option<T> {
+        in_tree(|scope| match scope.existing_board() {
+            Some(board) => board.get(key),
+            None => key.default_value(),
+        })
+    }
+
+    /// Writes a key through the agent's board. See [`Board::set`].
+    pub fn set<T: Value>(self, key: &Key<T>, value: T) {
+        in_tree(|scope| scope.extras().board().set(key, value));
+    }
+
+    /// Makes `shared` the parent of the agent's board, or with `None` leaves it without one.
+    pub fn share_board<'a>(self, shared: impl Into<Option<&'a SharedBoard>>) {
+        in_tree(|scope| scope.extras().board().set_parent(shared.into()));
+    }
+
+    /// Waits for the oldest unread message on `topic`. One of another type is a [`Halt::Error`].
+    ///
+    /// # Cancel safety
+    ///
+    /// No message is lost if the wait is stopped or dropped.
+    pub async fn receive<T: Send + 'static>(self, topic: &Topic<T>) -> Result<T, Halt> {
+        let mailbox = in_tree(|scope| scope.extras().mailbox().clone());
+        self.until_stopped(mailbox.receive(*topic)).await?.map_err(raise)
+    }
+
+    /// Takes the oldest unread message on `topic`, if there is one.
+    pub fn try_receive<T: Send + 'static>(self, topic: &Topic<T>) -> Result<Option<T>, Halt> {
+        let message = in_tree(|scope| scope.extras.get()?.mailbox.get()?.try_receive(*topic));
+        message.transpose().map_err(raise)
+    }
+}

@@ -1,0 +1,106 @@
+//! Other agents.
+
+use tokio::sync::oneshot;
+
+use super::or_halt::raise;
+use super::{Cx, in_tree};
+use crate::protocol::host::{Call, Host};
+use crate::{AgentId, Halt, NoSuchAgent, Outcome, SendError, Topic, Tree};
+
+/// # Other agents
+///
+/// Spawns and stops take effect after this leaf's poll. Under [`Tree::run`] there is no other
+/// agent, and spawning is a [`Halt::Error`].
+impl<A: Send + 'static, W: 'static> Cx<A, W> {
+    fn host<T>(self, work: impl FnOnce(&dyn Host<A, W>) -> T) -> T {
+        in_tree(|scope| work(scope.loan.host().unwrap_or_else(|refusal| refusal.panic::<A, W>())))
+    }
+
+    /// Reads any agent's data, or gives `None` if it is not on the stage.
+    ///
+    /// It can be called inside [`with`](Self::with), except for this agent's own id.
+    pub fn peek<T>(self, id: AgentId, read: impl FnOnce(&A) -> T) -> Option<T> {
+        if id == self.id() {
+            return Some(self.with(|agent, _| read(agent)));
+        }
+        self.host(|host| host.other(id).map(read))
+    }
+
+    /// Sends a message to any agent, this one included.
+    pub fn send<T: Send + 'static>(
+        self,
+        id: AgentId,
+        topic: &Topic<T>,
+        message: T,
+    ) -> Result<(), SendError<T>> {
+        let mailbox = if id == self.id() {
+            Some(in_tree(|scope| scope.extras().mailbox().clone()))
+        } else {
+            self.host(|host| host.mailbox(id))
+        };
+        match mailbox {
+            Some(mailbox) => mailbox.send(topic, message),
+            None => Err(SendError::Gone(NoSuchAgent(id), message)),
+        }
+    }
+
+    /// Adds an agent to the stage. Its first poll is on the next frame.
+    pub fn spawn(self, tree: &Tree<A, W>, agent: A) -> Result<AgentId, Halt> {
+        self.spawn_as(tree, agent, false)
+    }
+
+    /// Like [`spawn`](Self::spawn), for an agent that goes with this one: it is asked to stop when
+    /// this one is asked or leaves, and forced or suspended when this one is.
+    pub fn spawn_owned(self, tree: &Tree<A, W>, agent: A) -> Result<AgentId, Halt> {
+        let id = self.spawn_as(tree, agent, true)?;
+        in_tree(|scope| scope.extras().family(|family| family.owned.insert(id)));
+        Ok(id)
+    }
+
+    fn spawn_as(self, tree: &Tree<A, W>, agent: A, is_owned: bool) -> Result<AgentId, Halt> {
+        let id = self.host(|host| host.spawn(tree, agent, is_owned));
+        id.ok_or_else(|| raise("only an agent on a stage can spawn others"))
+    }
+
+    /// The agents that this one owns and that are still on the stage. Unlike ids kept in the
+    /// agent's data, these are still right after a move into another stage.
+    pub fn owned(self) -> Vec<AgentId> {
+        in_tree(|scope| {
+            let family = scope.extras.get().map(|extras| extras.family.borrow());
+            let family = family.as_deref().and_then(Option::as_ref);
+            family.map_or_else(Vec::new, |family| family.owned.iter().copied().collect())
+        })
+    }
+
+    /// The agent that owns this one.
+    pub fn owner(self) -> Option<AgentId> {
+        in_tree(|scope| scope.extras.get()?.family.borrow().as_ref()?.owner)
+    }
+
+    /// Asks an agent, which may be this one, to stop.
+    pub fn request_stop(self, id: AgentId) {
+        self.host(|host| host.call(Call::RequestStop(id)));
+    }
+
+    /// Drops the tree of an agent, which may be this one.
+    pub fn force_stop(self, id: AgentId) {
+        self.host(|host| host.call(Call::ForceStop(id)));
+    }
+
+    /// Waits until an agent has left the stage, and gives its outcome.
+    ///
+    /// If it had already left, the outcome is `None`, unless it was one of the last 64 that this
+    /// agent owned.
+    pub async fn exit_of(self, id: AgentId) -> Result<Option<Outcome>, Halt> {
+        let (reply, exit) = oneshot::channel();
+        self.host(|host| host.watch_exit(id, reply));
+        let heard = self.until_stopped(exit).await?.ok();
+        Ok(heard.or_else(|| {
+            in_tree(|scope| {
+                let family = scope.extras.get()?.family.borrow();
+                let mut departed = family.as_ref()?.departed.iter();
+                departed.find_map(|&(known, outcome)| (known == id).then_some(outcome))
+            })
+        }))
+    }
+}

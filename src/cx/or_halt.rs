@@ -1,0 +1,81 @@
+//! Turning foreign results into outcomes.
+
+use std::error::Error;
+
+use crate::Halt;
+use crate::protocol::fault::Cause;
+use crate::protocol::loan::with_current;
+use crate::protocol::task::flag;
+
+type BoxError = Box<dyn Error + Send + Sync>;
+
+/// Turns a `None`, a `false` or an `Err` into a [`Halt`], ready for `?`.
+///
+/// ```
+/// use arborway::prelude::*;
+/// use arborway::testing::Trial;
+///
+/// let read_order = action("read order", async |cx: Cx<Option<&str>>| {
+///     let order = cx.with(|order, _| *order).or_fail()?;
+///     let count: u32 = order.parse().or_error()?;
+///     (count > 0).or_fail()
+/// });
+/// assert_eq!(Trial::new(read_order.clone(), None).finish(), Err(Halt::Failed));
+///
+/// let mut trial = Trial::new(read_order, Some("many"));
+/// assert_eq!(trial.finish(), Err(Halt::Error));
+/// let error = trial.error().unwrap();
+/// assert_eq!(error.to_string(), "trial/read order: invalid digit found in string");
+/// ```
+pub trait OrHalt<T, E>: Fallible<T, E> {
+    /// An ordinary failure.
+    fn or_fail(self) -> Result<T, Halt> {
+        self.into_result().map_err(|_| Halt::Failed)
+    }
+
+    /// A fault. If the node ends with it, its cause arrives in the [`Exit`](crate::Exit).
+    fn or_error(self) -> Result<T, Halt>
+    where
+        E: Into<BoxError>,
+    {
+        self.into_result().map_err(raise)
+    }
+}
+
+impl<T, E> OrHalt<T, E> for Result<T, E> {}
+impl<T> OrHalt<T, &'static str> for Option<T> {}
+impl OrHalt<(), &'static str> for bool {}
+
+trait Fallible<T, E>: Sized {
+    fn into_result(self) -> Result<T, E>;
+}
+
+impl<T, E> Fallible<T, E> for Result<T, E> {
+    fn into_result(self) -> Self {
+        self
+    }
+}
+
+impl<T> Fallible<T, &'static str> for Option<T> {
+    fn into_result(self) -> Result<T, &'static str> {
+        self.ok_or("a value is missing")
+    }
+}
+
+impl Fallible<(), &'static str> for bool {
+    fn into_result(self) -> Result<(), &'static str> {
+        self.then_some(()).ok_or("a requirement does not hold")
+    }
+}
+
+/// States `error` as the cause of the `Halt::Error` that this returns.
+#[cold]
+pub(crate) fn raise(error: impl Into<BoxError>) -> Halt {
+    let cause = Cause::given(error);
+    with_current(|scope| {
+        scope.map_or(Halt::Error, |scope| {
+            scope.leaf.raise(flag::HAS_CAUSE);
+            scope.state_cause(scope.node.get(), cause)
+        })
+    })
+}

@@ -1,0 +1,244 @@
+//! What a leaf does so that it can carry on after a restore.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::listen::Listen;
+use super::or_halt::raise;
+use super::waits::Timer;
+use super::{Cx, in_leaf, in_tree};
+use crate::base::Name;
+use crate::base::codec::{Codec, CodecError, Stored};
+use crate::protocol::extras::Memory;
+use crate::protocol::notes::{Line, NamedWait};
+use crate::protocol::task::flag;
+use crate::{AgentId, Halt, Outcome};
+
+/// # Surviving a restore
+///
+/// A future cannot be saved, so after a restore an async leaf starts again from the top. These
+/// helpers let it skip what it had done. What they record lasts for one run of the leaf. A record
+/// that no longer decodes is a [`Halt::Error`].
+///
+/// ```
+/// use std::time::Duration;
+/// use arborway::prelude::*;
+///
+/// struct Mage { mana: u32, hits: u32 }
+///
+/// async fn fireball(cx: Cx<Mage>) -> Outcome {
+///     cx.once("pay", |mage, _| mage.mana -= 10)?;
+///     cx.wait_named("cast", Duration::from_secs(8)).await?;
+///     cx.once("hit", |mage, _| mage.hits += 1)
+/// }
+/// # let mut trial = arborway::testing::Trial::new(action("fireball", fireball), Mage { mana: 10, hits: 0 });
+/// # assert_eq!((trial.finish(), trial.agent().mana, trial.agent().hits), (Ok(()), 0, 1));
+/// ```
+impl<A: 'static, W: 'static> Cx<A, W> {
+    /// Whether this run of the leaf began before a restore.
+    pub fn is_resumed(self) -> bool {
+        in_leaf(|scope| scope.leaf.has(flag::RESUMED))
+    }
+
+    /// Like [`wait`](Self::wait), but after a restore it keeps its deadline, or ends as it did
+    /// before. Used again in a loop, the name starts a new wait.
+    pub async fn wait_named(self, name: impl Into<Name>, duration: Duration) -> Outcome {
+        let name = name.into();
+        let write = |wait| {
+            let line = Line::Wait { wait, is_replay: false };
+            in_leaf(|scope| scope.leaf.notes(|notes| notes.write_line(&name, line)));
+        };
+        let outcome = match take_replay(&name) {
+            Some(NamedWait::Over(outcome)) => {
+                if outcome.is_err() {
+                    in_leaf(|scope| scope.leaf.raise(flag::REPORTED));
+                }
+                outcome
+            }
+            replay => {
+                let deadline = match replay {
+                    Some(NamedWait::Until(deadline)) => deadline,
+                    _ => in_tree(|scope| scope.now.after(duration.into())),
+                };
+                write(NamedWait::Until(deadline));
+                Listen::new(Timer::Until(deadline)).await
+            }
+        };
+        write(NamedWait::Over(outcome));
+        outcome
+    }
+
+    /// Like [`with`](Self::with), but does `work` only once in this run of the leaf. From then on
+    /// it gives the recorded result.
+    pub fn once<T: Record>(
+        self,
+        name: impl Into<Name>,
+        work: impl FnOnce(&mut A, &mut W) -> T,
+    ) -> Result<T, Halt> {
+        let name = name.into();
+        match recall_step(&name)? {
+            Some(result) => Ok(result),
+            None => Ok(record_step(&name, self.with(work))),
+        }
+    }
+
+    /// Like [`once`](Self::once), for a future. It counts as done when it gives `Ok`, so one that
+    /// a restore interrupts is run again.
+    pub async fn once_async<T: Record>(
+        self,
+        name: impl Into<Name>,
+        work: impl Future<Output = Result<T, Halt>>,
+    ) -> Result<T, Halt> {
+        let name = name.into();
+        if let Some(result) = recall_step(&name)? {
+            return Ok(result);
+        }
+        Ok(record_step(&name, work.await?))
+    }
+
+    /// Replaces the leaf's progress, such as the index of its next waypoint.
+    ///
+    /// Declare the type with [`records`](crate::node::Action::records) to have a restore check it.
+    pub fn record<T: Record>(self, progress: T) {
+        let mut progress = Some(progress);
+        in_leaf(|scope| {
+            let mut stored = scope.leaf.notes(|notes| notes.progress.take());
+            if let Some(old) = stored.as_mut().and_then(Stored::as_live) {
+                *old = progress.take().expect("it is taken once");
+            }
+            let stored = progress.map(|new| Stored::new(new, Some(Codec::SERDE))).or(stored);
+            scope.leaf.notes(|notes| notes.progress = stored);
+        });
+    }
+
+    /// What was last [recorded](Self::record) in this run of the leaf.
+    pub fn progress<T: Record>(self) -> Result<Option<T>, Halt> {
+        let progress = in_leaf(|scope| scope.leaf.notes(|notes| notes.progress.as_mut().map(copy)));
+        progress.transpose().map_err(|cause| misfit("the leaf's progress", &cause))
+    }
+
+    /// Lends `work` this agent's memory of this node, which outlives the node's runs and is saved.
+    /// It begins as `T::default()`, and lasts until the agent switches to another tree.
+    ///
+    /// It works in any node's closure, by way of [`Cx::current`].
+    pub fn memory<T, R>(self, work: impl FnOnce(&mut T) -> R) -> Result<R, Halt>
+    where
+        T: Default + Serialize + DeserializeOwned + Send + 'static,
+    {
+        in_tree(|scope| {
+            let (node, codec) = (scope.node.get(), Some(Codec::<T>::SERDE));
+            // Out of the ledger while `work` runs, since that is user code.
+            let mut stored = match scope.ledger(|ledger| ledger.memory.remove(node)) {
+                Some(Memory::User(stored)) => stored,
+                _ => Stored::new(T::default(), codec),
+            };
+            let result = stored.revive(codec).map(work);
+            scope.ledger(|ledger| ledger.memory.insert(node, Memory::User(stored)));
+            result.map_err(|cause| misfit("the node's memory", &cause))
+        })
+    }
+
+    /// A key that is the same throughout this run of this leaf, on any host, and is no other's.
+    ///
+    /// Effects outside the game happen at least once, since a crash goes back to the last
+    /// checkpoint. For exactly once, take the key, await [`checkpointed`](Self::checkpointed), and
+    /// have the outside service ignore a key that it has seen.
+    pub fn idempotency_key(self) -> IdempotencyKey {
+        in_leaf(|scope| {
+            let node = scope.tree.outline.node(scope.node.get()).identity;
+            let count_activation = || {
+                let mut activations = scope.extras().activations.borrow_mut();
+                let count = activations.entry(node).or_default();
+                *count = count.wrapping_add(1);
+                *count
+            };
+            let birth = scope.birth();
+            IdempotencyKey {
+                origin: birth.origin,
+                agent: birth.id,
+                node,
+                activation: scope
+                    .leaf
+                    .notes(|notes| *notes.activation.get_or_insert_with(count_activation)),
+            }
+        })
+    }
+
+    /// The epoch of the host's lease, or 0 without one. An outside service can refuse a deposed
+    /// host by refusing an epoch lower than one it has seen.
+    pub fn epoch(self) -> u64 {
+        in_tree(|scope| scope.tick.epoch)
+    }
+
+    /// Waits until a checkpoint that holds the present state is durable. If nobody
+    /// [keeps checkpoints](crate::Stage::keep_checkpoints), it ends at once.
+    pub async fn checkpointed(self) -> Outcome {
+        let (mark, durable) = in_tree(|scope| (scope.tick.mark, scope.tick.durable.clone()));
+        let is_durable = self.until_stopped(async move {
+            match durable {
+                Some(mut durable) => durable.wait_for(|&kept| kept >= mark).await.is_ok(),
+                None => true,
+            }
+        });
+        if is_durable.await? { Ok(()) } else { Err(raise("checkpoints are no longer being kept")) }
+    }
+}
+
+/// What a leaf can record: any serde type that can be cloned.
+pub trait Record: Clone + Serialize + DeserializeOwned + Send + 'static {}
+
+impl<T: Clone + Serialize + DeserializeOwned + Send + 'static> Record for T {}
+
+fn take_replay(name: &str) -> Option<NamedWait> {
+    in_leaf(|scope| {
+        scope.leaf.notes(|notes| match notes.line(name)? {
+            Line::Wait { wait, is_replay } => std::mem::take(is_replay).then_some(*wait),
+            Line::Step(_) => None,
+        })
+    })
+}
+
+fn recall_step<T: Record>(name: &str) -> Result<Option<T>, Halt> {
+    let recorded = in_leaf(|scope| {
+        scope.leaf.notes(|notes| match notes.line(name)? {
+            Line::Step(result) => Some(copy(result)),
+            Line::Wait { .. } => None,
+        })
+    });
+    recorded.transpose().map_err(|cause| misfit(&format!("the result of `{name}`"), &cause))
+}
+
+fn record_step<T: Record>(name: &Name, result: T) -> T {
+    let line = Line::Step(Stored::new(result.clone(), Some(Codec::SERDE)));
+    in_leaf(|scope| scope.leaf.notes(|notes| notes.write_line(name, line)));
+    result
+}
+
+fn copy<T: Record>(stored: &mut Stored) -> Result<T, CodecError> {
+    stored.revive(Some(Codec::<T>::SERDE)).cloned()
+}
+
+fn misfit(what: &str, cause: &CodecError) -> Halt {
+    raise(format!("{what} does not decode: {cause}"))
+}
+
+/// Names one run of one leaf of one agent, across all hosts. See [`Cx::idempotency_key`].
+///
+/// It displays as a short text that is fit to be a database key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct IdempotencyKey {
+    origin: u64,
+    agent: AgentId,
+    node: u64,
+    activation: u64,
+}
+
+impl fmt::Display for IdempotencyKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { origin, agent, node, activation } = self;
+        write!(f, "{origin:016x}-{agent}-{node:016x}-{activation}")
+    }
+}

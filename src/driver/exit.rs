@@ -1,0 +1,77 @@
+//! What is left when an agent's tree is over.
+
+use std::any::Any;
+
+use crate::{Halt, Outcome, Snapshot, SnapshotError, TreeError};
+
+/// The end of an agent's tree. It always hands the agent's data back.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Exit<A, W = ()> {
+    /// The root's outcome. After either kind of stop it is `Err(Halt::Stopped)`.
+    pub outcome: Outcome,
+    /// How it came about.
+    pub ending: Ending,
+    /// The cause and the node, if the outcome is `Err(Halt::Error)`.
+    pub error: Option<TreeError>,
+    /// The agent's data.
+    pub agent: A,
+    /// The world, if [`Tree::run_in`](crate::Tree::run_in) was given one.
+    pub world: W,
+    pub(crate) snapshot: Option<Box<Result<Snapshot, SnapshotError>>>,
+}
+
+impl<A, W> Exit<A, W> {
+    /// The state in which a run was [suspended](crate::Run::suspend_on), to be given to
+    /// [`Tree::resume`](crate::Tree::resume).
+    pub fn snapshot(&self) -> Option<Result<&Snapshot, &SnapshotError>> {
+        self.snapshot.as_deref().map(Result::as_ref)
+    }
+}
+
+/// How an agent's tree came to an end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Ending {
+    /// The root ended by itself.
+    Finished,
+    /// It was asked to stop, and wound down.
+    Stopped,
+    /// It was asked to stop, and was dropped at the deadline.
+    GraceExpired,
+    /// It was dropped by a ForceStop.
+    Forced,
+    /// It was dropped silently, to live on elsewhere.
+    Suspended,
+    /// User code panicked.
+    Panicked,
+}
+
+/// An [`Exit`] that has yet to be given the agent.
+pub(super) struct End {
+    pub(super) outcome: Outcome,
+    pub(super) ending: Ending,
+    pub(super) error: Option<TreeError>,
+    pub(super) panic: Option<Box<dyn Any + Send>>,
+}
+
+impl End {
+    pub(super) fn new(ending: Ending, outcome: Outcome) -> Self {
+        Self { outcome, ending, error: None, panic: None }
+    }
+
+    pub(super) fn stopped(ending: Ending) -> Self {
+        Self::new(ending, Err(Halt::Stopped))
+    }
+
+    pub(super) fn into_exit<A, W>(self, agent: A, world: W) -> Exit<A, W> {
+        Exit {
+            outcome: self.outcome,
+            ending: self.ending,
+            error: self.error,
+            agent,
+            world,
+            snapshot: None,
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! Taking snapshots.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::ledger::{self, Unsaveable};
+use crate::base::codec::{self, CodecError};
+use crate::base::random::{draw, fold};
+use crate::driver::duties::Duties;
+use crate::driver::mind::Mind;
+use crate::protocol::Protocol;
+use crate::protocol::extras::Extras;
+use crate::protocol::outline::Definition;
+use crate::protocol::saved::Saver;
+use crate::protocol::scope::Tick;
+use crate::snapshot::Contents;
+use crate::snapshot::record::{
+    AgentRecord, BoardRecord, Bytes, DutiesRecord, ExtrasRecord, Header, NextRecord, NodeRecord,
+    Slots, TreeRecord, Values, append,
+};
+use crate::{AgentId, Board, SharedBoard, Snapshot, SnapshotError, Stage};
+
+/// # Snapshots
+impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
+    /// Saves the whole stage. It runs no leaf and disturbs nothing.
+    ///
+    /// `A` may be any serde type that survives JSON.
+    pub fn snapshot(&self) -> Result<Snapshot, SnapshotError> {
+        self.capture(0..self.slots.len(), true)
+    }
+
+    /// Saves these agents and all that they own, as to hand them to another zone. Once they have
+    /// been [imported](crate::Restore::import_into) there, [`suspend`](Self::suspend) them here.
+    pub fn snapshot_of(
+        &self,
+        ids: impl IntoIterator<Item = AgentId>,
+    ) -> Result<Snapshot, SnapshotError> {
+        let (mut unvisited, mut chosen): (Vec<_>, BTreeSet<_>) =
+            (ids.into_iter().collect(), BTreeSet::new());
+        while let Some(id) = unvisited.pop() {
+            let mind = &self.get(id)?.mind;
+            if chosen.insert(id.index()) {
+                mind.in_family(|family| {
+                    unvisited.extend(family.owned.iter().filter(|&&id| self.get(id).is_ok()))
+                });
+            }
+        }
+        self.capture(chosen, false)
+    }
+
+    fn capture(
+        &self,
+        indices: impl IntoIterator<Item = usize>,
+        is_whole: bool,
+    ) -> Result<Snapshot, SnapshotError> {
+        if self.slots.len() > Snapshot::MAX_AGENTS {
+            return Err(SnapshotError::TooLarge);
+        }
+        let mut writer = Writer::default();
+        for index in indices {
+            let slot = &self.slots[index];
+            match &slot.agent {
+                Some(agent) => writer.agent(
+                    slot.id(index),
+                    &agent.data,
+                    &agent.mind,
+                    self.schedule.called.contains(index),
+                )?,
+                None => writer.slots.push(slot.id(index), |_| {}),
+            }
+        }
+        writer.finish(&self.tick, self.frames, is_whole)
+    }
+}
+
+pub(in crate::driver) fn capture_run<A: Serialize>(
+    agent: &A,
+    mind: &Mind,
+    tick: &Tick,
+) -> Result<Snapshot, SnapshotError> {
+    let mut writer = Writer::default();
+    writer.agent(AgentId::SOLE, agent, mind, false)?;
+    writer.finish(tick, tick.frame.wrapping_add(1), true)
+}
+
+/// Appends the running nodes, as [`AgentRecord::nodes`] holds them.
+pub(super) fn save_nodes(
+    mind: &Mind,
+    out: &mut Vec<u8>,
+    scratch: &mut Vec<u8>,
+) -> Result<(), Unsaveable> {
+    let mut result = Ok(());
+    let mut write = |node, state: Result<&[u8], CodecError>| match state {
+        Ok(state) => append(&(node, Bytes(state)), out),
+        Err(cause) => result = Err((node, cause)),
+    };
+    mind.tree.root.save(&mind.run, &mut Saver::States(&mut write, scratch));
+    result
+}
+
+#[derive(Default)]
+struct Writer {
+    slots: Slots,
+    trees: BTreeMap<u64, TreeRecord>,
+    /// By the definition's address. Neighbours mostly share a tree, hence the last one apart.
+    fingerprints: HashMap<usize, u64>,
+    last_tree: (usize, u64),
+    boards: Vec<BoardRecord>,
+    board_addresses: HashMap<String, usize>,
+    data: Vec<u8>,
+    nodes: Vec<u8>,
+    scratch: Vec<u8>,
+}
+
+fn unsaveable(id: AgentId, part: &str, CodecError(cause): CodecError) -> SnapshotError {
+    let place = format!("{part} of agent {id}");
+    SnapshotError::Encode { place, cause }
+}
+
+fn unsaveable_node(id: AgentId, tree: &Definition, (node, cause): Unsaveable) -> SnapshotError {
+    unsaveable(id, &format!("node `{}`", tree.outline.path(node)), cause)
+}
+
+impl Writer {
+    fn agent<A: Serialize>(
+        &mut self,
+        id: AgentId,
+        data: &A,
+        mind: &Mind,
+        is_called: bool,
+    ) -> Result<(), SnapshotError> {
+        self.data.clear();
+        codec::encode_into(data, &mut self.data)
+            .map_err(|cause| unsaveable(id, "the data", cause))?;
+        self.mind(id, mind, is_called)
+    }
+
+    fn mind(&mut self, id: AgentId, mind: &Mind, is_called: bool) -> Result<(), SnapshotError> {
+        self.nodes.clear();
+        save_nodes(mind, &mut self.nodes, &mut self.scratch)
+            .map_err(|node| unsaveable_node(id, &mind.tree, node))?;
+        let extras = mind.extras.get().map(|extras| self.extras(id, &mind.tree, extras));
+        let duties = mind.duties.as_ref().map(|duties| self.duties(id, duties));
+        let record = AgentRecord {
+            tree: self.tree(&mind.tree),
+            data: Bytes(&self.data),
+            nodes: Bytes(&self.nodes),
+            stop: mind.stop,
+            is_called,
+            extras: extras.transpose()?,
+            duties: duties.transpose()?,
+        };
+        self.slots.push(id, |out| append(&record, out));
+        if self.slots.size() > Snapshot::MAX_BYTES {
+            return Err(SnapshotError::TooLarge);
+        }
+        Ok(())
+    }
+
+    fn extras(
+        &mut self,
+        id: AgentId,
+        tree: &Definition,
+        extras: &Extras,
+    ) -> Result<Box<ExtrasRecord>, SnapshotError> {
+        let board = extras.board.get();
+        if let Some(parent) = board.and_then(Board::parent) {
+            self.shared_board(parent)?;
+        }
+        let mailbox = extras.mailbox.get().map_or(Ok(Vec::new()), |mailbox| mailbox.save());
+        Ok(Box::new(ExtrasRecord {
+            ledger: ledger::save(&extras.ledger.borrow())
+                .map_err(|node| unsaveable_node(id, tree, node))?,
+            board: board
+                .map(values)
+                .transpose()
+                .map_err(|cause| unsaveable(id, "the board", cause))?,
+            mailbox: mailbox.map_err(|cause| unsaveable(id, "the mailbox", cause))?,
+            birth: extras.birth,
+            rolls: extras.rolls.get(),
+            demands: extras.demands.get(),
+            is_nudged: extras.is_nudged.get(),
+            activations: extras.activations.borrow().clone().into_iter().collect(),
+            family: extras.family.borrow().as_deref().cloned(),
+        }))
+    }
+
+    fn duties(&mut self, id: AgentId, duties: &Duties) -> Result<Box<DutiesRecord>, SnapshotError> {
+        let home = duties.errand.as_ref().map(|errand| {
+            let memory = ledger::save_memory(&errand.memory)
+                .map_err(|node| unsaveable_node(id, &errand.home, node))?;
+            Ok::<_, SnapshotError>((self.tree(&errand.home), memory))
+        });
+        Ok(Box::new(DutiesRecord {
+            clock: duties.clock,
+            within: duties.within,
+            home: home.transpose()?,
+            next: duties.next.as_ref().map(|next| NextRecord {
+                tree: self.tree(&next.tree),
+                start_at: next.start_at,
+                is_errand: next.errand.is_some(),
+            }),
+            silent: duties.silent.clone(),
+        }))
+    }
+
+    /// Describes the tree, if that is still to do, and gives its fingerprint.
+    fn tree(&mut self, tree: &Arc<Definition>) -> u64 {
+        let address = Arc::as_ptr(tree).addr();
+        if self.last_tree.0 != address {
+            let fingerprint = *self.fingerprints.entry(address).or_insert_with(|| {
+                let outline = &tree.outline;
+                let fingerprint = outline
+                    .nodes
+                    .iter()
+                    .fold(fold(0, &outline.name), |hash, node| draw(hash, node.identity));
+                self.trees.entry(fingerprint).or_insert_with(|| describe(tree, fingerprint));
+                fingerprint
+            });
+            self.last_tree = (address, fingerprint);
+        }
+        self.last_tree.1
+    }
+
+    /// Saves a shared board and its ancestors, each once and parents first.
+    fn shared_board(&mut self, board: SharedBoard) -> Result<(), SnapshotError> {
+        let mut unsaved = Vec::new();
+        for board in std::iter::successors(Some(board), |board| board.parent()) {
+            match self.board_addresses.get(board.name()) {
+                Some(&address) if address == board.address() => break,
+                Some(_) => return Err(SnapshotError::DuplicateBoard(board.name().to_owned())),
+                None => self.board_addresses.insert(board.name().to_owned(), board.address()),
+            };
+            unsaved.push(board);
+        }
+        for board in unsaved.iter().rev() {
+            let values = values(board).map_err(|CodecError(cause)| {
+                let place = format!("shared board `{}`", board.name());
+                SnapshotError::Encode { place, cause }
+            })?;
+            self.boards.push((board.name().to_owned(), values));
+        }
+        Ok(())
+    }
+
+    fn finish(self, tick: &Tick, frames: u64, is_whole: bool) -> Result<Snapshot, SnapshotError> {
+        let Tick { now, grace, seed, origin, mark, epoch, .. } = *tick;
+        let contents = Contents {
+            header: Header { frames, now, grace, seed, origin, mark, epoch, is_whole },
+            trees: self.trees.into_values().collect(),
+            boards: self.boards,
+            slots: self.slots,
+        };
+        let mut tables = Vec::new();
+        append(&(&contents.header, &contents.trees, &contents.boards), &mut tables);
+        // With room for the envelope and the lengths.
+        if contents.slots.size() + tables.len() + 64 > Snapshot::MAX_BYTES {
+            return Err(SnapshotError::TooLarge);
+        }
+        Ok(Snapshot(contents))
+    }
+}
+
+fn describe(tree: &Definition, fingerprint: u64) -> TreeRecord {
+    let nodes = tree.outline.nodes.iter().map(|node| NodeRecord {
+        identity: node.identity,
+        parent: node.parent,
+        segment: node.segment(),
+    });
+    TreeRecord { fingerprint, name: tree.outline.name.to_string(), nodes: nodes.collect() }
+}
+
+fn values(board: &Board) -> Result<Values, CodecError> {
+    Ok(Values {
+        parent: board.parent().map(|parent| parent.name().to_owned()),
+        values: board.save()?,
+    })
+}

@@ -1,0 +1,285 @@
+//! Restoring snapshots.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use super::revive::Reviver;
+use crate::base::id::Birth;
+use crate::base::time::Time;
+use crate::driver::mind::Mind;
+use crate::driver::stage::cast::Agent;
+use crate::protocol::scope::Tick;
+use crate::snapshot::decode_data;
+use crate::snapshot::record::{AgentRecord, Header};
+use crate::{AgentId, Replica, RestoreError, Run, SharedBoard, Snapshot, Stage, Tree};
+
+impl<A: DeserializeOwned + Send + 'static, W: 'static> Stage<A, W> {
+    /// A stage that carries on from a snapshot, with each agent's tree found among `trees` by name.
+    /// [`Restore`] has the options.
+    pub fn restore<'a>(
+        snapshot: &'a Snapshot,
+        trees: impl IntoIterator<Item = &'a Tree<A, W>>,
+    ) -> Result<Self, RestoreError> {
+        Restore::new(snapshot, trees).into_stage()
+    }
+}
+
+impl Replica {
+    /// Becomes the host: restores the mirrored state as a stage of the next epoch, so that other
+    /// replicas accept its deltas and refuse the old host's.
+    pub fn wake<'a, A, W>(
+        &'a self,
+        trees: impl IntoIterator<Item = &'a Tree<A, W>>,
+    ) -> Result<Stage<A, W>, RestoreError>
+    where
+        A: DeserializeOwned + Send + 'static,
+        W: 'static,
+    {
+        let mut stage = Stage::restore(self.snapshot(), trees)?;
+        stage.set_epoch(stage.epoch().saturating_add(1));
+        Ok(stage)
+    }
+}
+
+type Repair<'a, A> = Box<dyn FnMut(&mut A, &RestoreError) + 'a>;
+
+/// A restore with options. It succeeds whole or changes nothing, and runs no leaf.
+///
+/// Built-in nodes and `step` leaves go on exactly as they would have. Async leaves
+/// [start again](crate::Cx#surviving-a-restore) on the next tick.
+///
+/// The trees may have been edited. A node is known by its [`id`](crate::Decorate::id), or else by
+/// the kinds and names down to it and its place among its twins. So a changed number, a sibling of
+/// another name and a new decorator all keep a snapshot good; a changed count of twins does not.
+///
+/// ```
+/// # use arborway::{Restore, prelude::*, testing::FRAME};
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let mut host = Stage::new();
+/// let id = host.spawn(&Tree::new("mage", idle().named("cast")), 0u32);
+/// host.tick(&mut (), FRAME);
+/// let snapshot = host.snapshot()?;
+///
+/// let edited: Tree<u32> = Tree::new("mage", idle().named("study"));
+/// let refusal = Restore::new(&snapshot, [&edited]).dry_run().unwrap_err();
+/// assert_eq!(refusal.to_string(), "agent 0v0 was running `mage/cast`, which the tree no longer has");
+///
+/// let refund = |mana: &mut u32, _: &_| *mana += 10;
+/// let heir = Restore::new(&snapshot, [&edited]).restart_misfits(refund).into_stage()?;
+/// assert_eq!(heir.agent(id), Some(&10));
+/// # Ok(()) }
+/// ```
+#[must_use = "it restores nothing until it is told into what"]
+pub struct Restore<'a, A, W = ()> {
+    snapshot: &'a Snapshot,
+    trees: Vec<&'a Tree<A, W>>,
+    boards: Vec<SharedBoard>,
+    repair: Option<Repair<'a, A>>,
+}
+
+/// An agent that is ready to be placed, with its id in the snapshot.
+struct Revived<A> {
+    id: AgentId,
+    agent: Agent<A>,
+    is_called: bool,
+}
+
+impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
+    /// Each agent's tree is found among `trees` by its name.
+    pub fn new(snapshot: &'a Snapshot, trees: impl IntoIterator<Item = &'a Tree<A, W>>) -> Self {
+        Self { snapshot, trees: trees.into_iter().collect(), boards: Vec::new(), repair: None }
+    }
+
+    /// Binds the shared board of this name, and of its ancestors' names, to these.
+    ///
+    /// A whole stage or a run writes the saved values into them; an import leaves them as they
+    /// are. Any other shared board is made anew, and found by [`Stage::shared_board`].
+    pub fn board(mut self, board: &SharedBoard) -> Self {
+        self.boards.extend(std::iter::successors(Some(board.clone()), |board| board.parent()));
+        self
+    }
+
+    /// Starts an agent from the top, rather than refusing, if a node that it was running is gone or
+    /// that node's progress no longer decodes. `repair` can put its data right first.
+    pub fn restart_misfits(mut self, repair: impl FnMut(&mut A, &RestoreError) + 'a) -> Self {
+        self.repair = Some(Box::new(repair));
+        self
+    }
+
+    /// Does all the work of a restore, and throws the result away.
+    pub fn dry_run(mut self) -> Result<(), RestoreError> {
+        self.revive(self.given_boards()?, drop)
+    }
+
+    /// Makes a stage. From a whole stage's snapshot it has the same ids, clock, seed and order of
+    /// polling. Chosen agents are [imported](Self::import_into) into an empty one.
+    pub fn into_stage(mut self) -> Result<Stage<A, W>, RestoreError> {
+        let (contents, mut stage) = (&self.snapshot.0, Stage::new());
+        stage.frames = contents.header.frames;
+        stage.tick = Tick { frame: stage.frames.wrapping_sub(1), ..tick_of(&contents.header) };
+        if !contents.header.is_whole {
+            // The old stage lives on, and must not give out the same births.
+            stage.tick.origin = Tick::default().origin;
+            return self.import_into(&mut stage).map(|_| stage);
+        }
+        for (id, body) in contents.slots.iter() {
+            stage.push_slot(id.generation, body.is_empty());
+        }
+        self.revive(self.given_boards()?, |revived| revived.place(&mut stage))?;
+        self.overwrite_boards();
+        Ok(stage)
+    }
+
+    /// Adds the agents to a stage, where they get new ids. Returns the new id for each old one.
+    ///
+    /// Each keeps its clock, generator and idempotency keys, and owners keep what they own. Ids in
+    /// the agents' own data are for the caller to mend. Shared boards that the stage's agents
+    /// already use are bound by name.
+    pub fn import_into(
+        mut self,
+        stage: &mut Stage<A, W>,
+    ) -> Result<BTreeMap<AgentId, AgentId>, RestoreError> {
+        let mut boards = self.given_boards()?;
+        if self.snapshot.0.boards.iter().any(|(name, _)| !boards.contains_key(name)) {
+            for board in stage.shared_boards() {
+                if !boards.contains_key(board.name()) {
+                    boards.insert(board.name().to_owned(), board);
+                }
+            }
+        }
+        let mut agents = Vec::new();
+        self.revive(boards, |revived| agents.push(revived))?;
+
+        let ids: BTreeMap<_, _> =
+            agents.iter().map(|revived| (revived.id, stage.reserve())).collect();
+        for mut revived in agents {
+            naturalise(
+                &mut revived.agent.mind,
+                revived.id,
+                &self.snapshot.0.header,
+                stage.tick.now,
+                &ids,
+            );
+            revived.id = ids[&revived.id];
+            revived.place(stage);
+        }
+        Ok(ids)
+    }
+
+    /// Carries on with the snapshot's only agent, as a future.
+    pub fn into_run(mut self, world: W) -> Result<Run<A, W>, RestoreError> {
+        let (header, count) = (&self.snapshot.0.header, self.snapshot.ids().count());
+        let mut only = None;
+        if count == 1 {
+            self.revive(self.given_boards()?, |revived| only = Some(revived))?;
+        }
+        let Revived { id, mut agent, .. } = only.ok_or(RestoreError::NotOneAgent(count))?;
+        if id != AgentId::SOLE {
+            naturalise(&mut agent.mind, id, header, header.now, &BTreeMap::new());
+        }
+        self.overwrite_boards();
+        Ok(Run::new(agent.mind, agent.data, world, tick_of(header)))
+    }
+
+    fn given_boards(&self) -> Result<HashMap<String, SharedBoard>, RestoreError> {
+        let mut boards = HashMap::new();
+        for board in &self.boards {
+            let other = boards.insert(board.name().to_owned(), board.clone());
+            if other.is_some_and(|other| other.address() != board.address()) {
+                return Err(RestoreError::DuplicateName(board.name().to_owned()));
+            }
+        }
+        Ok(boards)
+    }
+
+    fn overwrite_boards(&self) {
+        let given = self.given_boards().unwrap_or_default();
+        for (name, saved) in &self.snapshot.0.boards {
+            if let Some(board) = given.get(name) {
+                board.replace_saved(&saved.values);
+            }
+        }
+    }
+
+    fn revive(
+        &mut self,
+        boards: HashMap<String, SharedBoard>,
+        mut accept: impl FnMut(Revived<A>),
+    ) -> Result<(), RestoreError> {
+        let mut trees = HashMap::new();
+        for tree in &self.trees {
+            if trees
+                .insert(tree.name(), &tree.definition)
+                .is_some_and(|other| !Arc::ptr_eq(other, &tree.definition))
+            {
+                return Err(RestoreError::DuplicateName(tree.name().to_owned()));
+            }
+        }
+        let reviver = Reviver::new(&self.snapshot.0, &trees, &boards);
+        for (id, body) in self.snapshot.0.slots.agents() {
+            let record = AgentRecord::decode(id, body)?;
+            let (mut data, is_called) = (decode_data(id, &record)?, record.is_called);
+            let (mind, misfit) = reviver.mind(id, record)?;
+            match (misfit, &mut self.repair) {
+                (Some(misfit), Some(repair)) => repair(&mut data, &misfit),
+                (Some(misfit), None) => return Err(misfit),
+                (None, _) => {}
+            }
+            let agent = Agent { mind, data };
+            accept(Revived { id, agent, is_called });
+        }
+        Ok(())
+    }
+}
+
+impl<A: 'static> Revived<A> {
+    /// Every restored agent is polled on the next tick, which sets its timers and subscriptions.
+    fn place<W: 'static>(self, stage: &mut Stage<A, W>) {
+        stage.place(self.id, self.agent);
+        if self.is_called {
+            stage.schedule.called.insert(self.id.index());
+        }
+    }
+}
+
+fn tick_of(header: &Header) -> Tick {
+    let Header { frames, now, grace, seed, origin, mark, epoch, .. } = *header;
+    Tick { frame: frames, now, grace, seed, origin, mark, epoch, ..Tick::default() }
+}
+
+/// Has an agent keep what it took from its old stage, on one whose clock reads `now`.
+fn naturalise(
+    mind: &mut Mind,
+    id: AgentId,
+    old: &Header,
+    now: Time,
+    ids: &BTreeMap<AgentId, AgentId>,
+) {
+    if old.now != now {
+        let clock = &mut mind.duties().clock;
+        clock.set(clock.read(old.now), now);
+    }
+    mind.extras();
+    if let Some(extras) = mind.extras.get_mut() {
+        let (origin, seed) = (old.origin, old.seed);
+        extras.birth.get_or_insert(Birth { origin, seed, id });
+        if let Some(family) = extras.family.get_mut() {
+            family.owner = family.owner.and_then(|owner| ids.get(&owner).copied());
+            family.owned =
+                family.owned.iter().filter_map(|owned| ids.get(owned).copied()).collect();
+            family.departed.clear();
+        }
+    }
+}
+
+impl<A, W> fmt::Debug for Restore<'_, A, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Restore")
+            .field("snapshot", self.snapshot)
+            .field("trees", &self.trees)
+            .finish_non_exhaustive()
+    }
+}

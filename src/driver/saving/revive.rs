@@ -1,0 +1,167 @@
+//! Making minds from records, without changing anything else.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::ledger;
+use super::mapping::Mapping;
+use crate::driver::duties::{Duties, Errand, Next};
+use crate::driver::mind::Mind;
+use crate::protocol::extras::Extras;
+use crate::protocol::outline::Definition;
+use crate::protocol::saved::Misfit;
+use crate::snapshot::Contents;
+use crate::snapshot::record::{
+    AgentRecord, DutiesRecord, ExtrasRecord, LedgerRecord, running_nodes,
+};
+use crate::{AgentId, DecodeError, Mailbox, RestoreError, SharedBoard};
+
+/// A snapshot's trees and boards, bound by name to this host's.
+pub(super) struct Reviver<'a> {
+    contents: &'a Contents,
+    /// For each of the snapshot's trees, unless none of its name was given.
+    mappings: Vec<Option<Mapping>>,
+    boards: HashMap<&'a str, SharedBoard>,
+}
+
+impl<'a> Reviver<'a> {
+    /// Boards that are not among `existing` are made, with their saved values.
+    pub(super) fn new(
+        contents: &'a Contents,
+        trees: &HashMap<&str, &Arc<Definition>>,
+        existing: &HashMap<String, SharedBoard>,
+    ) -> Self {
+        let mappings = contents.trees.iter().map(|old| {
+            let identities = old.nodes.iter().map(|node| node.identity);
+            Some(Mapping::new(identities, trees.get(old.name.as_str())?))
+        });
+        let mut boards = HashMap::<&str, SharedBoard>::new();
+        for (name, saved) in &contents.boards {
+            let board = existing.get(name).cloned().unwrap_or_else(|| {
+                let board =
+                    match saved.parent.as_ref().and_then(|parent| boards.get(parent.as_str())) {
+                        Some(parent) => parent.child(name.clone()),
+                        None => SharedBoard::new(name.clone()),
+                    };
+                board.load(saved.values.iter().cloned());
+                board
+            });
+            boards.insert(name, board);
+        }
+        Self { contents, mappings: mappings.collect(), boards }
+    }
+
+    fn mapping(&self, agent: AgentId, fingerprint: u64) -> Result<&Mapping, RestoreError> {
+        let (index, old) =
+            self.contents.tree(fingerprint).map_err(|cause| cause.in_agent(agent))?;
+        let unknown = || RestoreError::UnknownTree { agent, tree: old.name.clone() };
+        self.mappings[index].as_ref().ok_or_else(unknown)
+    }
+
+    /// The agent's mind. If its running nodes no longer fit, it is one that starts from the top,
+    /// and comes with the reason.
+    pub(super) fn mind(
+        &self,
+        agent: AgentId,
+        record: AgentRecord<'_>,
+    ) -> Result<(Mind, Option<RestoreError>), RestoreError> {
+        let mapping = self.mapping(agent, record.tree)?;
+        let nodes: Result<SmallVec<[_; 16]>, _> = running_nodes(record.nodes.0).collect();
+        let nodes = nodes.map_err(|cause| cause.in_agent(agent))?;
+
+        let mut mind = Mind::new(&mapping.tree);
+        mind.stop = record.stop;
+        let misfit = mapping.resume(&nodes).map(|run| mind.run = run).err();
+        if let Some(mut extras) = record.extras {
+            if misfit.is_some() {
+                let memory = extras.ledger.memory;
+                extras.ledger = LedgerRecord { memory, ..LedgerRecord::default() };
+            }
+            mind.extras = Box::new(self.extras(agent, *extras, mapping, &mind)?).into();
+        }
+        if let Some(mut duties) = record.duties {
+            if misfit.is_some() {
+                duties.silent.clear();
+            }
+            mind.duties = Some(Box::new(self.duties(agent, *duties, mapping)?));
+        }
+        Ok((mind, misfit.map(|misfit| self.explain(agent, record.tree, misfit))))
+    }
+
+    fn explain(&self, agent: AgentId, tree: u64, misfit: Misfit) -> RestoreError {
+        match (self.contents.tree(tree), misfit) {
+            (Err(cause), _) => cause.in_agent(agent),
+            (Ok((_, tree)), Misfit::Place(node)) => {
+                RestoreError::NodeGone { agent, path: tree.path(node) }
+            }
+            (Ok((_, tree)), Misfit::State(node, cause)) => {
+                RestoreError::Progress { agent, path: tree.path(node), cause: cause.0 }
+            }
+        }
+    }
+
+    fn extras(
+        &self,
+        agent: AgentId,
+        record: ExtrasRecord,
+        mapping: &Mapping,
+        mind: &Mind,
+    ) -> Result<Extras, RestoreError> {
+        let mut extras = Extras {
+            ledger: ledger::load(record.ledger, mapping, mind).into(),
+            birth: record.birth,
+            rolls: record.rolls.into(),
+            demands: record.demands.into(),
+            is_nudged: record.is_nudged.into(),
+            family: record.family.map(Box::new).into(),
+            ..Extras::default()
+        };
+        extras.activations.get_mut().extend(record.activations);
+        if !record.mailbox.is_empty() {
+            extras.mailbox = Mailbox::load(record.mailbox).into();
+        }
+        if let Some(saved) = record.board {
+            extras.board().load(saved.values);
+            if let Some(parent) = saved.parent {
+                let missing =
+                    || DecodeError::malformed("its shared board is not described").in_agent(agent);
+                extras
+                    .board()
+                    .set_parent(Some(self.boards.get(parent.as_str()).ok_or_else(missing)?));
+            }
+        }
+        Ok(extras)
+    }
+
+    fn duties(
+        &self,
+        agent: AgentId,
+        record: DutiesRecord,
+        mapping: &Mapping,
+    ) -> Result<Duties, RestoreError> {
+        let next = record.next.map(|next| {
+            self.mapping(agent, next.tree).map(|mapping| Next {
+                tree: Arc::clone(&mapping.tree),
+                start_at: next.start_at.and_then(|node| mapping.get(node)),
+                errand: next.is_errand.then_some(None),
+            })
+        });
+        let errand = record.home.map(|(home, memory)| {
+            self.mapping(agent, home).map(|mapping| Errand {
+                home: Arc::clone(&mapping.tree),
+                memory: ledger::load_memory(memory, mapping),
+                reply: None,
+            })
+        });
+        Ok(Duties {
+            clock: record.clock,
+            within: record.within,
+            next: next.transpose()?,
+            errand: errand.transpose()?,
+            silent: mapping.carry_silent(record.silent),
+            ..Duties::default()
+        })
+    }
+}

@@ -1,0 +1,229 @@
+//! Stopping, pausing and redirecting whole agents.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::Stage;
+use crate::base::random::draw;
+use crate::base::time::Nanos;
+use crate::driver::duties::Next;
+use crate::driver::mind::Mind;
+use crate::driver::saving::mapping::Mapping;
+use crate::protocol::clock::Interval;
+use crate::protocol::outline::Definition;
+use crate::protocol::stop::Stop;
+use crate::{AgentId, NoSuchAgent, Tree};
+
+/// # Stopping
+impl<A: Send + 'static, W: 'static> Stage<A, W> {
+    /// RequestStop: asks the agent's running leaves to stop. It leaves once they have, or when the
+    /// grace period is over.
+    #[doc(alias = "RequestStop")]
+    pub fn request_stop(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
+        self.stop(id, Stop::REQUEST)
+    }
+
+    /// Like [`request_stop`](Self::request_stop), with at most `grace` to wind down. It can bring
+    /// the deadline of an earlier request forward, but never back.
+    pub fn request_stop_within(&mut self, id: AgentId, grace: Duration) -> Result<(), NoSuchAgent> {
+        self.stop(id, Stop::REQUEST)?;
+        self.call(id)?.hurry(grace.into());
+        Ok(())
+    }
+
+    /// ForceStop: drops the agent's tree, and runs no cleanup but `Drop`. It overrides a request.
+    #[doc(alias = "ForceStop", alias = "despawn")]
+    pub fn force_stop(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
+        self.stop(id, Stop::Force)
+    }
+
+    /// Drops the agent's tree silently, because it lives on elsewhere. No cleanup runs, `Drop`
+    /// guards can [tell](crate::Cx::is_suspending), and its exit is
+    /// [`Halt::Suspended`](crate::Halt::Suspended).
+    pub fn suspend(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
+        self.stop(id, Stop::Suspend)
+    }
+
+    /// Asks every agent that is on the stage now to stop.
+    pub fn request_stop_all(&mut self) {
+        self.stop_all(Stop::REQUEST);
+    }
+
+    /// Forces every agent that is on the stage now to stop.
+    pub fn force_stop_all(&mut self) {
+        self.stop_all(Stop::Force);
+    }
+
+    /// Suspends every agent that is on the stage now.
+    pub fn suspend_all(&mut self) {
+        self.stop_all(Stop::Suspend);
+    }
+
+    /// Asks the agent to stop on the first tick after `token` is cancelled.
+    pub fn request_stop_on(
+        &mut self,
+        id: AgentId,
+        token: CancellationToken,
+    ) -> Result<(), NoSuchAgent> {
+        self.wake(id).map(|mind| mind.duties().tokens.add(Stop::REQUEST, token))
+    }
+
+    /// Forces the agent to stop on the first tick after `token` is cancelled.
+    pub fn force_stop_on(
+        &mut self,
+        id: AgentId,
+        token: CancellationToken,
+    ) -> Result<(), NoSuchAgent> {
+        self.wake(id).map(|mind| mind.duties().tokens.add(Stop::Force, token))
+    }
+
+    /// Once `token` is cancelled, asks every agent to stop, and any that is spawned later.
+    pub fn request_stop_all_on(&mut self, token: CancellationToken) {
+        self.tokens.add(Stop::REQUEST, token);
+    }
+
+    /// Once `token` is cancelled, forces every agent to stop, and any that is spawned later.
+    pub fn force_stop_all_on(&mut self, token: CancellationToken) {
+        self.tokens.add(Stop::Force, token);
+    }
+
+    /// Once `token` is cancelled, suspends every agent, and any that is spawned later.
+    pub fn suspend_all_on(&mut self, token: CancellationToken) {
+        self.tokens.add(Stop::Suspend, token);
+    }
+}
+
+/// # Pacing and redirecting
+impl<A: Send + 'static, W: 'static> Stage<A, W> {
+    /// Stops polling the agent, and stops its clock, so that its timers stand still. Any stop ends
+    /// the pause, and an agent that is stopping is not paused.
+    ///
+    /// A paused leaf keeps whatever it holds or is queued for, such as a lock.
+    pub fn pause(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
+        let now = self.tick.now;
+        let mind = &mut self.get_mut(id)?.mind;
+        if mind.stop.is_none() {
+            mind.duties().clock.pause(now);
+        }
+        Ok(())
+    }
+
+    /// Ends a pause.
+    #[doc(alias = "wake")]
+    pub fn resume(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
+        let now = self.tick.now;
+        if self.get(id)?.mind.is_paused() {
+            self.wake(id)?.duties().clock.resume(now);
+        }
+        Ok(())
+    }
+
+    /// Whether the agent is on the stage and paused.
+    pub fn is_paused(&self, id: AgentId) -> bool {
+        self.get(id).is_ok_and(|agent| agent.mind.is_paused())
+    }
+
+    /// Has the agent think only once in each `interval`, or with zero on every frame again. It is
+    /// for agents that are far from any player.
+    ///
+    /// Agents' turns are spread over the interval. Stops, messages and [`recheck`](Self::recheck)
+    /// do not wait for a turn; timers, keys and channels do. [`Cx::dt`](crate::Cx::dt) is the time
+    /// since the last poll, or one interval after a longer sleep.
+    #[doc(alias = "lod")]
+    pub fn set_interval(&mut self, id: AgentId, interval: Duration) -> Result<(), NoSuchAgent> {
+        let length = Nanos::from(interval);
+        let known = self.get(id)?.mind.duties.as_ref().and_then(|duties| duties.clock.interval);
+        if known.map_or(Nanos::ZERO, |known| known.length) != length {
+            self.wake(id)?.duties().clock.interval = (length > Nanos::ZERO).then(|| Interval {
+                length,
+                phase: Nanos(draw(0, id.into()) % length.0),
+                busy_since: known.and_then(|known| known.busy_since),
+            });
+        }
+        Ok(())
+    }
+
+    /// Has the agent's reactive nodes look again on the next tick, whatever their interval.
+    pub fn recheck(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
+        self.wake(id).map(|mind| mind.extras().demand_recheck())
+    }
+
+    /// Asks the agent's tree to stop, and starts `tree` once it has.
+    ///
+    /// The agent keeps its id, data, board and messages. What its nodes remembered, such as
+    /// cooldowns, is kept only if `tree` is the one that it was running, which makes this a restart.
+    /// An agent that is already leaving still leaves.
+    #[doc(alias = "restart")]
+    pub fn switch(&mut self, id: AgentId, tree: &Tree<A, W>) -> Result<(), NoSuchAgent> {
+        let next = Next { tree: Arc::clone(&tree.definition), start_at: None, errand: None };
+        let now = self.tick.now;
+        self.call(id)?.switch(next, now);
+        Ok(())
+    }
+
+    /// Hot reload: moves every agent whose tree has the name of `tree` on to `tree`. Returns how
+    /// many there are.
+    ///
+    /// An agent whose running nodes all still exist carries on as it would after a restore. Any
+    /// other is asked to stop, and then starts the new tree from the top.
+    #[doc(alias = "hot_reload")]
+    pub fn replace_tree(&mut self, tree: &Tree<A, W>) -> usize {
+        let new = &tree.definition;
+        let mut mappings = HashMap::new();
+        let mut mapping_from = |old: &Arc<Definition>| {
+            let is_replaced = old.outline.name == new.outline.name && !Arc::ptr_eq(old, new);
+            // The old tree is held too, so that its address cannot be reused meanwhile.
+            let make = || (Arc::clone(old), Arc::new(Mapping::between(old, new)));
+            is_replaced
+                .then(|| Arc::clone(&mappings.entry(Arc::as_ptr(old)).or_insert_with(make).1))
+        };
+        let mut moved = Vec::new();
+        for (id, agent) in self.iter_mut() {
+            agent.mind.replace_waiting_trees(&mut mapping_from);
+            if agent.mind.tree.outline.name == new.outline.name {
+                let mapping = mapping_from(&agent.mind.tree);
+                if mapping.is_some() {
+                    moved.push(id);
+                }
+                if mapping.is_some() || agent.mind.duties.is_some() {
+                    agent.mind.duties().reload = mapping;
+                }
+            }
+        }
+        moved.iter().for_each(|id| self.schedule.wake(id.index()));
+        moved.len()
+    }
+}
+
+impl<A: 'static, W: 'static> Stage<A, W> {
+    pub(super) fn stop(&mut self, id: AgentId, stop: Stop) -> Result<(), NoSuchAgent> {
+        let now = self.tick.now;
+        if self.get_mut(id)?.mind.order(stop, now) {
+            self.schedule.called.insert(id.index());
+        }
+        Ok(())
+    }
+
+    pub(super) fn stop_all(&mut self, stop: Stop) {
+        for index in 0..self.slots.len() {
+            let _ = self.stop(self.slots[index].id(index), stop);
+        }
+    }
+
+    /// An agent's mind, to leave an instruction with that comes before anyone's turn.
+    pub(super) fn call(&mut self, id: AgentId) -> Result<&mut Mind, NoSuchAgent> {
+        self.get(id)?;
+        self.schedule.called.insert(id.index());
+        Ok(&mut self.get_mut(id)?.mind)
+    }
+
+    /// An agent's mind, to leave something with that it should see on the next tick.
+    fn wake(&mut self, id: AgentId) -> Result<&mut Mind, NoSuchAgent> {
+        self.get(id)?;
+        self.schedule.wake(id.index());
+        Ok(&mut self.get_mut(id)?.mind)
+    }
+}

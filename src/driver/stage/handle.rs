@@ -1,0 +1,143 @@
+//! Reaching a stage from other tasks.
+
+use std::fmt;
+use std::sync::Arc;
+
+use tokio::sync::{mpsc, oneshot};
+
+use super::Stage;
+use crate::driver::duties::Next;
+use crate::{AgentId, Exit, NoSuchAgent, Tree};
+
+/// How many calls can wait for a tick, which is also the most that one tick serves.
+const CAPACITY: usize = 4096;
+
+type Job<A, W> = Box<dyn FnOnce(&mut Stage<A, W>, &mut W) + Send>;
+
+pub(super) struct Inbox<A: 'static, W: 'static> {
+    sender: mpsc::Sender<Job<A, W>>,
+    receiver: mpsc::Receiver<Job<A, W>>,
+}
+
+impl<A: Send + 'static, W: 'static> Stage<A, W> {
+    /// A handle through which other tasks can reach this stage while it is being ticked.
+    pub fn handle(&mut self) -> StageHandle<A, W> {
+        let inbox = self.inbox.get_or_insert_with(|| {
+            let (sender, receiver) = mpsc::channel(CAPACITY);
+            Inbox { sender, receiver }
+        });
+        StageHandle(inbox.sender.clone())
+    }
+
+    pub(super) fn serve_handles(&mut self, world: &mut W) {
+        for _ in 0..CAPACITY {
+            let Some(Ok(job)) = self.inbox.as_mut().map(|inbox| inbox.receiver.try_recv()) else {
+                break;
+            };
+            job(self, world);
+        }
+    }
+
+    fn begin_errand(
+        &mut self,
+        id: AgentId,
+        tree: &Tree<A, W>,
+    ) -> Result<oneshot::Receiver<Exit<()>>, HandleError> {
+        let mind = &self.get(id)?.mind;
+        if mind.stop.is_some() || mind.duties.as_ref().is_some_and(|duties| duties.errand.is_some())
+        {
+            return Err(HandleError::Busy(id));
+        }
+        let (reply, exit) = oneshot::channel();
+        let next =
+            Next { tree: Arc::clone(&tree.definition), start_at: None, errand: Some(Some(reply)) };
+        let now = self.tick.now;
+        self.call(id)?.switch(next, now);
+        Ok(exit)
+    }
+}
+
+/// A cloneable way to reach a [`Stage`] that another task is ticking. Made by [`Stage::handle`].
+///
+/// Calls are served in order at the start of the next tick or flush. At most 4,096 wait at once;
+/// more wait for room.
+pub struct StageHandle<A: 'static, W: 'static = ()>(mpsc::Sender<Job<A, W>>);
+
+impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
+    /// Runs `work` on the stage and the world between two ticks, and gives its result.
+    ///
+    /// # Cancel safety
+    ///
+    /// `work` may still run after the future is dropped.
+    pub async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Stage<A, W>, &mut W) -> T + Send + 'static,
+    ) -> Result<T, HandleError> {
+        let (reply, result) = oneshot::channel();
+        let job: Job<A, W> = Box::new(|stage, world| _ = reply.send(work(stage, world)));
+        self.0.send(job).await.map_err(|_| HandleError::StageGone)?;
+        result.await.map_err(|_| HandleError::StageGone)
+    }
+
+    /// Runs `tree` on a live agent, as a quest script would, and gives its exit.
+    ///
+    /// The agent's own tree is asked to stop first. Afterwards it starts again from the top, with
+    /// its cooldowns and other memory as they were.
+    ///
+    /// ```
+    /// # use std::{ops::ControlFlow, time::Duration};
+    /// # use arborway::prelude::*;
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() {
+    /// let mut stage = Stage::new();
+    /// let smith = stage.spawn(&Tree::new("smith", idle()), "");
+    /// let handle = stage.handle();
+    /// tokio::spawn(async move {
+    ///     stage.run_at(&mut (), Duration::from_millis(50), |_, _| ControlFlow::<()>::Continue(())).await
+    /// });
+    ///
+    /// let greet = Tree::new("greet", effect("speak", |said: &mut &str, _| *said = "Well met"));
+    /// assert_eq!(handle.run_on(smith, &greet).await.unwrap().outcome, Ok(()));
+    /// let tree = handle.with(move |stage, _| stage.tree(smith)).await.unwrap();
+    /// assert_eq!(tree.unwrap().name(), "smith");
+    /// # }
+    /// ```
+    ///
+    /// # Cancel safety
+    ///
+    /// Dropping the future asks `tree` to stop, and the agent returns to its own.
+    pub async fn run_on(&self, id: AgentId, tree: &Tree<A, W>) -> Result<Exit<()>, HandleError> {
+        let tree = tree.clone();
+        let exit = self.with(move |stage, _| stage.begin_errand(id, &tree)).await??;
+        exit.await.map_err(|_| HandleError::NeverRan(id))
+    }
+}
+
+impl<A, W> Clone for StageHandle<A, W> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<A, W> fmt::Debug for StageHandle<A, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StageHandle").finish_non_exhaustive()
+    }
+}
+
+/// A call through a [`StageHandle`] was not carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HandleError {
+    /// The stage has been dropped.
+    #[error("the stage is gone")]
+    StageGone,
+    /// The agent is not on the stage.
+    #[error(transparent)]
+    NoSuchAgent(#[from] NoSuchAgent),
+    /// The agent is stopping, or is running a tree for someone else.
+    #[error("agent {0} is stopping or is running another script's tree")]
+    Busy(AgentId),
+    /// The agent was stopped or switched before the tree began, or its stage was dropped.
+    #[error("agent {0} was taken away before it could run the tree")]
+    NeverRan(AgentId),
+}

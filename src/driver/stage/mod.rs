@@ -1,0 +1,316 @@
+//! Many agents, stepped by the game.
+
+pub(super) mod cast;
+mod control;
+mod handle;
+mod node_control;
+mod post;
+mod rate;
+mod schedule;
+mod tick;
+
+use std::cell::RefCell;
+use std::fmt;
+use std::time::Duration;
+
+use self::cast::{Agent, Slot};
+use self::handle::Inbox;
+pub use self::handle::{HandleError, StageHandle};
+pub use self::node_control::{ControlError, NodeControl};
+use self::post::Post;
+pub use self::rate::FixedRate;
+use self::schedule::Schedule;
+use super::duties::Tokens;
+use super::mind::Mind;
+use crate::protocol::scope::Tick;
+use crate::protocol::stop::{Order, Stop};
+use crate::{
+    AgentId, Board, Event, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, SharedBoard, Topic, Tree,
+};
+
+/// Many agents of type `A`, on any number of trees, stepped by the game in a world of type `W`.
+///
+/// A stage is `Send`, and needs no runtime unless its leaves do. Each [`tick`](Self::tick) polls the
+/// agents that are due, in the order of their ids. One that is waiting costs nothing.
+///
+/// Its methods have no world to lend, so a stop or a switch takes effect at the start of the next
+/// tick, or at a [`flush`](Self::flush). Dropping it is a ForceStop of every agent, with no world.
+///
+/// ```
+/// use std::time::Duration;
+/// use arborway::prelude::*;
+///
+/// let graze = effect("graze", |meals: &mut u32, grass: &mut u32| {
+///     *grass -= 1;
+///     *meals += 1;
+/// });
+/// let sheep = Tree::new("sheep", forever(sequence((graze, wait(Duration::from_secs(1))))));
+///
+/// let (mut stage, mut grass) = (Stage::new(), 1000);
+/// let flock: Vec<_> = (0..100).map(|_| stage.spawn(&sheep, 0)).collect();
+/// for _ in 0..30 {
+///     stage.tick(&mut grass, Duration::from_millis(100));
+/// }
+/// assert_eq!((stage.agent(flock[0]), grass), (Some(&3), 700));
+///
+/// stage.request_stop_all();
+/// stage.flush(&mut grass);
+/// assert!(stage.exits().all(|(_, exit)| exit.outcome == Err(Halt::Stopped)));
+/// ```
+pub struct Stage<A: 'static, W: 'static = ()> {
+    pub(super) slots: Vec<Slot<A>>,
+    len: usize,
+    pub(super) schedule: Schedule,
+    post: Post<A>,
+    pub(super) tick: Tick,
+    /// The ticks so far.
+    pub(super) frames: u64,
+    exits: Vec<(AgentId, Exit<A>)>,
+    tokens: Tokens,
+    /// The stop that a token has called for, which holds for later agents too.
+    closing: Option<Stop>,
+    inbox: Option<Inbox<A, W>>,
+}
+
+impl<A: Send + 'static, W: 'static> Stage<A, W> {
+    /// An empty stage, with a seed of 0.
+    pub fn new() -> Self {
+        Self::with_seed(0)
+    }
+
+    /// An empty stage. Each agent's generator follows from `seed` and its id, so the same seed and
+    /// inputs give the same run.
+    pub fn with_seed(seed: u64) -> Self {
+        Self {
+            slots: Vec::new(),
+            len: 0,
+            schedule: Schedule::default(),
+            post: Post::default(),
+            // Before the first tick it is no frame that a tick will have.
+            tick: Tick { seed, frame: u64::MAX, ..Tick::default() },
+            frames: 0,
+            exits: Vec::new(),
+            tokens: Tokens::default(),
+            closing: None,
+            inbox: None,
+        }
+    }
+
+    /// Adds an agent, whose tree begins on the next tick.
+    pub fn spawn(&mut self, tree: &Tree<A, W>, agent: A) -> AgentId {
+        let id = self.reserve();
+        let mind = Mind::new(&tree.definition);
+        self.place(id, Agent { mind, data: agent });
+        id
+    }
+
+    /// How many agents are on the stage.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// How many ticks there have been, which is also the number of the next frame.
+    pub fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// The game time of the last tick: the sum of every `dt`.
+    pub fn now(&self) -> Duration {
+        self.tick.now.into()
+    }
+
+    /// An agent's data.
+    pub fn agent(&self, id: AgentId) -> Option<&A> {
+        Some(&self.get(id).ok()?.data)
+    }
+
+    /// An agent's data, to change. That wakes nobody: for that, use its board or a message.
+    pub fn agent_mut(&mut self, id: AgentId) -> Option<&mut A> {
+        Some(&mut self.get_mut(id).ok()?.data)
+    }
+
+    /// Every agent, in the order of their ids.
+    pub fn agents(&self) -> impl Iterator<Item = (AgentId, &A)> {
+        self.iter().map(|(id, agent)| (id, &agent.data))
+    }
+
+    /// Every agent, to change.
+    pub fn agents_mut(&mut self) -> impl Iterator<Item = (AgentId, &mut A)> {
+        self.iter_mut().map(|(id, agent)| (id, &mut agent.data))
+    }
+
+    /// Takes the exits of the agents that have left, oldest first. They are kept until taken, and
+    /// are not in snapshots.
+    pub fn exits(&mut self) -> impl ExactSizeIterator<Item = (AgentId, Exit<A>)> {
+        self.exits.drain(..)
+    }
+
+    /// The tree that an agent is running.
+    pub fn tree(&self, id: AgentId) -> Option<Tree<A, W>> {
+        Some(Tree::from_definition(self.get(id).ok()?.mind.tree.clone()))
+    }
+
+    /// The nodes that an agent is in, parents first. It is empty if the agent is not there.
+    pub fn running(&self, id: AgentId) -> Vec<NodeRef> {
+        let mut nodes = Vec::new();
+        if let Ok(Agent { mind, .. }) = self.get(id) {
+            let ledger = mind.extras.get().map(|extras| extras.ledger.borrow());
+            mind.survey(|node, _| {
+                // A node that was ended by hand is there only for its parent to collect.
+                if !matches!(
+                    ledger.as_ref().and_then(|ledger| ledger.orders.get(node)),
+                    Some(Order::End(_))
+                ) {
+                    nodes.push(NodeRef::new(&mind.tree.outline, node));
+                }
+            });
+        }
+        nodes
+    }
+
+    /// An agent's own board.
+    pub fn board(&self, id: AgentId) -> Option<Board> {
+        Some(self.get(id).ok()?.mind.extras().board().clone())
+    }
+
+    /// Makes `shared` the parent of an agent's board, or with `None` leaves it without one.
+    pub fn share_board<'a>(
+        &mut self,
+        id: AgentId,
+        shared: impl Into<Option<&'a SharedBoard>>,
+    ) -> Result<(), NoSuchAgent> {
+        self.get(id)?.mind.extras().board().set_parent(shared.into());
+        Ok(())
+    }
+
+    /// The shared board of this name that some agent's board descends from, as after a restore. It
+    /// searches the agents, so keep the handle.
+    pub fn shared_board(&self, name: &str) -> Option<SharedBoard> {
+        self.shared_boards().find(|board| board.name() == name)
+    }
+
+    /// An agent's mailbox, to send to from anywhere.
+    pub fn mailbox(&self, id: AgentId) -> Option<Mailbox> {
+        Some(self.get(id).ok()?.mind.extras().mailbox().clone())
+    }
+
+    /// Sends an agent a message, which wakes it if it is waiting on that topic.
+    pub fn send<T: Send + 'static>(
+        &self,
+        id: AgentId,
+        topic: &Topic<T>,
+        message: T,
+    ) -> Result<(), SendError<T>> {
+        match self.get(id) {
+            Ok(agent) => agent.mind.extras().mailbox().send(topic, message),
+            Err(gone) => Err(SendError::Gone(gone, message)),
+        }
+    }
+
+    /// Sends a message to each agent that `to` picks. Returns how many had room for it.
+    pub fn broadcast<T: Clone + Send + 'static>(
+        &self,
+        topic: &Topic<T>,
+        message: &T,
+        mut to: impl FnMut(AgentId, &A) -> bool,
+    ) -> usize {
+        let picked = self.agents().filter(|&(id, agent)| to(id, agent));
+        picked.filter(|&(id, _)| self.send(id, topic, message.clone()).is_ok()).count()
+    }
+
+    /// Sets the grace period, which is 5 seconds of game time by default.
+    pub fn set_grace(&mut self, period: Duration) {
+        self.tick.grace = period.into();
+    }
+
+    /// Whether a panic in user code, once it has ended that agent, goes on out of
+    /// [`tick`](Self::tick). By default it does not. Turn it on if a half-changed world is worse
+    /// than a crash.
+    pub fn pass_panics_on(&mut self, pass_on: bool) {
+        self.tick.passes_panics_on = pass_on;
+    }
+
+    /// Calls `observer` with the events of every agent, in place of any earlier observer.
+    pub fn observe(&mut self, observer: impl FnMut(&Event) + Send + 'static) {
+        self.tick.observer = Some(RefCell::new(Box::new(observer)));
+        self.tick.observes_all = true;
+    }
+}
+
+impl<A: 'static, W: 'static> Stage<A, W> {
+    pub(super) fn get(&self, id: AgentId) -> Result<&Agent<A>, NoSuchAgent> {
+        let slot = self.slots.get(id.index());
+        slot.and_then(|slot| slot.get(id)).ok_or(NoSuchAgent(id))
+    }
+
+    fn get_mut(&mut self, id: AgentId) -> Result<&mut Agent<A>, NoSuchAgent> {
+        let slot = self.slots.get_mut(id.index());
+        slot.and_then(|slot| slot.get_mut(id)).ok_or(NoSuchAgent(id))
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (AgentId, &Agent<A>)> {
+        let slots = self.slots.iter().enumerate();
+        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.agent.as_ref()?)))
+    }
+
+    fn iter_mut(&mut self) -> impl Iterator<Item = (AgentId, &mut Agent<A>)> {
+        let slots = self.slots.iter_mut().enumerate();
+        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.agent.as_mut()?)))
+    }
+
+    /// The ancestors of every agent's board, with repeats.
+    pub(super) fn shared_boards(&self) -> impl Iterator<Item = SharedBoard> {
+        let parents =
+            self.iter().filter_map(|(_, agent)| agent.mind.extras.get()?.board.get()?.parent());
+        parents.flat_map(|parent| std::iter::successors(Some(parent), |board| board.parent()))
+    }
+
+    pub(super) fn reserve(&mut self) -> AgentId {
+        self.post.desk.get_mut().reserve(|index| Some(self.slots.get(index)?.generation))
+    }
+
+    /// Appends a slot, as it was in a snapshot or for an id that was reserved.
+    pub(super) fn push_slot(&mut self, generation: u32, is_free: bool) {
+        let (index, desk) = (self.slots.len(), self.post.desk.get_mut());
+        self.slots.push(Slot { generation, agent: None });
+        self.schedule.grow(index + 1);
+        desk.vacant.grow(index + 1);
+        desk.slots = desk.slots.max(index + 1);
+        if is_free && self.slots[index].is_vacant() {
+            desk.vacant.insert(index);
+        }
+    }
+
+    /// Fills a reserved slot. Reserved slots past the end are filled in order.
+    pub(super) fn place(&mut self, id: AgentId, agent: Agent<A>) {
+        if id.index() == self.slots.len() {
+            self.push_slot(id.generation, false);
+        }
+        self.slots[id.index()].agent = Some(agent);
+        self.len += 1;
+        self.schedule.wake(id.index());
+        if let Some(stop) = self.closing {
+            let _ = self.stop(id, stop);
+        }
+    }
+}
+
+impl<A: Send + 'static, W: 'static> Default for Stage<A, W> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<A, W> fmt::Debug for Stage<A, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stage")
+            .field("agents", &self.len)
+            .field("frames", &self.frames)
+            .finish_non_exhaustive()
+    }
+}

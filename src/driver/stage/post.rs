@@ -1,0 +1,121 @@
+//! What a leaf sees of the stage, and what it leaves for the stage to do after its poll.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use tokio::sync::oneshot;
+
+use super::cast::{Agent, Slot};
+use crate::base::bitset::BitSet;
+use crate::driver::mind::Mind;
+use crate::protocol::host::{Call, Host};
+use crate::{AgentId, Mailbox, Outcome, Tree};
+
+pub(super) struct Post<A> {
+    /// Whether `births` or `calls` has anything, for a look without the borrow.
+    pub(super) has_mail: Cell<bool>,
+    pub(super) desk: RefCell<Desk<A>>,
+}
+
+pub(super) struct Desk<A> {
+    pub(super) vacant: BitSet,
+    /// The number of slots, counting those promised to `births`.
+    pub(super) slots: usize,
+    /// In the order of their ids.
+    pub(super) births: Vec<(AgentId, Agent<A>)>,
+    pub(super) calls: Vec<Call>,
+    pub(super) exit_watchers: HashMap<AgentId, Vec<oneshot::Sender<Outcome>>>,
+}
+
+impl<A> Default for Post<A> {
+    fn default() -> Self {
+        let desk = Desk {
+            vacant: BitSet::default(),
+            slots: 0,
+            births: Vec::new(),
+            calls: Vec::new(),
+            exit_watchers: HashMap::new(),
+        };
+        Self { has_mail: Cell::new(false), desk: RefCell::new(desk) }
+    }
+}
+
+impl<A> Desk<A> {
+    /// Takes the lowest free slot. That follows from who is on the stage, so it survives a restore.
+    pub(super) fn reserve(&mut self, generation_of: impl FnOnce(usize) -> Option<u32>) -> AgentId {
+        let index = self.vacant.pop_first().unwrap_or_else(|| {
+            self.slots += 1;
+            self.slots - 1
+        });
+        AgentId {
+            index: index.try_into().expect("memory runs out before the ids do"),
+            generation: generation_of(index).unwrap_or(0),
+        }
+    }
+
+    fn newborn(&self, id: AgentId) -> Option<&Agent<A>> {
+        let at = self.births.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+        Some(&self.births[at].1)
+    }
+}
+
+/// The slots on either side of the agent that is being polled.
+pub(super) struct Neighbours<'a, A> {
+    pub(super) before: &'a [Slot<A>],
+    pub(super) after: &'a [Slot<A>],
+    pub(super) own: AgentId,
+    pub(super) post: &'a Post<A>,
+}
+
+impl<A> Neighbours<'_, A> {
+    fn slot(&self, index: usize) -> Option<&Slot<A>> {
+        let after = || self.after.get(index.checked_sub(self.before.len() + 1)?);
+        self.before.get(index).or_else(after)
+    }
+
+    fn agent(&self, id: AgentId) -> Option<&Agent<A>> {
+        self.slot(id.index())?.get(id)
+    }
+}
+
+impl<A, W> Host<A, W> for Neighbours<'_, A> {
+    fn other(&self, id: AgentId) -> Option<&A> {
+        Some(&self.agent(id)?.data)
+    }
+
+    fn mailbox(&self, id: AgentId) -> Option<Mailbox> {
+        let desk = self.post.desk.borrow();
+        let agent = self.agent(id).or_else(|| desk.newborn(id))?;
+        Some(agent.mind.extras().mailbox().clone())
+    }
+
+    fn spawn(&self, tree: &Tree<A, W>, data: A, is_owned: bool) -> Option<AgentId> {
+        let mind = Mind::new(&tree.definition);
+        if is_owned {
+            mind.extras().family(|family| family.owner = Some(self.own));
+        }
+        let mut desk = self.post.desk.borrow_mut();
+        let id = desk.reserve(|index| Some(self.slot(index)?.generation));
+        desk.births.push((id, Agent { mind, data }));
+        self.post.has_mail.set(true);
+        Some(id)
+    }
+
+    fn call(&self, call: Call) {
+        self.post.desk.borrow_mut().calls.push(call);
+        self.post.has_mail.set(true);
+    }
+
+    fn watch_exit(&self, id: AgentId, reply: oneshot::Sender<Outcome>) {
+        let mut desk = self.post.desk.borrow_mut();
+        if id == self.own || self.agent(id).or_else(|| desk.newborn(id)).is_some() {
+            let watchers = desk.exit_watchers.entry(id).or_default();
+            // Pruning only when the list would grow keeps both its size and its cost in step.
+            if watchers.len() == watchers.capacity() {
+                watchers.retain(|watcher| !watcher.is_closed());
+                watchers.reserve(watchers.len());
+            }
+            watchers.push(reply);
+        }
+    }
+}

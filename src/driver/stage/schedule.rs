@@ -1,0 +1,88 @@
+//! Which agents are to be polled, and when.
+
+use std::mem;
+
+use crate::base::bitset::BitSet;
+use crate::base::time::Time;
+use crate::base::timers::Timers;
+use crate::base::wakers::Wakers;
+
+/// All by slot. A tick's cost follows the slots that are due, not those that exist.
+#[derive(Default)]
+pub(in crate::driver) struct Schedule {
+    /// To be polled in this tick.
+    due: BitSet,
+    /// To be polled in the next.
+    next: BitSet,
+    /// Have instructions to carry out before anyone else is polled.
+    pub(in crate::driver) called: BitSet,
+    timers: Timers,
+    pub(super) wakers: Wakers,
+}
+
+impl Schedule {
+    pub(super) fn grow(&mut self, len: usize) {
+        self.due.grow(len);
+        self.next.grow(len);
+        self.called.grow(len);
+        self.timers.grow(len);
+        self.wakers.grow(len);
+    }
+
+    pub(super) fn begin_tick(&mut self, now: Time) {
+        mem::swap(&mut self.due, &mut self.next);
+        // A tick that a panic cut short leaves some behind.
+        while let Some(slot) = self.next.pop_first() {
+            self.due.insert(slot);
+        }
+        self.timers.expire(now, |slot| self.due.insert(slot));
+        self.wakers.drain(|slot| self.due.insert(slot));
+    }
+
+    /// The next slot to poll in this tick, of which those before `from` have had their turn.
+    ///
+    /// An agent that is woken before its turn still gets it. So sleeping changes nothing: it sees
+    /// each thing on the same frame as it would if it were polled on every one.
+    #[inline]
+    pub(super) fn pop_due(&mut self, from: usize) -> Option<usize> {
+        if self.wakers.any_woken() {
+            self.take_wakes(from);
+        }
+        self.due.pop_first()
+    }
+
+    #[inline(never)]
+    fn take_wakes(&mut self, from: usize) {
+        self.wakers.drain(|slot| {
+            // One that is in `next` already is newborn, or has been polled for a call.
+            let has_turn = slot >= from && !self.next.contains(slot);
+            if has_turn { &mut self.due } else { &mut self.next }.insert(slot);
+        });
+    }
+
+    #[inline]
+    pub(super) fn wake_at(&mut self, slot: usize, time: Time) {
+        if time == Time::NEXT_FRAME {
+            // An older timer may stand. At worst it wakes an agent that is awake.
+            self.next.insert(slot);
+        } else {
+            self.timers.set(slot, time);
+        }
+    }
+
+    pub(super) fn wake(&mut self, slot: usize) {
+        self.next.insert(slot);
+    }
+
+    /// The slot is being polled out of turn, which stands for the poll that it was due.
+    pub(super) fn spend_turn(&mut self, slot: usize) {
+        self.due.remove(slot);
+    }
+
+    pub(super) fn clear(&mut self, slot: usize) {
+        self.due.remove(slot);
+        self.next.remove(slot);
+        self.called.remove(slot);
+        self.timers.set(slot, Time::NEVER);
+    }
+}

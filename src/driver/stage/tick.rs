@@ -1,0 +1,195 @@
+//! Stepping a stage.
+
+use std::mem;
+use std::panic::resume_unwind;
+use std::task::Waker;
+use std::time::Duration;
+
+use super::Stage;
+use super::post::Neighbours;
+use crate::driver::exit::{End, Ending};
+use crate::driver::mind::Mind;
+use crate::driver::turn::{Advanced, Occasion};
+use crate::driver::without_budget;
+use crate::protocol::host::Call;
+use crate::protocol::loan::Loan;
+use crate::protocol::stop::Stop;
+use crate::{AgentId, StopCause};
+
+impl<A: Send + 'static, W: 'static> Stage<A, W> {
+    /// Moves the clock on by `dt` and runs one frame.
+    ///
+    /// First come the calls of [handles](Self::handle), then the agents that have been given a stop
+    /// or another order, and then all that are due, each group in the order of their ids. An agent
+    /// that is woken during the tick is polled in it if its turn is still to come.
+    ///
+    /// # Panics
+    ///
+    /// Only if a leaf panics and the stage [passes that on](Self::pass_panics_on). The stage can
+    /// still be used, and the agents that missed their turn get it on the next tick.
+    pub fn tick(&mut self, world: &mut W, dt: Duration) {
+        without_budget(|| {
+            self.take_instructions(world);
+            self.tick.dt = dt.into();
+            self.tick.now = self.tick.now.advanced(self.tick.dt);
+            self.tick.frame = self.frames;
+            self.frames = self.frames.wrapping_add(1);
+            self.schedule.begin_tick(self.tick.now);
+
+            self.serve_calls(world, true);
+            let mut from = 0;
+            while let Some(index) = self.schedule.pop_due(from) {
+                from = index + 1;
+                if self.poll(index, world, true) {
+                    self.serve_calls(world, true);
+                }
+            }
+        });
+    }
+
+    /// Carries out the stops and orders given since the last tick, without moving the clock or
+    /// polling anyone else. What is stopped and needs no time to wind down has left by the end.
+    pub fn flush(&mut self, world: &mut W) {
+        without_budget(|| {
+            self.take_instructions(world);
+            self.serve_calls(world, false);
+        });
+    }
+
+    fn take_instructions(&mut self, world: &mut W) {
+        self.serve_handles(world);
+        if let Some(stop) = self.tokens.poll(Waker::noop()) {
+            self.closing =
+                [self.closing, Some(stop)].into_iter().flatten().max_by_key(|stop| stop.rank());
+            self.stop_all(stop);
+        }
+        // After the handles, whose calls may take snapshots of what came before.
+        self.tick.mark = self.tick.mark.wrapping_add(1);
+    }
+
+    #[inline(never)]
+    fn serve_calls(&mut self, world: &mut W, is_frame: bool) {
+        while let Some(index) = self.schedule.called.pop_first() {
+            if is_frame {
+                self.schedule.spend_turn(index);
+            }
+            self.poll(index, world, is_frame);
+        }
+    }
+
+    /// Advances one agent. Returns whether that may have left calls to serve.
+    #[inline(always)]
+    fn poll(&mut self, index: usize, world: &mut W, is_frame: bool) -> bool {
+        let (before, rest) = self.slots.split_at_mut(index);
+        let Some((slot, after)) = rest.split_first_mut() else {
+            return false;
+        };
+        let id = slot.id(index);
+        let Some(agent) = &mut slot.agent else {
+            return false;
+        };
+        let host = Neighbours { before, after, own: id, post: &self.post };
+        let waker = self.schedule.wakers.waker(index);
+        agent.mind.listen(&waker, self.tick.now);
+        let occasion = Occasion { id, tick: &self.tick, waker: &waker, is_frame };
+        match agent.mind.advance(&mut agent.data, world, &host, occasion) {
+            Advanced::Sleeps(until) => {
+                let is_eventful = agent.mind.stop.is_some() || self.post.has_mail.get();
+                self.schedule.wake_at(index, until);
+                if is_eventful {
+                    self.follow_up(id);
+                }
+                is_eventful
+            }
+            Advanced::Ended(end) => {
+                self.follow_up(id);
+                self.remove(id, end);
+                true
+            }
+        }
+    }
+
+    /// Does what the agent's leaves asked for, and hands its stop on to the agents that it owns.
+    #[inline(never)]
+    fn follow_up(&mut self, id: AgentId) {
+        if self.post.has_mail.replace(false) {
+            let mut births = mem::take(&mut self.post.desk.get_mut().births);
+            births.drain(..).for_each(|(id, agent)| self.place(id, agent));
+            let mut calls = mem::take(&mut self.post.desk.get_mut().calls);
+            for call in calls.drain(..) {
+                // Stopping an agent that has left is no mistake.
+                let _ = match call {
+                    Call::RequestStop(id) => self.stop(id, Stop::REQUEST),
+                    Call::ForceStop(id) => self.stop(id, Stop::Force),
+                };
+            }
+            let desk = self.post.desk.get_mut();
+            (desk.births, desk.calls) = (births, calls);
+        }
+        if let Ok(agent) = self.get(id)
+            && agent.mind.is_leaving()
+        {
+            self.stop_owned(owned(&agent.mind), agent.mind.stop);
+        }
+    }
+
+    fn stop_owned(&mut self, owned: Vec<AgentId>, owners_stop: Option<Stop>) {
+        let stop = match owners_stop {
+            Some(stop @ (Stop::Force | Stop::Suspend)) => stop,
+            _ => Stop::Request(StopCause::Owner),
+        };
+        for id in owned {
+            let _ = self.stop(id, stop);
+        }
+    }
+
+    #[inline(never)]
+    fn remove(&mut self, id: AgentId, mut end: End) {
+        let slot = &mut self.slots[id.index()];
+        let Some(agent) = slot.agent.take() else { return };
+        slot.generation = slot.generation.saturating_add(1);
+        let desk = self.post.desk.get_mut();
+        if slot.is_vacant() {
+            desk.vacant.insert(id.index());
+        }
+        self.len -= 1;
+        self.schedule.clear(id.index());
+
+        if !desk.exit_watchers.is_empty() {
+            for watcher in desk.exit_watchers.remove(&id).unwrap_or_default() {
+                let _ = watcher.send(end.outcome);
+            }
+        }
+        let owner = agent.mind.in_family(|family| family.owner).flatten();
+        if let Some(Ok(owner)) = owner.map(|owner| self.get(owner)) {
+            owner.mind.extras().family(|family| family.note_departure(id, end.outcome));
+        }
+        let stop = agent.mind.stop.filter(|_| end.ending != Ending::Finished);
+        self.stop_owned(owned(&agent.mind), stop);
+
+        let panic = end.panic.take();
+        self.exits.push((id, end.into_exit(agent.data, ())));
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
+    }
+}
+
+fn owned(mind: &Mind) -> Vec<AgentId> {
+    let owned = mind.in_family(|family| family.owned.iter().copied().collect());
+    owned.unwrap_or_default()
+}
+
+impl<A: 'static, W: 'static> Drop for Stage<A, W> {
+    fn drop(&mut self) {
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            let id = slot.id(index);
+            if let Some(agent) = &mut slot.agent {
+                let occasion =
+                    Occasion { id, tick: &self.tick, waker: Waker::noop(), is_frame: false };
+                agent.mind.order(Stop::Force, self.tick.now);
+                agent.mind.take_turn(Loan::empty(), occasion);
+            }
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! Advancing one agent.
+
+use std::any::Any;
+use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::task::{Poll, Waker};
+
+use super::duties::Duties;
+use super::exit::{End, Ending};
+use super::mind::{Mind, start_at_node};
+use crate::base::time::{Nanos, Time};
+use crate::protocol::erased::ErasedRun;
+use crate::protocol::fault::Cause;
+use crate::protocol::host::Host;
+use crate::protocol::label::{NodeId, Span};
+use crate::protocol::loan::{self, Loan};
+use crate::protocol::scope::{Scope, Tick, Turn, hook, with_value};
+use crate::protocol::stop::{Order, Request, Silent, Stop, Target};
+use crate::protocol::{Interrupt, Protocol};
+use crate::{AgentId, Halt, Outcome, TreeError};
+
+/// Where and when an agent is advanced.
+#[derive(Clone, Copy)]
+pub(super) struct Occasion<'a> {
+    pub(super) id: AgentId,
+    pub(super) tick: &'a Tick,
+    pub(super) waker: &'a Waker,
+    /// Off between frames, when instructions are carried out but no tree begins.
+    pub(super) is_frame: bool,
+}
+
+pub(super) enum Advanced {
+    /// By the driver's clock. A waker may come sooner.
+    Sleeps(Time),
+    Ended(End),
+}
+
+type Panic = Box<dyn Any + Send>;
+
+impl Mind {
+    #[inline(always)]
+    pub(super) fn advance<A: 'static, W: 'static>(
+        &mut self,
+        agent: &mut A,
+        world: &mut W,
+        host: &dyn Host<A, W>,
+        occasion: Occasion<'_>,
+    ) -> Advanced {
+        let is_plain = self.stop.is_none()
+            && self.duties.is_none()
+            && !occasion.tick.observes_all
+            && self.extras.get().is_none_or(|extras| !extras.wants_nudge());
+        if !is_plain {
+            return self.advance_in_full(agent, world, host, occasion);
+        }
+        let loan = Loan::new(agent, world, &host);
+        let scope = Scope::new(loan, occasion.tick, &self.tree, occasion.id, &self.extras);
+        let turn = Turn { scope: &scope, waker: occasion.waker };
+        let run = &mut self.run;
+        match guarded(&scope, || scope.tree.root.poll_run(run, turn)) {
+            Ok(Poll::Pending) => Advanced::Sleeps(scope.replace_wake_time(Time::NEVER)),
+            Ok(Poll::Ready(outcome)) => {
+                Advanced::Ended(close(run, &scope, Ok(End::new(Ending::Finished, outcome))))
+            }
+            Err(panic) => Advanced::Ended(close(run, &scope, Err(panic))),
+        }
+    }
+
+    #[inline(never)]
+    fn advance_in_full<A: 'static, W: 'static>(
+        &mut self,
+        agent: &mut A,
+        world: &mut W,
+        host: &dyn Host<A, W>,
+        occasion: Occasion<'_>,
+    ) -> Advanced {
+        if let Some(mapping) = self.duties.as_mut().and_then(|duties| duties.reload.take())
+            && let Some(mut old) = self.reload(&mapping, occasion.tick.now)
+        {
+            old.stop = Some(Stop::Suspend);
+            match old.take_turn(Loan::new(agent, world, &host), occasion) {
+                Advanced::Ended(end) if end.ending == Ending::Panicked => {
+                    self.run = None;
+                    return Advanced::Ended(end);
+                }
+                _ => {}
+            }
+        }
+        loop {
+            match self.take_turn(Loan::new(agent, world, &host), occasion) {
+                Advanced::Ended(end) => match self.carry_on(end) {
+                    Some(end) => return Advanced::Ended(end),
+                    None if occasion.is_frame => {
+                        self.listen_to_errand(occasion.waker, occasion.tick.now)
+                    }
+                    None => return Advanced::Sleeps(Time::NEXT_FRAME),
+                },
+                sleeps => return sleeps,
+            }
+        }
+    }
+
+    /// Gives the present tree its turn, with everything that an agent can have been told.
+    pub(super) fn take_turn(&mut self, loan: Loan<'_>, occasion: Occasion<'_>) -> Advanced {
+        let Occasion { id, tick, waker, .. } = occasion;
+        let hooks = self.hooks(tick);
+        let Self { tree, run, extras, duties, stop } = self;
+        let mut scope = Scope::new(loan, tick, tree, id, extras);
+        scope.hooks.set(hooks);
+        let (mut within, mut silent, mut rests) = (None, Vec::new(), None);
+        if let Some(duties) = duties {
+            (within, silent) = (duties.within.take(), mem::take(&mut duties.silent));
+            scope.now = duties.clock.read(tick.now);
+            rests = keep_pace(duties, &mut scope, stop.is_some());
+        }
+        if run.is_none() && stop.is_none() && !occasion.is_frame {
+            rests = rests.or(Some(Time::NEXT_FRAME));
+        }
+
+        let turn = Turn { scope: &scope, waker };
+        let polled = guarded(&scope, || {
+            silent.into_iter().for_each(|change| change_silently(run, turn, change));
+            match (*stop, rests) {
+                (Some(stop), _) => obey(run, turn, stop, within.unwrap_or(Nanos::ENDLESS)),
+                (None, Some(until)) => {
+                    scope.wake_at(until);
+                    Poll::Pending
+                }
+                (None, None) => {
+                    tree.root.poll_run(run, turn).map(|outcome| End::new(Ending::Finished, outcome))
+                }
+            }
+        });
+        match polled {
+            Ok(Poll::Pending) => {}
+            Ok(Poll::Ready(end)) => return Advanced::Ended(close(run, &scope, Ok(end))),
+            Err(panic) => return Advanced::Ended(close(run, &scope, Err(panic))),
+        }
+
+        let wake_at = scope.replace_wake_time(Time::NEVER);
+        let Some(duties) = duties else {
+            return Advanced::Sleeps(wake_at);
+        };
+        if let (Some(interval), None) = (&mut duties.clock.interval, rests) {
+            interval.busy_since = (wake_at == Time::NEXT_FRAME).then_some(scope.now);
+        } else if rests.is_some() && scope.is_nudged() {
+            scope.extras().is_nudged.set(true);
+        }
+        Advanced::Sleeps(duties.clock.to_driver(wake_at, tick.now))
+    }
+
+    /// The reasons for nodes to leave the fast path in this turn.
+    fn hooks(&self, tick: &Tick) -> u8 {
+        let mut hooks = 0;
+        let is_chosen = self.duties.as_ref().is_some_and(|duties| duties.is_observed);
+        if tick.observer.is_some() && (tick.observes_all || is_chosen) {
+            hooks |= hook::OBSERVED;
+            let mut ledger = self.extras().ledger.borrow_mut();
+            ledger.trail.get_or_insert_with(|| {
+                let mut running = Vec::new();
+                self.survey(|node, _| running.push((node, ())));
+                running.into_iter().collect()
+            });
+        }
+        if let Some(extras) = self.extras.get().filter(|extras| extras.wants_nudge()) {
+            extras.is_nudged.set(false);
+            hooks |= hook::NUDGED;
+        }
+        hooks
+    }
+}
+
+/// Applies a pause or an interval. Returns when to come back, if the agent is to rest now.
+fn keep_pace(duties: &Duties, scope: &mut Scope<'_>, is_stopping: bool) -> Option<Time> {
+    if duties.clock.is_paused() {
+        return Some(Time::NEVER);
+    }
+    let interval = duties.clock.interval?;
+    let extras = scope.extras.get();
+    let has_news =
+        extras.and_then(|extras| extras.mailbox.get()).is_some_and(|mailbox| mailbox.take_news());
+    let is_winding_down = extras.is_some_and(|extras| !extras.ledger.borrow().stops.is_empty());
+    let is_urgent = is_stopping || has_news || is_winding_down || scope.is_nudged();
+
+    let last_frame = Time(scope.now.0.saturating_sub(scope.dt.0));
+    if !is_urgent && interval.turn_after(last_frame) > scope.now {
+        return Some(interval.turn_after(scope.now));
+    }
+    // An agent that slept was not owed the time, and would leap if it were handed it all.
+    scope.dt = match interval.busy_since {
+        Some(last_poll) => scope.now.since(last_poll),
+        None if is_urgent => scope.dt,
+        None => interval.length.max(scope.dt),
+    };
+    None
+}
+
+/// Runs `work` where a `Cx` can find the scope, and keeps a panic to this agent.
+#[inline(always)]
+fn guarded<T>(scope: &Scope<'_>, work: impl FnOnce() -> T) -> Result<T, Panic> {
+    catch_unwind(AssertUnwindSafe(|| loan::enter(scope, work)))
+}
+
+fn whole(scope: &Scope<'_>) -> Span {
+    scope.tree.outline.node(NodeId::ROOT).span
+}
+
+fn obey(run: &mut ErasedRun, turn: Turn<'_>, stop: Stop, within: Nanos) -> Poll<End> {
+    match stop {
+        Stop::Force => Poll::Ready(End::stopped(Ending::Forced)),
+        Stop::Suspend => {
+            turn.is_silent.set(true);
+            Poll::Ready(End::new(Ending::Suspended, Err(Halt::Suspended)))
+        }
+        Stop::Request(_) if run.is_none() => Poll::Ready(End::stopped(Ending::Stopped)),
+        Stop::Request(cause) => {
+            let interrupt =
+                |request| turn.tree.root.interrupt(Pin::new(run), turn, Interrupt::Stop(request));
+            let wound_down =
+                turn.wind_down(Target::Tree, Request::new(cause, None), within, interrupt);
+            wound_down.map(|ended| {
+                End::stopped(if ended { Ending::Stopped } else { Ending::GraceExpired })
+            })
+        }
+    }
+}
+
+fn change_silently(run: &mut ErasedRun, turn: Turn<'_>, change: Silent) {
+    with_value(&turn.is_silent, true, || match change {
+        Silent::Start(node) => {
+            *run = start_at_node(turn.tree, node).unwrap_or_default();
+            turn.dropped(whole(&turn), Err(Halt::Suspended));
+            let above = turn
+                .tree
+                .outline
+                .ids()
+                .filter(|&id| turn.tree.outline.node(id).span.contains(node));
+            above.for_each(|id| _ = turn.entered(id));
+        }
+        Silent::End(node, outcome) => {
+            let _ = turn.tree.root.interrupt(Pin::new(run), turn, Interrupt::Clear(node));
+            turn.dropped(turn.tree.outline.node(node).span, outcome);
+            turn.ledger(|ledger| ledger.orders.insert(node, Order::End(outcome)));
+            turn.hooks.set(turn.hooks.get() | hook::NUDGED);
+        }
+    });
+}
+
+/// Drops what is left of the run, within the scope, and says how the tree ended.
+#[inline(never)]
+fn close(run: &mut ErasedRun, scope: &Scope<'_>, end: Result<End, Panic>) -> End {
+    let culprit = scope.node.get();
+    let outcome: Outcome = end.as_ref().map_or(Err(Halt::Error), |end| end.outcome);
+    // A leaf that panicked never put its state away.
+    scope.leaf.flags.set(0);
+    let dropped = guarded(scope, || *run = None);
+    // Apart, so that it is done even if a destructor has panicked.
+    let reported = guarded(scope, || {
+        if end.is_err() {
+            scope.report_panic(culprit);
+        }
+        scope.dropped(whole(scope), outcome);
+    });
+    match end.and_then(|end| dropped.and(reported).map(|()| end)) {
+        Ok(mut end) => {
+            let fault = scope.take_fault(whole(scope)).filter(|_| outcome == Err(Halt::Error));
+            end.error = fault.map(|(node, cause)| TreeError::new(scope.node_ref(node), cause));
+            end
+        }
+        Err(panic) => End {
+            error: Some(TreeError::new(scope.node_ref(culprit), Cause::of_panic(&*panic))),
+            panic: scope.tick.passes_panics_on.then_some(panic),
+            ..End::new(Ending::Panicked, Err(Halt::Error))
+        },
+    }
+}

@@ -1,0 +1,71 @@
+//! Async behaviour trees for game servers.
+//!
+//! Leaves are futures, composites are combinators, stopping is cancellation, and a running tree can
+//! move to another host.
+//!
+//! ```
+//! use std::time::Duration;
+//! use arborway::prelude::*;
+//!
+//! struct Wolf { hunger: u32 }
+//!
+//! async fn hunt(cx: Cx<Wolf>) -> Outcome {
+//!     cx.wait(Duration::from_secs(2)).await?;
+//!     cx.with(|wolf, _| wolf.hunger -= 1);
+//!     Ok(())
+//! }
+//!
+//! # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() {
+//! let hungry = condition("hungry", |wolf: &Wolf, _| wolf.hunger > 0);
+//! let tree = Tree::new("wolf", while_do(hungry, action("hunt", hunt)));
+//! let exit = tree.run(Wolf { hunger: 3 }).await;
+//! assert_eq!((exit.outcome, exit.agent.hunger), (Ok(()), 0));
+//! # }
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | build a tree | [`node`], [`Decorate`], [`Tree`] |
+//! | write a leaf | [`Cx`], [`Outcome`] |
+//! | await one agent | [`Tree::run`] |
+//! | step a crowd from a game loop | [`Stage`] |
+//! | share state, and send messages | [`Board`], [`Key`], [`Topic`] |
+//! | move agents to another host | [`Snapshot`], [`Restore`], [`Replica`] |
+//! | test a tree | [`testing`] |
+
+mod base;
+mod board;
+mod cx;
+mod driver;
+mod event;
+mod mailbox;
+pub mod node;
+pub mod prelude;
+mod protocol;
+mod snapshot;
+pub mod testing;
+mod tree;
+
+pub use self::base::codec::Transient;
+pub use self::base::id::{AgentId, NoSuchAgent};
+pub use self::base::outcome::{Halt, IntoOutcome, Outcome};
+pub use self::board::{Board, Key, KeyError, KeyObserver, SharedBoard, Value};
+pub use self::cx::{Cx, IdempotencyKey, OrHalt, Record, Ticket, TooLate};
+pub use self::driver::exit::{Ending, Exit};
+pub use self::driver::run::Run;
+pub use self::driver::saving::{Checkpoints, Restore};
+pub use self::driver::stage::{
+    ControlError, FixedRate, HandleError, NodeControl, Stage, StageHandle,
+};
+pub use self::event::{Event, EventKind};
+pub use self::mailbox::{Mailbox, SendError, Topic};
+#[doc(no_inline)]
+pub use self::node::{Behavior, Decorate};
+pub use self::protocol::binder::{BuildError, Problem};
+pub use self::protocol::fault::TreeError;
+pub use self::protocol::outline::{NodeRef, PathError};
+pub use self::protocol::stop::{StopCause, StopReason};
+pub use self::snapshot::{
+    DecodeError, Delta, Mark, Replica, ReplicaError, RestoreError, Snapshot, SnapshotError,
+};
+pub use self::tree::Tree;

@@ -1,0 +1,192 @@
+//! Nodes that pick one child by a closure, and may pick again while it runs.
+
+use serde::de::DeserializeOwned;
+
+use crate::node::kit::*;
+use crate::protocol::label::NodeId;
+use crate::protocol::pace::{Pace, Ticker};
+use crate::protocol::scope::Scope;
+
+/// Runs the child whose index `pick` gives, and ends as that child does. An index past the last
+/// child fails.
+///
+/// It picks again on every frame. If the pick has changed, the running child is asked to stop, and
+/// once it has ended the node picks afresh.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// #[derive(Clone, Copy)]
+/// enum Mood { Calm, Angry }
+///
+/// let moods = switch(|mood: &Mood, _| *mood as usize, ["graze", "charge"].map(|name| stand_in(name).never_ends()));
+/// let mut trial = Trial::new(moods, Mood::Calm);
+/// trial.steps(3).assert_running(["graze"]);
+/// *trial.agent_mut() = Mood::Angry;
+/// trial.step().assert_running(["charge"]);
+/// ```
+#[doc(alias = "WhileDoElse", alias = "match", alias = "Dynamic")]
+pub fn switch<A, W, F, C>(pick: F, children: C) -> Switch<A, W, F, C>
+where
+    F: Fn(&A, &W) -> usize + Clone + Send + Sync + 'static,
+    C: Children,
+{
+    Node::new(Choosing::new(ByIndex(pick, PhantomData), Pace::EVERY_FRAME), children)
+}
+
+/// The node made by [`switch`].
+pub type Switch<A, W, F, C> = Node<Choosing<ByIndex<A, W, F>>, C>;
+
+impl<P, C> Node<Choosing<P>, C> {
+    /// Picks again once in each `interval`, and on demand. Zero is every frame.
+    pub fn every(mut self, interval: Duration) -> Self {
+        self.rule.pace = Pace::Every(interval.into());
+        self
+    }
+
+    /// Picks again only after [`Cx::recheck`](crate::Cx::recheck) or
+    /// [`Stage::recheck`](crate::Stage::recheck).
+    pub fn on_demand(mut self) -> Self {
+        self.rule.pace = Pace::ON_DEMAND;
+        self
+    }
+
+    /// Shortens the grace period of the child that it leaves.
+    pub fn stop_within(mut self, grace: Duration) -> Self {
+        self.rule.within = grace.into();
+        self
+    }
+}
+
+pub(crate) trait Picker: Shared {
+    type State: Default + Serialize + DeserializeOwned + Send + Unpin + 'static;
+
+    const KIND: &'static str;
+
+    fn bind(&self, _binder: &mut Binder, _children: usize) {}
+
+    /// The child to run, given the one that is running. The `Err` is how the node ends instead.
+    fn pick(
+        &self,
+        state: &Self::State,
+        node: NodeId,
+        scope: &Scope<'_>,
+        running: Option<usize>,
+    ) -> Result<usize, Halt>;
+
+    /// Whether to pick again after a child has ended this way.
+    fn tries_again(&self, _state: &mut Self::State, _child: usize, _outcome: Outcome) -> bool {
+        false
+    }
+}
+
+pub struct ByIndex<A, W, F>(F, Types<A, W>);
+
+impl<A, W, F: Clone> Clone for ByIndex<A, W, F> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), self.1)
+    }
+}
+
+impl<A, W, F> Fits<A, W> for ByIndex<A, W, F> {}
+
+impl<A: 'static, W: 'static, F: Fn(&A, &W) -> usize + Shared> Picker for ByIndex<A, W, F> {
+    type State = ();
+
+    const KIND: &'static str = "switch";
+
+    fn pick(
+        &self,
+        (): &(),
+        node: NodeId,
+        scope: &Scope<'_>,
+        _: Option<usize>,
+    ) -> Result<usize, Halt> {
+        Ok(scope.lend_to(node, |agent, world| self.0(agent, world)))
+    }
+}
+
+#[derive(Clone)]
+pub struct Choosing<P> {
+    pub(super) picker: P,
+    pace: Pace,
+    within: Nanos,
+}
+
+impl<P> Choosing<P> {
+    pub(crate) fn new(picker: P, pace: Pace) -> Self {
+        let within = Nanos::ENDLESS;
+        Self { picker, pace, within }
+    }
+}
+
+impl<A, W, P: Fits<A, W>> Fits<A, W> for Choosing<P> {}
+
+impl<P: Picker> Choosing<P> {
+    fn pick_afresh(
+        &self,
+        state: &P::State,
+        node: NodeId,
+        scope: &Scope<'_>,
+        len: usize,
+    ) -> Result<usize, Halt> {
+        let index = self.picker.pick(state, node, scope, None)?;
+        if index < len { Ok(index) } else { Err(Halt::Failed) }
+    }
+}
+
+impl<P: Picker> Rule for Choosing<P> {
+    type Shape = shape::Composite;
+    type State = (Ticker, P::State);
+
+    fn kind(&self) -> &'static str {
+        P::KIND
+    }
+
+    fn bind(&mut self, binder: &mut Binder, children: usize) {
+        self.picker.bind(binder, children);
+    }
+
+    fn poll(
+        &self,
+        state: Pin<&mut Self::State>,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Outcome> {
+        let (ticker, state) = state.get_mut();
+        if let Some(running) = node.running() {
+            let is_leaving = node.own_request().is_some()
+                || self.pace.take_look(ticker, node.turn)
+                    && self.picker.pick(state, node.id(), node, Some(running)) != Ok(running);
+            if is_leaving {
+                ready!(node.ask(StopCause::Reconsidered, self.within));
+            }
+        }
+        loop {
+            let index = match node.running() {
+                Some(running) => running,
+                None => {
+                    self.pace.note_look(ticker, node.turn);
+                    self.pick_afresh(state, node.id(), node, node.len())?
+                }
+            };
+            match node.poll(index) {
+                Poll::Ready(outcome) if self.picker.tries_again(state, index, outcome) => {}
+                Poll::Ready(outcome) => return Poll::Ready(outcome),
+                Poll::Pending => {
+                    self.pace.sleep(ticker, node.turn);
+                    return Poll::Pending;
+                }
+            }
+        }
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        let mut state = P::State::default();
+        loop {
+            let index = self.pick_afresh(&state, node.id, node.scope, node.len())?;
+            let outcome = ready!(node.child(index));
+            if !self.picker.tries_again(&mut state, index, outcome) {
+                return Poll::Ready(outcome);
+            }
+        }
+    }
+}

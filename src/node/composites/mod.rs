@@ -1,0 +1,11 @@
+//! Nodes that choose among their children, or run them together.
+
+pub(crate) mod choice;
+pub(crate) mod custom;
+pub(crate) mod handles;
+pub(crate) mod if_then;
+pub(crate) mod parallel;
+pub(crate) mod random;
+pub(crate) mod reactive;
+pub(crate) mod serial;
+pub(crate) mod utility;

@@ -1,0 +1,312 @@
+//! Children that run at once: the one algorithm behind races and joins.
+
+use crate::node::kit::*;
+use crate::protocol::watch::{self, Watcher};
+
+/// Runs its children at once, and ends as the first to end does.
+///
+/// The others are asked to stop, and the race ends when they have. Children are polled in order, so
+/// the earlier wins a tie, and one that ends at once keeps the later ones from starting. Skipped
+/// children drop out. With no children it fails.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// let duel = race((stand_in("aim").frames(9).cleanup(1), stand_in("flinch").frames(2).fails()));
+/// let mut trial = Trial::new(duel, ());
+/// assert_eq!((trial.finish(), trial.frame()), (Err(Halt::Failed), 3));
+/// ```
+#[doc(alias = "All", alias = "select")]
+pub fn race<C: Children>(children: C) -> Parallel<C> {
+    Counting::node("race", Some(1), children).with_rule(|rule| rule.failures = Some(1))
+}
+
+/// Like [`race`], but waits for the first child to succeed. It fails when all have failed.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// let find = race_ok((stand_in("sniff").frames(1).fails(), stand_in("look").frames(4), idle()));
+/// let mut trial = Trial::new(find, ());
+/// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 4));
+/// ```
+#[doc(alias = "any", alias = "ParallelSelector")]
+pub fn race_ok<C: Children>(children: C) -> Parallel<C> {
+    Counting::node("race_ok", Some(1), children)
+}
+
+/// Runs its children at once, and waits for them all. It fails if any failed.
+///
+/// Only an [`Error`](Halt::Error) stops the others early. With no children it succeeds.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// let mut trial = Trial::new(join((stand_in("wave").fails(), stand_in("walk").frames(4))), ());
+/// assert_eq!((trial.finish(), trial.frame()), (Err(Halt::Failed), 4));
+/// ```
+#[doc(alias = "ParallelAll")]
+pub fn join<C: Children>(children: C) -> Parallel<C> {
+    Counting::node("join", None, children).wait_for_all()
+}
+
+/// Like [`join`], but the first failure stops the others.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// let mut trial = Trial::new(try_join((stand_in("walk").frames(4), stand_in("wave").frames(1).fails())), ());
+/// assert_eq!((trial.finish(), trial.frame()), (Err(Halt::Failed), 1));
+/// ```
+pub fn try_join<C: Children>(children: C) -> Parallel<C> {
+    Counting::node("try_join", None, children)
+}
+
+/// Runs its children at once. It succeeds when `successes` of them have, and fails when that is out
+/// of reach. The rest are then asked to stop, as in a [`race`].
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// let votes = [3, 1, 8].map(|frames| stand_in("vote").frames(frames));
+/// let mut trial = Trial::new(parallel(2, votes), ());
+/// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 3));
+/// ```
+pub fn parallel<C: Children>(successes: usize, children: C) -> Parallel<C> {
+    Counting::node(CHECKED, Some(successes), children)
+}
+
+/// The kind whose counts are the user's own, and so have to be checked.
+const CHECKED: &str = "parallel";
+
+/// The node made by [`race`], [`race_ok`], [`join`], [`try_join`] and [`parallel`].
+pub type Parallel<C> = Node<Counting, C>;
+
+impl<C> Parallel<C> {
+    /// Also fails as soon as `count` children have.
+    pub fn fail_at(self, count: usize) -> Self {
+        self.with_rule(|rule| (rule.failures, rule.checks_counts) = (Some(count), true))
+    }
+
+    /// Lets every child end before it counts them.
+    pub fn wait_for_all(self) -> Self {
+        self.with_rule(|rule| rule.waits_for_all = true)
+    }
+
+    /// Shortens the grace period of the children that it stops.
+    pub fn stop_within(self, grace: Duration) -> Self {
+        self.with_rule(|rule| rule.within = grace.into())
+    }
+
+    fn with_rule(mut self, change: impl FnOnce(&mut Counting)) -> Self {
+        change(&mut self.rule);
+        self
+    }
+}
+
+#[derive(Clone)]
+pub struct Counting {
+    kind: &'static str,
+    /// `None` is every child that is not skipped.
+    successes: Option<usize>,
+    failures: Option<usize>,
+    waits_for_all: bool,
+    checks_counts: bool,
+    within: Nanos,
+    watchers: Box<[Watcher]>,
+}
+
+fits_any!(Counting);
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    successes: u32,
+    failures: u32,
+    skips: u32,
+    /// From here on, a child that is not running has ended.
+    has_begun: bool,
+    verdict: Option<Outcome>,
+}
+
+impl Tally {
+    fn count(&mut self, outcome: Outcome, change: i32) {
+        let count = match outcome {
+            Ok(()) => &mut self.successes,
+            Err(Halt::Skipped) => &mut self.skips,
+            Err(_) => &mut self.failures,
+        };
+        *count = count.saturating_add_signed(change);
+    }
+}
+
+impl Counting {
+    fn node<C: List>(kind: &'static str, successes: Option<usize>, children: C) -> Parallel<C> {
+        let rule = Self {
+            kind,
+            successes,
+            failures: None,
+            waits_for_all: false,
+            checks_counts: kind == CHECKED,
+            within: Nanos::ENDLESS,
+            watchers: Box::default(),
+        };
+        Node::new(rule, children)
+    }
+
+    /// The outcome, if it is settled while `undecided` children have yet to end.
+    fn judge(&self, tally: &Tally, undecided: usize) -> Option<Outcome> {
+        let (successes, failures) = (tally.successes as usize, tally.failures as usize);
+        let only_skips = successes == 0 && failures == 0 && tally.skips > 0;
+        if undecided > 0 && (self.waits_for_all || only_skips) {
+            return None;
+        }
+        let (has_won, has_lost) = match self.successes {
+            Some(needed) => (successes >= needed, successes + undecided < needed),
+            None => (undecided == 0, failures > 0),
+        };
+        match () {
+            () if only_skips => Some(Err(Halt::Skipped)),
+            () if has_lost || self.failures.is_some_and(|limit| failures >= limit) => {
+                Some(Err(Halt::Failed))
+            }
+            () => has_won.then_some(Ok(())),
+        }
+    }
+
+    fn note_end(&self, tally: &mut Tally, outcome: Outcome, undecided: usize) {
+        tally.count(outcome, 1);
+        tally.verdict = match outcome {
+            Err(Halt::Error) => Some(outcome),
+            _ => self.judge(tally, undecided),
+        };
+    }
+
+    /// Polls one child, with `unbegun` others still to be started after it.
+    #[inline(always)]
+    fn poll_child(
+        &self,
+        tally: &mut Tally,
+        node: &mut Active<'_, impl Slots>,
+        index: usize,
+        unbegun: usize,
+    ) {
+        if let Poll::Ready(outcome) = node.poll(index) {
+            self.note_end(tally, outcome, node.running_count() + unbegun);
+            for watcher in self.watchers_of(index) {
+                node.with_sensor(watcher.guard(), |sensor| sensor.branch_outcome = Some(outcome));
+            }
+        }
+    }
+
+    fn watchers_of(&self, branch: usize) -> impl Iterator<Item = &Watcher> {
+        let first = self.watchers.partition_point(|watcher| watcher.branch < branch);
+        self.watchers[first..].iter().take_while(move |watcher| watcher.branch == branch)
+    }
+
+    #[inline(always)]
+    fn sweep(&self, tally: &mut Tally, node: &mut Active<'_, impl Slots>) {
+        let is_first = !std::mem::replace(&mut tally.has_begun, true);
+        let mut unbegun = if is_first { node.len() - node.running_count() } else { 0 };
+        let mut from = 0;
+        while tally.verdict.is_none() {
+            let next =
+                if is_first { (from < node.len()).then_some(from) } else { node.next_due(from) };
+            let Some(index) = next else { break };
+            unbegun -= usize::from(is_first && !node.is_running(index));
+            self.poll_child(tally, node, index, unbegun);
+            from = index + 1;
+        }
+    }
+
+    /// Reads the guards of the branches that have ended. Returns a request that ends the node.
+    #[inline(never)]
+    fn check_guards(
+        &self,
+        tally: &mut Tally,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Option<Request> {
+        for watcher in &self.watchers {
+            if tally.verdict.is_some() || node.is_running(watcher.branch) {
+                continue;
+            }
+            if let Some(request) = watcher.check(node.turn) {
+                if request.cause == StopCause::Error || !watcher.restarts {
+                    let is_error = request.cause == StopCause::Error;
+                    tally.verdict = Some(Err(if is_error { Halt::Error } else { Halt::Failed }));
+                    return Some(request);
+                }
+                if let Some(ended) =
+                    node.with_sensor(watcher.guard(), |sensor| sensor.branch_outcome)
+                {
+                    tally.count(ended, -1);
+                }
+                self.poll_child(tally, node, watcher.branch, 0);
+            }
+            if !node.is_running(watcher.branch) {
+                watcher.sleep(node.turn);
+            }
+        }
+        None
+    }
+}
+
+impl Rule for Counting {
+    type Shape = shape::ConcurrentComposite;
+    type State = Tally;
+
+    fn kind(&self) -> &'static str {
+        self.kind
+    }
+
+    fn bind(&mut self, binder: &mut Binder, children: usize) {
+        let mut counts = [self.successes, self.failures].into_iter().flatten();
+        if let Some(count) =
+            counts.find(|count| self.checks_counts && !(1..=children).contains(count))
+        {
+            binder.refuse(Problem::Count { count, children });
+        }
+        self.watchers = binder.adopt_watchers().into();
+    }
+
+    #[inline]
+    fn poll(&self, mut tally: Pin<&mut Tally>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        self.sweep(&mut tally, node);
+        let mut objection = None;
+        if !self.watchers.is_empty() {
+            objection = node.own_request().or_else(|| self.check_guards(&mut tally, node));
+        }
+        if tally.verdict.is_none() && node.running_count() == 0 {
+            tally.verdict = self.judge(&tally, 0);
+        }
+        let Some(verdict) = tally.verdict else {
+            return Poll::Pending;
+        };
+
+        let cause = if verdict == Err(Halt::Error) { StopCause::Error } else { StopCause::Race };
+        let request = objection.unwrap_or(Request::new(cause, node.id()));
+        let asker = watch::asker(&self.watchers, request);
+        self.watchers.iter().for_each(|watcher| watcher.rest(node));
+        ready!(node.request(request, asker.map_or(self.within, |asker| asker.test.within)));
+        if !self.watchers.is_empty() {
+            node.forget_run(node.span().descendants());
+        }
+        Poll::Ready(verdict)
+    }
+
+    fn stop(
+        &self,
+        _: Pin<&mut Tally>,
+        node: &mut Active<'_, impl Slots>,
+        request: Request,
+    ) -> Poll<Outcome> {
+        self.watchers.iter().for_each(|watcher| watcher.rest(node));
+        node.pass_on(request).map(stopped)
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        let mut tally = Tally::default();
+        for index in 0..node.len() {
+            self.note_end(&mut tally, ready!(node.child(index)), node.len() - index - 1);
+            if tally.verdict.is_some() {
+                break;
+            }
+        }
+        let verdict = tally.verdict.or_else(|| self.judge(&tally, 0));
+        verdict.map_or(Poll::Pending, Poll::Ready)
+    }
+}

@@ -1,0 +1,166 @@
+//! Sequences and selectors that keep looking at their earlier children.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::serial::{Form, Serial};
+use crate::node::kit::*;
+use crate::protocol::Tests;
+use crate::protocol::pace::{Pace, Ticker};
+
+/// A [`selector`](crate::node::selector) that, on every frame, re-checks the children before the
+/// running one.
+///
+/// A re-check is a probe: it evaluates conditions and the start tests of `step` leaves, and changes
+/// no node's state. If an earlier child would succeed or would do anything else, the running one is
+/// asked to stop. Re-checks rest until it has ended, and then the node chooses afresh. An unchanged
+/// choice restarts nothing.
+///
+/// An action in an earlier branch with no condition before it pre-empts on every frame, which logs
+/// a warning. For a test that is async, or one that should sleep until a key changes, use a
+/// [`guard`](crate::node::guard).
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// let sentry = reactive_selector((
+///     sequence((condition("threat", |threat: &bool, _| *threat), stand_in("flee").never_ends())),
+///     stand_in("patrol").never_ends().cleanup(2),
+/// ));
+/// let mut trial = Trial::new(sentry, false);
+/// trial.steps(5).assert_running(["patrol"]);
+/// *trial.agent_mut() = true;
+/// trial.steps(2).assert_running(["patrol"]).step().assert_running(["flee"]);
+/// ```
+#[doc(alias = "ReactiveFallback", alias = "MemorylessSelector")]
+pub fn reactive_selector<C: Children>(children: C) -> Reactive<C, true> {
+    Node::new(Serial::new(Rechecking::new(Tests::Conditions)), children)
+}
+
+/// A [`sequence`](crate::node::sequence) that, on every frame, re-checks the children before the
+/// running one.
+///
+/// It is the mirror of [`reactive_selector`], except that its re-checks also run every
+/// [`effect`](crate::node::effect) that they reach.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// let fetch = reactive_sequence((condition("wanted", |wanted: &bool, _| *wanted), stand_in("go").never_ends()));
+/// let mut trial = Trial::new(fetch, true);
+/// trial.steps(5).assert_ran(["wanted", "go"]);
+/// *trial.agent_mut() = false;
+/// assert_eq!(trial.step().outcome(), Some(Err(Halt::Failed)));
+/// ```
+#[doc(alias = "MemorylessSequence")]
+pub fn reactive_sequence<C: Children>(children: C) -> Reactive<C, false> {
+    Node::new(Serial::new(Rechecking::new(Tests::InstantLeaves)), children)
+}
+
+/// The node made by [`reactive_selector`] and [`reactive_sequence`].
+pub type Reactive<C, const SELECTS: bool> = Node<Serial<Rechecking, SELECTS>, C>;
+
+impl<C, const SELECTS: bool> Reactive<C, SELECTS> {
+    /// Re-checks only once in each `interval`, and on demand. The running child keeps its own pace.
+    pub fn every(mut self, interval: Duration) -> Self {
+        self.rule.form.pace = Pace::Every(interval.into());
+        self
+    }
+
+    /// Re-checks only after [`Cx::recheck`](crate::Cx::recheck) or
+    /// [`Stage::recheck`](crate::Stage::recheck).
+    pub fn on_demand(mut self) -> Self {
+        self.rule.form.pace = Pace::ON_DEMAND;
+        self
+    }
+
+    /// Shortens the grace period of the branch that it pre-empts.
+    pub fn stop_within(mut self, grace: Duration) -> Self {
+        self.rule.form.within = grace.into();
+        self
+    }
+}
+
+/// After this many pre-emptions in a row that led back to the same child, something is wrong.
+const FUTILE_LIMIT: u8 = 3;
+
+#[derive(Clone)]
+pub struct Rechecking {
+    pub(crate) tests: Tests,
+    pace: Pace,
+    within: Nanos,
+    has_warned: Arc<AtomicBool>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Rechecks {
+    ticker: Ticker,
+    /// The child that was last pre-empted, and how often in a row it was chosen again.
+    #[serde(skip)]
+    displaced: Option<(u32, u8)>,
+}
+
+impl Rechecking {
+    fn new(tests: Tests) -> Self {
+        Self { tests, pace: Pace::EVERY_FRAME, within: Nanos::ENDLESS, has_warned: Arc::default() }
+    }
+
+    #[cold]
+    fn warn(&self, node: &Active<'_, impl Slots>) {
+        if !self.has_warned.swap(true, Ordering::Relaxed) {
+            tracing::warn!(
+                node = %node.node_ref(node.id()),
+                "a branch keeps being pre-empted to no effect, because a re-check reaches an action \
+                 that is used as a test; make it a `condition`, or the test of a `guard`"
+            );
+        }
+    }
+}
+
+impl Form for Rechecking {
+    type State = Rechecks;
+
+    const KINDS: [&'static str; 2] = ["reactive_sequence", "reactive_selector"];
+    const RECHECKS: bool = true;
+
+    fn bind(&mut self, _: &mut Binder, _: usize) {
+        self.has_warned = Arc::default();
+    }
+
+    fn objects(
+        &self,
+        state: &mut Rechecks,
+        node: &Active<'_, impl Slots>,
+        passes: Outcome,
+    ) -> bool {
+        let running = node.running().unwrap_or(0);
+        if running == 0 || !self.pace.take_look(&mut state.ticker, node.turn) {
+            return false;
+        }
+        let probe = node.probe(self.tests);
+        let still_passes = |index| matches!(probe.child(index), Poll::Ready(outcome) if outcome == passes || outcome == Err(Halt::Skipped));
+        let objects = !(0..running).all(still_passes);
+        state.displaced = match state.displaced {
+            _ if !objects => state.displaced.filter(|&(child, _)| child as usize != running),
+            Some((child, futile)) if child as usize == running => {
+                Some((child, futile.saturating_add(1)))
+            }
+            _ => Some((running as u32, 0)),
+        };
+        if state.displaced.is_some_and(|(_, futile)| futile == FUTILE_LIMIT) {
+            self.warn(node);
+        }
+        objects
+    }
+
+    fn sleep(&self, state: &mut Rechecks, node: &Active<'_, impl Slots>, is_new_choice: bool) {
+        if node.running() != Some(0) {
+            if is_new_choice {
+                self.pace.note_look(&mut state.ticker, node.turn);
+            }
+            self.pace.sleep(&mut state.ticker, node.turn);
+        }
+    }
+
+    fn within(&self) -> Nanos {
+        self.within
+    }
+}

@@ -1,0 +1,318 @@
+//! Sequences and selectors: the one algorithm behind their plain, random and reactive forms.
+
+use serde::de::DeserializeOwned;
+
+use crate::node::kit::*;
+use crate::protocol::scope::Scope;
+use crate::protocol::watch::{self, Watcher};
+
+/// Runs its children in order, until one fails. It succeeds if none does.
+///
+/// It carries on from the running child and never looks back, unless an earlier child is a
+/// [`guard`](crate::node::guard) that stops lower priorities. Skipped children are passed over.
+/// With no children it succeeds. See also [`reactive_sequence`](crate::node::reactive_sequence)
+/// and [`random_sequence`](crate::node::random_sequence).
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// let raid = sequence((stand_in("walk").frames(2), stand_in("pick lock").fails(), stand_in("loot")));
+/// let mut trial = Trial::new(raid, ());
+/// assert_eq!(trial.finish(), Err(Halt::Failed));
+/// trial.assert_ran(["walk", "pick lock"]);
+/// ```
+pub fn sequence<C: Children>(children: C) -> Node<Serial<InOrder, false>, C> {
+    Node::new(Serial::new(InOrder), children)
+}
+
+/// Runs its children in order, until one succeeds. It fails if none does.
+///
+/// It is the mirror of [`sequence`]. With no children it fails. See also
+/// [`reactive_selector`](crate::node::reactive_selector) and
+/// [`random_selector`](crate::node::random_selector).
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// let get_in = selector((stand_in("door").fails(), stand_in("window"), stand_in("chimney")));
+/// let mut trial = Trial::new(get_in, ());
+/// assert_eq!(trial.finish(), Ok(()));
+/// trial.assert_ran(["door", "window"]);
+/// ```
+#[doc(alias = "Fallback", alias = "Priority")]
+pub fn selector<C: Children>(children: C) -> Node<Serial<InOrder, true>, C> {
+    Node::new(Serial::new(InOrder), children)
+}
+
+/// What sets one form apart: the order of the children, and whether earlier ones are re-checked.
+pub(crate) trait Form: Shared {
+    type State: Default + Serialize + DeserializeOwned + Send + Unpin + 'static;
+
+    /// The kinds of the sequence and of the selector.
+    const KINDS: [&'static str; 2];
+    const IS_IN_ORDER: bool = true;
+    const RECHECKS: bool = false;
+
+    fn bind(&mut self, _binder: &mut Binder, _children: usize) {}
+
+    /// Settles the order, if that is still to do, from random `bits`. Returns the first child.
+    #[inline]
+    fn first(&self, _: &mut Self::State, len: usize, _bits: impl FnOnce() -> u64) -> Option<usize> {
+        (len > 0).then_some(0)
+    }
+
+    #[inline]
+    fn after(&self, _: &Self::State, len: usize, index: usize) -> Option<usize> {
+        (index + 1 < len).then_some(index + 1)
+    }
+
+    #[inline]
+    fn precedes(&self, _: &Self::State, a: usize, b: usize) -> bool {
+        a < b
+    }
+
+    /// Whether to pre-empt the running child and choose afresh. `passes` is a passing outcome.
+    fn objects(&self, _: &mut Self::State, _: &Active<'_, impl Slots>, _passes: Outcome) -> bool {
+        false
+    }
+
+    /// A child is left running, which was or was not newly chosen in this poll.
+    fn sleep(&self, _: &mut Self::State, _: &Active<'_, impl Slots>, _is_new_choice: bool) {}
+
+    /// The most grace that a pre-emption by the node itself allows.
+    fn within(&self) -> Nanos {
+        Nanos::ENDLESS
+    }
+}
+
+#[derive(Clone)]
+pub struct InOrder;
+
+impl Form for InOrder {
+    type State = ();
+
+    const KINDS: [&'static str; 2] = ["sequence", "selector"];
+
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.depends_only_on(&[]);
+    }
+}
+
+#[derive(Clone)]
+pub struct Serial<F, const SELECTS: bool> {
+    pub(super) form: F,
+    watchers: Box<[Watcher]>,
+}
+
+impl<A, W, F, const SELECTS: bool> Fits<A, W> for Serial<F, SELECTS> {}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct State<F> {
+    /// Whether any child has ended other than by being skipped.
+    any_applied: bool,
+    form: F,
+}
+
+impl<F, const SELECTS: bool> Serial<F, SELECTS> {
+    /// The outcome after which the next child runs.
+    const PASSES: Outcome = if SELECTS { Err(Halt::Failed) } else { Ok(()) };
+
+    pub(super) fn new(form: F) -> Self {
+        let watchers = Box::default();
+        Self { form, watchers }
+    }
+
+    #[inline(always)]
+    fn passes(outcome: Outcome) -> bool {
+        outcome == Self::PASSES || outcome == Err(Halt::Skipped)
+    }
+
+    #[inline(always)]
+    fn when_all_passed(any_applied: bool) -> Outcome {
+        if any_applied { Self::PASSES } else { Err(Halt::Skipped) }
+    }
+}
+
+impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
+    #[inline(always)]
+    fn can_preempt(&self) -> bool {
+        F::RECHECKS || !self.watchers.is_empty()
+    }
+
+    /// The guards of the branches before `running`.
+    fn armed<'a>(
+        &'a self,
+        form: &'a F::State,
+        running: usize,
+    ) -> impl Iterator<Item = &'a Watcher> {
+        let watchers = self.watchers.iter();
+        watchers.filter(move |watcher| self.form.precedes(form, watcher.branch, running))
+    }
+
+    /// The request of the guard with the highest priority among those that have just fired.
+    fn check_guards(&self, form: &F::State, node: &Active<'_, impl Slots>) -> Option<Request> {
+        let mut best: Option<(usize, Request)> = None;
+        for watcher in self.armed(form, node.running()?) {
+            let Some(request) = watcher.check(node.turn) else {
+                continue;
+            };
+            if request.cause == StopCause::Error {
+                return Some(request);
+            }
+            if best.is_none_or(|(branch, _)| self.form.precedes(form, watcher.branch, branch)) {
+                best = Some((watcher.branch, request));
+            }
+        }
+        best.map(|(_, request)| request)
+    }
+
+    #[inline(never)]
+    fn objection(&self, form: &mut F::State, node: &Active<'_, impl Slots>) -> Option<Request> {
+        let request = node.own_request().or_else(|| self.check_guards(form, node));
+        request.or_else(|| {
+            let objects = self.form.objects(form, node, Self::PASSES);
+            objects.then(|| Request::new(StopCause::Reconsidered, node.id()))
+        })
+    }
+
+    /// Stops the running child. Gives the branch to carry on from, `None` being the first, or else
+    /// how the node ends.
+    #[inline(never)]
+    fn preempt(
+        &self,
+        form: &F::State,
+        node: &mut Active<'_, impl Slots>,
+        request: Request,
+    ) -> Poll<Result<Option<usize>, Halt>> {
+        let asker = watch::asker(&self.watchers, request);
+        self.rest(node);
+        ready!(node.request(request, asker.map_or(self.form.within(), |asker| asker.test.within)));
+
+        let branch = match asker {
+            _ if request.cause == StopCause::Error => return Poll::Ready(Err(Halt::Error)),
+            Some(asker) if !asker.restarts => return Poll::Ready(Err(Halt::Failed)),
+            asker => asker.map(|asker| asker.branch),
+        };
+        for watcher in &self.watchers {
+            if branch.is_none_or(|branch| self.form.precedes(form, branch, watcher.branch)) {
+                watcher.reset(node);
+            }
+        }
+        Poll::Ready(Ok(branch))
+    }
+
+    /// A child is left running. Returns a guard's objection to it, or else goes to sleep.
+    #[inline(never)]
+    fn watch(
+        &self,
+        form: &mut F::State,
+        node: &Active<'_, impl Slots>,
+        is_new_choice: bool,
+    ) -> Option<Request> {
+        let objection = is_new_choice.then(|| self.check_guards(form, node)).flatten();
+        if objection.is_none() {
+            self.form.sleep(form, node, is_new_choice);
+            self.armed(form, node.running()?).for_each(|watcher| watcher.sleep(node.turn));
+        }
+        objection
+    }
+
+    fn rest(&self, scope: &Scope<'_>) {
+        self.watchers.iter().for_each(|watcher| watcher.rest(scope));
+    }
+
+    #[inline(always)]
+    fn advance(
+        &self,
+        state: &mut State<F::State>,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Outcome> {
+        let State { any_applied, form } = state;
+        let len = node.len();
+        let Some(first) = self.form.first(form, len, || node.roll_bits()) else {
+            return Poll::Ready(Self::PASSES);
+        };
+        let mut chosen = node.running();
+        let mut index = chosen.unwrap_or(first);
+        let mut objection = None;
+        if self.can_preempt() && chosen.is_some() {
+            objection = self.objection(form, node);
+        }
+        loop {
+            if let Some(request) = objection.take() {
+                index = ready!(self.preempt(form, node, request))?.unwrap_or(first);
+                chosen = None;
+            }
+            let polled = node.poll_from(index, |outcome| {
+                *any_applied |= outcome != Err(Halt::Skipped);
+                F::IS_IN_ORDER && Self::passes(outcome)
+            });
+            match polled {
+                Poll::Ready(outcome) if !Self::passes(outcome) => return polled,
+                Poll::Ready(_) => match self.form.after(form, len, index) {
+                    Some(next) if !F::IS_IN_ORDER => index = next,
+                    _ => return Poll::Ready(Self::when_all_passed(*any_applied)),
+                },
+                Poll::Pending => {
+                    if self.can_preempt() {
+                        objection = self.watch(form, node, node.running() != chosen);
+                    }
+                    if objection.is_none() {
+                        return Poll::Pending;
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
+    type Shape = shape::Composite;
+    type State = State<F::State>;
+
+    fn kind(&self) -> &'static str {
+        F::KINDS[usize::from(SELECTS)]
+    }
+
+    fn bind(&mut self, binder: &mut Binder, children: usize) {
+        self.form.bind(binder, children);
+        self.watchers = binder.adopt_watchers().into();
+    }
+
+    #[inline(always)]
+    fn poll(
+        &self,
+        mut state: Pin<&mut Self::State>,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Outcome> {
+        let polled = self.advance(&mut state, node);
+        if polled.is_ready() && !self.watchers.is_empty() {
+            node.forget_run(node.span().descendants());
+        }
+        polled
+    }
+
+    fn stop(
+        &self,
+        _: Pin<&mut Self::State>,
+        node: &mut Active<'_, impl Slots>,
+        request: Request,
+    ) -> Poll<Outcome> {
+        self.rest(node);
+        node.pass_on(request).map(stopped)
+    }
+
+    #[inline]
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        let (mut form, len) = (F::State::default(), node.len());
+        let mut next = self.form.first(&mut form, len, || node.scope.peek_bits());
+        let mut any_applied = next.is_none();
+        while let Some(index) = next {
+            let outcome = ready!(node.child(index));
+            if !Self::passes(outcome) {
+                return Poll::Ready(outcome);
+            }
+            any_applied |= outcome != Err(Halt::Skipped);
+            next = self.form.after(&form, len, index);
+        }
+        Poll::Ready(Self::when_all_passed(any_applied))
+    }
+}

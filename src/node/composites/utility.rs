@@ -1,0 +1,152 @@
+//! A selector that goes by scores.
+
+use smallvec::SmallVec;
+
+use super::choice::{Choosing, Picker};
+use crate::node::kit::*;
+use crate::protocol::label::NodeId;
+use crate::protocol::pace::Pace;
+use crate::protocol::scope::Scope;
+
+/// A selector that tries its children from the highest score down. `scores` gives one for each.
+///
+/// The earlier child wins a tie, and a child whose score is NaN is never run. When a child fails,
+/// the rest are scored again. By default a child then runs to its end; see
+/// [`every`](Utility::every) and [`margin`](Utility::margin).
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+/// struct Deer { hunger: f32, fear: f32 }
+///
+/// let deer = utility(
+///     |deer: &Deer, _| [deer.hunger, deer.fear, 0.1],
+///     (stand_in("eat"), stand_in("flee").fails(), stand_in("wander")),
+/// );
+/// Trial::new(deer, Deer { hunger: 0.4, fear: 0.9 }).step().assert_ran(["flee", "eat"]);
+/// ```
+#[doc(alias = "UtilitySelector")]
+pub fn utility<A, W, F, C, const N: usize>(scores: F, children: C) -> Utility<A, W, F, C, N>
+where
+    F: Fn(&A, &W) -> [f32; N] + Clone + Send + Sync + 'static,
+    C: Children,
+{
+    Node::new(Choosing::new(ByScore::new(Scores(scores, PhantomData)), Pace::ON_DEMAND), children)
+}
+
+/// The node made by [`utility`].
+pub type Utility<A, W, F, C, const N: usize> = Node<Choosing<ByScore<Scores<A, W, F, N>>>, C>;
+
+impl<S, C> Node<Choosing<ByScore<S>>, C> {
+    /// Leaves the running child only for one that scores more than `margin` above it, so that two
+    /// close scores do not take turns.
+    #[doc(alias = "hysteresis")]
+    pub fn margin(mut self, margin: f32) -> Self {
+        self.rule.picker.margin = margin;
+        self
+    }
+}
+
+/// Where a utility selector's scores come from.
+pub(crate) trait Scorer: Shared {
+    fn len(&self) -> usize;
+
+    fn scores(&self, node: NodeId, scope: &Scope<'_>) -> Result<impl AsRef<[f32]>, Halt>;
+}
+
+pub struct Scores<A, W, F, const N: usize>(F, Types<A, W>);
+
+impl<A, W, F: Clone, const N: usize> Clone for Scores<A, W, F, N> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), self.1)
+    }
+}
+
+impl<A, W, F, const N: usize> Fits<A, W> for Scores<A, W, F, N> {}
+
+impl<A: 'static, W: 'static, F, const N: usize> Scorer for Scores<A, W, F, N>
+where
+    F: Fn(&A, &W) -> [f32; N] + Shared,
+{
+    fn len(&self) -> usize {
+        N
+    }
+
+    fn scores(&self, node: NodeId, scope: &Scope<'_>) -> Result<impl AsRef<[f32]>, Halt> {
+        Ok(scope.lend_to(node, |agent, world| self.0(agent, world)))
+    }
+}
+
+#[derive(Clone)]
+pub struct ByScore<S> {
+    scorer: S,
+    margin: f32,
+}
+
+impl<S> ByScore<S> {
+    pub(crate) fn new(scorer: S) -> Self {
+        Self { scorer, margin: 0.0 }
+    }
+}
+
+impl<A, W, S: Fits<A, W>> Fits<A, W> for ByScore<S> {}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Tried {
+    /// A bit for each child that has had its turn. These are indices, so an edit that moves the
+    /// children may give one a second turn or cost one its first, for the rest of that run.
+    children: SmallVec<[u64; 1]>,
+    any_failed: bool,
+}
+
+impl Tried {
+    fn contains(&self, child: usize) -> bool {
+        self.children.get(child / 64).is_some_and(|word| word >> (child % 64) & 1 == 1)
+    }
+}
+
+impl<S: Scorer> Picker for ByScore<S> {
+    type State = Tried;
+
+    const KIND: &'static str = "utility";
+
+    fn bind(&self, binder: &mut Binder, children: usize) {
+        let given = self.scorer.len();
+        if given != children {
+            binder.refuse(Problem::Mismatch { given, children });
+        }
+        if !(0.0..=f32::INFINITY).contains(&self.margin) {
+            binder.refuse(Problem::Margin(self.margin.into()));
+        }
+    }
+
+    fn pick(
+        &self,
+        tried: &Tried,
+        node: NodeId,
+        scope: &Scope<'_>,
+        running: Option<usize>,
+    ) -> Result<usize, Halt> {
+        let scores = self.scorer.scores(node, scope)?;
+        let scores = scores.as_ref();
+        let best = (0..scores.len())
+            .filter(|&child| !scores[child].is_nan() && !tried.contains(child))
+            .reduce(|best, child| if scores[child] > scores[best] { child } else { best });
+        match (best, running) {
+            (Some(best), Some(running)) if scores[best] <= scores[running] + self.margin => {
+                Ok(running)
+            }
+            (Some(best), _) => Ok(best),
+            (None, _) if tried.any_failed || tried.children.is_empty() => Err(Halt::Failed),
+            (None, _) => Err(Halt::Skipped),
+        }
+    }
+
+    fn tries_again(&self, tried: &mut Tried, child: usize, outcome: Outcome) -> bool {
+        if tried.children.len() <= child / 64 {
+            tried.children.resize(child / 64 + 1, 0);
+        }
+        tried.children[child / 64] |= 1 << (child % 64);
+        tried.any_failed |= outcome == Err(Halt::Failed);
+        matches!(outcome, Err(Halt::Failed | Halt::Skipped))
+    }
+}

@@ -1,0 +1,396 @@
+//! The methods that wrap a node in a decorator.
+
+use serde::de::DeserializeOwned;
+
+use super::composites::custom::Custom;
+use super::decorators::at_least::Minimum;
+use super::decorators::chance::Chance;
+use super::decorators::cleanup::Cleanup;
+use super::decorators::cooldown::Cooling;
+use super::decorators::grace::Grace;
+use super::decorators::laps::{Attempts, Times, UntilFailure, UntilTest};
+use super::decorators::limit::Limiting;
+use super::decorators::loops::Loop;
+use super::decorators::map::Map;
+use super::decorators::on_error::OnError;
+use super::decorators::once::FirstTime;
+use super::decorators::run_while::RunWhile;
+use super::decorators::service::Serving;
+use super::decorators::timeout::TimeLimit;
+use super::decorators::uninterruptible::Uninterruptible;
+use super::kit::*;
+use super::leaves::wait::Fixed;
+use super::{
+    Action, AtLeast, Boxed, Child, Cooldown, Limit, Once, Pool, Progress, Repeat, Retry, Service,
+    Timeout, action,
+};
+use crate::Cx;
+use crate::protocol::pace::Pace;
+
+/// The methods of every node.
+///
+/// They are apart from [`Behavior`] because a node such as `wait(..)` fits every agent type, which
+/// would leave a generic trait's parameters unknown.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a node",
+    note = "an async function becomes a node through `action(\"name\", f)`, and a closure through `condition` or `effect`"
+)]
+pub trait Decorate: Protocol {
+    /// Names the node, for paths, events and snapshots.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// Trial::new(idle().named("lurk"), ()).step().assert_running(["lurk"]);
+    /// ```
+    #[must_use]
+    fn named(mut self, name: impl Into<Name>) -> Self {
+        self.label_mut().names.name = Some(name.into());
+        self
+    }
+
+    /// Gives the node an id that is unique in its tree. Snapshots then know the node by that, and
+    /// its descendants by their paths from it, wherever an edit moves it.
+    ///
+    /// ```
+    /// # use arborway::prelude::*;
+    /// let tree: Tree<()> = Tree::new("wolf", sequence((idle(), idle().id("den"))));
+    /// assert_eq!(tree.find("den").unwrap().path(), "wolf/sequence/idle[1]");
+    /// ```
+    #[must_use]
+    fn id(mut self, id: impl Into<Name>) -> Self {
+        self.label_mut().names.stable_id = Some(id.into());
+        self
+    }
+
+    /// Forgets the node's type, so that different nodes fit one `Vec` or one `if`. It costs a
+    /// virtual call on each poll, and keeps the node's state out of line in reused memory.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// let mut steps = vec![succeed().boxed()];
+    /// steps.push(effect("count", |n: &mut u32, _| *n += 1).boxed());
+    /// assert_eq!(*Trial::new(sequence(steps), 0).step().agent(), 1);
+    /// ```
+    fn boxed<A, W>(self) -> Boxed<A, W>
+    where
+        Self: Behavior<A, W>,
+    {
+        Boxed::from_erased(self.erase())
+    }
+
+    /// Swaps success and failure.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// assert_eq!(Trial::new(fail().invert(), ()).finish(), Ok(()));
+    /// ```
+    #[doc(alias = "Inverter", alias = "not")]
+    fn invert(self) -> Node<Map, (Self,)> {
+        Node::new(Map::Invert, (self,))
+    }
+
+    /// Turns failure into success.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// assert_eq!(Trial::new(fail().force_success(), ()).finish(), Ok(()));
+    /// ```
+    #[doc(alias = "Succeeder", alias = "Optional")]
+    fn force_success(self) -> Node<Map, (Self,)> {
+        Node::new(Map::ForceSuccess, (self,))
+    }
+
+    /// Turns success into failure.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// assert_eq!(Trial::new(succeed().force_failure(), ()).finish(), Err(Halt::Failed));
+    /// ```
+    #[doc(alias = "Failer")]
+    fn force_failure(self) -> Node<Map, (Self,)> {
+        Node::new(Map::ForceFailure, (self,))
+    }
+
+    /// Asks the node to stop once it has run for `limit`, and fails when it has ended.
+    ///
+    /// The node is polled first, so a result on the very frame of the limit stands.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
+    /// let mut trial = Trial::new(stand_in("search").never_ends().cleanup(2).timeout(FRAME * 5), ());
+    /// assert_eq!((trial.finish(), trial.frame()), (Err(Halt::Failed), 7));
+    /// ```
+    #[doc(alias = "BehaveTimeout", alias = "TimeMax")]
+    fn timeout(self, limit: Duration) -> Timeout<Self> {
+        Node::new(TimeLimit::new(Fixed(limit.into())), (self,))
+    }
+
+    /// Holds back a success until `minimum` has passed since the start. A stop ends the hold.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{FRAME, Trial}};
+    /// let mut trial = Trial::new(succeed().at_least(FRAME * 3), ());
+    /// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 3));
+    /// ```
+    #[doc(alias = "TimeMin")]
+    fn at_least(self, minimum: Duration) -> AtLeast<Self> {
+        Node::new(Minimum::new(minimum), (self,))
+    }
+
+    /// Waits, if need be, until `length` has passed since the node last started.
+    ///
+    /// The cooldown is the agent's, and outlives the run: leaving the branch, a stop and a restore
+    /// are no way round it. A run that is skipped does not spend it.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
+    /// let fight = selector((stand_in("hit").cooldown(FRAME * 3).fail_while_cooling(), stand_in("circle")));
+    /// Trial::new(forever(fight), ()).steps(4).assert_ran(["hit", "circle", "circle", "hit"]);
+    /// ```
+    fn cooldown(self, length: Duration) -> Cooldown<Self> {
+        Node::new(Cooling::new(length), (self,))
+    }
+
+    /// Runs the node with this probability, from the agent's generator, and otherwise fails. A
+    /// reactive node's re-check looks at the next roll without using it up.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// let bark = effect("bark", |barks: &mut u32, _| *barks += 1).chance(0.25);
+    /// assert!((200..300).contains(Trial::new(forever(bark), 0).steps(1000).agent()));
+    /// ```
+    #[doc(alias = "Random")]
+    fn chance(self, probability: f64) -> Node<Chance, (Self,)> {
+        Node::new(Chance(probability), (self,))
+    }
+
+    /// Runs the node until it has once succeeded or failed, and from then on gives that result at
+    /// once. The agent remembers it for as long as it runs this tree. A stopped run does not count.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+    /// let day = sequence((stand_in("unpack").once(), stand_in("trade")));
+    /// Trial::new(forever(day), ()).steps(2).assert_ran(["unpack", "trade", "trade"]);
+    /// ```
+    #[doc(alias = "RunOnce", alias = "Init")]
+    fn once(self) -> Once<Self> {
+        Node::new(FirstTime::default(), (self,))
+    }
+
+    /// Runs the node `count` times, or endlessly for `None`, in laps as [`forever`](super::forever)
+    /// does. It fails as soon as a lap does.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+    /// let mut trial = Trial::new(stand_in("knock").frames(2).repeat(3), ());
+    /// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 6));
+    /// ```
+    #[doc(alias = "Repeater")]
+    fn repeat(self, count: impl Into<Option<u32>>) -> Repeat<Self> {
+        Node::new(Loop(Times::new(count.into())), (self,))
+    }
+
+    /// Repeats the node until it fails, and then succeeds.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// let unload = effect("unload", |crates: &mut Vec<u8>, _| crates.pop().is_some());
+    /// let mut trial = Trial::new(unload.repeat_until_failure(), vec![1, 2]);
+    /// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 2));
+    /// ```
+    #[doc(alias = "While")]
+    fn repeat_until_failure(self) -> Node<Loop<UntilFailure>, (Self,)> {
+        Node::new(Loop(UntilFailure), (self,))
+    }
+
+    /// Runs the node and then `test`, until the test succeeds. It fails as soon as the node does.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// let dig = effect("dig", |depth: &mut u32, _| *depth += 1);
+    /// let mut trial = Trial::new(dig.repeat_until(condition("deep", |depth: &u32, _| *depth == 3)), 0);
+    /// assert_eq!((trial.finish(), *trial.agent()), (Ok(()), 3));
+    /// ```
+    #[doc(alias = "RepeatUntil")]
+    fn repeat_until<T: Decorate>(self, test: T) -> Node<Loop<UntilTest>, (Self, T)> {
+        Node::new(Loop(UntilTest), (self, test))
+    }
+
+    /// Runs the node until it succeeds, at most `attempts` times in all, or endlessly for `None`.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
+    /// let mut trial = Trial::new(stand_in("call").fails().retry(3).backoff(FRAME * 2, FRAME * 60), ());
+    /// assert_eq!((trial.finish(), trial.frame()), (Err(Halt::Failed), 2 + 4));
+    /// ```
+    #[doc(alias = "RepeatUntilSuccess", alias = "RetryUntilSuccessful")]
+    fn retry(self, attempts: impl Into<Option<u32>>) -> Retry<Self> {
+        Node::new(Loop(Attempts::new(attempts.into())), (self,))
+    }
+
+    /// Runs the node under a `check` that is called first on every frame. When the check is
+    /// [`Done`](Progress::Done), the node is asked to stop and that is the outcome.
+    ///
+    /// `init` makes the check's data for each run. The data is saved in snapshots.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// let hold_ground = idle().run_while(
+    ///     |health: &u32, _| *health,
+    ///     |health, _, at_start| if *health < *at_start / 2 { Progress::Done(Err(Halt::Failed)) } else { Progress::Running },
+    /// );
+    /// let mut trial = Trial::new(hold_ground, 100);
+    /// *trial.steps(3).agent_mut() = 40;
+    /// assert_eq!(trial.step().outcome(), Some(Err(Halt::Failed)));
+    /// ```
+    #[doc(alias = "While")]
+    fn run_while<A, W, S, I, C>(self, init: I, check: C) -> Node<RunWhile<A, W, I, C>, (Self,)>
+    where
+        S: Serialize + DeserializeOwned + Send + 'static,
+        I: Fn(&A, &W) -> S + Clone + Send + Sync + 'static,
+        C: Fn(&A, &W, &mut S) -> Progress + Clone + Send + Sync + 'static,
+    {
+        Node::new(RunWhile::new(init, check), (self,))
+    }
+
+    /// Runs `service` to its end before the node starts, and again on every frame while the node
+    /// runs.
+    ///
+    /// The service is any node. One that takes time runs beside the node, never overlaps itself,
+    /// and is asked to stop when the node ends. Its result is ignored, unless it is an error.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{FRAME, Trial}};
+    /// let scan = effect("scan", |scans: &mut u32, _| *scans += 1);
+    /// assert_eq!(*Trial::new(idle().service(scan).every(FRAME * 4), 0).steps(9).agent(), 3);
+    /// ```
+    fn service<S: Decorate>(self, service: S) -> Service<Self, S> {
+        Node::new(Serving(Pace::EVERY_FRAME), (self, service))
+    }
+
+    /// Takes a place in `pool` for as long as the node runs or winds down, queueing for one if need
+    /// be. Any stop gives up the place, or the spot in the queue.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+    /// let attack_slots = Pool::new(1);
+    /// let attack = |name| stand_in(name).frames(2).limit(&attack_slots);
+    /// let mut trial = Trial::new(join(["first", "second"].map(attack)), ());
+    /// trial.step().assert_running(["first"]).steps(2).assert_running(["second"]);
+    /// ```
+    #[doc(alias = "Semaphore")]
+    fn limit(self, pool: &Pool) -> Limit<Self> {
+        Node::new(Limiting::new(pool), (self,))
+    }
+
+    /// Runs `branch` after the node, however it ends or is asked to stop. The outcome is the
+    /// node's; the branch's is only an event.
+    ///
+    /// The branch does not hear outside requests, but their deadline holds. A ForceStop skips it.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+    /// let mut trial = Trial::new(stand_in("fight").fails().finally(stand_in("sheathe").frames(2)), ());
+    /// assert_eq!((trial.finish(), trial.frame()), (Err(Halt::Failed), 2));
+    /// ```
+    fn finally<B: Decorate>(self, branch: B) -> Node<Cleanup, (Self, B)> {
+        Node::new(Cleanup::Always, (self, branch))
+    }
+
+    /// Like [`finally`](Self::finally), but `cleanup` is an async function, and runs only if the
+    /// node was asked to stop, once the node has ended or been dropped.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// let channel = idle().on_stop(async |cx: Cx<&str>| {
+    ///     cx.next_frame().await?;
+    ///     cx.with(|spell, _| *spell = "fizzled");
+    ///     Ok(())
+    /// });
+    /// let mut trial = Trial::new(channel, "glowing");
+    /// trial.step().request_stop();
+    /// assert_eq!((trial.finish(), *trial.agent()), (Err(Halt::Stopped), "fizzled"));
+    /// ```
+    fn on_stop<A, W, F, Fut>(self, cleanup: F) -> Node<Cleanup, (Self, Action<A, W, F>)>
+    where
+        A: 'static,
+        W: 'static,
+        F: FnOnce(Cx<A, W>) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Outcome> + Send + 'static,
+    {
+        Node::new(Cleanup::OnStop, (self, action("cleanup", cleanup)))
+    }
+
+    /// Runs `branch` if the node ends with [`Halt::Error`], and ends as that does. The error is at
+    /// [`Cx::caught_error`]. A panic is not caught: it ends the agent.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+    /// let trade = stand_in("ask bank").ends_with(Err(Halt::Error)).on_error(stand_in("apologise"));
+    /// assert_eq!(Trial::new(trade, ()).finish(), Ok(()));
+    /// ```
+    #[doc(alias = "catch")]
+    fn on_error<B: Decorate>(self, branch: B) -> Node<OnError, (Self, B)> {
+        Node::new(OnError, (self, branch))
+    }
+
+    /// Hides outside stop requests from the node, so that it finishes if it can within their grace
+    /// period. Timeouts, races and guards inside it work as usual.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+    /// let swing = sequence((stand_in("wind up").frames(3), stand_in("hit"))).uninterruptible();
+    /// let mut trial = Trial::new(swing, ());
+    /// trial.step().request_stop();
+    /// assert_eq!(trial.finish(), Err(Halt::Stopped));
+    /// trial.assert_ran(["wind up", "hit"]);
+    /// ```
+    fn uninterruptible(self) -> Node<Uninterruptible, (Self,)> {
+        Node::new(Uninterruptible, (self,))
+    }
+
+    /// Sets the grace period of the requests that are made inside the node. A request from outside
+    /// gets at most this long here, and never longer than its own deadline.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
+    /// let mut trial = Trial::new(stand_in("cast").never_ends().cleanup(50).grace(FRAME * 2), ());
+    /// trial.step().request_stop();
+    /// assert_eq!((trial.finish(), trial.frame()), (Err(Halt::Stopped), 3));
+    /// ```
+    fn grace(self, period: Duration) -> Node<Grace, (Self,)> {
+        Node::new(Grace(period.into()), (self,))
+    }
+
+    /// A decorator of your own: an async function that runs the node through a [`Child`]. It
+    /// behaves as a [`composite`](super::composite) of your own does.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
+    /// /// Spaces the child's starts ten frames apart, after a burst of two.
+    /// async fn rate_limit(cx: Cx<()>, child: Child) -> Outcome {
+    ///     let delay = cx.once("book", |_, _| cx.memory(|booked: &mut Duration| {
+    ///         *booked = cx.now().max(*booked) + FRAME * 10;
+    ///         booked.saturating_sub(cx.now() + FRAME * 20)
+    ///     }))??;
+    ///     cx.wait_named("turn", delay).await?;
+    ///     child.run().await
+    /// }
+    ///
+    /// let mut trial = Trial::new(forever(stand_in("shout").decorate("rate limit", rate_limit)), ());
+    /// assert_eq!(trial.steps(10).ran().len(), 2);
+    /// assert_eq!(trial.steps(20).ran().len(), 4);
+    /// ```
+    fn decorate<A, W, F, Fut>(
+        self,
+        name: impl Into<Name>,
+        run: F,
+    ) -> Node<Custom<A, W, F, Child>, (Self,)>
+    where
+        F: FnOnce(Cx<A, W>, Child) -> Fut + Clone + Send + Sync + 'static,
+        Fut: Future<Output = Outcome> + Send + 'static,
+    {
+        Node::new(Custom::new(run), (self,)).with_name(name)
+    }
+}

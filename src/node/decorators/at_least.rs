@@ -1,0 +1,73 @@
+//! A minimum time.
+
+use crate::node::kit::*;
+
+/// The node made by [`Decorate::at_least`].
+pub type AtLeast<C> = Node<Minimum, (C,)>;
+
+impl<C> AtLeast<C> {
+    /// Holds back an early failure too.
+    pub fn hold_failure(mut self) -> Self {
+        self.rule.holds_failure = true;
+        self
+    }
+}
+
+#[derive(Clone)]
+pub struct Minimum {
+    length: Nanos,
+    holds_failure: bool,
+}
+
+impl Minimum {
+    pub(crate) fn new(length: Duration) -> Self {
+        Self { length: length.into(), holds_failure: false }
+    }
+
+    fn holds(&self, outcome: Outcome) -> bool {
+        outcome.is_ok() || self.holds_failure && outcome == Err(Halt::Failed)
+    }
+}
+
+fits_any!(Minimum);
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    deadline: Deadline,
+    held: Option<Outcome>,
+}
+
+impl Rule for Minimum {
+    type Shape = shape::Decorator;
+    type State = State;
+
+    fn kind(&self) -> &'static str {
+        "at_least"
+    }
+
+    fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        let deadline = state.deadline.get_or(|| node.now.after(self.length));
+        let outcome = match state.held {
+            Some(held) => held,
+            None => ready!(node.poll(0)),
+        };
+        if !self.holds(outcome) || node.has_reached(deadline) {
+            return Poll::Ready(outcome);
+        }
+        state.held = Some(outcome);
+        Poll::Pending
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        match node.child(0) {
+            Poll::Ready(outcome) if self.holds(outcome) && self.length > Nanos::ZERO => {
+                Poll::Pending
+            }
+            other => other,
+        }
+    }
+
+    fn deadline(&self, state: &State) -> Option<Time> {
+        state.deadline.get()
+    }
+}

@@ -1,0 +1,62 @@
+//! A branch that runs after a child, out of reach of stop requests.
+
+use crate::node::kit::*;
+
+const CHILD: usize = 0;
+const CLEANUP: usize = 1;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cleanup {
+    Always,
+    OnStop,
+}
+
+fits_any!(Cleanup);
+
+/// Polls the cleanup, whose result is only an event.
+fn clean_up(node: &mut Active<'_, impl Slots>) -> Poll<()> {
+    node.poll(CLEANUP).map(|_| node.forget_faults(node.child_span(CLEANUP)))
+}
+
+impl Rule for Cleanup {
+    type Shape = shape::Decorator;
+    /// How the child ended.
+    type State = Option<Outcome>;
+
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Always => "finally",
+            Self::OnStop => "on_stop",
+        }
+    }
+
+    #[inline]
+    fn poll(
+        &self,
+        mut ended: Pin<&mut Option<Outcome>>,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Outcome> {
+        if !node.is_running(CLEANUP) {
+            let outcome = ready!(node.poll(CHILD));
+            if *self == Self::OnStop {
+                return Poll::Ready(outcome);
+            }
+            *ended = Some(outcome);
+        }
+        clean_up(node).map(|()| ended.unwrap_or(Ok(())))
+    }
+
+    fn stop(
+        &self,
+        _: Pin<&mut Option<Outcome>>,
+        node: &mut Active<'_, impl Slots>,
+        request: Request,
+    ) -> Poll<Outcome> {
+        ready!(node.stop_child(CHILD, request));
+        clean_up(node).map(stopped)
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        node.child(CHILD)
+    }
+}

@@ -1,0 +1,108 @@
+//! A rest between runs.
+
+use crate::node::kit::*;
+use crate::protocol::extras::Mark;
+use crate::protocol::label::NodeId;
+use crate::protocol::scope::Scope;
+
+/// The node made by [`Decorate::cooldown`].
+pub type Cooldown<C> = Node<Cooling, (C,)>;
+
+impl<C> Cooldown<C> {
+    /// Counts from when the child ends, in any way, instead of from when it starts.
+    pub fn after_child(mut self) -> Self {
+        self.rule.starts_after_child = true;
+        self
+    }
+
+    /// Cancels the cooldown if the child fails.
+    pub fn reset_on_failure(mut self) -> Self {
+        self.rule.resets_on_failure = true;
+        self
+    }
+
+    /// Fails while it cools, instead of waiting.
+    pub fn fail_while_cooling(mut self) -> Self {
+        self.rule.waits = false;
+        self
+    }
+}
+
+#[derive(Clone)]
+pub struct Cooling {
+    length: Nanos,
+    starts_after_child: bool,
+    resets_on_failure: bool,
+    waits: bool,
+}
+
+impl Cooling {
+    pub(crate) fn new(length: Duration) -> Self {
+        Self {
+            length: length.into(),
+            starts_after_child: false,
+            resets_on_failure: false,
+            waits: true,
+        }
+    }
+}
+
+fits_any!(Cooling);
+
+/// When the cooldown is over, if it is not yet.
+fn cooling_until(node: NodeId, scope: &Scope<'_>) -> Option<Time> {
+    match scope.mark(node)? {
+        Mark::ReadyAt(time) if time > scope.now => Some(time),
+        _ => None,
+    }
+}
+
+impl Rule for Cooling {
+    type Shape = shape::Decorator;
+    /// The time being waited for. The cooldown itself is in the agent's memory.
+    type State = Option<Time>;
+
+    fn kind(&self) -> &'static str {
+        "cooldown"
+    }
+
+    fn poll(
+        &self,
+        mut waiting: Pin<&mut Option<Time>>,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Outcome> {
+        if node.running().is_none() {
+            *waiting = cooling_until(node.id(), node);
+            match *waiting {
+                Some(_) if !self.waits => return Poll::Ready(Err(Halt::Failed)),
+                Some(time) => {
+                    node.wake_at(time);
+                    return Poll::Pending;
+                }
+                None if self.starts_after_child => {
+                    node.set_mark(node.id(), Mark::ReadyAfterRun(self.length))
+                }
+                None => node.set_mark(node.id(), Mark::ReadyAt(node.now.after(self.length))),
+            }
+        }
+        let outcome = ready!(node.poll(0));
+        if outcome == Err(Halt::Skipped) || self.resets_on_failure && outcome == Err(Halt::Failed) {
+            node.set_mark(node.id(), Mark::ReadyAt(Time::ZERO));
+        } else if self.starts_after_child {
+            node.set_mark(node.id(), Mark::ReadyAt(node.now.after(self.length)));
+        }
+        Poll::Ready(outcome)
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        match cooling_until(node.id, node.scope) {
+            Some(_) if self.waits => Poll::Pending,
+            Some(_) => Poll::Ready(Err(Halt::Failed)),
+            None => node.child(0),
+        }
+    }
+
+    fn deadline(&self, waiting: &Option<Time>) -> Option<Time> {
+        *waiting
+    }
+}

@@ -1,0 +1,37 @@
+//! A subtree's own grace period.
+
+use crate::node::kit::*;
+use crate::protocol::scope::with_value;
+
+#[derive(Clone)]
+pub struct Grace(pub(crate) Nanos);
+
+fits_any!(Grace);
+
+impl Rule for Grace {
+    type Shape = shape::Decorator;
+    type State = ();
+
+    fn kind(&self) -> &'static str {
+        "grace"
+    }
+
+    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        let scope = node.turn.scope;
+        with_value(&scope.grace, Some(self.0), || node.poll(0))
+    }
+
+    fn stop(
+        &self,
+        _: Pin<&mut ()>,
+        node: &mut Active<'_, impl Slots>,
+        request: Request,
+    ) -> Poll<Outcome> {
+        let scope = node.turn.scope;
+        with_value(&scope.grace, Some(self.0), || node.request(request, self.0)).map(stopped)
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        node.child(0)
+    }
+}

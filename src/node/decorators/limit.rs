@@ -1,0 +1,193 @@
+//! A cap on how many agents are in a branch at once.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::task::Waker;
+
+use crate::base::codec::CodecError;
+use crate::base::lock;
+use crate::node::kit::*;
+
+/// A number of places for [`limit`](Decorate::limit), shared by any nodes, stages and threads.
+///
+/// Places are given in the order that they were asked for. A restore puts each agent back where it
+/// was, holding a place or in the queue, even if that overfills the pool for a while.
+#[derive(Clone, Debug)]
+pub struct Pool(Arc<Mutex<Places>>);
+
+#[derive(Debug)]
+struct Places {
+    capacity: usize,
+    taken: usize,
+    /// By arrival, and then by a number that is unique here, since restored arrivals may clash.
+    queue: BTreeMap<Spot, Option<Waker>>,
+    next_number: u64,
+}
+
+type Spot = (u64, u64);
+
+impl Places {
+    fn join_queue(&mut self, arrival: Option<u64>) -> Spot {
+        let number = self.next_number.max(arrival.unwrap_or(0));
+        self.next_number = number.wrapping_add(1);
+        let spot = (arrival.unwrap_or(number), number);
+        self.queue.insert(spot, None);
+        spot
+    }
+
+    /// Gives free places to the head of the queue. Leaving the queue is how they learn of it.
+    fn admit(&mut self) {
+        while self.taken < self.capacity
+            && let Some((_, waker)) = self.queue.pop_first()
+        {
+            self.taken += 1;
+            waker.into_iter().for_each(Waker::wake);
+        }
+    }
+}
+
+impl Pool {
+    /// A pool of `capacity` places.
+    pub fn new(capacity: usize) -> Self {
+        Self(Arc::new(Mutex::new(Places {
+            capacity,
+            taken: 0,
+            queue: BTreeMap::new(),
+            next_number: 0,
+        })))
+    }
+
+    /// How many places are taken.
+    pub fn taken(&self) -> usize {
+        lock(&self.0).taken
+    }
+
+    fn has_room(&self) -> bool {
+        let places = lock(&self.0);
+        places.taken < places.capacity && places.queue.is_empty()
+    }
+}
+
+/// The node made by [`Decorate::limit`].
+pub type Limit<C> = Node<Limiting, (C,)>;
+
+impl<C> Limit<C> {
+    /// Fails when no place is free, instead of queueing.
+    pub fn fail_when_full(mut self) -> Self {
+        self.rule.queues = false;
+        self
+    }
+}
+
+#[derive(Clone)]
+pub struct Limiting {
+    pool: Pool,
+    queues: bool,
+}
+
+impl Limiting {
+    pub(crate) fn new(pool: &Pool) -> Self {
+        let (pool, queues) = (pool.clone(), true);
+        Self { pool, queues }
+    }
+}
+
+fits_any!(Limiting);
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+enum Standing {
+    #[default]
+    Outside,
+    Queued(Spot),
+    Inside,
+}
+
+/// One agent's place or spot in the queue, which is given up on drop.
+#[derive(Default, Deserialize)]
+pub(crate) struct Claim {
+    standing: Standing,
+    #[serde(skip)]
+    pool: Option<Pool>,
+}
+
+impl Serialize for Claim {
+    /// One that has been admitted and has not yet been polled already holds its place.
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match (self.standing, &self.pool) {
+            (Standing::Queued(spot), Some(pool)) if !lock(&pool.0).queue.contains_key(&spot) => {
+                Standing::Inside
+            }
+            (standing, _) => standing,
+        }
+        .serialize(serializer)
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let Some(pool) = &self.pool else { return };
+        let mut places = lock(&pool.0);
+        match self.standing {
+            Standing::Outside => {}
+            Standing::Queued(spot) if places.queue.remove(&spot).is_some() => {}
+            Standing::Queued(_) | Standing::Inside => places.taken -= 1,
+        }
+        places.admit();
+    }
+}
+
+impl Rule for Limiting {
+    type Shape = shape::Decorator;
+    type State = Claim;
+
+    fn kind(&self) -> &'static str {
+        "limit"
+    }
+
+    fn poll(&self, mut claim: Pin<&mut Claim>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        if !matches!(claim.standing, Standing::Inside) {
+            claim.pool.get_or_insert_with(|| self.pool.clone());
+            let mut places = lock(&self.pool.0);
+            places.admit();
+            if let Standing::Outside = claim.standing {
+                // A child that is running already, as under a new limit, keeps running.
+                if places.taken < places.capacity || node.running().is_some() {
+                    places.taken += 1;
+                } else if self.queues {
+                    claim.standing = Standing::Queued(places.join_queue(None));
+                } else {
+                    return Poll::Ready(Err(Halt::Failed));
+                }
+            }
+            if let Standing::Queued(spot) = claim.standing
+                && let Some(waker) = places.queue.get_mut(&spot)
+            {
+                *waker = Some(node.turn.waker.clone());
+                return Poll::Pending;
+            }
+            claim.standing = Standing::Inside;
+        }
+        node.poll(0)
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        match (self.pool.has_room(), self.queues) {
+            (true, _) => node.child(0),
+            (false, true) => Poll::Pending,
+            (false, false) => Poll::Ready(Err(Halt::Failed)),
+        }
+    }
+
+    fn resumed(&self, claim: &mut Claim) -> Result<(), CodecError> {
+        let mut places = lock(&self.pool.0);
+        match claim.standing {
+            Standing::Outside => {}
+            Standing::Queued((arrival, _)) => {
+                claim.standing = Standing::Queued(places.join_queue(Some(arrival)))
+            }
+            Standing::Inside => places.taken += 1,
+        }
+        claim.pool = Some(self.pool.clone());
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! A time limit.
+
+use crate::node::kit::*;
+use crate::node::leaves::wait::{Fixed, Length};
+
+/// The node made by [`Decorate::timeout`].
+pub type Timeout<C> = Node<TimeLimit, (C,)>;
+
+impl<C> Timeout<C> {
+    /// Ends with `outcome` at the limit, instead of failing.
+    pub fn ends_with(mut self, outcome: Outcome) -> Self {
+        self.rule.outcome = outcome;
+        self
+    }
+
+    /// Does not stop the child at the limit, but lets it finish and then discards its result.
+    pub fn let_finish(mut self) -> Self {
+        self.rule.stops_child = false;
+        self
+    }
+
+    /// Shortens the grace period that the child has at the limit.
+    pub fn stop_within(mut self, grace: Duration) -> Self {
+        self.rule.within = grace.into();
+        self
+    }
+}
+
+#[derive(Clone)]
+pub struct TimeLimit<L = Fixed> {
+    limit: L,
+    outcome: Outcome,
+    stops_child: bool,
+    within: Nanos,
+}
+
+impl<L> TimeLimit<L> {
+    pub(crate) fn new(limit: L) -> Self {
+        Self { limit, outcome: Err(Halt::Failed), stops_child: true, within: Nanos::ENDLESS }
+    }
+}
+
+impl<A, W, L> Fits<A, W> for TimeLimit<L> {}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    deadline: Deadline,
+    has_expired: bool,
+}
+
+impl<L: Length> Rule for TimeLimit<L> {
+    type Shape = shape::Decorator;
+    type State = State;
+
+    fn kind(&self) -> &'static str {
+        "timeout"
+    }
+
+    #[inline]
+    fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        if !(state.has_expired && self.stops_child) {
+            let deadline = self.limit.deadline(&mut state.deadline, node.id(), node)?;
+            match node.poll(0) {
+                Poll::Ready(outcome) if state.has_expired && outcome != Err(Halt::Error) => {
+                    return Poll::Ready(self.outcome);
+                }
+                Poll::Ready(outcome) => return Poll::Ready(outcome),
+                Poll::Pending => {
+                    state.has_expired = state.has_expired || node.has_reached(deadline)
+                }
+            }
+            if !(state.has_expired && self.stops_child) {
+                return Poll::Pending;
+            }
+        }
+        node.ask(StopCause::Timeout, self.within).map(|()| self.outcome)
+    }
+
+    fn stop(
+        &self,
+        state: Pin<&mut State>,
+        node: &mut Active<'_, impl Slots>,
+        request: Request,
+    ) -> Poll<Outcome> {
+        // The limit still runs out during a stop from above, and may bring its deadline forward.
+        let deadline = state.deadline.get().filter(|_| self.stops_child);
+        let wound_down = if deadline.is_some_and(|deadline| node.has_reached(deadline)) {
+            node.request(request, self.within)
+        } else {
+            node.pass_on(request)
+        };
+        wound_down.map(stopped)
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        node.child(0)
+    }
+
+    fn deadline(&self, state: &State) -> Option<Time> {
+        state.deadline.get()
+    }
+}

@@ -1,0 +1,127 @@
+//! Leaves that are plain closures, and end at once.
+
+use std::sync::Arc;
+
+use crate::IntoOutcome;
+use crate::node::kit::*;
+use crate::protocol::Tests;
+use crate::protocol::label::NodeId;
+use crate::protocol::scope::Scope;
+
+/// Succeeds if `test` holds, and fails if not. It has no state.
+///
+/// Guards and reactive nodes run a condition again and again, so it should change nothing.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::Trial};
+/// let hurt = condition("hurt", |health: &u32, _| *health < 30);
+/// assert_eq!(Trial::new(hurt.clone(), 10).finish(), Ok(()));
+/// assert_eq!(Trial::new(hurt, 90).finish(), Err(Halt::Failed));
+/// ```
+pub fn condition<A, W, F>(name: impl Into<Name>, test: F) -> impl Behavior<A, W>
+where
+    A: 'static,
+    W: 'static,
+    F: Fn(&A, &W) -> bool + Clone + Send + Sync + 'static,
+{
+    let run = move |agent: &mut A, world: &mut W| test(agent, world);
+    Node::leaf(name, Instant::test(OnAgent(run, PhantomData)))
+}
+
+/// Changes the agent or the world, and ends at once with what `change` returns: `()` succeeds, and
+/// a `bool` or an [`Outcome`] may fail. It has no state.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::Trial};
+/// let mut trial = Trial::new(effect("heal", |health: &mut u32, _| *health += 5), 10);
+/// assert_eq!((trial.finish(), *trial.agent()), (Ok(()), 15));
+/// ```
+#[doc(alias = "SyncAction")]
+pub fn effect<A, W, F, R>(name: impl Into<Name>, change: F) -> impl Behavior<A, W>
+where
+    A: 'static,
+    W: 'static,
+    F: Fn(&mut A, &mut W) -> R + Clone + Send + Sync + 'static,
+    R: IntoOutcome,
+{
+    Node::leaf(name, Instant::effect(OnAgent(change, PhantomData)))
+}
+
+/// The work of an instant leaf.
+pub(crate) trait Work: Shared {
+    fn run(&self, node: NodeId, scope: &Scope<'_>) -> Outcome;
+}
+
+struct OnAgent<A, W, F>(F, Types<A, W>);
+
+impl<A, W, F: Clone> Clone for OnAgent<A, W, F> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), self.1)
+    }
+}
+
+impl<A, W, F> Fits<A, W> for OnAgent<A, W, F> {}
+
+impl<A: 'static, W: 'static, F, R> Work for OnAgent<A, W, F>
+where
+    F: Fn(&mut A, &mut W) -> R + Shared,
+    R: IntoOutcome,
+{
+    #[inline(always)]
+    fn run(&self, node: NodeId, scope: &Scope<'_>) -> Outcome {
+        scope.lend_to(node, &self.0).into_outcome()
+    }
+}
+
+#[derive(Clone)]
+pub struct Instant<T> {
+    work: T,
+    is_test: bool,
+    /// Set for a test that reads these keys and nothing else.
+    keys: Option<Arc<[Name]>>,
+}
+
+impl<T> Instant<T> {
+    pub(crate) fn effect(work: T) -> Self {
+        Self { work, is_test: false, keys: None }
+    }
+
+    pub(crate) fn test(work: T) -> Self {
+        Self { is_test: true, ..Self::effect(work) }
+    }
+
+    pub(crate) fn key_test(keys: Arc<[Name]>, work: T) -> Self {
+        Self { keys: Some(keys), ..Self::test(work) }
+    }
+}
+
+impl<A, W, T: Fits<A, W>> Fits<A, W> for Instant<T> {}
+
+impl<T: Work> Rule for Instant<T> {
+    type Shape = shape::Leaf;
+    type State = ();
+
+    fn kind(&self) -> &'static str {
+        if self.is_test { "condition" } else { "effect" }
+    }
+
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        if let Some(keys) = &self.keys {
+            binder.depends_only_on(keys);
+        }
+    }
+
+    #[inline(always)]
+    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        Poll::Ready(self.work.run(node.id(), node))
+    }
+
+    #[inline]
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        if self.is_test || node.tests == Tests::InstantLeaves {
+            Poll::Ready(node.conclude(self.work.run(node.id, node.scope)))
+        } else {
+            Poll::Pending
+        }
+    }
+}

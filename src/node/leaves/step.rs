@@ -1,0 +1,193 @@
+//! Leaves that do a little on each frame.
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use crate::base::codec::Embedded;
+use crate::base::time::FrameStamp;
+use crate::node::kit::*;
+
+/// A leaf that calls `advance` once a frame, until that says it is done.
+///
+/// Its state `S` begins as `S::default()` and lasts for one run. The state is saved, so after a
+/// restore the leaf goes on exactly where it was; wrap what cannot be saved in
+/// [`Transient`](crate::Transient). Asked to stop, it ends at once, unless it has an
+/// [`on_cancel`](StepLeaf::on_cancel).
+///
+/// ```
+/// # use arborway::{prelude::*, testing::Trial};
+/// let walk = step("walk", |x: &mut u32, _, step: Step<u32>| {
+///     *x += 1;
+///     *step.state += 1;
+///     if *step.state == 3 { Progress::Done(Ok(())) } else { Progress::Running }
+/// });
+/// let mut trial = Trial::new(walk, 10);
+/// assert_eq!((trial.finish(), *trial.agent(), trial.frame()), (Ok(()), 13, 2));
+/// ```
+#[doc(alias = "StatefulAction", alias = "MultiFrameAction", alias = "Process")]
+pub fn step<A, W, S, F>(name: impl Into<Name>, advance: F) -> StepLeaf<A, W, S, F>
+where
+    S: Default + Serialize + DeserializeOwned + Send + 'static,
+    F: Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Clone + Send + Sync + 'static,
+{
+    let rule = Stepper { advance, start_test: None, cancel: None };
+    Node::leaf(name, rule)
+}
+
+/// What a [`step`] leaf is given on each frame.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Step<'a, S = ()> {
+    /// The leaf's state in this run.
+    pub state: &'a mut S,
+    /// Whether this is the first call of the run, or follows [`Progress::Blocked`].
+    pub is_start: bool,
+    /// The game time that this call stands for. See [`Cx::dt`](crate::Cx::dt).
+    pub dt: Duration,
+}
+
+/// What a [`step`] leaf answers on each frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// Call again on the next frame.
+    Running,
+    /// It cannot begin yet. Start over on the next frame, with a fresh state.
+    Blocked,
+    /// It has ended.
+    Done(Outcome),
+}
+
+/// The node made by [`step`].
+pub type StepLeaf<A, W, S, F> = Node<Stepper<A, W, S, F>>;
+
+impl<A, W, S, F> StepLeaf<A, W, S, F> {
+    /// Fails instead of starting unless `test` holds. A reactive node's re-check counts this as a
+    /// condition.
+    pub fn start_if(mut self, test: impl Fn(&A, &W) -> bool + Send + Sync + 'static) -> Self {
+        self.rule.start_test = Some(Arc::new(test));
+        self
+    }
+
+    /// Once the leaf has started and is asked to stop, calls `cancel` instead: at once, and then on
+    /// each frame for as long as it answers [`Progress::Running`].
+    pub fn on_cancel(
+        mut self,
+        cancel: impl Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Send + Sync + 'static,
+    ) -> Self {
+        self.rule.cancel = Some(Arc::new(cancel));
+        self
+    }
+}
+
+type StartTest<A, W> = dyn Fn(&A, &W) -> bool + Send + Sync;
+type Cancel<A, W, S> = dyn Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Send + Sync;
+
+pub struct Stepper<A, W, S, F> {
+    advance: F,
+    start_test: Option<Arc<StartTest<A, W>>>,
+    cancel: Option<Arc<Cancel<A, W, S>>>,
+}
+
+impl<A, W, S, F: Clone> Clone for Stepper<A, W, S, F> {
+    fn clone(&self) -> Self {
+        Self {
+            advance: self.advance.clone(),
+            start_test: self.start_test.clone(),
+            cancel: self.cancel.clone(),
+        }
+    }
+}
+
+impl<A, W, S, F> Fits<A, W> for Stepper<A, W, S, F> {}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(bound(serialize = "S: Serialize", deserialize = "S: DeserializeOwned"))]
+pub(crate) struct State<S> {
+    /// `None` until it has started.
+    user: Option<Embedded<S>>,
+    #[serde(skip)]
+    stepped_in: FrameStamp,
+}
+
+impl<S> Unpin for State<S> {}
+
+impl<S: Default> State<S> {
+    fn call<A: 'static, W: 'static>(
+        &mut self,
+        node: &Active<'_, impl Slots>,
+        advance: impl FnOnce(&mut A, &mut W, Step<'_, S>) -> Progress,
+    ) -> Progress {
+        self.stepped_in = node.frame;
+        let (is_start, dt) = (self.user.is_none(), node.dt.into());
+        node.lend(|agent, world| {
+            let state = &mut self.user.get_or_insert_default().0;
+            advance(agent, world, Step { state, is_start, dt })
+        })
+    }
+}
+
+impl<A: 'static, W: 'static, S, F> Rule for Stepper<A, W, S, F>
+where
+    S: Default + Serialize + DeserializeOwned + Send + 'static,
+    F: Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Shared,
+{
+    type Shape = shape::Leaf;
+    type State = State<S>;
+
+    fn kind(&self) -> &'static str {
+        "step"
+    }
+
+    #[inline]
+    fn poll(
+        &self,
+        mut state: Pin<&mut State<S>>,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Outcome> {
+        if state.stepped_in != node.frame {
+            if let (None, Some(test)) = (&state.user, &self.start_test)
+                && !node.lend(|agent, world| test(agent, world))
+            {
+                return Poll::Ready(Err(Halt::Failed));
+            }
+            match state.call(node, &self.advance) {
+                Progress::Running => {}
+                Progress::Blocked => state.user = None,
+                Progress::Done(outcome) => return Poll::Ready(outcome),
+            }
+        }
+        node.wake_next_frame();
+        Poll::Pending
+    }
+
+    fn stop(
+        &self,
+        mut state: Pin<&mut State<S>>,
+        node: &mut Active<'_, impl Slots>,
+        request: Request,
+    ) -> Poll<Outcome> {
+        let (Some(cancel), Some(_)) = (&self.cancel, &state.user) else {
+            return Poll::Ready(Err(Halt::Stopped));
+        };
+        if request.is_fresh || state.stepped_in != node.frame {
+            match state.call(node, &**cancel) {
+                Progress::Running => {}
+                Progress::Blocked => return Poll::Ready(Err(Halt::Stopped)),
+                Progress::Done(outcome) => return Poll::Ready(outcome),
+            }
+        }
+        node.wake_next_frame();
+        Poll::Pending
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        match &self.start_test {
+            Some(test) if !node.lend(|agent, world| test(agent, world)) => {
+                Poll::Ready(Err(Halt::Failed))
+            }
+            _ => Poll::Pending,
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Leaves that let time pass.
+
+use crate::Key;
+use crate::node::kit::*;
+use crate::protocol::label::NodeId;
+use crate::protocol::scope::Scope;
+
+/// Succeeds after `duration` of game time. Zero ends at once.
+///
+/// A wait of `k` frames' length begun on frame `f` lets the next node run on frame `f + k`. The
+/// agent is not polled meanwhile. Asked to stop, it ends at once. A restore keeps its deadline.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{FRAME, Trial}};
+/// let mut trial = Trial::new(wait(FRAME * 5), ());
+/// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 5));
+/// ```
+#[doc(alias = "Sleep", alias = "Delay")]
+pub fn wait(duration: Duration) -> Wait<Fixed> {
+    Waiting::node(Fixed(duration.into()))
+}
+
+/// Like [`wait`], for as long as `length` says when the leaf starts.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::{FRAME, Trial}};
+/// let mut trial = Trial::new(wait_with(|weight: &u32, _| FRAME * *weight), 7);
+/// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 7));
+/// ```
+pub fn wait_with<A, W, F>(length: F) -> Wait<Computed<A, W, F>>
+where
+    F: Fn(&A, &W) -> Duration + Clone + Send + Sync + 'static,
+{
+    Waiting::node(Computed(length, PhantomData))
+}
+
+/// Like [`wait`], for as long as `key` says when the leaf starts. It fails if the key has no value.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use arborway::{prelude::*, testing::{FRAME, Trial}};
+/// const NAP: Key<Duration> = Key::new("nap").with_default(|| FRAME * 4);
+///
+/// let mut trial = Trial::new(wait_from(&NAP), ());
+/// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 4));
+/// ```
+pub fn wait_from(key: &Key<Duration>) -> Wait<Key<Duration>> {
+    Waiting::node(key.clone())
+}
+
+/// The node made by [`wait`], [`wait_with`] and [`wait_from`].
+pub type Wait<L> = Node<Waiting<L>>;
+
+impl<L> Wait<L> {
+    /// Varies each wait evenly by up to `spread` either way, from the agent's generator.
+    #[doc(alias = "randomVariance")]
+    pub fn jitter(mut self, spread: Duration) -> Self {
+        self.rule.spread = spread.into();
+        self
+    }
+}
+
+/// Where a length of time comes from.
+pub(crate) trait Length: Shared {
+    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt>;
+
+    /// Fixes `deadline` this long from now, unless it is fixed already.
+    #[inline]
+    fn deadline(
+        &self,
+        deadline: &mut Deadline,
+        node: NodeId,
+        scope: &Scope<'_>,
+    ) -> Result<Time, Halt> {
+        match deadline.get() {
+            Some(fixed) => Ok(fixed),
+            None => self.get(node, scope).map(|length| deadline.get_or(|| scope.now.after(length))),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Fixed(pub(crate) Nanos);
+
+pub struct Computed<A, W, F>(F, Types<A, W>);
+
+impl<A, W, F: Clone> Clone for Computed<A, W, F> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), self.1)
+    }
+}
+
+fits_any!(Fixed, Key<Duration>);
+
+impl<A, W, F> Fits<A, W> for Computed<A, W, F> {}
+
+impl Length for Fixed {
+    #[inline]
+    fn get(&self, _: NodeId, _: &Scope<'_>) -> Result<Nanos, Halt> {
+        Ok(self.0)
+    }
+}
+
+impl<A: 'static, W: 'static, F: Fn(&A, &W) -> Duration + Shared> Length for Computed<A, W, F> {
+    #[inline]
+    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
+        Ok(scope.lend_to(node, |agent, world| self.0(agent, world)).into())
+    }
+}
+
+impl Length for Key<Duration> {
+    fn get(&self, _: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
+        let length = scope.extras().board().get(self);
+        length.map(Nanos::from).ok_or(Halt::Failed)
+    }
+}
+
+#[derive(Clone)]
+pub struct Waiting<L> {
+    length: L,
+    spread: Nanos,
+}
+
+impl<L> Waiting<L> {
+    pub(crate) fn node(length: L) -> Node<Self> {
+        let spread = Nanos::ZERO;
+        Node::new(Self { length, spread }, ())
+    }
+}
+
+impl<L: Length> Length for Waiting<L> {
+    #[inline]
+    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
+        let length = self.length.get(node, scope)?;
+        if self.spread == Nanos::ZERO {
+            return Ok(length);
+        }
+        let offset = (scope.roll() * 2.0 - 1.0) * self.spread.0 as f64;
+        Ok(Nanos(length.0.saturating_add_signed(offset as i64)))
+    }
+}
+
+impl<A, W, L: Fits<A, W>> Fits<A, W> for Waiting<L> {}
+
+impl<L: Length> Rule for Waiting<L> {
+    type Shape = shape::Leaf;
+    type State = Deadline;
+
+    fn kind(&self) -> &'static str {
+        "wait"
+    }
+
+    #[inline]
+    fn poll(
+        &self,
+        mut state: Pin<&mut Deadline>,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Outcome> {
+        let deadline = Length::deadline(self, &mut state, node.id(), node)?;
+        if node.has_reached(deadline) { Poll::Ready(Ok(())) } else { Poll::Pending }
+    }
+
+    fn deadline(&self, state: &Deadline) -> Option<Time> {
+        state.get()
+    }
+}

@@ -1,0 +1,15 @@
+//! What most programs need: `use arborway::prelude::*;`.
+
+#[doc(no_inline)]
+pub use crate::node::{
+    Behavior, Boxed, Child, Decorate, Handles, Pool, Progress, Step, Stops, action, composite,
+    condition, effect, fail, forever, guard, idle, if_then, join, on_event, parallel, query, race,
+    race_ok, random_selector, random_sequence, reactive_selector, reactive_sequence, request,
+    selector, sequence, step, succeed, switch, try_join, utility, wait, wait_from, wait_until,
+    wait_with, while_do,
+};
+#[doc(no_inline)]
+pub use crate::{
+    AgentId, Cx, Exit, Halt, Key, OrHalt, Outcome, SharedBoard, Snapshot, Stage, Ticket, Topic,
+    Tree,
+};

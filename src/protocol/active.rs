@@ -1,0 +1,204 @@
+//! What a rule is given to work with.
+
+use std::ops::Deref;
+use std::pin::Pin;
+use std::task::Poll;
+
+use super::children::{List, Slots};
+use super::label::{Label, NodeId, Span};
+use super::scope::{Scope, Turn};
+use super::stop::{Request, StopCause, Target};
+use super::{Interrupt, Tests};
+use crate::base::time::Nanos;
+use crate::{Halt, Outcome};
+
+/// A node in the middle of a poll: its children, and the turn that it is polled in.
+pub(crate) struct Active<'a, S: Slots> {
+    label: &'a Label,
+    children: &'a S::Children,
+    slots: Pin<&'a mut S>,
+    pub(crate) turn: Turn<'a>,
+}
+
+impl<'a, S: Slots> Active<'a, S> {
+    #[inline(always)]
+    pub(super) fn new(
+        label: &'a Label,
+        children: &'a S::Children,
+        slots: Pin<&'a mut S>,
+        turn: Turn<'a>,
+    ) -> Self {
+        Self { label, children, slots, turn }
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> NodeId {
+        self.label.id()
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        self.label.span
+    }
+
+    pub(crate) fn child_span(&self, index: usize) -> Span {
+        self.children.label(index).span
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.children.len()
+    }
+
+    /// The first child that is running.
+    #[inline]
+    pub(crate) fn running(&self) -> Option<usize> {
+        self.slots.first_running()
+    }
+
+    #[inline]
+    pub(crate) fn is_running(&self, index: usize) -> bool {
+        self.slots.is_running(index)
+    }
+
+    pub(crate) fn running_count(&self) -> usize {
+        self.slots.running_count()
+    }
+
+    /// The next running child, from `from` on, that may have something to do. A sweep starts at 0.
+    #[inline]
+    pub(crate) fn next_due(&mut self, from: usize) -> Option<usize> {
+        let all = self.turn.is_nudged();
+        self.slots.as_mut().next_due(from, all, self.turn)
+    }
+
+    /// Runs user code on agent and world, with this node to blame for a panic.
+    #[inline]
+    pub(crate) fn lend<A: 'static, W: 'static, T>(&self, f: impl FnOnce(&mut A, &mut W) -> T) -> T {
+        self.turn.lend_to(self.id(), f)
+    }
+
+    /// Begins a child or carries on with it. Where children take turns, no other may be running.
+    #[inline]
+    pub(crate) fn poll(&mut self, index: usize) -> Poll<Outcome> {
+        self.poll_from(index, |_| false)
+    }
+
+    /// Like [`poll`](Self::poll), and then on through later children for as long as each ends and
+    /// `go_on` says so. Returns the result of the last one polled.
+    #[inline(always)]
+    pub(crate) fn poll_from(
+        &mut self,
+        index: usize,
+        go_on: impl FnMut(Outcome) -> bool,
+    ) -> Poll<Outcome> {
+        let slots = self.slots.as_mut();
+        slots.poll_from(self.children, index, self.turn, go_on)
+    }
+
+    pub(crate) fn probe(&self, tests: Tests) -> Probe<'a, S::Children> {
+        Probe::new(self.id(), self.children, self.turn.scope, tests)
+    }
+
+    /// Asks the running children to stop, or carries on with that, until they have ended or the
+    /// grace period, cut to `within`, is over.
+    pub(crate) fn ask(&mut self, cause: StopCause, within: Nanos) -> Poll<()> {
+        self.request(Request::new(cause, self.id()), within)
+    }
+
+    /// Like [`ask`](Self::ask), in another's name.
+    pub(crate) fn request(&mut self, request: Request, within: Nanos) -> Poll<()> {
+        if self.running_count() == 0 {
+            return Poll::Ready(());
+        }
+        let (turn, span) = (self.turn, self.span());
+        let stop = |request| self.interrupt_children(Interrupt::Stop(request));
+        let wound_down = turn.wind_down(Target::Children(span), request, within, stop);
+        wound_down.map(|ended| {
+            if !ended {
+                self.slots.set(S::default());
+                turn.dropped(span.descendants(), Err(Halt::Stopped));
+            }
+        })
+    }
+
+    /// The request that this node made of its children, while they wind down.
+    #[inline]
+    pub(crate) fn own_request(&self) -> Option<Request> {
+        self.turn.request_of_children(self.id())
+    }
+
+    /// Hands a request from above to the running children. An earlier one of this node's stands.
+    pub(crate) fn pass_on(&mut self, request: Request) -> Poll<()> {
+        match self.own_request() {
+            Some(own) => self.request(own, Nanos::ENDLESS),
+            None => self.interrupt_children(Interrupt::Stop(request)),
+        }
+    }
+
+    pub(crate) fn stop_child(&mut self, index: usize, request: Request) -> Poll<()> {
+        let (slots, why) = (self.slots.as_mut(), Interrupt::Stop(request));
+        slots.interrupt(self.children, index, self.turn, why)
+    }
+
+    pub(super) fn interrupt_children(&mut self, why: Interrupt) -> Poll<()> {
+        let is_news = !matches!(why, Interrupt::Stop(request) if !request.is_fresh);
+        let all = is_news || self.turn.is_nudged();
+        let mut from = 0;
+        while let Some(index) = self.slots.as_mut().next_due(from, all, self.turn) {
+            let _ = self.slots.as_mut().interrupt(self.children, index, self.turn, why);
+            from = index + 1;
+        }
+        match self.running_count() {
+            0 => Poll::Ready(()),
+            _ => Poll::Pending,
+        }
+    }
+}
+
+impl<'a, S: Slots> Deref for Active<'a, S> {
+    type Target = Scope<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Scope<'a> {
+        self.turn.scope
+    }
+}
+
+/// A node in the middle of a probe.
+pub(crate) struct Probe<'a, C> {
+    pub(crate) id: NodeId,
+    children: &'a C,
+    pub(crate) scope: &'a Scope<'a>,
+    pub(crate) tests: Tests,
+}
+
+impl<'a, C: List> Probe<'a, C> {
+    #[inline]
+    pub(super) fn new(id: NodeId, children: &'a C, scope: &'a Scope<'a>, tests: Tests) -> Self {
+        Self { id, children, scope, tests }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.children.len()
+    }
+
+    #[inline]
+    pub(crate) fn child(&self, index: usize) -> Poll<Outcome> {
+        self.children.probe(index, self.scope, self.tests)
+    }
+
+    #[inline]
+    pub(crate) fn lend<A: 'static, W: 'static, T>(&self, f: impl FnOnce(&mut A, &mut W) -> T) -> T {
+        self.scope.lend_to(self.id, f)
+    }
+
+    /// What the parent makes of a leaf's answer. An error is not blamed on anyone yet: it makes
+    /// the node that probed choose afresh, and so comes up again in earnest.
+    #[inline]
+    pub(crate) fn conclude(&self, outcome: Outcome) -> Outcome {
+        match outcome {
+            Err(Halt::Stopped | Halt::Suspended) => Err(Halt::Failed),
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Lists of children, and where their run state is kept.
+
+mod slice;
+mod tuple;
+mod wide;
+
+use std::pin::Pin;
+use std::task::Poll;
+
+use super::binder::Binder;
+use super::label::Label;
+use super::saved::{Loader, Saver};
+use super::scope::{Scope, Turn};
+use super::{Interrupt, Protocol, Tests};
+use crate::Outcome;
+
+/// The children of a composite: a tuple of up to 12 nodes, or an array or `Vec` of nodes of one
+/// type. [`boxed`](crate::Decorate::boxed) gives different nodes one type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a list of nodes",
+    note = "children are a tuple of up to 12 nodes, an array or a `Vec`",
+    note = "a lone child needs a comma: `(child,)`; an async function needs `action(\"name\", f)`"
+)]
+pub trait Children: List {}
+
+pub(crate) trait List: Clone + Send + Sync + 'static {
+    /// Room for one child to run at a time.
+    type One: Slots<Children = Self>;
+    /// Room for all to run at once.
+    type All: Slots<Children = Self>;
+
+    fn len(&self) -> usize;
+
+    fn label(&self, index: usize) -> &Label;
+
+    fn bind(&mut self, binder: &mut Binder);
+
+    fn probe(&self, index: usize, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
+}
+
+/// The run state of a node's children. A child's state is dropped as soon as it has ended.
+pub(crate) trait Slots: Default + Send + 'static {
+    type Children: List;
+
+    fn is_running(&self, index: usize) -> bool;
+
+    fn first_running(&self) -> Option<usize>;
+
+    fn running_count(&self) -> usize {
+        usize::from(self.first_running().is_some())
+    }
+
+    /// The next running child from `from` on. Unless `all`, it may pass over children that are
+    /// known to be asleep.
+    fn next_due(self: Pin<&mut Self>, from: usize, _all: bool, _turn: Turn<'_>) -> Option<usize> {
+        self.first_running().filter(|&index| index >= from)
+    }
+
+    /// See [`Active::poll_from`](super::active::Active::poll_from).
+    fn poll_from(
+        self: Pin<&mut Self>,
+        children: &Self::Children,
+        index: usize,
+        turn: Turn<'_>,
+        go_on: impl FnMut(Outcome) -> bool,
+    ) -> Poll<Outcome>;
+
+    /// Interrupts a child. One that is not running is ready.
+    fn interrupt(
+        self: Pin<&mut Self>,
+        children: &Self::Children,
+        index: usize,
+        turn: Turn<'_>,
+        why: Interrupt,
+    ) -> Poll<()>;
+
+    fn save(&self, children: &Self::Children, saver: &mut Saver<'_>);
+
+    fn resume(children: &Self::Children, loader: &mut Loader<'_>) -> Self;
+}
+
+/// Polls the child in `slot`, beginning it if the slot is empty and emptying it if it ends.
+#[inline]
+fn poll_slot<N: Protocol>(
+    child: &N,
+    mut slot: Pin<&mut Option<N::Run>>,
+    turn: Turn<'_>,
+) -> Poll<Outcome> {
+    if slot.is_none() {
+        slot.set(Some(N::Run::default()));
+    }
+    let run = slot.as_mut().as_pin_mut().expect("the slot was just filled");
+    child.poll(run, turn).map(|outcome| {
+        slot.set(None);
+        outcome
+    })
+}
+
+fn interrupt_slot<N: Protocol>(
+    child: &N,
+    mut slot: Pin<&mut Option<N::Run>>,
+    turn: Turn<'_>,
+    why: Interrupt,
+) -> Poll<()> {
+    match slot.as_mut().as_pin_mut() {
+        Some(run) => child.interrupt(run, turn, why).map(|()| slot.set(None)),
+        None => Poll::Ready(()),
+    }
+}
+
+/// The child's state, if the loader has it or any of its descendants running.
+fn resume_slot<N: Protocol>(child: &N, loader: &mut Loader<'_>) -> Option<N::Run> {
+    let is_running = loader.has_any(child.label().span);
+    is_running.then(|| child.resume(loader))
+}
+
+fn no_such_child() -> ! {
+    unreachable!("a rule asked for a child that its node does not have")
+}

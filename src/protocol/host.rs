@@ -1,0 +1,28 @@
+//! What a leaf can ask of the driver about other agents.
+
+use tokio::sync::oneshot;
+
+use crate::{AgentId, Mailbox, Outcome, Tree};
+
+/// A call from a leaf, which takes effect after that leaf's poll.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Call {
+    RequestStop(AgentId),
+    ForceStop(AgentId),
+}
+
+pub(crate) trait Host<A, W> {
+    /// Another agent's data. The agent being polled is not found here.
+    fn other(&self, id: AgentId) -> Option<&A>;
+
+    /// Another agent's mailbox.
+    fn mailbox(&self, id: AgentId) -> Option<Mailbox>;
+
+    /// `None` if this driver runs only one agent.
+    fn spawn(&self, tree: &Tree<A, W>, agent: A, is_owned: bool) -> Option<AgentId>;
+
+    fn call(&self, call: Call);
+
+    /// Sends the agent's outcome when it leaves, or drops `reply` if it is not there.
+    fn watch_exit(&self, id: AgentId, reply: oneshot::Sender<Outcome>);
+}

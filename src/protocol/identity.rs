@@ -1,0 +1,85 @@
+//! What tells nodes apart: in paths for people, and in snapshots across edits of the tree.
+//!
+//! A node's identity is a hash of its stable id, or else of its parent's identity, its kind and
+//! name, and its place among its twins and their number. Decorators are left out of that line, so
+//! that adding one moves nothing; each is identified by the node that it wraps instead. All of
+//! this is part of the snapshot format.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::label::NodeId;
+use super::outline::{NodeInfo, Outline, Role};
+use crate::base::random::{draw, fold};
+
+/// Fills in every node's ordinal and identity.
+pub(super) fn assign(outline: &mut Outline) {
+    identify_siblings(outline, 0, &[NodeId::ROOT]);
+    for id in outline.ids() {
+        let children: Vec<_> = outline.children(id).collect();
+        let labels: Vec<_> = children.iter().map(|&c| outline.node(c).label()).collect();
+        for (&child, (ordinal, twins)) in children.iter().zip(number_twins(&labels)) {
+            outline.nodes[child.index()].ordinal = (twins > 1).then_some(ordinal);
+        }
+        let node = outline.node(id);
+        // The wrapped child was identified along with its decorator.
+        let wrapped = usize::from(node.role == Role::Decorator);
+        identify_siblings(outline, node.identity, &children[wrapped..]);
+    }
+}
+
+fn identify_siblings(outline: &mut Outline, parent: u64, siblings: &[NodeId]) {
+    let cores: Vec<_> = siblings.iter().map(|&id| core(outline, id)).collect();
+    let own_hashes: Vec<_> = cores.iter().map(|&id| own_hash(outline.node(id))).collect();
+    for (index, (ordinal, twins)) in number_twins(&own_hashes).into_iter().enumerate() {
+        let place = u64::from(twins) << 32 | u64::from(ordinal);
+        let core = set(outline, cores[index], draw(draw(parent, own_hashes[index]), place));
+
+        // Counted from the inside, since new decorators are mostly added at the end of a chain.
+        let decorators: Vec<_> = (siblings[index].0..cores[index].0).rev().map(NodeId).collect();
+        let kinds: Vec<_> = decorators.iter().map(|&id| outline.node(id).kind).collect();
+        for ((id, kind), (ordinal, _)) in
+            decorators.into_iter().zip(&kinds).zip(number_twins(&kinds))
+        {
+            set(outline, id, draw(fold(core, kind), ordinal.into()));
+        }
+    }
+}
+
+/// The node inside a chain of decorators. A decorator's first child has the next id.
+fn core(outline: &Outline, mut id: NodeId) -> NodeId {
+    while outline.node(id).role == Role::Decorator {
+        id.0 += 1;
+    }
+    id
+}
+
+/// What a node is by itself, wherever it stands.
+fn own_hash(node: &NodeInfo) -> u64 {
+    match &node.names.stable_id {
+        Some(id) => fold(fold(1, node.kind), id),
+        None => fold(fold(2, node.kind), node.label()),
+    }
+}
+
+fn set(outline: &mut Outline, id: NodeId, by_path: u64) -> u64 {
+    let node = &mut outline.nodes[id.index()];
+    node.identity = match node.names.stable_id {
+        Some(_) => own_hash(node),
+        None => by_path,
+    };
+    node.identity
+}
+
+/// For each item, how many equal ones come before it, and how many there are in all.
+fn number_twins<T: Hash + Eq>(items: &[T]) -> Vec<(u32, u32)> {
+    let mut counts = HashMap::<&T, u32>::new();
+    let mut count = |item| {
+        let count = counts.entry(item).or_default();
+        *count += 1;
+        *count - 1
+    };
+    let ordinals: Vec<_> = items.iter().map(&mut count).collect();
+    let totals = items.iter().map(|item| counts[item]);
+    ordinals.into_iter().zip(totals).collect()
+}

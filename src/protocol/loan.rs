@@ -1,0 +1,147 @@
+//! Lending the scope, the agent and the world to code that has no reference to them.
+//!
+//! # Invariants
+//!
+//! 1. `CURRENT` is null, or points to a scope that is borrowed by a call of [`enter`] further up
+//!    this thread's stack. `enter` puts the old value back when it returns or unwinds.
+//! 2. [`with_current`] lends that scope under a lifetime that its closure cannot name, so no
+//!    reference to it or into it outlives the call.
+//! 3. A [`Loan`]'s pointers come from references that live as long as it does, those to agent and
+//!    world being unique. `types` names the `(A, W)` that they point to.
+//! 4. Agent and world are dereferenced only while `is_out` is set, by whoever set it. A `Loan` is
+//!    neither `Send` nor `Sync`, so the flag needs no atomics.
+#![allow(unsafe_code)]
+
+use std::any::{TypeId, type_name};
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
+
+use super::host::Host;
+use super::scope::Scope;
+
+thread_local! {
+    static CURRENT: Cell<*const Scope<'static>> = const { Cell::new(ptr::null()) };
+}
+
+/// Makes `scope` the current one while `work` runs.
+#[inline(always)]
+pub(crate) fn enter<T>(scope: &Scope<'_>, work: impl FnOnce() -> T) -> T {
+    struct Restore(*const Scope<'static>);
+
+    impl Drop for Restore {
+        #[inline]
+        fn drop(&mut self) {
+            CURRENT.set(self.0);
+        }
+    }
+
+    let _restore = Restore(CURRENT.replace(ptr::from_ref(scope).cast()));
+    work()
+}
+
+#[inline(always)]
+pub(crate) fn with_current<T>(work: impl FnOnce(Option<&Scope<'_>>) -> T) -> T {
+    // SAFETY: the scope outlives this call (1), and `work` cannot keep it (2).
+    work(unsafe { CURRENT.get().as_ref() })
+}
+
+/// Why agent and world cannot be lent.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Refusal {
+    OtherTypes,
+    AlreadyLent,
+}
+
+impl Refusal {
+    #[cold]
+    #[track_caller]
+    pub(crate) fn panic<A, W>(self) -> ! {
+        match self {
+            Self::OtherTypes => panic!(
+                "a `Cx<{}, {}>` was used in a tree of other types; use the `Cx` that the leaf was given",
+                type_name::<A>(),
+                type_name::<W>(),
+            ),
+            Self::AlreadyLent => panic!(
+                "the agent and world are already lent; use the references that the enclosing closure was given instead of calling `cx.with` inside it"
+            ),
+        }
+    }
+}
+
+/// An agent, its world and its host, with their types forgotten.
+pub(crate) struct Loan<'a> {
+    types: TypeId,
+    agent: NonNull<()>,
+    world: NonNull<()>,
+    host: NonNull<()>,
+    is_out: Cell<bool>,
+    borrows: PhantomData<&'a mut ()>,
+}
+
+impl<'a> Loan<'a> {
+    #[inline(always)]
+    pub(crate) fn new<A: 'static, W: 'static>(
+        agent: &'a mut A,
+        world: &'a mut W,
+        host: &'a &'a dyn Host<A, W>,
+    ) -> Self {
+        Self {
+            types: TypeId::of::<(A, W)>(),
+            agent: NonNull::from(agent).cast(),
+            world: NonNull::from(world).cast(),
+            host: NonNull::from(host).cast(),
+            is_out: Cell::new(false),
+            borrows: PhantomData,
+        }
+    }
+
+    /// A loan that refuses everyone, for when there is no world at hand.
+    pub(crate) fn empty() -> Self {
+        Self {
+            // Not a pair, so it matches no `(A, W)`.
+            types: TypeId::of::<()>(),
+            agent: NonNull::dangling(),
+            world: NonNull::dangling(),
+            host: NonNull::dangling(),
+            is_out: Cell::new(false),
+            borrows: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    fn check<A: 'static, W: 'static>(&self) -> Result<(), Refusal> {
+        if self.types == TypeId::of::<(A, W)>() { Ok(()) } else { Err(Refusal::OtherTypes) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn lend<A: 'static, W: 'static, T>(
+        &self,
+        work: impl FnOnce(&mut A, &mut W) -> T,
+    ) -> Result<T, Refusal> {
+        struct Return<'a>(&'a Cell<bool>);
+
+        impl Drop for Return<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.set(false);
+            }
+        }
+
+        self.check::<A, W>()?;
+        if self.is_out.replace(true) {
+            return Err(Refusal::AlreadyLent);
+        }
+        let _return = Return(&self.is_out);
+        // SAFETY: the types are right and the pointers live (3), and we set the flag (4).
+        let (agent, world) = unsafe { (self.agent.cast().as_mut(), self.world.cast().as_mut()) };
+        Ok(work(agent, world))
+    }
+
+    pub(crate) fn host<A: 'static, W: 'static>(&self) -> Result<&dyn Host<A, W>, Refusal> {
+        self.check::<A, W>()?;
+        // SAFETY: it points to a live `&dyn Host<A, W>` (3).
+        Ok(unsafe { self.host.cast::<&dyn Host<A, W>>().read() })
+    }
+}

@@ -1,0 +1,117 @@
+//! The sealed protocol between nodes and drivers.
+//!
+//! A tree is an immutable definition, and each agent holds only a [`Protocol::Run`] for it. Nearly
+//! every node is a [`Node`](node::Node): a [`Rule`](rule::Rule) over a list of children. `Node`
+//! does once what all nodes share (events, saving, orders given by hand), so a rule says only what
+//! is its own.
+//!
+//! Nothing here is generic over agent and world. [`Fits`] checks those at compile time, and the
+//! [`Scope`](scope::Scope) lends them.
+
+pub(crate) mod active;
+pub(crate) mod binder;
+pub(crate) mod children;
+pub(crate) mod clock;
+pub(crate) mod erased;
+pub(crate) mod extras;
+pub(crate) mod fault;
+pub(crate) mod host;
+mod identity;
+pub(crate) mod label;
+pub(crate) mod loan;
+pub(crate) mod node;
+pub(crate) mod node_map;
+pub(crate) mod notes;
+pub(crate) mod outline;
+pub(crate) mod pace;
+pub(crate) mod rule;
+pub(crate) mod saved;
+pub(crate) mod scope;
+pub(crate) mod sensor;
+pub(crate) mod stop;
+pub(crate) mod task;
+pub(crate) mod trail;
+pub(crate) mod watch;
+
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::task::Poll;
+
+use self::binder::Binder;
+use self::erased::Erased;
+use self::label::{Label, NodeId};
+use self::saved::{Loader, Saver};
+use self::scope::{Scope, Turn};
+use self::stop::Request;
+use crate::Outcome;
+
+/// What a parent or a driver can ask of a node.
+pub(crate) trait Protocol: Clone + Send + Sync + 'static {
+    /// One agent's state in this node. The default has not begun; making it runs no user code.
+    /// Whoever holds it drops it as soon as the node has ended.
+    type Run: Default + Send + 'static;
+
+    fn label(&self) -> &Label;
+
+    fn label_mut(&mut self) -> &mut Label;
+
+    /// Takes the node's place in a tree, and reports what is wrong with it.
+    fn bind(&mut self, binder: &mut Binder);
+
+    /// Begins or carries on. A second poll in one frame does no second step.
+    fn poll(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> Poll<Outcome>;
+
+    /// Takes the place of `poll` from a stop request until the node has ended. No outcome comes
+    /// back, so a stopped node cannot steer the one that asked.
+    fn interrupt(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>, why: Interrupt) -> Poll<()>;
+
+    /// How the node would end if it were begun now, going by its tests alone and changing no
+    /// state. `Pending` means that it would do something.
+    fn probe(&self, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
+
+    /// Reports this node and its running descendants, parents first.
+    fn save(&self, run: &Self::Run, saver: &mut Saver<'_>);
+
+    /// Builds the state in which the loader's nodes are running.
+    fn resume(&self, loader: &mut Loader<'_>) -> Self::Run;
+
+    /// Forgets the node's type, unless that has been done.
+    fn erase(self) -> Erased {
+        Erased::new(self)
+    }
+}
+
+/// Why a node is interrupted.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Interrupt {
+    Stop(Request),
+    /// Drops the state of this one descendant and runs nothing. It is never `Ready`.
+    Clear(NodeId),
+}
+
+/// What a probe may run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tests {
+    Conditions,
+    InstantLeaves,
+}
+
+/// Every closure in a node is written for agent `A` and world `W`.
+#[diagnostic::on_unimplemented(
+    message = "a node in this tree is not written for agent `{A}` and world `{W}`",
+    label = "needs nodes for `Tree<{A}, {W}>`",
+    note = "every leaf takes `Cx<{A}, {W}>`, and every closure `|agent: &{A}, world: &{W}|`"
+)]
+pub(crate) trait Fits<A, W> {}
+
+/// Declares rules that hold no closure over agent or world, and so fit every tree.
+macro_rules! fits_any {
+    ($($rule:ty),+) => {$(
+        impl<A, W> $crate::protocol::Fits<A, W> for $rule {}
+    )+};
+}
+
+pub(crate) use fits_any;
+
+/// Ties a rule to the agent and world that its closures take, without holding either.
+pub(crate) type Types<A, W> = PhantomData<fn(&mut A, &mut W)>;

@@ -1,0 +1,210 @@
+//! The shape and names of a built tree.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::erased::Erased;
+use super::label::{Names, NodeId, Span};
+use crate::base::Name;
+
+/// A built tree, with its agent and world types forgotten.
+pub(crate) struct Definition {
+    pub(crate) root: Erased,
+    pub(crate) outline: Arc<Outline>,
+}
+
+/// How a node relates to its children.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Leaf,
+    /// Adapts its first child. Any others (a cleanup, a test) serve that one.
+    Decorator,
+    Composite,
+}
+
+#[derive(Debug)]
+pub(crate) struct NodeInfo {
+    pub(crate) kind: &'static str,
+    pub(crate) role: Role,
+    pub(crate) names: Names,
+    pub(crate) parent: Option<NodeId>,
+    pub(crate) span: Span,
+    /// Tells siblings of one label apart in a path.
+    pub(crate) ordinal: Option<u32>,
+    /// What a snapshot knows the node by.
+    pub(crate) identity: u64,
+}
+
+impl NodeInfo {
+    pub(crate) fn label(&self) -> &str {
+        self.names.name.as_deref().unwrap_or(self.kind)
+    }
+
+    /// The node's part of a path.
+    pub(crate) fn segment(&self) -> String {
+        match self.ordinal {
+            Some(ordinal) => format!("{}[{ordinal}]", self.label()),
+            None => self.label().to_owned(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Outline {
+    pub(crate) name: Name,
+    pub(crate) nodes: Vec<NodeInfo>,
+}
+
+impl Outline {
+    pub(crate) fn node(&self, id: NodeId) -> &NodeInfo {
+        &self.nodes[id.index()]
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    pub(crate) fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let below = self.node(id).span.descendants();
+        let within = move |child| below.contains(child).then_some(child);
+        std::iter::successors(within(below.start), move |&child| within(self.node(child).span.end))
+    }
+
+    /// `id`, then its ancestors.
+    fn lineage(&self, id: NodeId) -> impl Iterator<Item = &NodeInfo> {
+        std::iter::successors(Some(self.node(id)), |node| Some(self.node(node.parent?)))
+    }
+
+    pub(crate) fn path(&self, id: NodeId) -> String {
+        let mut segments: Vec<_> = self.lineage(id).map(NodeInfo::segment).collect();
+        segments.push(self.name.to_string());
+        segments.reverse();
+        segments.join("/")
+    }
+
+    /// The one node that has `query` as its stable id or as the end of its path.
+    pub(crate) fn find(&self, query: &str) -> Result<NodeId, PathError> {
+        let has_id = |&id: &NodeId| self.node(id).names.stable_id.as_deref() == Some(query);
+        if let Some(id) = self.ids().find(has_id) {
+            return Ok(id);
+        }
+        let mut matches = self.ids().filter(|&id| self.path_ends_with(id, query));
+        match (matches.next(), matches.next()) {
+            (Some(id), None) => Ok(id),
+            (Some(first), Some(second)) => Err(PathError::Ambiguous {
+                path: query.to_owned(),
+                candidates: [self.path(first), self.path(second)],
+            }),
+            (None, _) => {
+                Err(PathError::NotFound { path: query.to_owned(), tree: self.name.to_string() })
+            }
+        }
+    }
+
+    /// Compares whole segments from the end, so a name may itself hold a slash.
+    fn path_ends_with(&self, id: NodeId, mut query: &str) -> bool {
+        for node in self.lineage(id) {
+            let rest = query.strip_suffix(&node.segment());
+            match rest.or_else(|| query.strip_suffix(node.label())) {
+                Some("") => return true,
+                Some(rest) if rest.ends_with('/') => query = &rest[..rest.len() - 1],
+                _ => return false,
+            }
+        }
+        query == self.name
+    }
+}
+
+/// A path does not name exactly one node.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PathError {
+    /// No node has this path.
+    #[error("tree `{tree}` has no node `{path}`")]
+    #[non_exhaustive]
+    NotFound {
+        /// The path that was asked for.
+        path: String,
+        /// The tree's name.
+        tree: String,
+    },
+    /// Several nodes have paths that end this way.
+    #[error("`{path}` could be `{}` or `{}`", candidates[0], candidates[1])]
+    #[non_exhaustive]
+    Ambiguous {
+        /// The path that was asked for.
+        path: String,
+        /// The full paths of the first two.
+        candidates: [String; 2],
+    },
+}
+
+/// One node of a built tree. It is cheap to clone, and displays as its path.
+#[derive(Clone)]
+pub struct NodeRef {
+    pub(crate) outline: Arc<Outline>,
+    pub(crate) id: NodeId,
+}
+
+impl NodeRef {
+    pub(crate) fn new(outline: &Arc<Outline>, id: NodeId) -> Self {
+        let outline = Arc::clone(outline);
+        Self { outline, id }
+    }
+
+    pub(crate) fn info(&self) -> &NodeInfo {
+        self.outline.node(self.id)
+    }
+
+    /// The node's name, or its kind if it has none.
+    pub fn name(&self) -> &str {
+        self.info().label()
+    }
+
+    /// The function or method that made the node, such as `sequence` or `timeout`.
+    pub fn kind(&self) -> &str {
+        self.info().kind
+    }
+
+    /// The tree's name and then each node's down to this one, such as `wolf/selector/hunt`.
+    /// Siblings of one name are numbered: `wait[0]`, `wait[1]`.
+    pub fn path(&self) -> String {
+        self.outline.path(self.id)
+    }
+
+    /// Whether this is a leaf, as opposed to a composite or a decorator.
+    pub fn is_leaf(&self) -> bool {
+        self.info().role == Role::Leaf
+    }
+
+    /// The node above this one, unless it is the root.
+    pub fn parent(&self) -> Option<Self> {
+        Some(Self::new(&self.outline, self.info().parent?))
+    }
+
+    /// The nodes directly below this one, in order.
+    pub fn children(&self) -> impl Iterator<Item = Self> {
+        let children = self.outline.children(self.id);
+        children.map(|child| Self::new(&self.outline, child))
+    }
+}
+
+impl PartialEq for NodeRef {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.outline, &other.outline) && self.id == other.id
+    }
+}
+
+impl Eq for NodeRef {}
+
+impl fmt::Display for NodeRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.path())
+    }
+}
+
+impl fmt::Debug for NodeRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("NodeRef").field(&self.path()).finish()
+    }
+}

@@ -1,0 +1,107 @@
+//! How often a node looks again at something.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::scope::Turn;
+use crate::base::Name;
+use crate::base::recycled::Recycled;
+use crate::base::time::{FrameStamp, Nanos, Time};
+use crate::board::Subscription;
+
+/// When a look is due. There is never more than one in a frame.
+#[derive(Clone, Debug)]
+pub(crate) enum Pace {
+    /// Zero is every frame.
+    Every(Nanos),
+    /// Whenever one of these keys has changed.
+    Keys(Arc<[Name]>),
+}
+
+/// When one agent last looked.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Ticker {
+    next: Time,
+    /// The agent's count of demands at the last look.
+    demands: u32,
+    #[serde(skip)]
+    frame: FrameStamp,
+    #[serde(skip)]
+    subscription: Option<Recycled<Subscription>>,
+}
+
+impl Ticker {
+    /// What a snapshot keeps of it.
+    pub(crate) fn saved(&self) -> Self {
+        Self { next: self.next, demands: self.demands, ..Self::default() }
+    }
+
+    /// Stops listening for keys, until the next look.
+    pub(crate) fn unsubscribe(&mut self) {
+        self.subscription = None;
+    }
+}
+
+impl Pace {
+    pub(crate) const EVERY_FRAME: Self = Self::Every(Nanos::ZERO);
+    /// Only when a look is demanded.
+    pub(crate) const ON_DEMAND: Self = Self::Every(Nanos::ENDLESS);
+
+    /// Whether to look now. If so, the look counts as taken.
+    #[inline]
+    pub(crate) fn take_look(&self, ticker: &mut Ticker, turn: Turn<'_>) -> bool {
+        let is_due = ticker.frame != turn.frame && self.wants_look(ticker, turn);
+        if is_due {
+            self.note_look(ticker, turn);
+        }
+        is_due
+    }
+
+    /// Notes a look that is about to be taken, due or not.
+    #[inline]
+    pub(crate) fn note_look(&self, ticker: &mut Ticker, turn: Turn<'_>) {
+        ticker.frame = turn.frame;
+        match self {
+            Self::Every(Nanos::ZERO) => {}
+            Self::Every(interval) => {
+                ticker.next = turn.now.after(*interval);
+                ticker.demands = demands(turn);
+            }
+            Self::Keys(keys) => match &mut ticker.subscription {
+                Some(subscription) => subscription.renew(turn.waker),
+                None => {
+                    let board = turn.extras().board();
+                    let subscription = Subscription::new(board, Arc::clone(keys), turn.waker);
+                    ticker.subscription = Some(Recycled::new(subscription));
+                }
+            },
+        }
+    }
+
+    /// Asks to be woken for the next look. Call it whenever the node stays pending.
+    #[inline]
+    pub(crate) fn sleep(&self, ticker: &mut Ticker, turn: Turn<'_>) {
+        if self.wants_look(ticker, turn) {
+            turn.wake_next_frame();
+        } else if let Self::Every(_) = self {
+            turn.wake_at(ticker.next);
+        }
+    }
+
+    #[inline]
+    fn wants_look(&self, ticker: &mut Ticker, turn: Turn<'_>) -> bool {
+        match self {
+            Self::Every(Nanos::ZERO) => true,
+            Self::Every(_) => turn.now >= ticker.next || ticker.demands != demands(turn),
+            Self::Keys(_) => {
+                let subscription = ticker.subscription.as_mut();
+                subscription.is_none_or(|subscription| subscription.is_stale(turn.waker))
+            }
+        }
+    }
+}
+
+fn demands(turn: Turn<'_>) -> u32 {
+    turn.extras.get().map_or(0, |extras| extras.demands.get())
+}

@@ -1,0 +1,177 @@
+//! The difference between two snapshots.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::hash::Hash;
+
+use serde::{Deserialize, Serialize};
+
+use super::envelope::{self, Kind};
+use super::record::{BoardRecord, Header, Slots, TreeRecord};
+use super::{Contents, DecodeError, ReplicaError, Snapshot};
+use crate::AgentId;
+
+/// What changed between two snapshots, for a [`Replica`](super::Replica) that has the older.
+///
+/// It holds only the agents and shared boards that differ. Deadlines are absolute, so an agent that
+/// slept through is not in it.
+#[derive(Clone, PartialEq)]
+pub struct Delta(Changes);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Changes {
+    base: Base,
+    header: Header,
+    trees: Vec<Item<TreeRecord>>,
+    boards: Vec<Item<BoardRecord>>,
+    changed: Slots,
+    /// The indices, ascending, of slots that the base has and the new snapshot lacks.
+    removed: Vec<u32>,
+}
+
+/// Enough to tell a snapshot from any other.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Base {
+    header: Header,
+    checksum: u32,
+}
+
+impl Base {
+    fn of(contents: &Contents) -> Self {
+        let mut boards = Vec::new();
+        super::record::append(&contents.boards, &mut boards);
+        Self {
+            header: contents.header,
+            checksum: contents.slots.checksum() ^ crc32fast::hash(&boards),
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+enum Item<T> {
+    /// As at this index in the base.
+    Same(u32),
+    New(T),
+}
+
+fn diff<'a, T: Clone + PartialEq, K: Hash + Eq>(
+    old: &'a [T],
+    new: &'a [T],
+    key: impl Fn(&'a T) -> K,
+) -> Vec<Item<T>> {
+    let places: HashMap<_, _> = old.iter().map(&key).zip(0..).collect();
+    let item = |item: &'a T| match places.get(&key(item)) {
+        Some(&index) if old[index as usize] == *item => Item::Same(index),
+        _ => Item::New(item.clone()),
+    };
+    new.iter().map(item).collect()
+}
+
+fn patch<T: Clone>(old: &[T], items: &[Item<T>]) -> Result<Vec<T>, DecodeError> {
+    // Each old item can be used once, so a small delta cannot make a huge snapshot.
+    let mut unused: Vec<_> = old.iter().map(Some).collect();
+    let item = |item: &Item<T>| match item {
+        Item::Same(index) => unused.get_mut(*index as usize)?.take().cloned(),
+        Item::New(new) => Some(new.clone()),
+    };
+    let patched: Option<_> = items.iter().map(item).collect();
+    patched
+        .ok_or_else(|| DecodeError::malformed("a delta names a tree or board that its base lacks"))
+}
+
+type Slot<'a> = (AgentId, &'a [u8]);
+
+/// Walks two lists of slots together, by index.
+fn align<'a>(
+    old: &'a Slots,
+    new: &'a Slots,
+) -> impl Iterator<Item = (Option<Slot<'a>>, Option<Slot<'a>>)> {
+    let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
+    std::iter::from_fn(move || {
+        let index = old.peek().into_iter().chain(new.peek()).map(|(id, _)| id.index).min()?;
+        let is_here = |(id, _): &Slot<'_>| id.index == index;
+        Some((old.next_if(is_here), new.next_if(is_here)))
+    })
+}
+
+impl Snapshot {
+    /// What has changed since `base`. It compares the two, so it can be done off the tick's thread.
+    pub fn delta_since(&self, base: &Snapshot) -> Delta {
+        let (old, new) = (&base.0, &self.0);
+        let (mut changed, mut removed) = (Slots::default(), Vec::new());
+        for pair in align(&old.slots, &new.slots) {
+            match pair {
+                (old, new) if old == new => {}
+                (_, Some((id, body))) => changed.push(id, |out| out.extend_from_slice(body)),
+                (old, None) => removed.extend(old.map(|(id, _)| id.index)),
+            }
+        }
+        Delta(Changes {
+            base: Base::of(old),
+            header: new.header,
+            trees: diff(&old.trees, &new.trees, |tree| tree.fingerprint),
+            boards: diff(&old.boards, &new.boards, |(name, _)| name),
+            changed,
+            removed,
+        })
+    }
+}
+
+impl Delta {
+    /// Encodes it, as [`Snapshot::to_bytes`] does a snapshot.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        envelope::seal(Kind::Delta, &self.0, self.0.changed.size())
+    }
+
+    /// Decodes what [`to_bytes`](Self::to_bytes) made.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let changes: Changes = envelope::open(Kind::Delta, bytes)?;
+        changes.changed.check(false)?;
+        Ok(Self(changes))
+    }
+
+    /// The agents that are new or have changed.
+    pub fn ids(&self) -> impl Iterator<Item = AgentId> {
+        self.0.changed.agents().map(|(id, _)| id)
+    }
+
+    pub(super) fn header(&self) -> &Header {
+        &self.0.header
+    }
+
+    pub(super) fn apply_to(&self, base: &Snapshot) -> Result<Snapshot, ReplicaError> {
+        let (old, changes) = (&base.0, &self.0);
+        if Base::of(old) != changes.base {
+            let (has, needs) = (old.header.frames, changes.base.header.frames);
+            return Err(ReplicaError::Gap { has, needs });
+        }
+        let mut slots = Slots::default();
+        for (old, new) in align(&old.slots, &changes.changed) {
+            let kept = old.filter(|(id, _)| changes.removed.binary_search(&id.index).is_err());
+            if let Some((id, body)) = new.or(kept) {
+                slots.push(id, |out| out.extend_from_slice(body));
+            }
+        }
+        if slots.size() > Snapshot::MAX_BYTES {
+            return Err(DecodeError::TooLarge { size: slots.size() as u64 }.into());
+        }
+        let contents = Contents {
+            header: changes.header,
+            trees: patch(&old.trees, &changes.trees)?,
+            boards: patch(&old.boards, &changes.boards)?,
+            slots,
+        };
+        contents.check()?;
+        Ok(Snapshot(contents))
+    }
+}
+
+impl fmt::Debug for Delta {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Delta")
+            .field("agents", &self.ids().count())
+            .field("frames", &(self.0.base.header.frames..self.0.header.frames))
+            .field("epoch", &self.0.header.epoch)
+            .finish_non_exhaustive()
+    }
+}

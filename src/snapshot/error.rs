@@ -1,0 +1,168 @@
+//! What can go wrong in saving and restoring.
+
+use std::fmt;
+
+use super::Snapshot;
+use crate::{AgentId, NoSuchAgent};
+
+/// A snapshot could not be taken. The stage is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SnapshotError {
+    /// A chosen agent is not on the stage.
+    #[error(transparent)]
+    NoSuchAgent(#[from] NoSuchAgent),
+    /// A value's `Serialize` failed, or the value nests more than 128 deep.
+    #[error("{place} cannot be saved: {cause}")]
+    #[non_exhaustive]
+    Encode {
+        /// Which agent and which part of it, or which shared board.
+        place: String,
+        /// Why not.
+        cause: String,
+    },
+    /// Two different shared boards have this name, so a restore could not tell them apart.
+    #[error("two shared boards are named `{0}`")]
+    DuplicateBoard(String),
+    /// It would be past [`Snapshot::MAX_BYTES`] or [`Snapshot::MAX_AGENTS`].
+    #[error(
+        "a snapshot holds at most {} bytes and {} agents",
+        Snapshot::MAX_BYTES,
+        Snapshot::MAX_AGENTS
+    )]
+    TooLarge,
+}
+
+/// Bytes are not a snapshot or a delta that this release can read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DecodeError {
+    /// They are some other kind of data.
+    #[error("the data is of another kind: it begins with the wrong magic number")]
+    WrongMagic,
+    /// A later release wrote them.
+    #[error("the data is in format {found}, and this release reads up to {supported}")]
+    #[non_exhaustive]
+    NewerVersion {
+        /// Their format version.
+        found: u16,
+        /// The newest that this release reads.
+        supported: u16,
+    },
+    /// Their end is missing.
+    #[error("the data is truncated: {found} bytes of {expected}")]
+    #[non_exhaustive]
+    Truncated {
+        /// How many there should be.
+        expected: u64,
+        /// How many there are.
+        found: u64,
+    },
+    /// They are, or claim to be, longer than [`Snapshot::MAX_BYTES`].
+    #[error("the data is oversized: {size} bytes, where the limit is {}", Snapshot::MAX_BYTES)]
+    #[non_exhaustive]
+    TooLarge {
+        /// Their length.
+        size: u64,
+    },
+    /// They have been changed since they were written.
+    #[error("the data is corrupt: its checksum does not match")]
+    Corrupt,
+    /// The checksum is right, but no release wrote this.
+    #[error("the data is malformed: {0}")]
+    Malformed(String),
+}
+
+impl DecodeError {
+    pub(crate) fn malformed(cause: impl fmt::Display) -> Self {
+        Self::Malformed(cause.to_string())
+    }
+}
+
+/// A snapshot does not fit what it was to be restored into. Nothing has been changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RestoreError {
+    /// An agent's record cannot be read.
+    #[error("agent {agent}: {cause}")]
+    #[non_exhaustive]
+    Record {
+        /// The agent's id in the snapshot.
+        agent: AgentId,
+        /// What is wrong with the record.
+        cause: DecodeError,
+    },
+    /// An agent runs a tree that was not given.
+    #[error("agent {agent} runs the tree `{tree}`, which was not given")]
+    #[non_exhaustive]
+    UnknownTree {
+        /// The agent's id in the snapshot.
+        agent: AgentId,
+        /// The tree's name.
+        tree: String,
+    },
+    /// Two different trees or boards that were given have this name.
+    #[error("two of the given trees or boards are named `{0}`")]
+    DuplicateName(String),
+    /// An agent's data is not an `A`.
+    #[error("the data of agent {agent} does not decode: {cause}")]
+    #[non_exhaustive]
+    AgentData {
+        /// The agent's id in the snapshot.
+        agent: AgentId,
+        /// What serde said.
+        cause: String,
+    },
+    /// An agent was in a node that the tree no longer has, or no longer has in a place where it
+    /// can run beside the others.
+    #[error("agent {agent} was running `{path}`, which the tree no longer has")]
+    #[non_exhaustive]
+    NodeGone {
+        /// The agent's id in the snapshot.
+        agent: AgentId,
+        /// The node's path in the old tree.
+        path: String,
+    },
+    /// The saved state of a running node does not decode.
+    #[error("the progress of agent {agent} in `{path}` does not decode: {cause}")]
+    #[non_exhaustive]
+    Progress {
+        /// The agent's id in the snapshot.
+        agent: AgentId,
+        /// The node's path.
+        path: String,
+        /// What serde said.
+        cause: String,
+    },
+    /// A run holds one agent, and the snapshot has this many.
+    #[error("a run holds one agent, but the snapshot has {0}")]
+    NotOneAgent(usize),
+}
+
+/// A replica refused an update, and is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReplicaError {
+    /// The update is from a host that has been deposed, or is older than what the replica has.
+    #[error("the update (epoch {epoch}, frame {frames}) is older than the replica")]
+    #[non_exhaustive]
+    Stale {
+        /// The update's epoch.
+        epoch: u64,
+        /// The update's count of frames.
+        frames: u64,
+    },
+    /// The delta was made from another snapshot than the replica has: one was lost. Ask for a
+    /// whole snapshot.
+    #[error("the delta follows frame {needs}, but the replica has another state, of frame {has}")]
+    #[non_exhaustive]
+    Gap {
+        /// The replica's count of frames.
+        has: u64,
+        /// That of the delta's base.
+        needs: u64,
+    },
+    /// The delta does not add up to a snapshot.
+    #[error(transparent)]
+    Malformed(#[from] DecodeError),
+}

@@ -1,0 +1,144 @@
+//! Saved agents, as plain data. Nothing here runs a tree or any other user code.
+
+mod delta;
+mod envelope;
+mod error;
+pub(crate) mod record;
+mod replica;
+mod view;
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use self::delta::Delta;
+use self::envelope::Kind;
+pub use self::error::{DecodeError, ReplicaError, RestoreError, SnapshotError};
+use self::record::{AgentRecord, BoardRecord, Header, Slots, TreeRecord};
+pub use self::replica::Replica;
+use crate::AgentId;
+use crate::base::codec;
+
+/// The state of some agents between two frames, from which another host can carry on.
+///
+/// It holds each agent's id and data, its running nodes with their deadlines and counters, its
+/// clock, generator, cooldowns, board and messages, and any stop in progress. It does not hold the
+/// world, the trees' definitions, or tokens and observers.
+///
+/// ```
+/// # use arborway::{prelude::*, testing::FRAME};
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let tree = Tree::new("sleeper", sequence((wait(FRAME * 9), effect("wake", |up: &mut bool, _| *up = true), idle())));
+/// let mut host = Stage::new();
+/// let id = host.spawn(&tree, false);
+/// (0..5).for_each(|_| host.tick(&mut (), FRAME));
+///
+/// let bytes = host.snapshot()?.to_bytes();
+/// let mut heir = Stage::restore(&Snapshot::from_bytes(&bytes)?, [&tree])?;
+/// (0..5).for_each(|_| heir.tick(&mut (), FRAME));
+/// assert_eq!(heir.agent(id), Some(&true));
+/// # Ok(()) }
+/// ```
+#[derive(Clone, PartialEq)]
+pub struct Snapshot(pub(crate) Contents);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Contents {
+    pub(crate) header: Header,
+    /// Sorted by fingerprint.
+    pub(crate) trees: Vec<TreeRecord>,
+    /// Parents first.
+    pub(crate) boards: Vec<BoardRecord>,
+    pub(crate) slots: Slots,
+}
+
+impl Snapshot {
+    /// The most bytes that a snapshot or a delta can have: 1 GiB.
+    pub const MAX_BYTES: usize = 1 << 30;
+    /// The most agents that a stage can have held at once and still be saved: 16,777,216.
+    pub const MAX_AGENTS: usize = 1 << 24;
+
+    /// Encodes it, with a magic number, a format version and a checksum.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        envelope::seal(Kind::Snapshot, &self.0, self.0.slots.size())
+    }
+
+    /// Decodes what [`to_bytes`](Self::to_bytes) made, in this release or any earlier one.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let contents: Contents = envelope::open(Kind::Snapshot, bytes)?;
+        contents.check()?;
+        Ok(Self(contents))
+    }
+
+    /// How many frames had run.
+    pub fn frames(&self) -> u64 {
+        self.0.header.frames
+    }
+
+    /// The game time.
+    pub fn now(&self) -> Duration {
+        self.0.header.now.into()
+    }
+
+    /// The [epoch](crate::Stage::set_epoch) of the host that took it.
+    pub fn epoch(&self) -> u64 {
+        self.0.header.epoch
+    }
+
+    /// Its place in its stage's history, for [`Checkpoints::confirm`](crate::Checkpoints::confirm).
+    pub fn mark(&self) -> Mark {
+        Mark(self.0.header.mark)
+    }
+
+    /// The ids of the agents in it, in order.
+    pub fn ids(&self) -> impl Iterator<Item = AgentId> {
+        self.0.slots.agents().map(|(id, _)| id)
+    }
+
+    /// Decodes every agent's data, as a replica would to show it.
+    pub fn agents<A: DeserializeOwned>(
+        &self,
+    ) -> impl Iterator<Item = Result<(AgentId, A), RestoreError>> {
+        let agents = self.0.slots.agents();
+        agents.map(|(id, body)| Ok((id, decode_data(id, &AgentRecord::decode(id, body)?)?)))
+    }
+}
+
+pub(crate) fn decode_data<A: DeserializeOwned>(
+    agent: AgentId,
+    record: &AgentRecord<'_>,
+) -> Result<A, RestoreError> {
+    codec::decode(record.data.0).map_err(|cause| RestoreError::AgentData { agent, cause: cause.0 })
+}
+
+impl Contents {
+    pub(crate) fn tree(&self, fingerprint: u64) -> Result<(usize, &TreeRecord), DecodeError> {
+        let found = self.trees.binary_search_by_key(&fingerprint, |tree| tree.fingerprint);
+        let index =
+            found.map_err(|_| DecodeError::malformed("an agent's tree is not described"))?;
+        Ok((index, &self.trees[index]))
+    }
+
+    /// Checks what the rest of the crate relies on, for contents that came from outside.
+    fn check(&self) -> Result<(), DecodeError> {
+        self.header.check()?;
+        self.slots.check(self.header.is_whole)?;
+        self.trees.iter().try_for_each(TreeRecord::check)
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("agents", &self.ids().count())
+            .field("frames", &self.frames())
+            .field("epoch", &self.epoch())
+            .finish_non_exhaustive()
+    }
+}
+
+/// A point in a stage's history. See [`Snapshot::mark`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark(pub(crate) u64);

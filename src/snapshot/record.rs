@@ -1,0 +1,298 @@
+//! The payload of format 1. Every type here, and every serde type that they hold, is stored data:
+//! changing a field or reordering variants needs a new version and a migration.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{DecodeError, RestoreError, Snapshot};
+use crate::AgentId;
+use crate::base::id::Birth;
+use crate::base::time::{Nanos, Time};
+use crate::mailbox::SavedQueue;
+use crate::protocol::binder::MAX_DEPTH;
+use crate::protocol::clock::Clock;
+use crate::protocol::extras::{Family, Mark};
+use crate::protocol::label::NodeId;
+use crate::protocol::sensor::Sensor;
+use crate::protocol::stop::{Order, Silent, Stop, Stopping};
+
+/// Appends the crate's own data, which always encodes.
+pub(crate) fn append(value: &impl Serialize, out: &mut Vec<u8>) {
+    *out = postcard::to_extend(value, std::mem::take(out)).expect("records hold only plain data");
+}
+
+/// Bytes that are written in one go, rather than as a sequence.
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct Bytes<'a>(pub(crate) &'a [u8]);
+
+impl Serialize for Bytes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub(crate) frames: u64,
+    pub(crate) now: Time,
+    pub(crate) grace: Nanos,
+    pub(crate) seed: u64,
+    pub(crate) origin: u64,
+    pub(crate) mark: u64,
+    pub(crate) epoch: u64,
+    /// Whether every slot of the stage is there, as opposed to chosen agents.
+    pub(crate) is_whole: bool,
+}
+
+impl Header {
+    pub(super) fn check(&self) -> Result<(), DecodeError> {
+        require(self.now < Time::NEVER, "the clock is past the end of time")
+    }
+}
+
+fn require(holds: bool, complaint: &str) -> Result<(), DecodeError> {
+    holds.then_some(()).ok_or_else(|| DecodeError::malformed(complaint))
+}
+
+/// What a tree's nodes were, so that they can be found in an edited one or named in an error.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TreeRecord {
+    /// A hash of the rest, by which agents name the tree.
+    pub(crate) fingerprint: u64,
+    pub(crate) name: String,
+    pub(crate) nodes: Vec<NodeRecord>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct NodeRecord {
+    pub(crate) identity: u64,
+    pub(crate) parent: Option<NodeId>,
+    pub(crate) segment: String,
+}
+
+impl TreeRecord {
+    pub(super) fn check(&self) -> Result<(), DecodeError> {
+        let mut depths = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            let above = node.parent.map_or(Some(&0), |parent| depths.get(parent.index()));
+            let depth = above.map_or(u32::MAX, |above| above + 1);
+            require(depth <= MAX_DEPTH, "a node's parent is missing or too deep")?;
+            depths.push(depth);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn path(&self, node: NodeId) -> String {
+        let get = |node: NodeId| self.nodes.get(node.index());
+        let lineage = std::iter::successors(get(node), |node| get(node.parent?));
+        let mut segments: Vec<_> = lineage.map(|node| node.segment.as_str()).collect();
+        segments.push(&self.name);
+        segments.reverse();
+        segments.join("/")
+    }
+}
+
+/// A board's own values, in MessagePack, and its parent's name.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Values {
+    pub(crate) parent: Option<String>,
+    pub(crate) values: Vec<(String, Vec<u8>)>,
+}
+
+pub(crate) type BoardRecord = (String, Values);
+
+/// Slots of a stage in ascending order, each with an encoded [`AgentRecord`] or, if vacant, nothing.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Slots {
+    entries: Vec<SlotEntry>,
+    bodies: Blob,
+    /// One past the last slot's index.
+    #[serde(skip)]
+    end: Unsaved,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct SlotEntry {
+    /// How many slots lie between the one before and this.
+    gap: u32,
+    generation: u32,
+    len: u32,
+}
+
+/// Needed only while slots are being pushed, so it is no part of their value.
+#[derive(Clone, Copy, Default)]
+struct Unsaved(u32);
+
+impl PartialEq for Unsaved {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Blob(Vec<u8>);
+
+impl Serialize for Blob {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Bytes(&self.0).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Blob {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Bytes::deserialize(deserializer).map(|bytes| Self(bytes.0.to_vec()))
+    }
+}
+
+impl Slots {
+    /// Adds a slot after all that are there, with whatever body `write` appends.
+    pub(crate) fn push(&mut self, id: AgentId, write: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.bodies.0.len();
+        write(&mut self.bodies.0);
+        self.entries.push(SlotEntry {
+            gap: id.index - self.end.0,
+            generation: id.generation,
+            len: (self.bodies.0.len() - start) as u32,
+        });
+        self.end.0 = id.index + 1;
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (AgentId, &[u8])> {
+        let (mut next, mut bodies) = (0, self.bodies.0.as_slice());
+        self.entries.iter().map(move |&SlotEntry { gap, generation, len }| {
+            let index = next + gap;
+            let (body, rest) = bodies.split_at(len as usize);
+            (next, bodies) = (index + 1, rest);
+            (AgentId { index, generation }, body)
+        })
+    }
+
+    pub(crate) fn agents(&self) -> impl Iterator<Item = (AgentId, &[u8])> {
+        self.iter().filter(|(_, body)| !body.is_empty())
+    }
+
+    /// At least as many bytes as they encode to, short of a few for the lengths.
+    pub(crate) fn size(&self) -> usize {
+        self.bodies.0.len() + self.entries.len() * 13
+    }
+
+    pub(super) fn checksum(&self) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        hasher.update(&self.bodies.0);
+        let fold = |hash: u32, entry: &SlotEntry| {
+            let mixed = entry.gap ^ entry.generation.rotate_left(11) ^ entry.len.rotate_left(22);
+            (hash ^ mixed).wrapping_mul(0x0100_0193).rotate_left(5)
+        };
+        self.entries.iter().fold(hasher.finalize(), fold)
+    }
+
+    pub(super) fn check(&self, is_whole: bool) -> Result<(), DecodeError> {
+        let sum = |field: fn(&SlotEntry) -> u32| -> u64 {
+            self.entries.iter().map(|entry| u64::from(field(entry))).sum()
+        };
+        let gaps = sum(|entry| entry.gap);
+        require(
+            gaps + self.entries.len() as u64 <= Snapshot::MAX_AGENTS as u64,
+            "there are too many slots",
+        )?;
+        require(!is_whole || gaps == 0, "a whole stage has slots missing")?;
+        require(
+            sum(|entry| entry.len) == self.bodies.0.len() as u64,
+            "the agents' lengths do not add up",
+        )
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AgentRecord<'a> {
+    #[serde(with = "postcard::fixint::le")]
+    pub(crate) tree: u64,
+    /// The user's `A`, in MessagePack.
+    #[serde(borrow)]
+    pub(crate) data: Bytes<'a>,
+    /// A `(NodeId, Bytes)` for each running node, parents first. The bytes are its rule's state.
+    #[serde(borrow)]
+    pub(crate) nodes: Bytes<'a>,
+    pub(crate) stop: Option<Stop>,
+    /// Whether it has an instruction that comes before anyone's turn.
+    pub(crate) is_called: bool,
+    pub(crate) extras: Option<Box<ExtrasRecord>>,
+    pub(crate) duties: Option<Box<DutiesRecord>>,
+}
+
+impl<'a> AgentRecord<'a> {
+    pub(crate) fn decode(agent: AgentId, body: &'a [u8]) -> Result<Self, RestoreError> {
+        postcard::from_bytes(body).map_err(|cause| DecodeError::malformed(cause).in_agent(agent))
+    }
+}
+
+/// Reads [`AgentRecord::nodes`].
+pub(crate) fn running_nodes(
+    mut bytes: &[u8],
+) -> impl Iterator<Item = Result<(NodeId, &[u8]), DecodeError>> {
+    std::iter::from_fn(move || {
+        let rest = Some(std::mem::take(&mut bytes)).filter(|rest| !rest.is_empty())?;
+        Some(postcard::take_from_bytes(rest).map_err(DecodeError::malformed).map(
+            |((node, Bytes(state)), rest)| {
+                bytes = rest;
+                (node, state)
+            },
+        ))
+    })
+}
+
+impl DecodeError {
+    pub(crate) fn in_agent(self, agent: AgentId) -> RestoreError {
+        RestoreError::Record { agent, cause: self }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct ExtrasRecord {
+    pub(crate) ledger: LedgerRecord,
+    pub(crate) board: Option<Values>,
+    pub(crate) mailbox: Vec<SavedQueue>,
+    pub(crate) birth: Option<Birth>,
+    pub(crate) rolls: u64,
+    pub(crate) demands: u32,
+    pub(crate) is_nudged: bool,
+    pub(crate) activations: Vec<(u64, u64)>,
+    pub(crate) family: Option<Family>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct LedgerRecord {
+    pub(crate) tree_stop: Option<Stopping>,
+    pub(crate) node_stops: Vec<(NodeId, Stopping)>,
+    pub(crate) child_stops: Vec<(NodeId, Stopping)>,
+    pub(crate) orders: Vec<(NodeId, Order)>,
+    pub(crate) sensors: Vec<(NodeId, Sensor)>,
+    pub(crate) rising: Vec<FaultRecord>,
+    pub(crate) caught: Option<FaultRecord>,
+    pub(crate) memory: Vec<(NodeId, MemoryRecord)>,
+}
+
+/// Where an error began, and its message.
+pub(crate) type FaultRecord = (NodeId, Option<String>);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum MemoryRecord {
+    Mark(Mark),
+    User(Vec<u8>),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct DutiesRecord {
+    pub(crate) clock: Clock,
+    pub(crate) within: Option<Nanos>,
+    pub(crate) next: Option<NextRecord>,
+    /// The tree to return to from an errand, and its memory.
+    pub(crate) home: Option<(u64, Vec<(NodeId, MemoryRecord)>)>,
+    pub(crate) silent: Vec<Silent>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct NextRecord {
+    pub(crate) tree: u64,
+    pub(crate) start_at: Option<NodeId>,
+    pub(crate) is_errand: bool,
+}
