@@ -64,10 +64,7 @@ pub struct Entry {
 impl Entry {
     /// The entry for `R`.
     pub const fn of<R: Runner>() -> Self {
-        Self {
-            name: R::NAME,
-            sample: sample::<R>,
-        }
+        Self { name: R::NAME, sample: sample::<R> }
     }
 
     /// Returns the sample with the median time, or `None` if the runner declines the workload.

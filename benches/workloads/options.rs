@@ -1,7 +1,7 @@
 //! The command line.
 
-use crate::measure::Entry;
-use crate::spec::{AGENTS, Workload};
+use super::measure::Entry;
+use super::spec::{AGENTS, Workload};
 
 /// Which cells to measure, and with how many agents.
 pub struct Options {
@@ -35,11 +35,7 @@ impl Options {
         if workloads.is_empty() {
             workloads = Workload::ALL.to_vec();
         }
-        Ok(Self {
-            agents,
-            runners,
-            workloads,
-        })
+        Ok(Self { agents, runners, workloads })
     }
 }
 

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use crate::measure::Measurement;
-use crate::spec::Workload;
+use super::measure::Measurement;
+use super::spec::Workload;
 
 /// The results of a run: a row for each runner and a column for each workload.
 pub struct Report {
@@ -22,19 +22,13 @@ pub struct Row {
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let agents = grouped(self.agents.into());
-        writeln!(
-            f,
-            "{agents} agents: ns per agent per frame / resident bytes per agent\n"
-        )?;
+        writeln!(f, "{agents} agents: ns per agent per frame / resident bytes per agent\n")?;
         self.table(f, |cell| {
             let bytes = cell.bytes.map_or("?".into(), grouped);
             format!("{} / {bytes}", rounded(cell.nanos))
         })?;
 
-        writeln!(
-            f,
-            "\nWall ms of the 99th-percentile / worst frame (frames timed)\n"
-        )?;
+        writeln!(f, "\nWall ms of the 99th-percentile / worst frame (frames timed)\n")?;
         self.table(f, |cell| {
             let (p99, worst) = (millis(cell.p99_frame), millis(cell.worst_frame));
             format!("{p99} / {worst} ({})", grouped(cell.frames.into()))

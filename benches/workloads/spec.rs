@@ -24,6 +24,8 @@ pub const BUSY_WALK: u32 = 1_000_000;
 pub const DECIDE_BRANCHES: u32 = 8;
 /// Frames in the last wait of [`Workload::Chase`].
 pub const CHASE_REST: u32 = 320;
+/// Alarms raised on each frame of [`Workload::Watch`].
+pub const WATCH_ALARMS: u32 = 100;
 
 /// A tree for every agent to repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,11 +40,20 @@ pub enum Workload {
     Decide,
     /// `sequence(wait(chase_wait), walk(chase_walk), act, wait(CHASE_REST))`: a mix, as in a game.
     Chase,
+    /// `selector(guard(alarm, sequence(act, clear alarm)), idle)`: everyone sleeps on a key of
+    /// their own, and the game raises a few [`alarms`] on each frame.
+    Watch,
+}
+
+/// The agents whose alarm is raised before this frame of [`Workload::Watch`].
+pub fn alarms(agents: u32, frame: u32) -> impl Iterator<Item = u32> {
+    let count = WATCH_ALARMS.min(agents);
+    (0..count).map(move |alarm| (frame * count + alarm) % agents)
 }
 
 impl Workload {
     /// Every workload, in the order of a table's columns.
-    pub const ALL: &[Self] = &[Self::Sleep, Self::Busy, Self::Decide, Self::Chase];
+    pub const ALL: &[Self] = &[Self::Sleep, Self::Busy, Self::Decide, Self::Chase, Self::Watch];
 
     /// The name used in tables and on the command line.
     pub fn name(self) -> &'static str {
@@ -51,6 +62,7 @@ impl Workload {
             Self::Busy => "busy",
             Self::Decide => "decide",
             Self::Chase => "chase",
+            Self::Watch => "watch",
         }
     }
 
@@ -62,7 +74,7 @@ impl Workload {
     /// Frames timed in a full run.
     pub fn timed_frames(self) -> u32 {
         match self {
-            Self::Sleep | Self::Chase => 1_920,
+            Self::Sleep | Self::Chase | Self::Watch => 1_920,
             Self::Busy | Self::Decide => 600,
         }
     }
@@ -81,6 +93,10 @@ impl Workload {
                 Self::Sleep => (0, frames.saturating_sub(1) / agent.sleep_wait()),
                 Self::Busy => (frames, 0),
                 Self::Decide => (frames, frames),
+                Self::Watch => {
+                    let raised = frames * WATCH_ALARMS.min(agents);
+                    (0, raised / agents + u32::from(agent.id < raised % agents))
+                }
                 Self::Chase => {
                     let (wait, walk) = (agent.chase_wait(), agent.chase_walk());
                     let lap = wait + walk + CHASE_REST;
@@ -108,6 +124,7 @@ pub fn check_model() {
         (Workload::Busy, 66_000_000, 0),
         (Workload::Decide, 66_000_000, 66_000_000),
         (Workload::Chase, 11_943_212, 379_756),
+        (Workload::Watch, 0, 198_000),
     ] {
         assert_eq!(
             workload.expected(AGENTS, WARM_UP_FRAMES + workload.timed_frames()),

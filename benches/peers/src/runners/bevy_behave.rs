@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 use bevy_behave::prelude::*;
 
-use crate::measure::Runner;
-use crate::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
+use crate::workloads::measure::Runner;
+use crate::workloads::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
 
 pub struct BevyBehave {
     app: App,
@@ -27,7 +27,7 @@ impl Runner for BevyBehave {
             .add_observer(answer)
             .add_systems(Update, walk.after(BehaveSet));
         for agent in (0..agents).map(Agent::new) {
-            let tree = BehaveTree::new(tree(workload, &agent));
+            let tree = BehaveTree::new(tree(workload, &agent)?);
             app.world_mut().spawn((Npc(agent), tree));
         }
         Some(Self { app })
@@ -51,13 +51,13 @@ impl Runner for BevyBehave {
         match workload {
             Workload::Sleep => 4, // Two laps before the last act.
             Workload::Busy => 3,  // Three conditions.
-            Workload::Decide => 0,
+            Workload::Decide | Workload::Watch => 0,
             Workload::Chase => 8, // Four laps before the last act.
         }
     }
 }
 
-fn tree(workload: Workload, agent: &Agent) -> Tree<Behave> {
+fn tree(workload: Workload, agent: &Agent) -> Option<Tree<Behave>> {
     // A spawned timeout lets the tree sleep, where `Behave::Wait` would tick it on every frame.
     let wait = |frames| Behave::spawn(BehaveTimeout::new(FRAME * frames, true));
     let walk = |frames| Behave::spawn(Walk { steps_left: frames });
@@ -94,8 +94,9 @@ fn tree(workload: Workload, agent: &Agent) -> Tree<Behave> {
                 wait(CHASE_REST),
             }
         },
+        Workload::Watch => return None,
     };
-    behave! { Behave::Forever => { @body } }
+    Some(behave! { Behave::Forever => { @body } })
 }
 
 #[derive(Resource, Default)]

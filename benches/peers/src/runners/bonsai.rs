@@ -5,8 +5,8 @@ use bonsai_bt::{
     Wait, WaitForever, While,
 };
 
-use crate::measure::Runner;
-use crate::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
+use crate::workloads::measure::Runner;
+use crate::workloads::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
 
 pub struct Bonsai {
     trees: Vec<BT<Leaf, Blackboard>>,
@@ -19,7 +19,7 @@ impl Runner for Bonsai {
         let mut trees = Vec::with_capacity(agents as usize);
         for agent in (0..agents).map(Agent::new) {
             let blackboard = Blackboard { agent, walked: 0 };
-            trees.push(BT::new(tree(workload, &agent), blackboard));
+            trees.push(BT::new(tree(workload, &agent)?, blackboard));
         }
         Some(Self { trees })
     }
@@ -38,7 +38,7 @@ impl Runner for Bonsai {
     }
 }
 
-fn tree(workload: Workload, agent: &Agent) -> Behavior<Leaf> {
+fn tree(workload: Workload, agent: &Agent) -> Option<Behavior<Leaf>> {
     let wait = |frames| Wait((FRAME * frames).as_secs_f64());
     let branch = |branch| {
         let leaves = [Leaf::Picks(branch), Leaf::Act, Leaf::Step];
@@ -46,7 +46,7 @@ fn tree(workload: Workload, agent: &Agent) -> Behavior<Leaf> {
     };
     // A loop's body is already a sequence, which saves a node on every tick.
     let forever = |body| While(Box::new(WaitForever), body);
-    match workload {
+    Some(match workload {
         Workload::Sleep => forever(vec![wait(agent.sleep_wait()), Action(Leaf::Act)]),
         Workload::Busy => forever(vec![
             Action(Leaf::Is(true)),
@@ -63,7 +63,8 @@ fn tree(workload: Workload, agent: &Agent) -> Behavior<Leaf> {
             Action(Leaf::Act),
             wait(CHASE_REST),
         ]),
-    }
+        Workload::Watch => return None,
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@
 use std::hint::black_box;
 use std::mem;
 
-use crate::measure::Runner;
-use crate::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, Sums, Workload};
+use crate::workloads::measure::Runner;
+use crate::workloads::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, Sums, Workload};
 
 pub struct Floor {
     agents: Vec<Agent>,
@@ -44,6 +44,7 @@ impl Runner for Floor {
                 steps_left: vec![0; agents.len()],
             },
             Workload::Decide => Machine::Decide,
+            Workload::Watch => return None,
             Workload::Chase => Machine::Chase {
                 waiting: Wheel::new(&agents, Agent::chase_wait),
                 walkers: Vec::new(),

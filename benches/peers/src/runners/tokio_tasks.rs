@@ -9,8 +9,8 @@ use tokio::runtime::{Builder, LocalOptions, LocalRuntime};
 use tokio::sync::Notify;
 use tokio::time::{Instant, Sleep, sleep_until};
 
-use crate::measure::Runner;
-use crate::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
+use crate::workloads::measure::Runner;
+use crate::workloads::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
 
 pub struct TokioTasks {
     runtime: LocalRuntime,
@@ -42,6 +42,7 @@ impl Runner for TokioTasks {
                 Workload::Busy => runtime.spawn_local(busy(world, id)),
                 Workload::Decide => runtime.spawn_local(decide(world, id)),
                 Workload::Chase => runtime.spawn_local(chase(world, id)),
+                Workload::Watch => return None,
             };
         }
         Some(Self { runtime, world })
