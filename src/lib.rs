@@ -36,6 +36,8 @@
 mod base;
 mod board;
 mod cx;
+#[cfg(doctest)]
+mod doctests;
 mod driver;
 mod event;
 mod mailbox;
