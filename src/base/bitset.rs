@@ -21,13 +21,15 @@ impl BitSet {
 
     #[inline]
     pub(crate) fn insert(&mut self, member: usize) {
-        let at = member / 64;
-        let word = &mut self.words[at];
-        let was_empty = *word == 0;
-        *word |= 1 << (member % 64);
-        if was_empty {
-            self.summary[at / 64] |= 1 << (at % 64);
-            self.first_word = self.first_word.min(at);
+        self.insert_batch(Batch { word: member / 64, bits: 1 << (member % 64) });
+    }
+
+    #[inline]
+    pub(crate) fn insert_batch(&mut self, Batch { word, bits }: Batch) {
+        if bits != 0 {
+            self.words[word] |= bits;
+            self.summary[word / 64] |= 1 << (word % 64);
+            self.first_word = self.first_word.min(word);
         }
     }
 
@@ -46,19 +48,24 @@ impl BitSet {
     /// Removes and returns the lowest member.
     #[inline]
     pub(crate) fn pop_first(&mut self) -> Option<usize> {
+        let mut batch = self.take_first_batch()?;
+        let first = batch.pop_first();
+        self.insert_batch(batch);
+        first
+    }
+
+    /// Removes and returns the lowest member, with all that share its word.
+    #[inline]
+    pub(crate) fn take_first_batch(&mut self) -> Option<Batch> {
         if *self.words.get(self.first_word)? == 0 {
             self.seek()?;
         }
-        let at = self.first_word;
-        let word = &mut self.words[at];
-        let member = at * 64 + word.trailing_zeros() as usize;
-        *word &= *word - 1;
-        if *word == 0 {
-            self.summary[at / 64] &= !(1 << (at % 64));
-        }
-        Some(member)
+        let word = self.first_word;
+        self.summary[word / 64] &= !(1 << (word % 64));
+        Some(Batch { word, bits: std::mem::take(&mut self.words[word]) })
     }
 
+    #[inline]
     fn seek(&mut self) -> Option<()> {
         let from = self.first_word / 64;
         let Some(offset) = self.summary[from..].iter().position(|&bits| bits != 0) else {
@@ -68,6 +75,33 @@ impl BitSet {
         let at = from + offset;
         self.first_word = at * 64 + self.summary[at].trailing_zeros() as usize;
         Some(())
+    }
+}
+
+/// The members of one word of a [`BitSet`], to be worked on in a register.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Batch {
+    word: usize,
+    bits: u64,
+}
+
+impl Batch {
+    #[inline]
+    pub(crate) fn emptied(self) -> Self {
+        Self { bits: 0, ..self }
+    }
+
+    /// `member` belongs in this batch's word.
+    #[inline]
+    pub(crate) fn insert(&mut self, member: usize) {
+        self.bits |= 1 << (member % 64);
+    }
+
+    #[inline]
+    pub(crate) fn pop_first(&mut self) -> Option<usize> {
+        let position = ones(self.bits).next()?;
+        self.bits &= self.bits - 1;
+        Some(self.word * 64 + position)
     }
 }
 

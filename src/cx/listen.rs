@@ -80,35 +80,38 @@ impl<T: Awaited> Future for Listen<T> {
     fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
         let mut this = self.project();
         let listener = this.listener;
-        in_leaf(|scope| {
-            if T::IS_STOPPABLE && scope.leaf.has(flag::ASKED) && listener.report_stop(scope) {
-                return Poll::Ready(Err(Halt::Stopped));
-            }
-            let is_new = listener.phase == Phase::Unlisted;
-            if is_new {
-                this.awaited.as_mut().begin(scope);
-                if T::YIELDS || scope.leaf.ready.get() >= READY_LIMIT {
-                    listener.held_in = scope.frame;
+        in_leaf(
+            #[inline(always)]
+            |scope| {
+                if T::IS_STOPPABLE && scope.leaf.has(flag::ASKED) && listener.report_stop(scope) {
+                    return Poll::Ready(Err(Halt::Stopped));
                 }
-            }
-            let polled = if listener.held_in == scope.frame {
-                Err(Time::NEXT_FRAME)
-            } else {
-                this.awaited.poll(scope, task)
-            };
-            match polled {
-                Ok(output) => {
-                    let ready = &scope.leaf.ready;
-                    ready.set(ready.get().saturating_add(is_new.into()));
-                    listener.unlist(scope);
-                    Poll::Ready(Ok(output))
+                let is_new = listener.phase == Phase::Unlisted;
+                if is_new {
+                    this.awaited.as_mut().begin(scope);
+                    if T::YIELDS || scope.leaf.ready.get() >= READY_LIMIT {
+                        listener.held_in = scope.frame;
+                    }
                 }
-                Err(wake_at) => {
-                    listener.sleep(scope, task.waker(), wake_at);
-                    Poll::Pending
+                let polled = if listener.held_in == scope.frame {
+                    Err(Time::NEXT_FRAME)
+                } else {
+                    this.awaited.poll(scope, task)
+                };
+                match polled {
+                    Ok(output) => {
+                        let ready = &scope.leaf.ready;
+                        ready.set(ready.get().saturating_add(is_new.into()));
+                        listener.unlist(scope);
+                        Poll::Ready(Ok(output))
+                    }
+                    Err(wake_at) => {
+                        listener.sleep(scope, task.waker(), wake_at);
+                        Poll::Pending
+                    }
                 }
-            }
-        })
+            },
+        )
     }
 }
 

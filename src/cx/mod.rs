@@ -144,17 +144,23 @@ impl<A, W> fmt::Debug for Cx<A, W> {
 
 #[inline(always)]
 pub(crate) fn in_tree<T>(work: impl FnOnce(&Scope<'_>) -> T) -> T {
-    with_current(|scope| work(scope.unwrap_or_else(|| outside_a_tree())))
+    with_current(
+        #[inline(always)]
+        |scope| work(scope.unwrap_or_else(|| outside_a_tree())),
+    )
 }
 
 #[inline(always)]
 pub(crate) fn in_leaf<T>(work: impl FnOnce(&Scope<'_>) -> T) -> T {
-    in_tree(|scope| {
-        if !scope.leaf.has(flag::POLLING) {
-            outside_a_leaf();
-        }
-        work(scope)
-    })
+    in_tree(
+        #[inline(always)]
+        |scope| {
+            if !scope.leaf.has(flag::POLLING) {
+                outside_a_leaf();
+            }
+            work(scope)
+        },
+    )
 }
 
 #[cold]

@@ -39,36 +39,45 @@ pub(super) enum Advanced {
 type Panic = Box<dyn Any + Send>;
 
 impl Mind {
+    /// Whether the agent has no instructions, so that [`advance_plainly`](Self::advance_plainly)
+    /// will do.
     #[inline(always)]
-    pub(super) fn advance<A: 'static, W: 'static>(
+    pub(super) fn is_plain(&self, tick: &Tick) -> bool {
+        self.stop.is_none()
+            && self.duties.is_none()
+            && !tick.observes_all
+            && self.extras.get().is_none_or(|extras| !extras.wants_nudge())
+    }
+
+    /// Gives the time to sleep until, or else fills in `end`.
+    #[inline(always)]
+    pub(super) fn advance_plainly<A: 'static, W: 'static>(
         &mut self,
         agent: &mut A,
         world: &mut W,
         host: &dyn Host<A, W>,
         occasion: Occasion<'_>,
-    ) -> Advanced {
-        let is_plain = self.stop.is_none()
-            && self.duties.is_none()
-            && !occasion.tick.observes_all
-            && self.extras.get().is_none_or(|extras| !extras.wants_nudge());
-        if !is_plain {
-            return self.advance_in_full(agent, world, host, occasion);
-        }
+        end: &mut Option<End>,
+    ) -> Option<Time> {
         let loan = Loan::new(agent, world, &host);
         let scope = Scope::new(loan, occasion.tick, &self.tree, occasion.id, &self.extras);
         let turn = Turn { scope: &scope, waker: occasion.waker };
-        let run = &mut self.run;
-        match guarded(&scope, || scope.tree.root.poll_run(run, turn)) {
-            Ok(Poll::Pending) => Advanced::Sleeps(scope.replace_wake_time(Time::NEVER)),
-            Ok(Poll::Ready(outcome)) => {
-                Advanced::Ended(close(run, &scope, Ok(End::new(Ending::Finished, outcome))))
-            }
-            Err(panic) => Advanced::Ended(close(run, &scope, Err(panic))),
-        }
+        let (root, run) = (&self.tree.root, &mut self.run);
+        let ended = match guarded(
+            &scope,
+            #[inline(always)]
+            || root.poll_root(run, turn),
+        ) {
+            Ok(Poll::Pending) => return Some(scope.replace_wake_time(Time::NEVER)),
+            Ok(Poll::Ready(outcome)) => Ok(End::new(Ending::Finished, outcome)),
+            Err(panic) => Err(panic),
+        };
+        *end = Some(close(run, &scope, ended));
+        None
     }
 
     #[inline(never)]
-    fn advance_in_full<A: 'static, W: 'static>(
+    pub(super) fn advance<A: 'static, W: 'static>(
         &mut self,
         agent: &mut A,
         world: &mut W,
@@ -127,9 +136,10 @@ impl Mind {
                     scope.wake_at(until);
                     Poll::Pending
                 }
-                (None, None) => {
-                    tree.root.poll_run(run, turn).map(|outcome| End::new(Ending::Finished, outcome))
-                }
+                (None, None) => tree
+                    .root
+                    .poll_root(run, turn)
+                    .map(|outcome| End::new(Ending::Finished, outcome)),
             }
         });
         match polled {

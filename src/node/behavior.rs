@@ -120,6 +120,11 @@ impl<A: 'static, W: 'static> Protocol for Boxed<A, W> {
         self.0.poll(run, turn)
     }
 
+    #[inline]
+    fn coast(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> bool {
+        self.0.coast(run, turn)
+    }
+
     fn interrupt(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>, why: Interrupt) -> Poll<()> {
         self.0.interrupt(run, turn, why)
     }

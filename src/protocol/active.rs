@@ -95,6 +95,19 @@ impl<'a, S: Slots> Active<'a, S> {
         slots.poll_from(self.children, index, self.turn, go_on)
     }
 
+    /// Has the running child coast, where children take turns.
+    #[inline(always)]
+    pub(crate) fn coast(&mut self) -> bool {
+        self.slots.as_mut().coast(self.children, self.turn)
+    }
+
+    /// A copy to hand to a function that is not inlined, so that the original can stay in
+    /// registers.
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Active<'_, S> {
+        Active::new(self.label, self.children, self.slots.as_mut(), self.turn)
+    }
+
     pub(crate) fn probe(&self, tests: Tests) -> Probe<'a, S::Children> {
         Probe::new(self.id(), self.children, self.turn.scope, tests)
     }

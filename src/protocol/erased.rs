@@ -32,6 +32,15 @@ impl Erased {
     pub(crate) fn poll_run(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
         self.0.poll(run, turn)
     }
+
+    /// Polls the root of a tree, by the shortcut if that will do.
+    #[inline(always)]
+    pub(crate) fn poll_root(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
+        if !turn.is_hooked() && Protocol::coast(self, Pin::new(run), turn) {
+            return Poll::Pending;
+        }
+        self.0.poll(run, turn)
+    }
 }
 
 impl Clone for Erased {
@@ -58,6 +67,11 @@ impl Protocol for Erased {
     #[inline]
     fn poll(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> Poll<Outcome> {
         self.0.poll(run.get_mut(), turn)
+    }
+
+    #[inline(always)]
+    fn coast(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> bool {
+        run.get_mut().as_mut().is_some_and(|run| self.0.coast(run, turn))
     }
 
     fn interrupt(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>, why: Interrupt) -> Poll<()> {
@@ -94,6 +108,7 @@ trait Dynamic: Send + Sync {
     fn label_mut(&mut self) -> &mut Label;
     fn bind(&mut self, binder: &mut Binder);
     fn poll(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome>;
+    fn coast(&self, run: &mut AnyPinned, turn: Turn<'_>) -> bool;
     fn interrupt(&self, run: &mut AnyPinned, turn: Turn<'_>, why: Interrupt) -> Poll<()>;
     fn probe(&self, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
     fn save(&self, run: &AnyPinned, saver: &mut Saver<'_>);
@@ -128,6 +143,10 @@ impl<N: Protocol> Dynamic for N {
         }
         let run = run.get_or_insert_with(|| AnyPinned::new(N::Run::default()));
         Protocol::poll(self, run.get_mut(), turn)
+    }
+
+    fn coast(&self, run: &mut AnyPinned, turn: Turn<'_>) -> bool {
+        Protocol::coast(self, run.get_mut(), turn)
     }
 
     fn interrupt(&self, run: &mut AnyPinned, turn: Turn<'_>, why: Interrupt) -> Poll<()> {
@@ -170,6 +189,10 @@ impl Protocol for TooDeep {
 
     fn poll(&self, _: Pin<&mut ()>, _: Turn<'_>) -> Poll<Outcome> {
         Poll::Ready(Err(Halt::Error))
+    }
+
+    fn coast(&self, _: Pin<&mut ()>, _: Turn<'_>) -> bool {
+        false
     }
 
     fn interrupt(&self, _: Pin<&mut ()>, _: Turn<'_>, _: Interrupt) -> Poll<()> {

@@ -61,6 +61,12 @@ pub(crate) trait Protocol: Clone + Send + Sync + 'static {
     /// Begins or carries on. A second poll in one frame does no second step.
     fn poll(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> Poll<Outcome>;
 
+    /// A shortcut for the commonest poll, in which a leaf carries on and no node above it has
+    /// anything to decide. Returns whether that was all; if not, `poll` must follow at once.
+    ///
+    /// It is never needed, and never used while the scope is hooked.
+    fn coast(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> bool;
+
     /// Takes the place of `poll` from a stop request until the node has ended. No outcome comes
     /// back, so a stopped node cannot steer the one that asked.
     fn interrupt(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>, why: Interrupt) -> Poll<()>;

@@ -10,6 +10,7 @@ use super::active::{Active, Probe};
 use super::binder::Binder;
 use super::children::{List, Slots};
 use super::label::{Label, NodeId};
+use super::outline::Role;
 use super::rule::{Rule, Shape};
 use super::saved::{Loader, Saver};
 use super::scope::{Scope, Turn};
@@ -83,6 +84,11 @@ type SlotsOf<R, C> = <<R as Rule>::Shape as Shape>::Slots<C>;
 type RunOf<R, C> = NodeRun<<R as Rule>::State, SlotsOf<R, C>>;
 
 impl<R: Rule, C: List> Node<R, C> {
+    /// A leaf that ends while it coasts leaves its outcome in the scope. Nothing above it has
+    /// changed, so it is the first leaf that the following poll reaches.
+    const COASTS_BY_POLLING: bool =
+        matches!(R::Shape::ROLE, Role::Leaf) && size_of::<R::State>() > 0;
+
     #[inline(always)]
     fn activate<'a>(
         &'a self,
@@ -166,11 +172,25 @@ impl<R: Rule, C: List> Protocol for Node<R, C> {
             return ordered;
         }
         let (state, mut active) = self.activate(run, turn);
-        match self.rule.poll(state, &mut active) {
+        let polled = match Self::COASTS_BY_POLLING.then(|| turn.coasted.take()).flatten() {
+            Some(outcome) => Poll::Ready(outcome),
+            None => self.rule.poll(state, &mut active),
+        };
+        match polled {
             Poll::Pending => Poll::Pending,
             plain @ Poll::Ready(Ok(()) | Err(Halt::Failed | Halt::Skipped)) if !hooked => plain,
             Poll::Ready(outcome) => Poll::Ready(turn.ended(self.label.span, outcome)),
         }
+    }
+
+    #[inline(always)]
+    fn coast(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> bool {
+        let (state, mut active) = self.activate(run, turn);
+        if !Self::COASTS_BY_POLLING {
+            return self.rule.coast(state, &mut active);
+        }
+        let polled = self.rule.poll(state, &mut active);
+        polled.map(|outcome| turn.coasted.set(Some(outcome))).is_pending()
     }
 
     fn interrupt(&self, mut run: Pin<&mut Self::Run>, turn: Turn<'_>, why: Interrupt) -> Poll<()> {

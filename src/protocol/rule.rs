@@ -38,6 +38,13 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
         node: &mut Active<'_, impl Slots>,
     ) -> Poll<Outcome>;
 
+    /// See [`Protocol::coast`](super::Protocol::coast). A rule that would only poll its running
+    /// child can answer with [`Active::coast`]. Leaves coast without being asked.
+    #[inline(always)]
+    fn coast(&self, _state: Pin<&mut Self::State>, _node: &mut Active<'_, impl Slots>) -> bool {
+        false
+    }
+
     /// Winds down. The outcome is for the node's event alone.
     fn stop(
         &self,

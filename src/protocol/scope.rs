@@ -17,7 +17,7 @@ use crate::base::id::Birth;
 use crate::base::random::{draw, unit};
 use crate::base::time::{FrameStamp, Nanos, Time};
 use crate::event::Observer;
-use crate::{AgentId, Board};
+use crate::{AgentId, Board, Outcome};
 
 /// What is the same for all agents that are polled together.
 pub(crate) struct Tick {
@@ -82,6 +82,8 @@ pub(crate) struct Scope<'a> {
     /// Set while state is changed silently, as when it is dropped to live on elsewhere.
     pub(crate) is_silent: Cell<bool>,
     pub(crate) leaf: LeafCells,
+    /// The outcome of a leaf that has just ended while it coasted.
+    pub(crate) coasted: Cell<Option<Outcome>>,
     /// The last node to run user code.
     pub(crate) node: Cell<NodeId>,
     /// The request that the present work winds down for.
@@ -112,6 +114,7 @@ impl<'a> Scope<'a> {
             hooks: Cell::new(0),
             is_silent: Cell::new(false),
             leaf: LeafCells::default(),
+            coasted: Cell::new(None),
             node: Cell::new(NodeId::ROOT),
             request: Cell::new(None),
             grace: Cell::new(None),

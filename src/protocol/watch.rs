@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Protocol;
 use super::label::NodeId;
 use super::scope::{Scope, Turn};
 use super::sensor::{Sensor, Test};
@@ -36,6 +37,17 @@ impl Watcher {
             sensor.has_fired.then_some(StopCause::Guard)
         })?;
         Some(Request::new(cause, self.guard()))
+    }
+
+    /// The guard's branch is over. Takes the reading that later ones are compared with, unless the
+    /// guard has left a false one. An error is left for the next check to find.
+    pub(crate) fn arm(&self, turn: Turn<'_>) {
+        turn.with_sensor(self.guard(), |sensor| {
+            if sensor.answer != Some(false) && sensor.read(&self.test, turn).is_err() {
+                turn.forget_faults(self.test.node.label().span);
+                *sensor = Sensor::default();
+            }
+        });
     }
 
     pub(crate) fn sleep(&self, turn: Turn<'_>) {

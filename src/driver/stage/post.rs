@@ -67,7 +67,20 @@ pub(super) struct Neighbours<'a, A> {
     pub(super) post: &'a Post<A>,
 }
 
-impl<A> Neighbours<'_, A> {
+impl<'a, A> Neighbours<'a, A> {
+    /// The agent in a slot, and the rest of the stage.
+    #[inline(always)]
+    pub(super) fn around(
+        slots: &'a mut [Slot<A>],
+        index: usize,
+        post: &'a Post<A>,
+    ) -> Option<(&'a mut Agent<A>, Self)> {
+        let (before, rest) = slots.split_at_mut_checked(index)?;
+        let (slot, after) = rest.split_first_mut()?;
+        let own = slot.id(index);
+        Some((slot.agent.as_mut()?, Self { before, after, own, post }))
+    }
+
     fn slot(&self, index: usize) -> Option<&Slot<A>> {
         let after = || self.after.get(index.checked_sub(self.before.len() + 1)?);
         self.before.get(index).or_else(after)

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::base::bitset::BitSet;
+use crate::base::bitset::{Batch, BitSet};
 use crate::base::time::Time;
 use crate::base::timers::Timers;
 use crate::base::wakers::Wakers;
@@ -39,16 +39,23 @@ impl Schedule {
         self.wakers.drain(|slot| self.due.insert(slot));
     }
 
-    /// The next slot to poll in this tick, of which those before `from` have had their turn.
+    /// The next slots to poll in this tick, in which those before `from` have had their turn.
     ///
     /// An agent that is woken before its turn still gets it. So sleeping changes nothing: it sees
     /// each thing on the same frame as it would if it were polled on every one.
     #[inline]
-    pub(super) fn pop_due(&mut self, from: usize) -> Option<usize> {
+    pub(super) fn take_due(&mut self, from: usize) -> Option<Batch> {
         if self.wakers.any_woken() {
             self.take_wakes(from);
         }
-        self.due.pop_first()
+        self.due.take_first_batch()
+    }
+
+    /// Of a batch, `unpolled` are still due, and `busy` are due in the next tick.
+    #[inline]
+    pub(super) fn put_back(&mut self, unpolled: Batch, busy: Batch) {
+        self.due.insert_batch(unpolled);
+        self.next.insert_batch(busy);
     }
 
     #[inline(never)]

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use super::Stage;
 use super::post::Neighbours;
+use crate::base::bitset::Batch;
+use crate::base::time::Time;
 use crate::driver::exit::{End, Ending};
 use crate::driver::mind::Mind;
 use crate::driver::turn::{Advanced, Occasion};
@@ -15,6 +17,14 @@ use crate::protocol::host::Call;
 use crate::protocol::loan::Loan;
 use crate::protocol::stop::Stop;
 use crate::{AgentId, StopCause};
+
+/// Why the hot loop gave up a batch.
+enum Interruption {
+    /// The agent has instructions, and has not been polled.
+    NotPlain,
+    /// The agent has ended, or has left calls for the stage.
+    Aftermath,
+}
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Moves the clock on by `dt` and runs one frame.
@@ -38,11 +48,16 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
             self.serve_calls(world, true);
             let mut from = 0;
-            while let Some(index) = self.schedule.pop_due(from) {
+            while let Some(batch) = self.schedule.take_due(from) {
+                let mut end = None;
+                let (index, interruption) = self.poll_plain(batch, world, &mut end);
                 from = index + 1;
-                if self.poll(index, world, true) {
-                    self.serve_calls(world, true);
+                match interruption {
+                    None => continue,
+                    Some(Interruption::NotPlain) => self.poll(index, world, true),
+                    Some(Interruption::Aftermath) => self.conclude(index, end),
                 }
+                self.serve_calls(world, true);
             }
         });
     }
@@ -77,35 +92,66 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         }
     }
 
-    /// Advances one agent. Returns whether that may have left calls to serve.
-    #[inline(always)]
-    fn poll(&mut self, index: usize, world: &mut W, is_frame: bool) -> bool {
-        let (before, rest) = self.slots.split_at_mut(index);
-        let Some((slot, after)) = rest.split_first_mut() else {
-            return false;
+    /// The hot loop: polls a batch until an agent needs more than that, and puts the rest back.
+    /// Returns the last slot that it came to.
+    #[inline(never)]
+    fn poll_plain(
+        &mut self,
+        mut batch: Batch,
+        world: &mut W,
+        end: &mut Option<End>,
+    ) -> (usize, Option<Interruption>) {
+        let (mut index, mut busy) = (0, batch.emptied());
+        let interruption = loop {
+            let Some(next) = batch.pop_first() else { break None };
+            index = next;
+            let Some((agent, host)) = Neighbours::around(&mut self.slots, index, &self.post) else {
+                continue;
+            };
+            if !agent.mind.is_plain(&self.tick) {
+                break Some(Interruption::NotPlain);
+            }
+            let waker = self.schedule.wakers.waker(index);
+            let occasion =
+                Occasion { id: host.own, tick: &self.tick, waker: &waker, is_frame: true };
+            match agent.mind.advance_plainly(&mut agent.data, world, &host, occasion, end) {
+                Some(Time::NEXT_FRAME) => busy.insert(index),
+                Some(until) => self.schedule.wake_at(index, until),
+                None => break Some(Interruption::Aftermath),
+            }
+            if self.post.has_mail.get() {
+                break Some(Interruption::Aftermath);
+            }
+            if self.schedule.wakers.any_woken() {
+                break None;
+            }
         };
-        let id = slot.id(index);
-        let Some(agent) = &mut slot.agent else {
-            return false;
+        self.schedule.put_back(batch, busy);
+        (index, interruption)
+    }
+
+    /// Advances one agent, whatever it has been told.
+    fn poll(&mut self, index: usize, world: &mut W, is_frame: bool) {
+        let Some((agent, host)) = Neighbours::around(&mut self.slots, index, &self.post) else {
+            return;
         };
-        let host = Neighbours { before, after, own: id, post: &self.post };
         let waker = self.schedule.wakers.waker(index);
         agent.mind.listen(&waker, self.tick.now);
-        let occasion = Occasion { id, tick: &self.tick, waker: &waker, is_frame };
+        let occasion = Occasion { id: host.own, tick: &self.tick, waker: &waker, is_frame };
         match agent.mind.advance(&mut agent.data, world, &host, occasion) {
             Advanced::Sleeps(until) => {
-                let is_eventful = agent.mind.stop.is_some() || self.post.has_mail.get();
                 self.schedule.wake_at(index, until);
-                if is_eventful {
-                    self.follow_up(id);
-                }
-                is_eventful
+                self.conclude(index, None);
             }
-            Advanced::Ended(end) => {
-                self.follow_up(id);
-                self.remove(id, end);
-                true
-            }
+            Advanced::Ended(end) => self.conclude(index, Some(end)),
+        }
+    }
+
+    fn conclude(&mut self, index: usize, end: Option<End>) {
+        let id = self.slots[index].id(index);
+        self.follow_up(id);
+        if let Some(end) = end {
+            self.remove(id, end);
         }
     }
 

@@ -63,6 +63,11 @@ impl Rule for Branching {
         }
     }
 
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
         node.child(branch(ready!(node.child(0)), node.len())?)
     }

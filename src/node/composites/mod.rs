@@ -5,6 +5,7 @@ pub(crate) mod custom;
 pub(crate) mod handles;
 pub(crate) mod if_then;
 pub(crate) mod parallel;
+mod preempt;
 pub(crate) mod random;
 pub(crate) mod reactive;
 pub(crate) mod serial;

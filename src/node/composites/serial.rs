@@ -3,8 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use crate::node::kit::*;
-use crate::protocol::scope::Scope;
-use crate::protocol::watch::{self, Watcher};
+use crate::protocol::watch::Watcher;
 
 /// Runs its children in order, until one fails. It succeeds if none does.
 ///
@@ -99,7 +98,7 @@ impl Form for InOrder {
 #[derive(Clone)]
 pub struct Serial<F, const SELECTS: bool> {
     pub(super) form: F,
-    watchers: Box<[Watcher]>,
+    pub(super) watchers: Box<[Watcher]>,
 }
 
 impl<A, W, F, const SELECTS: bool> Fits<A, W> for Serial<F, SELECTS> {}
@@ -113,7 +112,7 @@ pub(crate) struct State<F> {
 
 impl<F, const SELECTS: bool> Serial<F, SELECTS> {
     /// The outcome after which the next child runs.
-    const PASSES: Outcome = if SELECTS { Err(Halt::Failed) } else { Ok(()) };
+    pub(super) const PASSES: Outcome = if SELECTS { Err(Halt::Failed) } else { Ok(()) };
 
     pub(super) fn new(form: F) -> Self {
         let watchers = Box::default();
@@ -122,7 +121,10 @@ impl<F, const SELECTS: bool> Serial<F, SELECTS> {
 
     #[inline(always)]
     fn passes(outcome: Outcome) -> bool {
-        outcome == Self::PASSES || outcome == Err(Halt::Skipped)
+        matches!(
+            (outcome, SELECTS),
+            (Ok(()), false) | (Err(Halt::Failed), true) | (Err(Halt::Skipped), _)
+        )
     }
 
     #[inline(always)]
@@ -137,88 +139,6 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
         F::RECHECKS || !self.watchers.is_empty()
     }
 
-    /// The guards of the branches before `running`.
-    fn armed<'a>(
-        &'a self,
-        form: &'a F::State,
-        running: usize,
-    ) -> impl Iterator<Item = &'a Watcher> {
-        let watchers = self.watchers.iter();
-        watchers.filter(move |watcher| self.form.precedes(form, watcher.branch, running))
-    }
-
-    /// The request of the guard with the highest priority among those that have just fired.
-    fn check_guards(&self, form: &F::State, node: &Active<'_, impl Slots>) -> Option<Request> {
-        let mut best: Option<(usize, Request)> = None;
-        for watcher in self.armed(form, node.running()?) {
-            let Some(request) = watcher.check(node.turn) else {
-                continue;
-            };
-            if request.cause == StopCause::Error {
-                return Some(request);
-            }
-            if best.is_none_or(|(branch, _)| self.form.precedes(form, watcher.branch, branch)) {
-                best = Some((watcher.branch, request));
-            }
-        }
-        best.map(|(_, request)| request)
-    }
-
-    #[inline(never)]
-    fn objection(&self, form: &mut F::State, node: &Active<'_, impl Slots>) -> Option<Request> {
-        let request = node.own_request().or_else(|| self.check_guards(form, node));
-        request.or_else(|| {
-            let objects = self.form.objects(form, node, Self::PASSES);
-            objects.then(|| Request::new(StopCause::Reconsidered, node.id()))
-        })
-    }
-
-    /// Stops the running child. Gives the branch to carry on from, `None` being the first, or else
-    /// how the node ends.
-    #[inline(never)]
-    fn preempt(
-        &self,
-        form: &F::State,
-        node: &mut Active<'_, impl Slots>,
-        request: Request,
-    ) -> Poll<Result<Option<usize>, Halt>> {
-        let asker = watch::asker(&self.watchers, request);
-        self.rest(node);
-        ready!(node.request(request, asker.map_or(self.form.within(), |asker| asker.test.within)));
-
-        let branch = match asker {
-            _ if request.cause == StopCause::Error => return Poll::Ready(Err(Halt::Error)),
-            Some(asker) if !asker.restarts => return Poll::Ready(Err(Halt::Failed)),
-            asker => asker.map(|asker| asker.branch),
-        };
-        for watcher in &self.watchers {
-            if branch.is_none_or(|branch| self.form.precedes(form, branch, watcher.branch)) {
-                watcher.reset(node);
-            }
-        }
-        Poll::Ready(Ok(branch))
-    }
-
-    /// A child is left running. Returns a guard's objection to it, or else goes to sleep.
-    #[inline(never)]
-    fn watch(
-        &self,
-        form: &mut F::State,
-        node: &Active<'_, impl Slots>,
-        is_new_choice: bool,
-    ) -> Option<Request> {
-        let objection = is_new_choice.then(|| self.check_guards(form, node)).flatten();
-        if objection.is_none() {
-            self.form.sleep(form, node, is_new_choice);
-            self.armed(form, node.running()?).for_each(|watcher| watcher.sleep(node.turn));
-        }
-        objection
-    }
-
-    fn rest(&self, scope: &Scope<'_>) {
-        self.watchers.iter().for_each(|watcher| watcher.rest(scope));
-    }
-
     #[inline(always)]
     fn advance(
         &self,
@@ -230,35 +150,26 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
         let Some(first) = self.form.first(form, len, || node.roll_bits()) else {
             return Poll::Ready(Self::PASSES);
         };
-        let mut chosen = node.running();
-        let mut index = chosen.unwrap_or(first);
-        let mut objection = None;
-        if self.can_preempt() && chosen.is_some() {
-            objection = self.objection(form, node);
+        let mut index = node.running().unwrap_or(first);
+        if self.can_preempt() && node.running().is_some() {
+            index = ready!(self.reconsider(form, node.reborrow()))?.unwrap_or(first);
         }
+        let chosen = node.running();
         loop {
-            if let Some(request) = objection.take() {
-                index = ready!(self.preempt(form, node, request))?.unwrap_or(first);
-                chosen = None;
-            }
-            let polled = node.poll_from(index, |outcome| {
-                *any_applied |= outcome != Err(Halt::Skipped);
+            let outcome = node.poll_from(index, |outcome| {
+                *any_applied |= !matches!(outcome, Err(Halt::Skipped));
                 F::IS_IN_ORDER && Self::passes(outcome)
             });
-            match polled {
-                Poll::Ready(outcome) if !Self::passes(outcome) => return polled,
-                Poll::Ready(_) => match self.form.after(form, len, index) {
-                    Some(next) if !F::IS_IN_ORDER => index = next,
-                    _ => return Poll::Ready(Self::when_all_passed(*any_applied)),
-                },
-                Poll::Pending => {
-                    if self.can_preempt() {
-                        objection = self.watch(form, node, node.running() != chosen);
-                    }
-                    if objection.is_none() {
-                        return Poll::Pending;
-                    }
+            let Poll::Ready(outcome) = outcome else {
+                if self.can_preempt() {
+                    self.watch(form, node.reborrow(), chosen);
                 }
+                return Poll::Pending;
+            };
+            match self.form.after(form, len, index) {
+                _ if !Self::passes(outcome) => return Poll::Ready(outcome),
+                Some(next) if !F::IS_IN_ORDER => index = next,
+                _ => return Poll::Ready(Self::when_all_passed(*any_applied)),
             }
         }
     }
@@ -288,6 +199,11 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
             node.forget_run(node.span().descendants());
         }
         polled
+    }
+
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        F::IS_IN_ORDER && !self.can_preempt() && node.coast()
     }
 
     fn stop(

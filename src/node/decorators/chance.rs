@@ -29,6 +29,11 @@ impl Rule for Chance {
         node.poll(0)
     }
 
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
         if unit(node.scope.peek_bits()) >= self.0 {
             return Poll::Ready(Err(Halt::Failed));

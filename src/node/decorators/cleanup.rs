@@ -46,6 +46,11 @@ impl Rule for Cleanup {
         clean_up(node).map(|()| ended.unwrap_or(Ok(())))
     }
 
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
     fn stop(
         &self,
         _: Pin<&mut Option<Outcome>>,

@@ -94,6 +94,11 @@ impl Rule for Cooling {
         Poll::Ready(outcome)
     }
 
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
         match cooling_until(node.id, node.scope) {
             Some(_) if self.waits => Poll::Pending,

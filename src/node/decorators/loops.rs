@@ -108,6 +108,12 @@ pub(crate) struct State<P> {
     spent: FrameStamp,
 }
 
+/// Inlined into the loop, a subtree would have all of its definition loaded before the first lap.
+#[inline(never)]
+fn poll_apart(mut node: Active<'_, impl Slots>, child: usize) -> Poll<Outcome> {
+    node.poll(child)
+}
+
 impl<P: Policy> Rule for Loop<P> {
     type Shape = P::Shape;
     type State = State<P::State>;
@@ -136,7 +142,7 @@ impl<P: Policy> Rule for Loop<P> {
                     return Poll::Ready(outcome);
                 }
             }
-            let outcome = ready!(node.poll(child));
+            let outcome = ready!(poll_apart(node.reborrow(), child));
             if outcome == Err(Halt::Error) {
                 return Poll::Ready(outcome);
             }
@@ -149,6 +155,11 @@ impl<P: Policy> Rule for Loop<P> {
                 *spent = node.frame;
             }
         }
+    }
+
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
     }
 
     /// Only the first lap is probed, since a second would wait for a frame.

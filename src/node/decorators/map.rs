@@ -43,6 +43,11 @@ impl Rule for Map {
         node.poll(0).map(|outcome| self.apply(outcome))
     }
 
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
         node.child(0).map(|outcome| self.apply(outcome))
     }

@@ -28,6 +28,11 @@ impl Rule for OnError {
         node.poll(HANDLER)
     }
 
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
         match ready!(node.child(CHILD)) {
             Err(Halt::Error) => node.child(HANDLER),

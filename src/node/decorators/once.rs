@@ -55,6 +55,11 @@ impl Rule for FirstTime {
         Poll::Ready(outcome)
     }
 
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
     fn probe(&self, mut node: Probe<'_, impl List>) -> Poll<Outcome> {
         // A probe would not remember an effect, and so must not run one.
         node.tests = Tests::Conditions;

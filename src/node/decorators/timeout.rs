@@ -76,6 +76,12 @@ impl<L: Length> Rule for TimeLimit<L> {
         node.ask(StopCause::Timeout, self.within).map(|()| self.outcome)
     }
 
+    #[inline(always)]
+    fn coast(&self, state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> bool {
+        let deadline = state.deadline.get().filter(|_| !state.has_expired);
+        deadline.is_some_and(|deadline| node.coast() && !node.has_reached(deadline))
+    }
+
     fn stop(
         &self,
         state: Pin<&mut State>,

@@ -20,6 +20,11 @@ impl Rule for Uninterruptible {
         node.poll(0)
     }
 
+    #[inline(always)]
+    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
     fn stop(
         &self,
         state: Pin<&mut ()>,

@@ -65,6 +65,12 @@ pub(crate) trait Slots: Default + Send + 'static {
         go_on: impl FnMut(Outcome) -> bool,
     ) -> Poll<Outcome>;
 
+    /// See [`Protocol::coast`].
+    #[inline(always)]
+    fn coast(self: Pin<&mut Self>, _children: &Self::Children, _turn: Turn<'_>) -> bool {
+        false
+    }
+
     /// Interrupts a child. One that is not running is ready.
     fn interrupt(
         self: Pin<&mut Self>,
@@ -80,7 +86,7 @@ pub(crate) trait Slots: Default + Send + 'static {
 }
 
 /// Polls the child in `slot`, beginning it if the slot is empty and emptying it if it ends.
-#[inline]
+#[inline(always)]
 fn poll_slot<N: Protocol>(
     child: &N,
     mut slot: Pin<&mut Option<N::Run>>,

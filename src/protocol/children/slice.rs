@@ -103,6 +103,15 @@ impl<L: List + AsRef<[N]>, N: Protocol> Slots for One<L, N> {
         }
     }
 
+    #[inline(always)]
+    fn coast(self: Pin<&mut Self>, children: &L, turn: Turn<'_>) -> bool {
+        let this = self.project();
+        match this.slot.as_pin_mut() {
+            Some(run) => children.as_ref()[*this.index as usize].coast(run, turn),
+            None => false,
+        }
+    }
+
     fn interrupt(
         self: Pin<&mut Self>,
         children: &L,

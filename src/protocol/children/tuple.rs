@@ -107,6 +107,14 @@ macro_rules! tuple {
                     no_such_child()
                 }
 
+                #[inline(always)]
+                fn coast(self: Pin<&mut Self>, children: &Self::Children, turn: Turn<'_>) -> bool {
+                    match self.project() {
+                        $(Running::$N(run) => children.$i.coast(run, turn),)*
+                        _ => false,
+                    }
+                }
+
                 fn interrupt(
                     mut self: Pin<&mut Self>,
                     children: &Self::Children,

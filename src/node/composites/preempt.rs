@@ -1,0 +1,92 @@
+//! How a sequence or a selector leaves its running child for an earlier one.
+
+use super::serial::{Form, Serial};
+use crate::node::kit::*;
+use crate::protocol::scope::Scope;
+use crate::protocol::watch::{self, Watcher};
+
+impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
+    /// The guards of the branches before `running`.
+    fn armed<'a>(
+        &'a self,
+        form: &'a F::State,
+        running: usize,
+    ) -> impl Iterator<Item = &'a Watcher> {
+        let watchers = self.watchers.iter();
+        watchers.filter(move |watcher| self.form.precedes(form, watcher.branch, running))
+    }
+
+    /// The request of the guard with the highest priority among those that have just fired.
+    fn check_guards(&self, form: &F::State, node: &Active<'_, impl Slots>) -> Option<Request> {
+        let mut best: Option<(usize, Request)> = None;
+        for watcher in self.armed(form, node.running()?) {
+            let Some(request) = watcher.check(node.turn) else {
+                continue;
+            };
+            if request.cause == StopCause::Error {
+                return Some(request);
+            }
+            if best.is_none_or(|(branch, _)| self.form.precedes(form, watcher.branch, branch)) {
+                best = Some((watcher.branch, request));
+            }
+        }
+        best.map(|(_, request)| request)
+    }
+
+    /// Stops the running child if a guard or a re-check objects to it. Gives the child to carry on
+    /// from, `None` being the first, or else how the node ends.
+    #[inline(never)]
+    pub(super) fn reconsider(
+        &self,
+        form: &mut F::State,
+        mut node: Active<'_, impl Slots>,
+    ) -> Poll<Result<Option<usize>, Halt>> {
+        let node = &mut node;
+        let objection =
+            node.own_request().or_else(|| self.check_guards(form, node)).or_else(|| {
+                let objects = self.form.objects(form, node, Self::PASSES);
+                objects.then(|| Request::new(StopCause::Reconsidered, node.id()))
+            });
+        let Some(request) = objection else {
+            return Poll::Ready(Ok(node.running()));
+        };
+        let asker = watch::asker(&self.watchers, request);
+        self.rest(node);
+        ready!(node.request(request, asker.map_or(self.form.within(), |asker| asker.test.within)));
+
+        let branch = match asker {
+            _ if request.cause == StopCause::Error => return Poll::Ready(Err(Halt::Error)),
+            Some(asker) if !asker.restarts => return Poll::Ready(Err(Halt::Failed)),
+            asker => asker.map(|asker| asker.branch),
+        };
+        for watcher in &self.watchers {
+            if branch.is_none_or(|branch| self.form.precedes(form, branch, watcher.branch)) {
+                watcher.reset(node);
+            }
+        }
+        Poll::Ready(Ok(branch))
+    }
+
+    /// A child is left running, in a poll that began with `chosen`.
+    #[inline(never)]
+    pub(super) fn watch(
+        &self,
+        form: &mut F::State,
+        node: Active<'_, impl Slots>,
+        chosen: Option<usize>,
+    ) {
+        let Some(running) = node.running() else { return };
+        let is_new_choice = chosen != Some(running);
+        self.form.sleep(form, &node, is_new_choice);
+        for watcher in self.armed(form, running) {
+            if is_new_choice {
+                watcher.arm(node.turn);
+            }
+            watcher.sleep(node.turn);
+        }
+    }
+
+    pub(super) fn rest(&self, scope: &Scope<'_>) {
+        self.watchers.iter().for_each(|watcher| watcher.rest(scope));
+    }
+}
