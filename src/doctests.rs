@@ -10,4 +10,5 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    hosts: "docs/hosts.md",
 }

@@ -31,6 +31,7 @@
 //! | step a crowd from a game loop | [`Stage`] |
 //! | share state, and send messages | [`Board`], [`Key`], [`Topic`] |
 //! | move agents to another host | [`Snapshot`], [`Restore`], [`Replica`] |
+//! | keep a zone running when its host dies | [`migration`] |
 //! | test a tree | [`testing`] |
 
 mod base;
@@ -41,6 +42,7 @@ mod doctests;
 mod driver;
 mod event;
 mod mailbox;
+pub mod migration;
 pub mod node;
 pub mod prelude;
 mod protocol;

@@ -1,1 +1,3 @@
 //! The integration tests: one binary, so that it links once, with a module for each topic.
+
+mod migration;

@@ -1,0 +1,73 @@
+//! How hosting fails.
+
+use std::error::Error;
+use std::sync::Arc;
+
+use crate::migration::{StoreError, Zone};
+
+/// Why a host no longer holds its zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Loss {
+    /// No renewal was confirmed in time: the store was away, or this process stood still.
+    #[error("the lease was not renewed in time")]
+    Expired,
+    /// The store says that the lease has lapsed or is another's.
+    #[error("the lease has passed on")]
+    Deposed,
+    /// The host was released or dropped, or made an offer that it could not take back.
+    #[error("the lease was given up")]
+    Released,
+}
+
+/// What a [`Standby`](super::Standby) or a [`Host`](super::Host) could not do.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum HostError {
+    /// The zone is no longer this host's.
+    #[error("zone {zone}: {cause}")]
+    Lost {
+        /// Which zone.
+        zone: Zone,
+        /// Why not.
+        cause: Loss,
+    },
+    /// The store failed, or did not answer in time.
+    #[error("zone {zone}: {cause}")]
+    Store {
+        /// Which zone.
+        zone: Zone,
+        /// How.
+        cause: Arc<StoreError>,
+    },
+    /// A checkpoint's encoder failed or panicked, or gave too many bytes.
+    #[error("zone {zone}: cannot encode frame {frame}: {cause}")]
+    Encode {
+        /// Which zone.
+        zone: Zone,
+        /// Which checkpoint.
+        frame: u64,
+        /// What went wrong.
+        cause: Arc<dyn Error + Send + Sync>,
+    },
+    /// The game could not restore the zone.
+    #[error("zone {zone}: cannot restore: {cause}")]
+    Restore {
+        /// Which zone.
+        zone: Zone,
+        /// The game's own error.
+        cause: Arc<dyn Error + Send + Sync>,
+    },
+    /// There is no standby to hand over to.
+    #[error("zone {zone}: no standby to hand over to")]
+    NoHeir {
+        /// Which zone.
+        zone: Zone,
+    },
+    /// The standby could not restore the zone, or did not accept it in time.
+    #[error("zone {zone}: the standby did not accept the hand-over")]
+    NotAccepted {
+        /// Which zone.
+        zone: Zone,
+    },
+}

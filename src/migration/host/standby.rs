@@ -1,0 +1,188 @@
+//! Waiting for a zone, and taking it.
+
+use std::error::Error;
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+use tokio::time::Instant;
+
+use super::lease::Lease;
+use super::link::{Link, Outage};
+use super::{Host, HostError, Timing};
+use crate::migration::store::{Command, OwnerId, ZoneState};
+use crate::migration::{Advert, BoxError, Checkpoint, FormatError, Store, StoreError, Zone};
+
+/// A process's wish to host a zone. Make one for each zone; they can share a store.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Standby {
+    link: Link,
+    advert: Advert,
+}
+
+impl Standby {
+    /// A standby with an empty advert and the default timing. It does nothing until
+    /// [`take_over`](Self::take_over).
+    pub fn new(store: Arc<dyn Store>, zone: Zone) -> Self {
+        Self { link: Link { store, zone, timing: Timing::default() }, advert: Advert::default() }
+    }
+
+    /// Sets what others are told about this process, as standby and as host.
+    pub fn advert(mut self, advert: Advert) -> Self {
+        self.advert = advert;
+        self
+    }
+
+    /// Sets the periods and time limits.
+    pub fn timing(mut self, timing: Timing) -> Self {
+        self.link.timing = timing;
+        self
+    }
+
+    /// Asks the store once who holds the zone, who is next, and how far it has been saved.
+    pub async fn inspect(&self) -> Result<ZoneState, HostError> {
+        self.link.apply(&Command::Inspect).await.map_err(|cause| self.link.error(cause))
+    }
+
+    /// Waits until the zone is free or is handed over, and returns its host and restored game.
+    ///
+    /// `restore` builds the game from the last checkpoint, or from nothing in a new zone. It must
+    /// not start the game or act on the outside: if the zone slips away meanwhile, its result is
+    /// dropped, and it is called again when the next chance comes.
+    ///
+    /// A store that is away or full is waited for, with a warning in the log. To fail early on a
+    /// wrong address or password, call [`inspect`](Self::inspect) first.
+    ///
+    /// # Errors
+    ///
+    /// [`HostError::Restore`] if `restore` fails, and [`HostError::Store`] if the zone is stored in
+    /// a form that cannot be read. The zone is left to others: a host that offered it plays on.
+    ///
+    /// # Cancel safety
+    ///
+    /// Dropping the future gives up the standby's seat, or a lease that was just won.
+    pub async fn take_over<T, E, F>(
+        &self,
+        mut restore: impl FnMut(Option<Checkpoint>) -> F,
+    ) -> Result<(Host, T), HostError>
+    where
+        F: Future<Output = Result<T, E>>,
+        E: Into<Box<dyn Error + Send + Sync>>,
+    {
+        let mut bid = Bid::new(self);
+        let mut outage = Outage::default();
+        let error = loop {
+            match bid.attempt(&mut restore).await {
+                Ok(Some(won)) => return Ok(won),
+                Ok(None) => outage.end(),
+                Err(Setback::Store(error)) if error.is_transient() => {
+                    outage.note(&self.link.zone, "claim the zone", &error);
+                }
+                Err(Setback::Store(cause)) => break self.link.error(cause),
+                Err(Setback::Restore(cause)) => {
+                    break HostError::Restore { zone: self.link.zone.clone(), cause: cause.into() };
+                }
+            }
+            self.link.pause().await;
+        };
+        // Not left to the drop, because the process may be about to exit.
+        let _ = self.link.apply(&Command::Leave { owner: bid.owner }).await;
+        bid.settled = true;
+        Err(error)
+    }
+}
+
+enum Setback {
+    Store(StoreError),
+    Restore(BoxError),
+}
+
+impl From<StoreError> for Setback {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}
+
+/// One owner id's pursuit of the zone. Unless it is settled, it leaves its seat when dropped.
+struct Bid<'a> {
+    standby: &'a Standby,
+    owner: OwnerId,
+    settled: bool,
+}
+
+impl<'a> Bid<'a> {
+    fn new(standby: &'a Standby) -> Self {
+        Self { standby, owner: OwnerId::random(), settled: false }
+    }
+
+    async fn attempt<T, E, F>(
+        &mut self,
+        restore: &mut impl FnMut(Option<Checkpoint>) -> F,
+    ) -> Result<Option<(Host, T)>, Setback>
+    where
+        F: Future<Output = Result<T, E>>,
+        E: Into<BoxError>,
+    {
+        let (owner, ttl) = (self.owner, self.standby.link.timing.lease);
+        let advert = self.standby.advert.clone();
+        let (state, host) = self.ask(Command::Claim { owner, advert, ttl }).await?;
+        let offered = state.offered && state.is_standby(owner);
+        if host.is_none() && !offered {
+            return Ok(None);
+        }
+
+        let last = self.load(&state).await?;
+        let restored = last.as_ref().map(Checkpoint::stamp);
+        if offered && restored != state.saved_stamp() {
+            // The offer is stale, or its checkpoint is damaged and this is the one before. Taking
+            // it would lose frames that the holder still has.
+            return Ok(None);
+        }
+        let game = restore(last).await.map_err(|cause| Setback::Restore(cause.into()))?;
+
+        let host = if offered {
+            let (after, host) =
+                self.ask(Command::Accept { owner, offer: state.stamp, ttl }).await?;
+            // A delayed claim of ours may have won the lease instead, at a later checkpoint.
+            host.filter(|_| after.saved_stamp() == restored)
+        } else {
+            host
+        };
+        let won = host.filter(Host::is_held).map(|host| (host, game));
+        self.settled = won.is_some();
+        Ok(won)
+    }
+
+    /// Sends a command that may win the lease. If it does, renewals start at once.
+    async fn ask(&self, command: Command) -> Result<(ZoneState, Option<Host>), StoreError> {
+        let link = &self.standby.link;
+        let asked = Instant::now();
+        let state = link.apply(&command).await?;
+        let lease = || Lease::new(link.clone(), self.owner, state.stamp.epoch, asked);
+        let host = state.is_holder(self.owner).then(lease).map(Host::start);
+        Ok((state, host))
+    }
+
+    async fn load(&self, state: &ZoneState) -> Result<Option<Checkpoint>, StoreError> {
+        match self.standby.link.load().await? {
+            // Starting afresh here would quietly replace the world.
+            None if state.saved.is_some() => Err(StoreError::Unreadable {
+                place: "the last checkpoint".into(),
+                cause: FormatError::Missing,
+            }),
+            last => Ok(last),
+        }
+    }
+}
+
+impl Drop for Bid<'_> {
+    fn drop(&mut self) {
+        if !self.settled
+            && let Ok(runtime) = Handle::try_current()
+        {
+            let (link, owner) = (self.standby.link.clone(), self.owner);
+            // If this fails, the seat lapses by itself.
+            runtime.spawn(async move { link.apply(&Command::Leave { owner }).await });
+        }
+    }
+}

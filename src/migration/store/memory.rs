@@ -1,0 +1,54 @@
+//! A store for tests and single processes.
+
+use std::collections::HashMap;
+
+use futures::future::BoxFuture;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use super::{Command, Store, StoreError, ZoneState, millis};
+use crate::migration::{Checkpoint, Zone};
+
+/// A [`Store`] in this process's memory. Leases run on tokio's clock, so paused time works.
+#[derive(Debug)]
+pub struct MemoryStore {
+    started: Instant,
+    zones: Mutex<HashMap<Zone, (ZoneState, Option<Checkpoint>)>>,
+}
+
+impl MemoryStore {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self { started: Instant::now(), zones: Mutex::default() }
+    }
+}
+
+impl Default for MemoryStore {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Store for MemoryStore {
+    fn apply<'a>(
+        &'a self,
+        zone: &'a Zone,
+        command: &'a Command,
+    ) -> BoxFuture<'a, Result<ZoneState, StoreError>> {
+        Box::pin(async move {
+            let mut zones = self.zones.lock().await;
+            let (state, last) = zones.entry(zone.clone()).or_default();
+            if let Some(checkpoint) = state.apply(command, millis(self.started.elapsed())) {
+                *last = Some(checkpoint.clone());
+            }
+            Ok(state.clone())
+        })
+    }
+
+    fn load<'a>(&'a self, zone: &'a Zone) -> BoxFuture<'a, Result<Option<Checkpoint>, StoreError>> {
+        Box::pin(async move {
+            let zones = self.zones.lock().await;
+            Ok(zones.get(zone).and_then(|(_, last)| last.clone()))
+        })
+    }
+}
