@@ -93,6 +93,8 @@ pub struct Run<A: 'static, W: 'static = ()> {
     start: Option<(Instant, Time, u64)>,
     /// Whether the last poll asked for the next frame.
     was_busy: bool,
+    /// When the timer is to fire, counted from the first poll.
+    due: Option<Nanos>,
     tokens: Tokens,
     capture: Option<Capture<A>>,
     #[pin]
@@ -108,6 +110,7 @@ impl<A: 'static, W: 'static> Run<A, W> {
             period: DEFAULT_PERIOD,
             start: None,
             was_busy: false,
+            due: None,
             tokens: Tokens::default(),
             capture: None,
             timer: None,
@@ -192,6 +195,10 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
         let (began, first_time, first_frame) =
             *this.start.get_or_insert((instant, tick.now, tick.frame));
         let elapsed = Nanos::from(instant - began);
+        // Timers fire a little late. Game time leaves that out, or it would add up from wait to wait.
+        let is_just_due =
+            |due: &Nanos| elapsed.0.checked_sub(due.0).is_some_and(|late| late < period);
+        let elapsed = this.due.filter(is_just_due).unwrap_or(elapsed);
         let frames = elapsed.0 / period;
         let frame = first_frame.wrapping_add(frames);
         if frame != tick.frame || tick.dt == Nanos::ZERO {
@@ -228,14 +235,15 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
             }
         };
 
-        *this.was_busy = wake_at == Time::NEXT_FRAME;
-        let after = match wake_at {
+        // As on a stage, a time that has passed means the next frame.
+        *this.was_busy = wake_at <= tick.now;
+        *this.due = match wake_at {
             Time::NEVER => None,
-            Time::NEXT_FRAME => Some(Nanos(period.saturating_mul(frames + 1))),
+            _ if *this.was_busy => Some(Nanos(period.saturating_mul(frames + 1))),
             time => Some(time.since(first_time)),
         };
         match (
-            after.and_then(|after| began.checked_add(after.into())),
+            this.due.and_then(|due| began.checked_add(due.into())),
             this.timer.as_mut().as_pin_mut(),
         ) {
             (Some(deadline), Some(timer)) if timer.deadline() == deadline => {}

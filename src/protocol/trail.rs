@@ -64,6 +64,8 @@ impl Scope<'_> {
 
     #[inline]
     pub(crate) fn stop_arrived(&self, node: NodeId, request: Request) {
+        // A leaf that is not listening is dropped next, and is to blame if that panics.
+        self.node.set(node);
         let has_started = || self.in_ledger(|ledger| ledger.trail.as_ref()?.get(node).copied());
         if self.is_observed() && request.is_fresh && has_started().is_some() {
             self.emit(node, || EventKind::StopRequested(self.reason(request)));

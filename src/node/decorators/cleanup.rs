@@ -1,6 +1,7 @@
 //! A branch that runs after a child, out of reach of stop requests.
 
 use crate::node::kit::*;
+use crate::protocol::scope::with_value;
 
 const CHILD: usize = 0;
 const CLEANUP: usize = 1;
@@ -53,12 +54,15 @@ impl Rule for Cleanup {
 
     fn stop(
         &self,
-        _: Pin<&mut Option<Outcome>>,
+        ended: Pin<&mut Option<Outcome>>,
         node: &mut Active<'_, impl Slots>,
         request: Request,
     ) -> Poll<Outcome> {
         ready!(node.stop_child(CHILD, request));
-        clean_up(node).map(stopped)
+        // The cleanup is told who stopped the child, but not of a request that came after its end.
+        let scope = node.turn.scope;
+        let reason = scope.request.get().filter(|_| ended.is_none());
+        with_value(&scope.request, reason, || clean_up(node)).map(stopped)
     }
 
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {

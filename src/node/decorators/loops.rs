@@ -133,9 +133,11 @@ impl<P: Policy> Rule for Loop<P> {
         let mut child = node.running().unwrap_or(0);
         loop {
             if child == 0 && !has_suspended {
-                let rests_until = self.0.rests_until(policy);
-                if *spent == node.frame || rests_until > node.now {
-                    node.wake_at(rests_until);
+                if !node.has_reached(self.0.rests_until(policy)) {
+                    return Poll::Pending;
+                }
+                if *spent == node.frame {
+                    node.wake_next_frame();
                     return Poll::Pending;
                 }
                 if let Break(outcome) = self.0.before(policy, node.id(), node) {
