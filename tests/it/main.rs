@@ -1,3 +1,7 @@
 //! The integration tests: one binary, so that it links once, with a module for each topic.
 
 mod migration;
+
+mod stopping;
+mod support;
+mod time;
