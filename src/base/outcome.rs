@@ -9,15 +9,9 @@ pub type Outcome = Result<(), Halt>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum Halt {
-    /// An ordinary failure, which a selector answers by trying its next child.
-    #[error("failed")]
-    Failed,
     /// The node was asked to stop. If nobody asked, its parent reads this as `Failed`.
     #[error("stopped")]
     Stopped,
-    /// The node did not apply. Composites pass over it, and are skipped if all their children are.
-    #[error("skipped")]
-    Skipped,
     /// A fault. Only [`on_error`](crate::Decorate::on_error) catches it; otherwise it ends the
     /// tree, and [`Exit::error`](crate::Exit::error) has the cause and the node.
     #[error("error")]
@@ -26,6 +20,13 @@ pub enum Halt {
     /// this: from a leaf it reads as `Failed`.
     #[error("suspended")]
     Suspended,
+    // The ordinary ones come last, next to `Ok`, so that one comparison finds them.
+    /// The node did not apply. Composites pass over it, and are skipped if all their children are.
+    #[error("skipped")]
+    Skipped,
+    /// An ordinary failure, which a selector answers by trying its next child.
+    #[error("failed")]
+    Failed,
 }
 
 /// What a closure may answer with: `()` succeeds, a `bool` succeeds or fails, and an [`Outcome`]

@@ -223,7 +223,11 @@ impl AnyPinned {
 
     #[inline]
     fn tagged<T: 'static>(&self) -> NonNull<Tagged<T>> {
-        assert!(self.tag().type_id == TypeId::of::<T>(), "a node was given another node's state");
+        assert!(
+            // A constant can have several addresses, so only a match settles it.
+            std::ptr::eq(self.tag(), Tagged::<T>::TAG) || self.tag().type_id == TypeId::of::<T>(),
+            "a node was given another node's state"
+        );
         self.0.cast()
     }
 

@@ -13,9 +13,6 @@ use crate::protocol::notes::Alarm;
 use crate::protocol::scope::Scope;
 use crate::protocol::task::flag;
 
-/// After this many waits in one poll that were ready at once, the next yields a frame.
-pub(crate) const READY_LIMIT: u8 = 128;
-
 /// What a wait waits for.
 pub(crate) trait Awaited {
     type Output;
@@ -78,40 +75,75 @@ impl<T: Awaited> Future for Listen<T> {
 
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
-        let mut this = self.project();
-        let listener = this.listener;
-        in_leaf(
+        with_current(
             #[inline(always)]
-            |scope| {
-                if T::IS_STOPPABLE && scope.leaf.has(flag::ASKED) && listener.report_stop(scope) {
-                    return Poll::Ready(Err(Halt::Stopped));
+            |scope| match scope {
+                Some(scope) if scope.leaf.is_calm() && scope.leaf.is_own_waker(task.waker()) => {
+                    self.poll_in::<true>(scope, task)
                 }
-                let is_new = listener.phase == Phase::Unlisted;
-                if is_new {
-                    this.awaited.as_mut().begin(scope);
-                    if T::YIELDS || scope.leaf.ready.get() >= READY_LIMIT {
-                        listener.held_in = scope.frame;
-                    }
-                }
-                let polled = if listener.held_in == scope.frame {
-                    Err(Time::NEXT_FRAME)
-                } else {
-                    this.awaited.poll(scope, task)
-                };
-                match polled {
-                    Ok(output) => {
-                        let ready = &scope.leaf.ready;
-                        ready.set(ready.get().saturating_add(is_new.into()));
-                        listener.unlist(scope);
-                        Poll::Ready(Ok(output))
-                    }
-                    Err(wake_at) => {
-                        listener.sleep(scope, task.waker(), wake_at);
-                        Poll::Pending
-                    }
-                }
+                _ => self.poll_with_care(task),
             },
         )
+    }
+}
+
+impl<T: Awaited> Listen<T> {
+    #[cold]
+    #[inline(never)]
+    fn poll_with_care(
+        self: Pin<&mut Self>,
+        task: &mut Context<'_>,
+    ) -> Poll<Result<T::Output, Halt>> {
+        in_leaf(|scope| self.poll_in::<false>(scope, task))
+    }
+
+    /// `IS_CALM` leaves out the checks for a stop, a spent allowance and another waker, when the
+    /// caller has found none of them.
+    #[inline(always)]
+    fn poll_in<const IS_CALM: bool>(
+        self: Pin<&mut Self>,
+        scope: &Scope<'_>,
+        task: &mut Context<'_>,
+    ) -> Poll<Result<T::Output, Halt>> {
+        let mut this = self.project();
+        let (listener, leaf) = (this.listener, &scope.leaf);
+        if !IS_CALM && T::IS_STOPPABLE && leaf.has(flag::ASKED) && listener.report_stop(scope) {
+            return Poll::Ready(Err(Halt::Stopped));
+        }
+        let is_new = listener.phase == Phase::Unlisted;
+        let is_held = if is_new {
+            this.awaited.as_mut().begin(scope);
+            let yields = T::YIELDS || !IS_CALM && leaf.has(flag::MUST_YIELD);
+            if yields {
+                listener.held_in = scope.frame;
+            }
+            yields
+        } else {
+            listener.held_in == scope.frame
+        };
+        let wake_at =
+            match if is_held { Err(Time::NEXT_FRAME) } else { this.awaited.poll(scope, task) } {
+                Ok(output) => {
+                    if is_new {
+                        leaf.count_ready();
+                    } else {
+                        listener.unlist::<IS_CALM>(scope);
+                    }
+                    return Poll::Ready(Ok(output));
+                }
+                Err(wake_at) => wake_at,
+            };
+        if is_new {
+            leaf.count_wait(1);
+            let is_late = !IS_CALM && leaf.has(flag::REPORTED);
+            listener.phase = if is_late { Phase::PendingInCleanup } else { Phase::Pending };
+        }
+        if IS_CALM || leaf.is_own_waker(task.waker()) {
+            scope.wake_at(wake_at);
+        } else {
+            listener.set_alarm(scope, task.waker(), wake_at);
+        }
+        Poll::Pending
     }
 }
 
@@ -138,32 +170,17 @@ impl Listener {
         };
         if reports {
             scope.leaf.raise(flag::REPORTED);
-            self.unlist(scope);
+            self.unlist::<false>(scope);
         }
         reports
     }
 
+    /// A calm leaf has no notes, and so no alarm to clear.
     #[inline(always)]
-    fn sleep(&mut self, scope: &Scope<'_>, waker: &Waker, until: Time) {
-        let leaf = &scope.leaf;
-        if self.phase == Phase::Unlisted {
-            leaf.waits.set(leaf.waits.get().wrapping_add(1));
-            self.phase =
-                if leaf.has(flag::REPORTED) { Phase::PendingInCleanup } else { Phase::Pending };
-        }
-        if leaf.is_own_waker(waker) {
-            scope.wake_at(until);
-        } else {
-            self.set_alarm(scope, waker, until);
-        }
-    }
-
-    #[inline(always)]
-    fn unlist(&mut self, scope: &Scope<'_>) {
-        if self.phase != Phase::Unlisted {
-            self.phase = Phase::Unlisted;
-            scope.leaf.waits.set(scope.leaf.waits.get().saturating_sub(1));
-            if self.alarm != NO_ALARM {
+    fn unlist<const IS_CALM: bool>(&mut self, scope: &Scope<'_>) {
+        if std::mem::replace(&mut self.phase, Phase::Unlisted) != Phase::Unlisted {
+            scope.leaf.count_wait(-1);
+            if !IS_CALM && self.alarm != NO_ALARM {
                 self.clear_alarm(scope);
             }
         }
@@ -174,7 +191,7 @@ impl Listener {
     fn abandon(&mut self) {
         with_current(|scope| {
             if let Some(scope) = scope.filter(|scope| scope.leaf.has(flag::POLLING)) {
-                self.unlist(scope);
+                self.unlist::<false>(scope);
             }
         });
     }

@@ -149,7 +149,7 @@ impl<F: Future, const IS_STOPPABLE: bool> Awaited for Foreign<F, IS_STOPPABLE> {
         }
         let polled = self.project().0.poll(task);
         if raises_shield {
-            scope.leaf.flags.set(scope.leaf.flags.get() & !flag::SHIELDED);
+            scope.leaf.lower(flag::SHIELDED);
         }
         match polled {
             Poll::Ready(output) => Ok(output),

@@ -38,42 +38,45 @@ pub(super) enum Advanced {
 
 type Panic = Box<dyn Any + Send>;
 
+/// Polls the tree of an agent that [is plain](Mind::is_plain). Gives the time to sleep until, or
+/// else fills in `end`.
+#[inline(always)]
+pub(super) fn advance_plainly(
+    run: &mut ErasedRun,
+    turn: Turn<'_>,
+    end: &mut Option<End>,
+) -> Option<Time> {
+    let ended = match guarded(
+        &turn,
+        #[inline(always)]
+        || turn.tree.root.poll_root(run, turn),
+    ) {
+        Ok(Poll::Pending) => return Some(turn.replace_wake_time(Time::NEVER)),
+        Ok(Poll::Ready(outcome)) => Ok(outcome),
+        Err(panic) => Err(panic),
+    };
+    close_plainly(run, &turn, ended, end);
+    None
+}
+
+#[cold]
+#[inline(never)]
+fn close_plainly(
+    run: &mut ErasedRun,
+    scope: &Scope<'_>,
+    ended: Result<Outcome, Panic>,
+    end: &mut Option<End>,
+) {
+    *end = Some(close(run, scope, ended.map(|outcome| End::new(Ending::Finished, outcome))));
+}
+
 impl Mind {
-    /// Whether the agent has no instructions, so that [`advance_plainly`](Self::advance_plainly)
-    /// will do.
+    /// Whether the agent has no instructions, so that [`advance_plainly`] will do.
     #[inline(always)]
-    pub(super) fn is_plain(&self, tick: &Tick) -> bool {
+    pub(super) fn is_plain(&self) -> bool {
         self.stop.is_none()
             && self.duties.is_none()
-            && !tick.observes_all
             && self.extras.get().is_none_or(|extras| !extras.wants_nudge())
-    }
-
-    /// Gives the time to sleep until, or else fills in `end`.
-    #[inline(always)]
-    pub(super) fn advance_plainly<A: 'static, W: 'static>(
-        &mut self,
-        agent: &mut A,
-        world: &mut W,
-        host: &dyn Host<A, W>,
-        occasion: Occasion<'_>,
-        end: &mut Option<End>,
-    ) -> Option<Time> {
-        let loan = Loan::new(agent, world, &host);
-        let scope = Scope::new(loan, occasion.tick, &self.tree, occasion.id, &self.extras);
-        let turn = Turn { scope: &scope, waker: occasion.waker };
-        let (root, run) = (&self.tree.root, &mut self.run);
-        let ended = match guarded(
-            &scope,
-            #[inline(always)]
-            || root.poll_root(run, turn),
-        ) {
-            Ok(Poll::Pending) => return Some(scope.replace_wake_time(Time::NEVER)),
-            Ok(Poll::Ready(outcome)) => Ok(End::new(Ending::Finished, outcome)),
-            Err(panic) => Err(panic),
-        };
-        *end = Some(close(run, &scope, ended));
-        None
     }
 
     #[inline(never)]
@@ -263,7 +266,7 @@ fn close(run: &mut ErasedRun, scope: &Scope<'_>, end: Result<End, Panic>) -> End
     let culprit = scope.node.get();
     let outcome: Outcome = end.as_ref().map_or(Err(Halt::Error), |end| end.outcome);
     // A leaf that panicked never put its state away.
-    scope.leaf.flags.set(0);
+    scope.leaf.take_state();
     let dropped = guarded(scope, || *run = None);
     // Apart, so that it is done even if a destructor has panicked.
     let reported = guarded(scope, || {

@@ -39,7 +39,7 @@ impl Erased {
         if !turn.is_hooked() && Protocol::coast(self, Pin::new(run), turn) {
             return Poll::Pending;
         }
-        self.0.poll(run, turn)
+        self.poll_run(run, turn)
     }
 }
 

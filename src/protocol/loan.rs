@@ -8,8 +8,8 @@
 //!    reference to it or into it outlives the call.
 //! 3. A [`Loan`]'s pointers come from references that live as long as it does, those to agent and
 //!    world being unique. `types` names the `(A, W)` that they point to.
-//! 4. Agent and world are dereferenced only while `is_out` is set, by whoever set it. A `Loan` is
-//!    neither `Send` nor `Sync`, so the flag needs no atomics.
+//! 4. `ticket` equals `types` or is nothing. Agent and world are dereferenced only by whoever has taken it
+//!    out. A `Loan` is neither `Send` nor `Sync`, so that needs no atomics.
 #![allow(unsafe_code)]
 
 use std::any::{TypeId, type_name};
@@ -72,12 +72,17 @@ impl Refusal {
 
 /// An agent, its world and its host, with their types forgotten.
 pub(crate) struct Loan<'a> {
-    types: TypeId,
+    types: &'static TypeId,
     agent: NonNull<()>,
     world: NonNull<()>,
     host: NonNull<()>,
-    is_out: Cell<bool>,
+    ticket: Cell<Option<&'static TypeId>>,
     borrows: PhantomData<&'a mut ()>,
+}
+
+#[inline(always)]
+fn id_of<T: 'static>() -> &'static TypeId {
+    const { &TypeId::of::<T>() }
 }
 
 impl<'a> Loan<'a> {
@@ -88,31 +93,39 @@ impl<'a> Loan<'a> {
         host: &'a &'a dyn Host<A, W>,
     ) -> Self {
         Self {
-            types: TypeId::of::<(A, W)>(),
+            types: id_of::<(A, W)>(),
             agent: NonNull::from(agent).cast(),
             world: NonNull::from(world).cast(),
             host: NonNull::from(host).cast(),
-            is_out: Cell::new(false),
+            ticket: Cell::new(Some(id_of::<(A, W)>())),
             borrows: PhantomData,
         }
+    }
+
+    /// # Safety
+    ///
+    /// `A` is the agent type that the loan was made with.
+    #[inline(always)]
+    pub(crate) unsafe fn replace_agent<A>(&mut self, agent: &'a mut A) {
+        self.agent = NonNull::from(agent).cast();
     }
 
     /// A loan that refuses everyone, for when there is no world at hand.
     pub(crate) fn empty() -> Self {
         Self {
             // Not a pair, so it matches no `(A, W)`.
-            types: TypeId::of::<()>(),
+            types: id_of::<()>(),
             agent: NonNull::dangling(),
             world: NonNull::dangling(),
             host: NonNull::dangling(),
-            is_out: Cell::new(false),
+            ticket: Cell::new(None),
             borrows: PhantomData,
         }
     }
 
     #[inline(always)]
     fn check<A: 'static, W: 'static>(&self) -> Result<(), Refusal> {
-        if self.types == TypeId::of::<(A, W)>() { Ok(()) } else { Err(Refusal::OtherTypes) }
+        if *self.types == TypeId::of::<(A, W)>() { Ok(()) } else { Err(Refusal::OtherTypes) }
     }
 
     #[inline(always)]
@@ -120,21 +133,26 @@ impl<'a> Loan<'a> {
         &self,
         work: impl FnOnce(&mut A, &mut W) -> T,
     ) -> Result<T, Refusal> {
-        struct Return<'a>(&'a Cell<bool>);
+        struct Return<'a, 'b>(&'a Loan<'b>, &'static TypeId);
 
-        impl Drop for Return<'_> {
-            #[inline]
+        impl Drop for Return<'_, '_> {
+            #[inline(always)]
             fn drop(&mut self) {
-                self.0.set(false);
+                self.0.ticket.set(Some(self.1));
             }
         }
 
-        self.check::<A, W>()?;
-        if self.is_out.replace(true) {
-            return Err(Refusal::AlreadyLent);
+        // One comparison mostly settles both questions. A constant can have several addresses,
+        // though, so only a match is conclusive.
+        let types = id_of::<(A, W)>();
+        if !self.ticket.get().is_some_and(|ticket| ptr::eq(ticket, types)) {
+            std::hint::cold_path();
+            self.check::<A, W>()?;
+            self.ticket.get().ok_or(Refusal::AlreadyLent)?;
         }
-        let _return = Return(&self.is_out);
-        // SAFETY: the types are right and the pointers live (3), and we set the flag (4).
+        self.ticket.set(None);
+        let _return = Return(self, types);
+        // SAFETY: the types are right and the pointers live (3), and we hold the ticket (4).
         let (agent, world) = unsafe { (self.agent.cast().as_mut(), self.world.cast().as_mut()) };
         Ok(work(agent, world))
     }

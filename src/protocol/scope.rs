@@ -122,6 +122,19 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Reuses the scope of an agent that is left pending, for another on the same clock.
+    #[inline(always)]
+    pub(crate) fn pass_to(
+        &mut self,
+        agent: AgentId,
+        tree: &'a Arc<Definition>,
+        extras: &'a OnceCell<Box<Extras>>,
+    ) {
+        (self.agent, self.tree, self.extras) = (agent, tree, extras);
+        self.hooks.set(0);
+        self.node.set(NodeId::ROOT);
+    }
+
     /// Runs user code on agent and world, with `node` to blame for a panic.
     #[inline(always)]
     pub(crate) fn lend_to<A: 'static, W: 'static, T>(

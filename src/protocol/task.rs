@@ -13,48 +13,87 @@ use super::scope::Turn;
 use crate::base::recycled::Recycled;
 use crate::{Halt, Outcome};
 
-/// What a leaf knows about itself.
+/// What a leaf knows about itself, as bits of one word so that it is lent in one move.
 pub(crate) mod flag {
     /// Its future is being polled.
-    pub(crate) const POLLING: u8 = 1;
+    pub(crate) const POLLING: u64 = 1;
     /// It has been asked to stop.
-    pub(crate) const ASKED: u8 = 2;
+    pub(crate) const ASKED: u64 = 1 << 1;
     /// A wait has told it so.
-    pub(crate) const REPORTED: u8 = 4;
+    pub(crate) const REPORTED: u64 = 1 << 2;
     /// The future inside a shield is being polled.
-    pub(crate) const SHIELDED: u8 = 8;
+    pub(crate) const SHIELDED: u64 = 1 << 3;
     /// It was restored from a snapshot.
-    pub(crate) const RESUMED: u8 = 16;
+    pub(crate) const RESUMED: u64 = 1 << 4;
     /// It was listening when it was saved, and has not been polled since.
-    pub(crate) const WAS_LISTENING: u8 = 32;
+    pub(super) const WAS_LISTENING: u64 = 1 << 5;
     /// It has stated the cause of an error.
-    pub(crate) const HAS_CAUSE: u8 = 64;
+    pub(crate) const HAS_CAUSE: u64 = 1 << 6;
     /// Its notes are in the scope.
-    pub(crate) const HAS_NOTES: u8 = 128;
+    pub(super) const HAS_NOTES: u64 = 1 << 7;
+
+    /// The next eight bits count the waits that were ready at once in this poll.
+    pub(super) const ONE_READY: u64 = 1 << 8;
+    /// That count has reached [`READY_LIMIT`](super::READY_LIMIT).
+    pub(crate) const MUST_YIELD: u64 = ONE_READY * super::READY_LIMIT;
+    /// The remaining bits count the waits that are pending.
+    pub(super) const ONE_WAIT: u64 = 1 << 16;
+
+    /// What lasts only for one poll.
+    pub(super) const OF_POLL: u64 = POLLING | WAS_LISTENING | HAS_NOTES | (ONE_WAIT - ONE_READY);
 }
+
+/// After this many waits in one poll that were ready at once, the next yields a frame.
+pub(crate) const READY_LIMIT: u64 = 128;
 
 /// Where a leaf's state is put for its `Cx` to find. Leaves never nest, so one set is enough.
 #[derive(Default)]
 pub(crate) struct LeafCells {
-    pub(crate) flags: Cell<u8>,
-    /// Waits that were ready at once in this poll.
-    pub(crate) ready: Cell<u8>,
-    /// Waits that are pending.
-    pub(crate) waits: Cell<u32>,
+    state: Cell<u64>,
     /// The address of the leaf's waker, to tell it from one that a combinator put in between.
     waker: Cell<usize>,
     notes: Cell<Option<Recycled<Notes>>>,
 }
 
 impl LeafCells {
-    #[inline]
-    pub(crate) fn has(&self, flag: u8) -> bool {
-        self.flags.get() & flag != 0
+    #[inline(always)]
+    pub(crate) fn has(&self, flag: u64) -> bool {
+        self.state.get() & flag != 0
+    }
+
+    /// Whether a leaf is being polled, and has nothing that a wait must mind.
+    #[inline(always)]
+    pub(crate) fn is_calm(&self) -> bool {
+        self.state.get() & (flag::POLLING | flag::ASKED | flag::HAS_NOTES | flag::MUST_YIELD)
+            == flag::POLLING
     }
 
     #[inline]
-    pub(crate) fn raise(&self, flag: u8) {
-        self.flags.set(self.flags.get() | flag);
+    pub(crate) fn raise(&self, flag: u64) {
+        self.state.set(self.state.get() | flag);
+    }
+
+    #[inline]
+    pub(crate) fn lower(&self, flag: u64) {
+        self.state.set(self.state.get() & !flag);
+    }
+
+    #[inline(always)]
+    pub(crate) fn take_state(&self) -> u64 {
+        self.state.take()
+    }
+
+    #[inline(always)]
+    pub(crate) fn count_ready(&self) {
+        if !self.has(flag::MUST_YIELD) {
+            self.state.set(self.state.get() + flag::ONE_READY);
+        }
+    }
+
+    /// Counts a wait in or out. One that strays from another leaf can spoil only the count.
+    #[inline(always)]
+    pub(crate) fn count_wait(&self, change: i64) {
+        self.state.set(self.state.get().wrapping_add_signed(change * flag::ONE_WAIT as i64));
     }
 
     #[inline]
@@ -78,20 +117,20 @@ pub(crate) struct Task<F> {
     #[pin]
     future: Option<F>,
     notes: Option<Recycled<Notes>>,
-    waits: u32,
-    flags: u8,
+    /// See [`flag`].
+    flags: u64,
 }
 
 impl<F> Default for Task<F> {
     #[inline]
     fn default() -> Self {
-        Self { future: None, notes: None, waits: 0, flags: 0 }
+        Self { future: None, notes: None, flags: 0 }
     }
 }
 
 impl<F> Task<F> {
     fn is_listening(&self) -> bool {
-        self.waits > 0
+        self.flags >= flag::ONE_WAIT
             || self.flags & (flag::ASKED | flag::WAS_LISTENING) != 0
             || self.notes.as_ref().is_some_and(|notes| notes.has_token())
     }
@@ -132,9 +171,7 @@ impl<F: Future<Output = Outcome>> Task<F> {
     ) -> Poll<Outcome> {
         let (mut this, cells) = (self.project(), &turn.scope.leaf);
         turn.node.set(node);
-        cells.flags.set(*this.flags & !flag::WAS_LISTENING | flag::POLLING);
-        cells.ready.set(0);
-        cells.waits.set(*this.waits);
+        cells.state.set(*this.flags | flag::POLLING);
         cells.waker.set(std::ptr::from_ref(turn.waker).addr());
         if this.notes.is_some() {
             lend_notes(this.notes, turn);
@@ -146,9 +183,8 @@ impl<F: Future<Output = Outcome>> Task<F> {
         let future = this.future.as_pin_mut().expect("it was just begun");
         let polled = future.poll(&mut Context::from_waker(turn.waker));
 
-        let flags = cells.flags.replace(0);
-        *this.flags = flags & !(flag::POLLING | flag::HAS_NOTES);
-        *this.waits = cells.waits.get();
+        let flags = cells.take_state();
+        *this.flags = flags & !flag::OF_POLL;
         if flags & (flag::HAS_NOTES | flag::HAS_CAUSE) != 0 {
             take_back(this.notes, node, turn, polled);
         }
@@ -171,7 +207,7 @@ impl<F: Future<Output = Outcome>> Task<F> {
     }
 }
 
-#[inline(never)]
+#[cold]
 fn lend_notes(notes: &mut Option<Recycled<Notes>>, turn: Turn<'_>) {
     if let Some(notes) = notes {
         notes.ring_due_alarms(&turn);
@@ -180,7 +216,7 @@ fn lend_notes(notes: &mut Option<Recycled<Notes>>, turn: Turn<'_>) {
     turn.leaf.raise(flag::HAS_NOTES);
 }
 
-#[inline(never)]
+#[cold]
 fn take_back(
     notes: &mut Option<Recycled<Notes>>,
     node: NodeId,

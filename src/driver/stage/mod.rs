@@ -3,10 +3,12 @@
 pub(super) mod cast;
 mod control;
 mod handle;
+mod lender;
 mod node_control;
 mod post;
 mod rate;
 mod schedule;
+mod sweep;
 mod tick;
 
 use std::cell::RefCell;

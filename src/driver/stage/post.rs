@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use tokio::sync::oneshot;
 
-use super::cast::{Agent, Slot};
+use super::cast::Agent;
+use super::lender::Lender;
 use crate::base::bitset::BitSet;
 use crate::driver::mind::Mind;
 use crate::protocol::host::{Call, Host};
@@ -59,35 +60,15 @@ impl<A> Desk<A> {
     }
 }
 
-/// The slots on either side of the agent that is being polled.
+/// The stage, as the agent that is being polled sees it.
 pub(super) struct Neighbours<'a, A> {
-    pub(super) before: &'a [Slot<A>],
-    pub(super) after: &'a [Slot<A>],
-    pub(super) own: AgentId,
+    pub(super) slots: Lender<'a, A>,
     pub(super) post: &'a Post<A>,
 }
 
-impl<'a, A> Neighbours<'a, A> {
-    /// The agent in a slot, and the rest of the stage.
-    #[inline(always)]
-    pub(super) fn around(
-        slots: &'a mut [Slot<A>],
-        index: usize,
-        post: &'a Post<A>,
-    ) -> Option<(&'a mut Agent<A>, Self)> {
-        let (before, rest) = slots.split_at_mut_checked(index)?;
-        let (slot, after) = rest.split_first_mut()?;
-        let own = slot.id(index);
-        Some((slot.agent.as_mut()?, Self { before, after, own, post }))
-    }
-
-    fn slot(&self, index: usize) -> Option<&Slot<A>> {
-        let after = || self.after.get(index.checked_sub(self.before.len() + 1)?);
-        self.before.get(index).or_else(after)
-    }
-
+impl<A> Neighbours<'_, A> {
     fn agent(&self, id: AgentId) -> Option<&Agent<A>> {
-        self.slot(id.index())?.get(id)
+        self.slots.other(id.index())?.get(id)
     }
 }
 
@@ -105,10 +86,10 @@ impl<A, W> Host<A, W> for Neighbours<'_, A> {
     fn spawn(&self, tree: &Tree<A, W>, data: A, is_owned: bool) -> Option<AgentId> {
         let mind = Mind::new(&tree.definition);
         if is_owned {
-            mind.extras().family(|family| family.owner = Some(self.own));
+            mind.extras().family(|family| family.owner = Some(self.slots.lent()));
         }
         let mut desk = self.post.desk.borrow_mut();
-        let id = desk.reserve(|index| Some(self.slot(index)?.generation));
+        let id = desk.reserve(|index| Some(self.slots.other(index)?.generation));
         desk.births.push((id, Agent { mind, data }));
         self.post.has_mail.set(true);
         Some(id)
@@ -121,7 +102,7 @@ impl<A, W> Host<A, W> for Neighbours<'_, A> {
 
     fn watch_exit(&self, id: AgentId, reply: oneshot::Sender<Outcome>) {
         let mut desk = self.post.desk.borrow_mut();
-        if id == self.own || self.agent(id).or_else(|| desk.newborn(id)).is_some() {
+        if id == self.slots.lent() || self.agent(id).or_else(|| desk.newborn(id)).is_some() {
             let watchers = desk.exit_watchers.entry(id).or_default();
             // Pruning only when the list would grow keeps both its size and its cost in step.
             if watchers.len() == watchers.capacity() {

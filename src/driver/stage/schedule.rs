@@ -16,7 +16,7 @@ pub(in crate::driver) struct Schedule {
     next: BitSet,
     /// Have instructions to carry out before anyone else is polled.
     pub(in crate::driver) called: BitSet,
-    timers: Timers,
+    pub(super) timers: Timers,
     pub(super) wakers: Wakers,
 }
 

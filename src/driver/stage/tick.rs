@@ -6,25 +6,15 @@ use std::task::Waker;
 use std::time::Duration;
 
 use super::Stage;
-use super::post::Neighbours;
-use crate::base::bitset::Batch;
-use crate::base::time::Time;
+use super::sweep::Interruption;
 use crate::driver::exit::{End, Ending};
 use crate::driver::mind::Mind;
-use crate::driver::turn::{Advanced, Occasion};
+use crate::driver::turn::Occasion;
 use crate::driver::without_budget;
 use crate::protocol::host::Call;
 use crate::protocol::loan::Loan;
 use crate::protocol::stop::Stop;
 use crate::{AgentId, StopCause};
-
-/// Why the hot loop gave up a batch.
-enum Interruption {
-    /// The agent has instructions, and has not been polled.
-    NotPlain,
-    /// The agent has ended, or has left calls for the stage.
-    Aftermath,
-}
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Moves the clock on by `dt` and runs one frame.
@@ -50,13 +40,14 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             let mut from = 0;
             while let Some(batch) = self.schedule.take_due(from) {
                 let mut end = None;
-                let (index, interruption) = self.poll_plain(batch, world, &mut end);
+                let (index, interruption) = self.poll_batch(batch, world, &mut end);
                 from = index + 1;
                 match interruption {
                     None => continue,
-                    Some(Interruption::NotPlain) => self.poll(index, world, true),
-                    Some(Interruption::Aftermath) => self.conclude(index, end),
+                    Some(Interruption::NotPlain) => end = self.poll_one(index, world, true),
+                    Some(Interruption::Aftermath) => {}
                 }
+                self.conclude(index, end);
                 self.serve_calls(world, true);
             }
         });
@@ -88,65 +79,12 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             if is_frame {
                 self.schedule.spend_turn(index);
             }
-            self.poll(index, world, is_frame);
+            let end = self.poll_one(index, world, is_frame);
+            self.conclude(index, end);
         }
     }
 
-    /// The hot loop: polls a batch until an agent needs more than that, and puts the rest back.
-    /// Returns the last slot that it came to.
-    #[inline(never)]
-    fn poll_plain(
-        &mut self,
-        mut batch: Batch,
-        world: &mut W,
-        end: &mut Option<End>,
-    ) -> (usize, Option<Interruption>) {
-        let (mut index, mut busy) = (0, batch.emptied());
-        let interruption = loop {
-            let Some(next) = batch.pop_first() else { break None };
-            index = next;
-            let Some((agent, host)) = Neighbours::around(&mut self.slots, index, &self.post) else {
-                continue;
-            };
-            if !agent.mind.is_plain(&self.tick) {
-                break Some(Interruption::NotPlain);
-            }
-            let waker = self.schedule.wakers.waker(index);
-            let occasion =
-                Occasion { id: host.own, tick: &self.tick, waker: &waker, is_frame: true };
-            match agent.mind.advance_plainly(&mut agent.data, world, &host, occasion, end) {
-                Some(Time::NEXT_FRAME) => busy.insert(index),
-                Some(until) => self.schedule.wake_at(index, until),
-                None => break Some(Interruption::Aftermath),
-            }
-            if self.post.has_mail.get() {
-                break Some(Interruption::Aftermath);
-            }
-            if self.schedule.wakers.any_woken() {
-                break None;
-            }
-        };
-        self.schedule.put_back(batch, busy);
-        (index, interruption)
-    }
-
-    /// Advances one agent, whatever it has been told.
-    fn poll(&mut self, index: usize, world: &mut W, is_frame: bool) {
-        let Some((agent, host)) = Neighbours::around(&mut self.slots, index, &self.post) else {
-            return;
-        };
-        let waker = self.schedule.wakers.waker(index);
-        agent.mind.listen(&waker, self.tick.now);
-        let occasion = Occasion { id: host.own, tick: &self.tick, waker: &waker, is_frame };
-        match agent.mind.advance(&mut agent.data, world, &host, occasion) {
-            Advanced::Sleeps(until) => {
-                self.schedule.wake_at(index, until);
-                self.conclude(index, None);
-            }
-            Advanced::Ended(end) => self.conclude(index, Some(end)),
-        }
-    }
-
+    /// Does what is left to do after an agent's poll.
     fn conclude(&mut self, index: usize, end: Option<End>) {
         let id = self.slots[index].id(index);
         self.follow_up(id);

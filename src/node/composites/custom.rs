@@ -7,11 +7,10 @@ use pin_project::pin_project;
 
 use super::handles::{Child, Handles};
 use crate::Cx;
-use crate::cx::listen::READY_LIMIT;
 use crate::node::kit::*;
 use crate::protocol::notes::Port;
 use crate::protocol::rule::Shape;
-use crate::protocol::task::Task;
+use crate::protocol::task::{READY_LIMIT, Task};
 
 /// A composite of your own: an async function that runs its children through [`Handles`].
 ///

@@ -1,0 +1,62 @@
+//! Lending one agent at a time, while the others can be read.
+//!
+//! `split_at_mut` would do the same, but it has to be redone for each agent, along with all that
+//! refers to the halves. That is a third of the cost of polling a busy crowd.
+//!
+//! # Invariants
+//!
+//! 1. `slots` comes from a unique borrow that lasts as long as the lender.
+//! 2. Only the slot at `lent` is borrowed mutably, and [`Lender::other`] never reaches that one.
+//! 3. When [`Lender::lend`] is called, nothing that an earlier `lend` or `other` gave out is used
+//!    again. That is the caller's promise.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use super::cast::{Agent, Slot};
+use crate::AgentId;
+
+pub(super) struct Lender<'a, A> {
+    slots: NonNull<[Slot<A>]>,
+    lent: Cell<AgentId>,
+    borrow: PhantomData<&'a mut [Slot<A>]>,
+}
+
+impl<'a, A> Lender<'a, A> {
+    #[inline]
+    pub(super) fn new(slots: &'a mut [Slot<A>]) -> Self {
+        Self { slots: slots.into(), lent: Cell::new(AgentId::SOLE), borrow: PhantomData }
+    }
+
+    #[inline(always)]
+    fn slot(&self, index: usize) -> Option<NonNull<Slot<A>>> {
+        // SAFETY: the index is within the slice (1).
+        (index < self.slots.len()).then(|| unsafe { self.slots.cast().add(index) })
+    }
+
+    /// # Safety
+    ///
+    /// No reference that this lender has given out so far may be used after this call.
+    #[inline(always)]
+    pub(super) unsafe fn lend(&self, index: usize) -> Option<(AgentId, &'a mut Agent<A>)> {
+        // SAFETY: the slot is ours (1), and every other reference to it is dead (3).
+        let slot = unsafe { self.slot(index)?.as_mut() };
+        let id = slot.id(index);
+        self.lent.set(id);
+        Some((id, slot.agent.as_mut()?))
+    }
+
+    /// The agent that is lent.
+    pub(super) fn lent(&self) -> AgentId {
+        self.lent.get()
+    }
+
+    /// Any slot but the one that is lent.
+    pub(super) fn other(&self, index: usize) -> Option<&Slot<A>> {
+        let slot = self.slot(index).filter(|_| index != self.lent().index())?;
+        // SAFETY: the slot is not borrowed mutably (2), nor will be while this is in use (3).
+        Some(unsafe { slot.as_ref() })
+    }
+}
