@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::protocol::Types;
+use crate::protocol::definition::Definition;
 use crate::protocol::label::NodeId;
-use crate::protocol::outline::Definition;
 use crate::{NodeRef, PathError};
 
 /// A behaviour for agents of type `A` in a world of type `W`.

@@ -11,10 +11,10 @@ use super::exit::Exit;
 use super::saving::mapping::Mapping;
 use crate::base::time::Nanos;
 use crate::protocol::clock::Clock;
+use crate::protocol::definition::Definition;
 use crate::protocol::extras::Memory;
 use crate::protocol::label::NodeId;
 use crate::protocol::node_map::NodeMap;
-use crate::protocol::outline::Definition;
 use crate::protocol::stop::{Silent, Stop};
 
 #[derive(Default)]

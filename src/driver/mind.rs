@@ -9,10 +9,10 @@ use super::duties::{Duties, Errand, Next};
 use super::exit::{End, Ending};
 use crate::base::time::{Nanos, Time};
 use crate::protocol::Protocol;
+use crate::protocol::definition::Definition;
 use crate::protocol::erased::ErasedRun;
 use crate::protocol::extras::{Extras, Family, Ledger};
 use crate::protocol::label::NodeId;
-use crate::protocol::outline::Definition;
 use crate::protocol::saved::{Entry, Loader, Misfit, Saver};
 use crate::protocol::stop::Stop;
 

@@ -49,7 +49,7 @@ pub(super) fn advance_plainly(
     let ended = match guarded(
         &turn,
         #[inline(always)]
-        || turn.tree.root.poll_root(run, turn),
+        || turn.tree.poll(run, turn),
     ) {
         Ok(Poll::Pending) => return Some(turn.replace_wake_time(Time::NEVER)),
         Ok(Poll::Ready(outcome)) => Ok(outcome),
@@ -139,10 +139,9 @@ impl Mind {
                     scope.wake_at(until);
                     Poll::Pending
                 }
-                (None, None) => tree
-                    .root
-                    .poll_root(run, turn)
-                    .map(|outcome| End::new(Ending::Finished, outcome)),
+                (None, None) => {
+                    tree.poll(run, turn).map(|outcome| End::new(Ending::Finished, outcome))
+                }
             }
         });
         match polled {

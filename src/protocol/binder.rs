@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::definition::Definition;
 use super::erased::Erased;
 use super::label::{Label, NodeId};
-use super::outline::{Definition, NodeInfo, Outline, Role};
+use super::outline::{NodeInfo, Outline, Role};
 use super::sensor::Test;
 use super::watch::Watcher;
 use super::{Protocol, identity};
@@ -80,6 +81,7 @@ pub(crate) struct Binder {
     open: Vec<(NodeId, usize)>,
     /// Guards that are looking for a composite, in tree order.
     watchers: Vec<Watcher>,
+    has_watchers: bool,
     /// The keys read so far, and the number of nodes that depend on nothing else.
     keys: Vec<Name>,
     pure_nodes: usize,
@@ -100,7 +102,7 @@ impl Binder {
             }
             None => {
                 let outline = Arc::new(outline);
-                Ok(Definition { root, outline })
+                Ok(Definition { root, outline, has_watchers: binder.has_watchers })
             }
         }
     }
@@ -172,6 +174,7 @@ impl Binder {
 
     /// Has the nearest composite above watch a guard's test while other branches run.
     pub(crate) fn watch(&mut self, test: Arc<Test>, restarts: bool) {
+        self.has_watchers = true;
         // An outer guard is bound after the inner ones, but comes before them in tree order.
         let at = self.watchers.partition_point(|w| w.guard() < test.guard);
         self.watchers.insert(at, Watcher::new(test, restarts));

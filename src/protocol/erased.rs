@@ -32,15 +32,6 @@ impl Erased {
     pub(crate) fn poll_run(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
         self.0.poll(run, turn)
     }
-
-    /// Polls the root of a tree, by the shortcut if that will do.
-    #[inline(always)]
-    pub(crate) fn poll_root(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
-        if !turn.is_hooked() && Protocol::coast(self, Pin::new(run), turn) {
-            return Poll::Pending;
-        }
-        self.poll_run(run, turn)
-    }
 }
 
 impl Clone for Erased {

@@ -12,6 +12,7 @@ pub(crate) mod active;
 pub(crate) mod binder;
 pub(crate) mod children;
 pub(crate) mod clock;
+pub(crate) mod definition;
 pub(crate) mod erased;
 pub(crate) mod extras;
 pub(crate) mod fault;
@@ -64,7 +65,7 @@ pub(crate) trait Protocol: Clone + Send + Sync + 'static {
     /// A shortcut for the commonest poll, in which a leaf carries on and no node above it has
     /// anything to decide. Returns whether that was all; if not, `poll` must follow at once.
     ///
-    /// It is never needed, and never used while the scope is hooked.
+    /// It is never needed, and never used while the scope is hooked or in a tree that has watchers.
     fn coast(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> bool;
 
     /// Takes the place of `poll` from a stop request until the node has ended. No outcome comes

@@ -3,15 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::erased::Erased;
 use super::label::{Names, NodeId, Span};
 use crate::base::Name;
-
-/// A built tree, with its agent and world types forgotten.
-pub(crate) struct Definition {
-    pub(crate) root: Erased,
-    pub(crate) outline: Arc<Outline>,
-}
 
 /// How a node relates to its children.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

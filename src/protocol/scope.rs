@@ -7,10 +7,11 @@ use std::task::Waker;
 
 use tokio::sync::watch;
 
+use super::definition::Definition;
 use super::extras::{Extras, Ledger};
 use super::label::NodeId;
 use super::loan::Loan;
-use super::outline::{Definition, NodeRef};
+use super::outline::NodeRef;
 use super::stop::Request;
 use super::task::LeafCells;
 use crate::base::id::Birth;

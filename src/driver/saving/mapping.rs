@@ -6,9 +6,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::driver::mind;
+use crate::protocol::definition::Definition;
 use crate::protocol::erased::ErasedRun;
 use crate::protocol::label::NodeId;
-use crate::protocol::outline::Definition;
 use crate::protocol::saved::{Entry, Misfit};
 use crate::protocol::stop::Silent;
 

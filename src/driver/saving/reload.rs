@@ -9,7 +9,7 @@ use super::mapping::Mapping;
 use crate::base::time::Time;
 use crate::driver::duties::Next;
 use crate::driver::mind::Mind;
-use crate::protocol::outline::Definition;
+use crate::protocol::definition::Definition;
 use crate::snapshot::record::running_nodes;
 
 impl Mind {

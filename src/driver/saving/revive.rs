@@ -9,8 +9,8 @@ use super::ledger;
 use super::mapping::Mapping;
 use crate::driver::duties::{Duties, Errand, Next};
 use crate::driver::mind::Mind;
+use crate::protocol::definition::Definition;
 use crate::protocol::extras::Extras;
-use crate::protocol::outline::Definition;
 use crate::protocol::saved::Misfit;
 use crate::snapshot::Contents;
 use crate::snapshot::record::{

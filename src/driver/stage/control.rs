@@ -13,7 +13,7 @@ use crate::driver::duties::Next;
 use crate::driver::mind::Mind;
 use crate::driver::saving::mapping::Mapping;
 use crate::protocol::clock::Interval;
-use crate::protocol::outline::Definition;
+use crate::protocol::definition::Definition;
 use crate::protocol::stop::Stop;
 use crate::{AgentId, NoSuchAgent, Tree};
 

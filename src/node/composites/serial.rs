@@ -203,7 +203,7 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
 
     #[inline(always)]
     fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
-        F::IS_IN_ORDER && !self.can_preempt() && node.coast()
+        F::IS_IN_ORDER && !F::RECHECKS && node.coast()
     }
 
     fn stop(
