@@ -162,7 +162,8 @@ impl<F> Task<F> {
 }
 
 impl<F: Future<Output = Outcome>> Task<F> {
-    #[inline(always)]
+    /// Not inlined, so that this is the future's only caller and the future is inlined here.
+    #[inline(never)]
     pub(crate) fn poll(
         self: Pin<&mut Self>,
         node: NodeId,
