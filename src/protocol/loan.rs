@@ -51,6 +51,7 @@ pub(crate) fn with_current<T>(work: impl FnOnce(Option<&Scope<'_>>) -> T) -> T {
 pub(crate) enum Refusal {
     OtherTypes,
     AlreadyLent,
+    NoWorld,
 }
 
 impl Refusal {
@@ -63,6 +64,9 @@ impl Refusal {
                 type_name::<A>(),
                 type_name::<W>(),
             ),
+            Self::NoWorld => {
+                panic!("a dropped stage has no world to lend; use `cx.try_with` in `Drop`")
+            }
             Self::AlreadyLent => panic!(
                 "the agent and world are already lent; use the references that the enclosing closure was given instead of calling `cx.with` inside it"
             ),
@@ -125,7 +129,11 @@ impl<'a> Loan<'a> {
 
     #[inline(always)]
     fn check<A: 'static, W: 'static>(&self) -> Result<(), Refusal> {
-        if *self.types == TypeId::of::<(A, W)>() { Ok(()) } else { Err(Refusal::OtherTypes) }
+        match *self.types {
+            types if types == TypeId::of::<(A, W)>() => Ok(()),
+            types if types == TypeId::of::<()>() => Err(Refusal::NoWorld),
+            _ => Err(Refusal::OtherTypes),
+        }
     }
 
     #[inline(always)]

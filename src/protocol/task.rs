@@ -1,10 +1,11 @@
 //! A user's future as the state of a node, and what its `Cx` knows while it is polled.
 
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use pin_project::pin_project;
+use pin_project::{pin_project, pinned_drop};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::label::NodeId;
@@ -111,7 +112,7 @@ impl LeafCells {
     }
 }
 
-#[pin_project]
+#[pin_project(PinnedDrop)]
 pub(crate) struct Task<F> {
     /// Made by the first poll, since making it runs user code.
     #[pin]
@@ -119,6 +120,22 @@ pub(crate) struct Task<F> {
     notes: Option<Recycled<Notes>>,
     /// See [`flag`].
     flags: u64,
+}
+
+#[pinned_drop]
+impl<F> PinnedDrop for Task<F> {
+    #[inline]
+    fn drop(self: Pin<&mut Self>) {
+        /// One leaf's destructor has panicked. If a sibling's did too, the process would abort.
+        #[cold]
+        fn drop_quietly<F>(mut future: Pin<&mut Option<F>>) {
+            let _ = catch_unwind(AssertUnwindSafe(|| future.set(None)));
+        }
+
+        if std::thread::panicking() {
+            drop_quietly(self.project().future);
+        }
+    }
 }
 
 impl<F> Default for Task<F> {
@@ -259,7 +276,7 @@ impl<'de, F> Deserialize<'de> for Task<F> {
         Ok(Self {
             notes: saved.notes.map(|notes| Recycled::new(Notes::load(notes))),
             flags: flag::RESUMED | listening,
-            ..Self::default()
+            future: None,
         })
     }
 }
