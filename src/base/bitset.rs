@@ -65,6 +65,14 @@ impl BitSet {
         Some(Batch { word, bits: std::mem::take(&mut self.words[word]) })
     }
 
+    /// The members in order, in batches.
+    #[inline]
+    pub(crate) fn batches(&self) -> impl Iterator<Item = Batch> {
+        let summary = self.summary.iter().enumerate().skip(self.first_word / 64);
+        let words = summary.flat_map(|(at, &bits)| ones(bits).map(move |word| at * 64 + word));
+        words.map(|word| Batch { word, bits: self.words[word] })
+    }
+
     #[inline]
     fn seek(&mut self) -> Option<()> {
         let from = self.first_word / 64;
@@ -79,7 +87,7 @@ impl BitSet {
 }
 
 /// The members of one word of a [`BitSet`], to be worked on in a register.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Batch {
     word: usize,
     bits: u64,
@@ -89,6 +97,11 @@ impl Batch {
     #[inline]
     pub(crate) fn emptied(self) -> Self {
         Self { bits: 0, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn len(self) -> u32 {
+        self.bits.count_ones()
     }
 
     /// `member` belongs in this batch's word.

@@ -231,6 +231,17 @@ impl AnyPinned {
         self.0.cast()
     }
 
+    /// Has the processor fetch the start of the value, which is about to be used.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        for offset in [0, 56] {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: a prefetch is a hint that reads nothing, and every x86-64 has SSE.
+            unsafe { _mm_prefetch(self.0.as_ptr().wrapping_byte_add(offset).cast(), _MM_HINT_T0) };
+        }
+    }
+
     pub(crate) fn get<T: 'static>(&self) -> &T {
         // SAFETY: `tagged` checked the type (4).
         unsafe { &self.tagged().as_ref().value }

@@ -65,14 +65,11 @@ impl Wakers {
 
     #[inline]
     pub(crate) fn waker(&self, slot: usize) -> SlotWaker<'_> {
-        self.group(slot).waker(slot)
-    }
-
-    /// The 64 slots that `slot` is among.
-    #[inline]
-    pub(crate) fn group(&self, slot: usize) -> WakerGroup<'_> {
-        let (group, any) = (Arc::as_ptr(&self.groups[slot / GROUP]), &self.inbox.any);
-        WakerGroup { group, any }
+        let group = Arc::as_ptr(&self.groups[slot / GROUP]);
+        let data = group.map_addr(|address| address | (slot % GROUP)).cast();
+        // SAFETY: `data` is as `VTABLE` expects (1, 2), and the result borrows the `Arc` (3).
+        let waker = unsafe { Waker::new(data, &VTABLE) };
+        SlotWaker(ManuallyDrop::new(waker), PhantomData)
     }
 
     /// Has the next wake of any slot wake `parent` too. Call it before [`drain`](Self::drain).
@@ -96,29 +93,6 @@ impl Wakers {
             let woken = self.groups[number].woken.swap(0, Ordering::AcqRel);
             ones(woken).for_each(|place| report(number * GROUP + place));
         }
-    }
-}
-
-/// The wakers of 64 slots, looked up once.
-#[derive(Clone, Copy)]
-pub(crate) struct WakerGroup<'a> {
-    group: *const Group,
-    any: &'a AtomicBool,
-}
-
-impl<'a> WakerGroup<'a> {
-    #[inline]
-    pub(crate) fn waker(self, slot: usize) -> SlotWaker<'a> {
-        let data = self.group.map_addr(|address| address | (slot % GROUP)).cast();
-        // SAFETY: `data` is as `VTABLE` expects (1, 2), and the result borrows the `Arc` (3).
-        let waker = unsafe { Waker::new(data, &VTABLE) };
-        SlotWaker(ManuallyDrop::new(waker), PhantomData)
-    }
-
-    /// See [`Wakers::any_woken`], which covers every group.
-    #[inline]
-    pub(crate) fn any_woken(self) -> bool {
-        self.any.load(Ordering::Acquire)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::base::bitset::{Batch, BitSet};
+use crate::base::bitset::BitSet;
 use crate::base::time::Time;
 use crate::base::timers::Timers;
 use crate::base::wakers::Wakers;
@@ -11,9 +11,9 @@ use crate::base::wakers::Wakers;
 #[derive(Default)]
 pub(in crate::driver) struct Schedule {
     /// To be polled in this tick.
-    due: BitSet,
+    pub(super) due: BitSet,
     /// To be polled in the next.
-    next: BitSet,
+    pub(super) next: BitSet,
     /// Have instructions to carry out before anyone else is polled.
     pub(in crate::driver) called: BitSet,
     pub(super) timers: Timers,
@@ -39,27 +39,11 @@ impl Schedule {
         self.wakers.drain(|slot| self.due.insert(slot));
     }
 
-    /// The next slots to poll in this tick, in which those before `from` have had their turn.
+    /// Takes in the wakes so far in this tick, in which slots before `from` have had their turn.
     ///
     /// An agent that is woken before its turn still gets it. So sleeping changes nothing: it sees
     /// each thing on the same frame as it would if it were polled on every one.
-    #[inline]
-    pub(super) fn take_due(&mut self, from: usize) -> Option<Batch> {
-        if self.wakers.any_woken() {
-            self.take_wakes(from);
-        }
-        self.due.take_first_batch()
-    }
-
-    /// Of a batch, `unpolled` are still due, and `busy` are due in the next tick.
-    #[inline]
-    pub(super) fn put_back(&mut self, unpolled: Batch, busy: Batch) {
-        self.due.insert_batch(unpolled);
-        self.next.insert_batch(busy);
-    }
-
-    #[inline(never)]
-    fn take_wakes(&mut self, from: usize) {
+    pub(super) fn take_wakes(&mut self, from: usize) {
         self.wakers.drain(|slot| {
             // One that is in `next` already is newborn, or has been polled for a call.
             let has_turn = slot >= from && !self.next.contains(slot);

@@ -12,7 +12,9 @@ use super::Stage;
 use super::cast::Agent;
 use super::lender::Lender;
 use super::post::Neighbours;
-use crate::base::bitset::Batch;
+use super::schedule::Schedule;
+use crate::AgentId;
+use crate::base::bitset::{Batch, BitSet};
 use crate::base::time::Time;
 use crate::driver::exit::End;
 use crate::driver::turn::{Advanced, Occasion, advance_plainly};
@@ -20,75 +22,129 @@ use crate::protocol::host::Host;
 use crate::protocol::loan::Loan;
 use crate::protocol::scope::{Scope, Turn};
 
-/// Why a batch was given up.
+/// Why a sweep broke off at an agent.
 pub(super) enum Interruption {
-    /// The agent has instructions, and has not been polled.
+    /// It has instructions, and has not been polled.
     NotPlain,
-    /// The agent has ended, or has left calls for the stage.
+    /// It has ended, or has left calls for the stage.
     Aftermath,
+    /// It has been polled, and someone has been woken meanwhile.
+    Woken,
 }
 
-impl<A: 'static, W: 'static> Stage<A, W> {
-    /// The hot loop: polls a batch in one scope, until an agent needs more than that, and puts the
-    /// rest back. Returns the last slot that it came to.
-    #[inline(never)]
-    pub(super) fn poll_batch(
-        &mut self,
-        mut batch: Batch,
-        world: &mut W,
-        end: &mut Option<End>,
-    ) -> (usize, Option<Interruption>) {
-        let Self { slots, post, schedule, tick, .. } = self;
-        let (mut index, mut busy) = (0, batch.emptied());
-        let neighbours = Neighbours { slots: Lender::new(slots), post };
-        let host: &dyn Host<A, W> = &neighbours;
-        let is_observed = tick.observes_all;
+/// Walks the due agents, a word of the schedule at a time.
+struct Cursor<'a, 'b, A> {
+    slots: &'b Lender<'a, A>,
+    due: &'b mut BitSet,
+    next: &'b mut BitSet,
+    index: usize,
+    /// Of the present word, those still to poll and those that want the next frame.
+    unpolled: Batch,
+    busy: Batch,
+    /// How many more words have had their agents prefetched.
+    fetched: usize,
+}
 
-        let mut lend_next = |index: &mut usize| loop {
-            *index = batch.pop_first().ok_or(None)?;
-            // SAFETY: the agent before is not used again (1, 2).
-            match unsafe { neighbours.slots.lend(*index) } {
-                Some((id, agent)) if !is_observed && agent.mind.is_plain() => {
-                    return Ok((id, agent));
-                }
+type Halted = Option<Interruption>;
+
+impl<'a, A> Cursor<'a, '_, A> {
+    /// # Safety
+    ///
+    /// As for [`Lender::lend`].
+    #[inline(always)]
+    unsafe fn lend_next(&mut self) -> Result<(AgentId, &'a mut Agent<A>), Halted> {
+        loop {
+            let Some(index) = self.unpolled.pop_first() else {
+                self.next.insert_batch(self.busy);
+                self.unpolled = self.due.take_first_batch().ok_or(None)?;
+                self.busy = self.unpolled.emptied();
+                self.fetched =
+                    self.fetched.checked_sub(1).unwrap_or_else(|| prefetch(self.slots, self.due));
+                continue;
+            };
+            self.index = index;
+            // SAFETY: the caller promises the same.
+            match unsafe { self.slots.lend(index) } {
+                Some((id, agent)) if agent.mind.is_plain() => return Ok((id, agent)),
                 Some(_) => return Err(Some(Interruption::NotPlain)),
                 None => {}
             }
-        };
-        let interruption = 'batch: {
-            let (id, Agent { mind, data }) = match lend_next(&mut index) {
-                Ok(first) => first,
-                Err(interruption) => break 'batch interruption,
-            };
-            let mut scope =
-                Scope::new(Loan::new(data, world, &host), tick, &mind.tree, id, &mind.extras);
+        }
+    }
+}
+
+/// Fetches the next few due agents together, since one by one each would wait for memory twice.
+/// The processor does that by itself where they lie side by side. Returns how many words it did.
+#[inline(never)]
+fn prefetch<A>(slots: &Lender<'_, A>, due: &BitSet) -> usize {
+    const AGENTS: u32 = 32;
+    let (mut words, mut agents) = (0, 0);
+    for mut batch in due.batches() {
+        agents += batch.len();
+        if agents > AGENTS {
+            break;
+        }
+        while let Some(index) = batch.pop_first() {
+            if let Some(run) =
+                slots.other(index).and_then(|slot| slot.agent.as_ref()?.mind.run.as_ref())
+            {
+                run.prefetch();
+            }
+        }
+        words += 1;
+    }
+    words.max(1) - 1
+}
+
+impl<A: 'static, W: 'static> Stage<A, W> {
+    /// The hot loop: polls due agents in one scope, until one needs more than that. Returns that
+    /// one's slot, or `None` when nobody is due.
+    #[inline(never)]
+    pub(super) fn sweep(
+        &mut self,
+        world: &mut W,
+        end: &mut Option<End>,
+    ) -> Option<(usize, Interruption)> {
+        let Self { slots, post, schedule, tick, .. } = self;
+        let Schedule { due, next, timers, wakers, .. } = schedule;
+        if tick.observes_all {
+            return Some((due.pop_first()?, Interruption::NotPlain));
+        }
+        let neighbours = Neighbours { slots: Lender::new(slots), post };
+        let host: &dyn Host<A, W> = &neighbours;
+        let (unpolled, busy) = Default::default();
+        let slots = &neighbours.slots;
+        let mut cursor = Cursor { slots, due, next, index: 0, unpolled, busy, fetched: 0 };
+
+        // SAFETY: the lender is new.
+        let halted = unsafe { cursor.lend_next() }.and_then(|(id, Agent { mind, data })| {
+            let loan = Loan::new(data, world, &host);
+            let mut scope = Scope::new(loan, tick, &mind.tree, id, &mind.extras);
             let mut run = &mut mind.run;
-            let wakers = schedule.wakers.group(index);
             loop {
-                let waker = wakers.waker(index);
+                let waker = wakers.waker(cursor.index);
                 match advance_plainly(run, Turn { scope: &scope, waker: &waker }, end) {
-                    Some(Time::NEXT_FRAME) => busy.insert(index),
-                    Some(until) => schedule.timers.set(index, until),
-                    None => break Some(Interruption::Aftermath),
+                    Some(Time::NEXT_FRAME) => cursor.busy.insert(cursor.index),
+                    Some(until) => timers.set(cursor.index, until),
+                    None => return Ok(Interruption::Aftermath),
                 }
                 if post.has_mail.get() {
-                    break Some(Interruption::Aftermath);
+                    return Ok(Interruption::Aftermath);
                 }
                 if wakers.any_woken() {
-                    break None;
+                    return Ok(Interruption::Woken);
                 }
-                let (id, Agent { mind, data }) = match lend_next(&mut index) {
-                    Ok(next) => next,
-                    Err(interruption) => break interruption,
-                };
+                // SAFETY: the agent before is not used again (1, 2).
+                let (id, Agent { mind, data }) = unsafe { cursor.lend_next() }?;
                 // SAFETY: every agent of the stage is an `A`, as was the first.
                 unsafe { scope.loan.replace_agent(data) };
                 scope.pass_to(id, &mind.tree, &mind.extras);
                 run = &mut mind.run;
             }
-        };
-        schedule.put_back(batch, busy);
-        (index, interruption)
+        });
+        cursor.due.insert_batch(cursor.unpolled);
+        cursor.next.insert_batch(cursor.busy);
+        Some((cursor.index, halted.map_or_else(|halted| halted, Some)?))
     }
 
     /// Advances one agent, whatever it has been told.

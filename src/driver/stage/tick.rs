@@ -38,14 +38,15 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
             self.serve_calls(world, true);
             let mut from = 0;
-            while let Some(batch) = self.schedule.take_due(from) {
+            loop {
+                self.schedule.take_wakes(from);
                 let mut end = None;
-                let (index, interruption) = self.poll_batch(batch, world, &mut end);
+                let Some((index, interruption)) = self.sweep(world, &mut end) else { break };
                 from = index + 1;
                 match interruption {
-                    None => continue,
-                    Some(Interruption::NotPlain) => end = self.poll_one(index, world, true),
-                    Some(Interruption::Aftermath) => {}
+                    Interruption::Woken => continue,
+                    Interruption::NotPlain => end = self.poll_one(index, world, true),
+                    Interruption::Aftermath => {}
                 }
                 self.conclude(index, end);
                 self.serve_calls(world, true);
