@@ -37,11 +37,12 @@ fn identify_siblings(outline: &mut Outline, parent: u64, siblings: &[NodeId]) {
 
         // Counted from the inside, since new decorators are mostly added at the end of a chain.
         let decorators: Vec<_> = (siblings[index].0..cores[index].0).rev().map(NodeId).collect();
-        let kinds: Vec<_> = decorators.iter().map(|&id| outline.node(id).kind).collect();
+        let kinds: Vec<_> =
+            decorators.iter().map(|&id| fold(core, kind(outline.node(id)))).collect();
         for ((id, kind), (ordinal, _)) in
             decorators.into_iter().zip(&kinds).zip(number_twins(&kinds))
         {
-            set(outline, id, draw(fold(core, kind), ordinal.into()));
+            set(outline, id, draw(*kind, ordinal.into()));
         }
     }
 }
@@ -54,11 +55,15 @@ fn core(outline: &Outline, mut id: NodeId) -> NodeId {
     id
 }
 
+fn kind(node: &NodeInfo) -> &str {
+    if node.names.is_helper { node.kind } else { node.type_name() }
+}
+
 /// What a node is by itself, wherever it stands.
 fn own_hash(node: &NodeInfo) -> u64 {
     match &node.names.stable_id {
-        Some(id) => fold(fold(1, node.kind), id),
-        None => fold(fold(2, node.kind), node.label()),
+        Some(id) => fold(fold(1, kind(node)), id),
+        None => fold(fold(2, kind(node)), node.label()),
     }
 }
 

@@ -52,6 +52,11 @@ pub(crate) struct Names {
     pub(crate) name: Option<Name>,
     /// An identity that the user gave, which holds wherever the node moves.
     pub(crate) stable_id: Option<Name>,
+    /// The type that a file calls the node, which takes the place of its rule's kind.
+    pub(crate) type_name: Option<Name>,
+    /// Set on a decorator that is part of its only child, to those who look: it has the child's
+    /// name and type, and no events or place in a path of its own.
+    pub(crate) is_helper: bool,
 }
 
 impl Label {

@@ -29,8 +29,12 @@ pub(crate) struct NodeInfo {
 }
 
 impl NodeInfo {
+    pub(crate) fn type_name(&self) -> &str {
+        self.names.type_name.as_deref().unwrap_or(self.kind)
+    }
+
     pub(crate) fn label(&self) -> &str {
-        self.names.name.as_deref().unwrap_or(self.kind)
+        self.names.name.as_deref().unwrap_or(self.type_name())
     }
 
     /// The node's part of a path.
@@ -63,9 +67,15 @@ impl Outline {
         std::iter::successors(within(below.start), move |&child| within(self.node(child).span.end))
     }
 
+    /// The node's helper if it has one, since that holds its place among its siblings.
+    fn outermost(&self, id: NodeId) -> &NodeInfo {
+        let helper = self.node(id).parent.filter(|&parent| self.node(parent).names.is_helper);
+        self.node(helper.unwrap_or(id))
+    }
+
     /// `id`, then its ancestors.
     fn lineage(&self, id: NodeId) -> impl Iterator<Item = &NodeInfo> {
-        std::iter::successors(Some(self.node(id)), |node| Some(self.node(node.parent?)))
+        std::iter::successors(Some(self.outermost(id)), |node| Some(self.outermost(node.parent?)))
     }
 
     pub(crate) fn path(&self, id: NodeId) -> String {
@@ -81,7 +91,8 @@ impl Outline {
         if let Some(id) = self.ids().find(has_id) {
             return Ok(id);
         }
-        let mut matches = self.ids().filter(|&id| self.path_ends_with(id, query));
+        let visible = self.ids().filter(|&id| !self.node(id).names.is_helper);
+        let mut matches = visible.filter(|&id| self.path_ends_with(id, query));
         match (matches.next(), matches.next()) {
             (Some(id), None) => Ok(id),
             (Some(first), Some(second)) => Err(PathError::Ambiguous {
@@ -141,6 +152,7 @@ pub struct NodeRef {
 
 impl NodeRef {
     pub(crate) fn new(outline: &Arc<Outline>, id: NodeId) -> Self {
+        let id = NodeId(id.0 + u32::from(outline.node(id).names.is_helper));
         let outline = Arc::clone(outline);
         Self { outline, id }
     }
@@ -154,9 +166,10 @@ impl NodeRef {
         self.info().label()
     }
 
-    /// The function or method that made the node, such as `sequence` or `timeout`.
+    /// The function or method that made the node, such as `sequence` or `timeout`, or its type in
+    /// the file that it came from.
     pub fn kind(&self) -> &str {
-        self.info().kind
+        self.info().type_name()
     }
 
     /// The tree's name and then each node's down to this one, such as `wolf/selector/hunt`.
@@ -172,7 +185,7 @@ impl NodeRef {
 
     /// The node above this one, unless it is the root.
     pub fn parent(&self) -> Option<Self> {
-        Some(Self::new(&self.outline, self.info().parent?))
+        Some(Self::new(&self.outline, self.outline.outermost(self.id).parent?))
     }
 
     /// The nodes directly below this one, in order.

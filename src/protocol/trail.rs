@@ -20,12 +20,16 @@ impl Scope<'_> {
 
     pub(crate) fn emit(&self, node: NodeId, kind: impl FnOnce() -> EventKind) {
         if let Some(observer) = self.tick.observer.as_ref().filter(|_| self.is_observed()) {
+            let kind = kind();
+            if self.tree.outline.node(node).names.is_helper && kind != EventKind::GraceExpired {
+                return;
+            }
             (observer.borrow_mut())(&Event {
                 agent: self.agent,
                 frame: self.tick.frame,
                 time: self.now.into(),
                 node: self.node_ref(node),
-                kind: kind(),
+                kind,
                 silent: self.is_silent.get(),
             });
         }

@@ -172,6 +172,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
                 }
             });
         }
+        // A helper stands for its child.
+        nodes.dedup();
         nodes
     }
 
