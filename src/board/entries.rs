@@ -6,6 +6,7 @@ use std::task::Waker;
 use slab::Slab;
 
 use super::Board;
+use super::dynamic::{Retype, Writes};
 use crate::base::Name;
 use crate::base::codec::Stored;
 
@@ -18,6 +19,9 @@ pub(super) struct Entry {
     /// The version of the board when `value` last changed.
     pub(super) changed_at: u64,
     pub(super) watchers: Slab<Waker>,
+    /// Makes a value of the type of the last typed write.
+    pub(super) retype: Option<Retype>,
+    pub(super) writes: Writes,
 }
 
 #[derive(Default)]
@@ -54,7 +58,9 @@ impl Entries {
 
     /// Forgets `key` if it is one of many and unused, so that passing names do not pile up.
     pub(super) fn tidy(&mut self, key: &str) {
-        let unused = |entry: &Entry| entry.value.is_none() && entry.watchers.is_empty();
+        let unused = |entry: &Entry| {
+            entry.value.is_none() && entry.watchers.is_empty() && !entry.writes.is_counting()
+        };
         if self.rest.get(key).is_some_and(unused) {
             self.rest.remove(key);
         }

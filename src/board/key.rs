@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::dynamic::{Retype, retype};
 use crate::base::Name;
 use crate::base::codec::Codec;
 
@@ -32,28 +33,29 @@ pub struct Key<T> {
     pub(crate) name: Name,
     pub(crate) default: Option<fn() -> T>,
     pub(crate) codec: Option<Codec<T>>,
+    pub(super) retype: Option<Retype>,
 }
 
 impl<T: Value + Serialize + DeserializeOwned> Key<T> {
     /// A key whose value is saved in snapshots.
     pub const fn new(name: &'static str) -> Self {
-        Self::with_codec(Name::Borrowed(name), Some(Codec::SERDE))
+        Self::with_codec(Name::Borrowed(name), Some(Codec::SERDE), Some(retype::<T>))
     }
 
     /// Like [`new`](Self::new), for a name made at run time.
     pub fn named(name: impl Into<Name>) -> Self {
-        Self::with_codec(name.into(), Some(Codec::SERDE))
+        Self::with_codec(name.into(), Some(Codec::SERDE), Some(retype::<T>))
     }
 }
 
 impl<T: Value> Key<T> {
     /// A key whose value is left out of snapshots, so it need not be a serde type.
     pub const fn transient(name: &'static str) -> Self {
-        Self::with_codec(Name::Borrowed(name), None)
+        Self::with_codec(Name::Borrowed(name), None, None)
     }
 
-    const fn with_codec(name: Name, codec: Option<Codec<T>>) -> Self {
-        Self { name, default: None, codec }
+    const fn with_codec(name: Name, codec: Option<Codec<T>>, retype: Option<Retype>) -> Self {
+        Self { name, default: None, codec, retype }
     }
 
     /// Gives the key a value to be read while it is not set.

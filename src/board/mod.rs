@@ -1,5 +1,6 @@
 //! The blackboard: typed values that nodes, agents and the game share.
 
+mod dynamic;
 mod entries;
 mod key;
 mod observer;
@@ -11,6 +12,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use self::dynamic::Writes;
 use self::entries::{Entries, Entry};
 pub use self::key::{Key, KeyError, Value};
 pub use self::observer::KeyObserver;
@@ -175,6 +177,7 @@ impl Board {
                 let bytes = bytes.map_err(|cause| CodecError(format!("key `{name}`: {cause}")))?;
                 saved.push((name.to_string(), bytes));
             }
+            saved.extend(entry.writes.save(name));
         }
         saved.sort_unstable();
         Ok(saved)
@@ -184,6 +187,10 @@ impl Board {
     pub(crate) fn load(&self, saved: impl IntoIterator<Item = (String, Vec<u8>)>) {
         let mut entries = self.entries();
         for (name, bytes) in saved {
+            if let Some((key, writes)) = Writes::load(&name, &bytes) {
+                entries.get_or_add(&key).writes = writes;
+                continue;
+            }
             let entry = entries.get_or_add(&name.into());
             entry.value = Some(Stored::Encoded(bytes));
             self.announce(entry);
@@ -237,8 +244,10 @@ impl Board {
     }
 
     fn write<T: Value>(&self, entry: &mut Entry, key: &Key<T>, value: T) {
+        entry.retype = key.retype;
+        entry.writes.count();
         match entry.value.as_mut().map(|old| old.revive(key.codec)) {
-            Some(Ok(old)) if *old == value => return,
+            Some(Ok(old)) if *old == value && !entry.writes.is_counting() => return,
             Some(Ok(old)) => *old = value,
             _ => entry.value = Some(Stored::new(value, key.codec)),
         }

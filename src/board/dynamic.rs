@@ -1,0 +1,121 @@
+//! Keys by name alone, for files and tools, which know no Rust types.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Board, KeyError};
+use crate::base::Name;
+use crate::base::codec::{self, Codec, CodecError, Stored};
+use crate::base::json::readable;
+
+/// Decodes a saved form as one particular type.
+pub(super) type Retype = fn(&[u8]) -> Result<Stored, CodecError>;
+
+pub(super) fn retype<T>(bytes: &[u8]) -> Result<Stored, CodecError>
+where
+    T: Serialize + DeserializeOwned + Send + 'static,
+{
+    Ok(Stored::new(codec::decode::<T>(bytes)?, Some(Codec::SERDE)))
+}
+
+/// # Keys as JSON
+impl Board {
+    /// The key's value as JSON, unless it is not set or is [transient](crate::Key::transient).
+    pub fn get_json(&self, key: &str) -> Option<serde_json::Value> {
+        self.with_encoded(key, readable)?.ok()
+    }
+
+    /// Writes JSON where [`set`](Self::set) would write.
+    ///
+    /// A value that was written through a [`Key`](crate::Key) keeps that key's type, and JSON that
+    /// does not fit it is refused. After a restore, the type is known again from the first such
+    /// write.
+    ///
+    /// ```
+    /// use arborway::prelude::*;
+    /// use serde_json::json;
+    ///
+    /// const AMMO: Key<u8> = Key::new("ammo");
+    ///
+    /// let squad = SharedBoard::new("squad");
+    /// squad.set(&AMMO, 3);
+    /// squad.set_json("ammo", &json!(7)).unwrap();
+    /// assert!(squad.set_json("ammo", &json!(700)).is_err());
+    /// assert_eq!((squad.get(&AMMO), squad.get_json("ammo")), (Some(7), Some(json!(7))));
+    /// ```
+    pub fn set_json(&self, key: &str, value: &serde_json::Value) -> Result<(), KeyError> {
+        let key = Name::from(key.to_owned());
+        let written = codec::encode(value).and_then(|bytes| self.set_encoded(&key, bytes));
+        written.map_err(|CodecError(cause)| KeyError {
+            key: key.into_owned(),
+            expected: "value like this",
+            cause,
+        })
+    }
+
+    /// Reads the saved form of the key's value, if it is set.
+    pub(crate) fn with_encoded<R>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&[u8]) -> R,
+    ) -> Option<Result<R, CodecError>> {
+        self.at_holder(key, |_, entries| {
+            Some(match entries.value(key)? {
+                Stored::Encoded(bytes) => Ok(read(bytes)),
+                live => live.to_bytes().unwrap_or_else(|| Err(transient())).map(|it| read(&it)),
+            })
+        })
+    }
+
+    /// Writes a saved form, which must fit the Rust type of the value that is there.
+    pub(crate) fn set_encoded(&self, key: &Name, bytes: Vec<u8>) -> Result<(), CodecError> {
+        self.at_holder(key, |board, entries| {
+            let entry = entries.get_or_add(key);
+            let (is_equal, new) = match &entry.value {
+                None => (false, Stored::Encoded(bytes)),
+                Some(Stored::Encoded(old)) => (*old == bytes, Stored::Encoded(bytes)),
+                Some(old) => {
+                    let new = entry.retype.ok_or_else(transient)?(&bytes)?;
+                    (old.to_bytes() == new.to_bytes(), new)
+                }
+            };
+            entry.value = Some(new);
+            entry.writes.count();
+            if !is_equal || entry.writes.is_counting() {
+                board.announce(entry);
+            }
+            Ok(())
+        })
+    }
+}
+
+fn transient() -> CodecError {
+    CodecError::new("its value is transient")
+}
+
+/// How often a key has been written, equal values included. Zero is a key that nobody counts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Writes(u64);
+
+impl Writes {
+    /// A count is saved among the values, under its key's name after this.
+    const MARK: char = '\0';
+
+    pub(super) fn is_counting(self) -> bool {
+        self.0 > 0
+    }
+
+    pub(super) fn count(&mut self) {
+        self.0 = self.0.saturating_add(self.is_counting().into());
+    }
+
+    pub(super) fn save(self, key: &str) -> Option<(String, Vec<u8>)> {
+        let count = self.is_counting().then_some(self.0)?;
+        Some((format!("{}{key}", Self::MARK), codec::encode(&count).ok()?))
+    }
+
+    pub(super) fn load(name: &str, bytes: &[u8]) -> Option<(Name, Self)> {
+        let key = name.strip_prefix(Self::MARK)?;
+        Some((key.to_owned().into(), Self(codec::decode(bytes).ok()?)))
+    }
+}
