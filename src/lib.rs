@@ -32,6 +32,7 @@
 //! | share state, and send messages | [`Board`], [`Key`], [`Topic`] |
 //! | move agents to another host | [`Snapshot`], [`Restore`], [`Replica`] |
 //! | keep a zone running when its host dies | [`migration`] |
+//! | draw a tree | [`draw`] |
 //! | test a tree | [`testing`] |
 
 mod base;
@@ -39,6 +40,7 @@ mod board;
 mod cx;
 #[cfg(doctest)]
 mod doctests;
+pub mod draw;
 mod driver;
 mod event;
 mod mailbox;

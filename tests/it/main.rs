@@ -1,5 +1,6 @@
 //! The integration tests: one binary, so that it links once, with a module for each topic.
 
+mod draw;
 mod migration;
 
 mod stopping;

@@ -1,0 +1,21 @@
+//! Indented lines.
+
+use std::fmt;
+
+use super::Drawing;
+
+pub(super) fn write(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    // What runs down the margin beneath each ancestor but the root.
+    let mut margin = Vec::new();
+    for shape in drawing.shapes() {
+        if shape.depth > 0 {
+            margin.truncate(shape.depth - 1);
+            let (branch, below) =
+                if shape.is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+            write!(f, "{}{branch}", margin.concat())?;
+            margin.push(below);
+        }
+        writeln!(f, "{}{}", shape.caption(), if shape.is_active { " *" } else { "" })?;
+    }
+    Ok(())
+}
