@@ -4,6 +4,7 @@ use std::any::type_name;
 use std::collections::VecDeque;
 use std::fmt;
 use std::future::poll_fn;
+use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
@@ -72,6 +73,17 @@ pub enum SendError<T> {
     /// The agent is gone.
     #[error("{0}")]
     Gone(NoSuchAgent, T),
+    /// The agent that this [`Mailbox`] belonged to is gone.
+    #[error("the mailbox's agent is gone")]
+    Closed(T),
+}
+
+impl<T> SendError<T> {
+    /// The message that was not delivered.
+    pub fn into_message(self) -> T {
+        let (Self::Full(message) | Self::Gone(_, message) | Self::Closed(message)) = self;
+        message
+    }
 }
 
 impl<T> fmt::Debug for SendError<T> {
@@ -91,6 +103,30 @@ struct Queues {
     topics: Vec<Queue>,
     /// Whether a message has woken a reader since this was last taken.
     news: bool,
+    is_closed: bool,
+}
+
+/// The agent's own hold on its mailbox, which closes when the agent is gone.
+pub(crate) struct OwnMailbox(Mailbox);
+
+impl Default for OwnMailbox {
+    fn default() -> Self {
+        Self(Mailbox(Arc::default()))
+    }
+}
+
+impl Deref for OwnMailbox {
+    type Target = Mailbox;
+
+    fn deref(&self) -> &Mailbox {
+        &self.0
+    }
+}
+
+impl Drop for OwnMailbox {
+    fn drop(&mut self) {
+        lock(&self.0.0).is_closed = true;
+    }
 }
 
 struct Queue {
@@ -117,10 +153,6 @@ impl Mailbox {
     /// How many unread messages an agent can have on one topic.
     pub const CAPACITY: usize = 64;
 
-    pub(crate) fn new() -> Self {
-        Self(Arc::default())
-    }
-
     /// Queues a message, and wakes the agent if it is waiting on this topic.
     pub fn send<T: Send + 'static>(
         &self,
@@ -128,6 +160,9 @@ impl Mailbox {
         message: T,
     ) -> Result<(), SendError<T>> {
         let mut queues = lock(&self.0);
+        if queues.is_closed {
+            return Err(SendError::Closed(message));
+        }
         let queue = queues.of(topic.name.into());
         if queue.messages.len() >= Self::CAPACITY {
             return Err(SendError::Full(message));
@@ -178,7 +213,7 @@ impl Mailbox {
         Ok(saved)
     }
 
-    pub(crate) fn load(saved: Vec<SavedQueue>) -> Self {
+    pub(crate) fn load(saved: Vec<SavedQueue>) -> OwnMailbox {
         let queue = |(topic, messages): SavedQueue| Queue {
             topic: topic.into(),
             messages: messages.into_iter().map(Stored::Encoded).collect(),
@@ -186,7 +221,7 @@ impl Mailbox {
         };
         let topics: Vec<_> = saved.into_iter().map(queue).collect();
         let news = !topics.is_empty();
-        Self(Arc::new(Mutex::new(Queues { topics, news })))
+        OwnMailbox(Self(Arc::new(Mutex::new(Queues { topics, news, is_closed: false }))))
     }
 }
 

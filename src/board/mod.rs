@@ -42,6 +42,7 @@ use crate::base::{Name, lock};
 /// assert_eq!(army.get(&ALARM), Some(true));
 /// ```
 #[derive(Clone)]
+#[doc(alias = "Blackboard")]
 pub struct Board(Arc<Inner>);
 
 struct Inner {
@@ -246,10 +247,15 @@ impl Board {
     fn write<T: Value>(&self, entry: &mut Entry, key: &Key<T>, value: T) {
         entry.retype = key.retype;
         entry.writes.count();
-        match entry.value.as_mut().map(|old| old.revive(key.codec)) {
-            Some(Ok(old)) if *old == value && !entry.writes.is_counting() => return,
-            Some(Ok(old)) => *old = value,
-            _ => entry.value = Some(Stored::new(value, key.codec)),
+        // A change of type is a change, since those who read the old type may be unable to now.
+        let old = entry.value.as_mut().and_then(|old| match old {
+            Stored::Live(..) => old.as_live(),
+            Stored::Encoded(_) => old.revive(key.codec).ok(),
+        });
+        match old {
+            Some(old) if *old == value && !entry.writes.is_counting() => return,
+            Some(old) => *old = value,
+            None => entry.value = Some(Stored::new(value, key.codec)),
         }
         self.announce(entry);
     }

@@ -31,6 +31,9 @@ use crate::protocol::pace::Pace;
 ///
 /// They are apart from [`Behavior`] because a node such as `wait(..)` fits every agent type, which
 /// would leave a generic trait's parameters unknown.
+///
+/// Unless a decorator says otherwise, its state lasts for one run, and `Skipped` and `Error` pass
+/// through it. Asked to stop, it passes the request on and ends `Stopped` once its child has ended.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a node",
     note = "an async function becomes a node through `action(\"name\", f)`, and a closure through `condition` or `effect`"
@@ -78,7 +81,7 @@ pub trait Decorate: Protocol {
         Boxed::from_erased(self.erase())
     }
 
-    /// Swaps success and failure.
+    /// Swaps success and failure. It has no state, and a stop or an error passes through unchanged.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::Trial};
@@ -89,7 +92,7 @@ pub trait Decorate: Protocol {
         Node::new(Map::Invert, (self,))
     }
 
-    /// Turns failure into success.
+    /// Turns failure into success. It has no state, and a stop or an error passes through unchanged.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::Trial};
@@ -100,7 +103,7 @@ pub trait Decorate: Protocol {
         Node::new(Map::ForceSuccess, (self,))
     }
 
-    /// Turns success into failure.
+    /// Turns success into failure. It has no state, and a stop or an error passes through unchanged.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::Trial};
@@ -113,7 +116,8 @@ pub trait Decorate: Protocol {
 
     /// Asks the node to stop once it has run for `limit`, and fails when it has ended.
     ///
-    /// The node is polled first, so a result on the very frame of the limit stands.
+    /// The node is polled first, so a result on the very frame of the limit stands. Each run has
+    /// its own limit. A stop from above is passed on, and the limit still runs out meanwhile.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
@@ -125,7 +129,8 @@ pub trait Decorate: Protocol {
         Node::new(TimeLimit::new(Fixed(limit.into())), (self,))
     }
 
-    /// Holds back a success until `minimum` has passed since the start. A stop ends the hold.
+    /// Holds back a success until `minimum` has passed since the start. A stop ends the hold, and
+    /// each run counts from its own start.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{FRAME, Trial}};
@@ -152,7 +157,8 @@ pub trait Decorate: Protocol {
     }
 
     /// Runs the node with this probability, from the agent's generator, and otherwise fails. A
-    /// reactive node's re-check looks at the next roll without using it up.
+    /// reactive node's re-check looks at the next roll without using it up. It rolls once for each
+    /// run, and passes a stop on.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::Trial};
@@ -178,7 +184,8 @@ pub trait Decorate: Protocol {
     }
 
     /// Runs the node `count` times, or endlessly for `None`, in laps as [`forever`](super::forever)
-    /// does. It fails as soon as a lap does.
+    /// does. It fails as soon as a lap does. A stop goes to the present lap and no other begins;
+    /// the next run counts from zero.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
@@ -190,7 +197,8 @@ pub trait Decorate: Protocol {
         Node::new(Loop(Times::new(count.into())), (self,))
     }
 
-    /// Repeats the node until it fails, and then succeeds.
+    /// Repeats the node until it fails, and then succeeds. It has no state. A stop goes to the
+    /// present lap, and no other begins.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::Trial};
@@ -204,6 +212,7 @@ pub trait Decorate: Protocol {
     }
 
     /// Runs the node and then `test`, until the test succeeds. It fails as soon as the node does.
+    /// It has no state. A stop goes to whichever of the two is running, and no lap follows.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::Trial};
@@ -218,6 +227,9 @@ pub trait Decorate: Protocol {
 
     /// Runs the node until it succeeds, at most `attempts` times in all, or endlessly for `None`.
     ///
+    /// Neither an error nor a stop is retried, and a stop ends a back-off. The next run counts from
+    /// zero.
+    ///
     /// ```
     /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
     /// let mut trial = Trial::new(stand_in("call").fails().retry(3).backoff(FRAME * 2, FRAME * 60), ());
@@ -231,7 +243,8 @@ pub trait Decorate: Protocol {
     /// Runs the node under a `check` that is called first on every frame. When the check is
     /// [`Done`](Progress::Done), the node is asked to stop and that is the outcome.
     ///
-    /// `init` makes the check's data for each run. The data is saved in snapshots.
+    /// `init` makes the check's data for each run. The data is saved in snapshots. A stop from above
+    /// is passed on, and the check is not called again.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::Trial};
@@ -257,7 +270,8 @@ pub trait Decorate: Protocol {
     /// runs.
     ///
     /// The service is any node. One that takes time runs beside the node, never overlaps itself,
-    /// and is asked to stop when the node ends. Its result is ignored, unless it is an error.
+    /// and is asked to stop when the node ends. Its result is ignored, unless it is an error. A
+    /// stop from above goes to both, and each run begins with the service.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{FRAME, Trial}};
@@ -322,7 +336,8 @@ pub trait Decorate: Protocol {
     }
 
     /// Runs `branch` if the node ends with [`Halt::Error`], and ends as that does. The error is at
-    /// [`Cx::caught_error`]. A panic is not caught: it ends the agent.
+    /// [`Cx::caught_error`]. A panic is not caught: it ends the agent. A stop goes to whichever of
+    /// the two is running, and the branch does not start after one.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
@@ -335,7 +350,8 @@ pub trait Decorate: Protocol {
     }
 
     /// Hides outside stop requests from the node, so that it finishes if it can within their grace
-    /// period. Timeouts, races and guards inside it work as usual.
+    /// period. Timeouts, races and guards inside it work as usual. It has no state, and after a
+    /// request it ends `Stopped` whatever the node answers.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
@@ -350,7 +366,7 @@ pub trait Decorate: Protocol {
     }
 
     /// Sets the grace period of the requests that are made inside the node. A request from outside
-    /// gets at most this long here, and never longer than its own deadline.
+    /// gets at most this long here, and never longer than its own deadline. It has no state.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};

@@ -62,6 +62,9 @@ pub enum Problem {
     /// A guard stops lower priorities, but has no siblings to stop.
     #[error("a rule that stops lower priorities needs a sequence, selector or parallel above it")]
     NoComposite,
+    /// A limit's pool has no places, so nothing could ever pass it.
+    #[error("a pool must have at least one place")]
+    EmptyPool,
     /// Two nodes have one stable id.
     #[error("the id `{0}` is already taken")]
     DuplicateId(String),

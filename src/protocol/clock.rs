@@ -15,6 +15,7 @@ pub(crate) struct Clock {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Interval {
+    /// Zero is every frame, for an agent that is still owed the time since its last poll.
     pub(crate) length: Nanos,
     /// Where in each interval this agent's turn falls.
     pub(crate) phase: Nanos,
@@ -57,7 +58,10 @@ impl Clock {
 impl Interval {
     /// The agent's first turn after `time`.
     pub(crate) fn turn_after(&self, time: Time) -> Time {
-        let length = self.length.0.max(1);
+        let length = self.length.0;
+        if length == 0 {
+            return time;
+        }
         let into = (u128::from(time.0) + u128::from(self.phase.0)) % u128::from(length);
         time.after(Nanos(length - into as u64))
     }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,7 @@ use super::stop::{Order, Stops};
 use crate::base::codec::Stored;
 use crate::base::id::Birth;
 use crate::base::time::{Nanos, Time};
+use crate::mailbox::OwnMailbox;
 use crate::{AgentId, Board, Mailbox, Outcome};
 
 /// What belongs to the agent, whichever tree it runs.
@@ -21,7 +23,7 @@ use crate::{AgentId, Board, Mailbox, Outcome};
 pub(crate) struct Extras {
     pub(crate) ledger: RefCell<Ledger>,
     pub(crate) board: OnceCell<Board>,
-    pub(crate) mailbox: OnceCell<Mailbox>,
+    pub(crate) mailbox: OnceCell<OwnMailbox>,
     /// Set if the agent was born elsewhere.
     pub(crate) birth: Option<Birth>,
     /// The position in the agent's random stream.
@@ -43,7 +45,7 @@ impl Extras {
     }
 
     pub(crate) fn mailbox(&self) -> &Mailbox {
-        self.mailbox.get_or_init(Mailbox::new)
+        self.mailbox.get_or_init(OwnMailbox::default).deref()
     }
 
     pub(crate) fn demand_recheck(&self) {

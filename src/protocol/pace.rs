@@ -79,6 +79,23 @@ impl Pace {
         }
     }
 
+    /// Counts the interval from now, for a look that took time. A demand made meanwhile stands.
+    pub(crate) fn note_answer(&self, ticker: &mut Ticker, turn: Turn<'_>) {
+        let demands = ticker.demands;
+        self.note_look(ticker, turn);
+        ticker.demands = demands;
+    }
+
+    /// Notes a choice that was made earlier in this poll, perhaps without a look at everything. So
+    /// it puts off no look that is on its way, and a demand made in this poll stands.
+    pub(crate) fn note_choice(&self, ticker: &mut Ticker, turn: Turn<'_>) {
+        let promised = Some(ticker.next).filter(|&next| next > turn.now);
+        self.note_look(ticker, turn);
+        ticker.next = promised.unwrap_or(ticker.next);
+        let has_new_demand = turn.extras.get().is_some_and(|extras| extras.is_nudged.get());
+        ticker.demands = ticker.demands.wrapping_sub(has_new_demand.into());
+    }
+
     /// Asks to be woken for the next look. Call it whenever the node stays pending.
     #[inline]
     pub(crate) fn sleep(&self, ticker: &mut Ticker, turn: Turn<'_>) {

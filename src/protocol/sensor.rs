@@ -88,7 +88,7 @@ impl Sensor {
             (self.run, self.is_asking) = (None, false);
             if was_asking {
                 // The interval runs from the answer, or a slow test would never rest.
-                test.pace.note_look(&mut self.ticker, turn);
+                test.pace.note_answer(&mut self.ticker, turn);
             }
             if outcome == Err(Halt::Error) {
                 return Err(Halt::Error);

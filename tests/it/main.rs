@@ -1,8 +1,14 @@
 //! The integration tests: one binary, so that it links once, with a module for each topic.
 
+mod board;
+mod building;
+mod choosing;
+mod custom;
 mod draw;
+mod guards;
 mod migration;
-
+mod scene;
+mod server;
 mod stopping;
 mod support;
 mod time;

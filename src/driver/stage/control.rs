@@ -137,11 +137,13 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         let length = Nanos::from(interval);
         let known = self.get(id)?.mind.duties.as_ref().and_then(|duties| duties.clock.interval);
         if known.map_or(Nanos::ZERO, |known| known.length) != length {
-            self.wake(id)?.duties().clock.interval = (length > Nanos::ZERO).then(|| Interval {
-                length,
-                phase: Nanos(draw(0, id.into()) % length.0),
-                busy_since: known.and_then(|known| known.busy_since),
-            });
+            let now = self.tick.now;
+            let clock = &mut self.wake(id)?.duties().clock;
+            // An agent that crosses the boundary must neither gain time nor lose it.
+            let busy_since = known.map_or(Some(clock.read(now)), |known| known.busy_since);
+            let phase = Nanos(draw(0, id.into()).checked_rem(length.0).unwrap_or(0));
+            let is_needed = length > Nanos::ZERO || busy_since.is_some();
+            clock.interval = is_needed.then_some(Interval { length, phase, busy_since });
         }
         Ok(())
     }

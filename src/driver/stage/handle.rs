@@ -73,8 +73,15 @@ impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
         &self,
         work: impl FnOnce(&mut Stage<A, W>, &mut W) -> T + Send + 'static,
     ) -> Result<T, HandleError> {
+        self.call(|stage, world, reply| _ = reply.send(work(stage, world))).await
+    }
+
+    async fn call<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Stage<A, W>, &mut W, oneshot::Sender<T>) + Send + 'static,
+    ) -> Result<T, HandleError> {
         let (reply, result) = oneshot::channel();
-        let job: Job<A, W> = Box::new(|stage, world| _ = reply.send(work(stage, world)));
+        let job: Job<A, W> = Box::new(|stage, world| work(stage, world, reply));
         self.0.send(job).await.map_err(|_| HandleError::StageGone)?;
         result.await.map_err(|_| HandleError::StageGone)
     }
@@ -107,8 +114,16 @@ impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
     /// Dropping the future asks `tree` to stop, and the agent returns to its own.
     pub async fn run_on(&self, id: AgentId, tree: &Tree<A, W>) -> Result<Exit<()>, HandleError> {
         let tree = tree.clone();
-        let exit = self.with(move |stage, _| stage.begin_errand(id, &tree)).await??;
-        exit.await.map_err(|_| HandleError::NeverRan(id))
+        let begun = self.call(move |stage, _, reply| {
+            // A script that has given up already must not cost the agent its place in its own tree.
+            if !reply.is_closed() {
+                let _ = reply.send(stage.begin_errand(id, &tree));
+            }
+        });
+        let exit = begun.await??.await;
+        exit.map_err(|_| {
+            if self.0.is_closed() { HandleError::StageGone } else { HandleError::NeverRan(id) }
+        })
     }
 }
 
@@ -137,7 +152,7 @@ pub enum HandleError {
     /// The agent is stopping, or is running a tree for someone else.
     #[error("agent {0} is stopping or is running another script's tree")]
     Busy(AgentId),
-    /// The agent was stopped or switched before the tree began, or its stage was dropped.
+    /// The agent was stopped or switched before the tree began.
     #[error("agent {0} was taken away before it could run the tree")]
     NeverRan(AgentId),
 }

@@ -240,6 +240,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     }
 
     /// Calls `observer` with the events of every agent, in place of any earlier observer.
+    #[doc(alias = "RunningActionChanged")]
     pub fn observe(&mut self, observer: impl FnMut(&Event) + Send + 'static) {
         self.tick.observer = Some(RefCell::new(Box::new(observer)));
         self.tick.observes_all = true;

@@ -11,7 +11,8 @@ use crate::protocol::scope::Scope;
 /// child fails.
 ///
 /// It picks again on every frame. If the pick has changed, the running child is asked to stop, and
-/// once it has ended the node picks afresh.
+/// once it has ended the node picks afresh. Asked to stop, it picks no more and passes the request
+/// on. It remembers nothing between runs.
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};

@@ -6,7 +6,8 @@ use crate::node::kit::*;
 /// an [`otherwise`](IfThen::otherwise).
 ///
 /// The test is any node, and may take time. To keep testing, use a [`guard`](crate::node::guard) or
-/// a [`switch`](crate::node::switch).
+/// a [`switch`](crate::node::switch). A stop goes to whichever child is running, and no branch
+/// follows it. Each run tests afresh.
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};

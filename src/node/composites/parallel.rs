@@ -28,7 +28,7 @@ pub fn race<C: Children>(children: C) -> Parallel<C> {
 /// let mut trial = Trial::new(find, ());
 /// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 4));
 /// ```
-#[doc(alias = "any", alias = "ParallelSelector")]
+#[doc(alias = "any", alias = "ONE", alias = "ParallelSelector")]
 pub fn race_ok<C: Children>(children: C) -> Parallel<C> {
     Counting::node("race_ok", Some(1), children)
 }

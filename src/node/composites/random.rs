@@ -12,7 +12,7 @@ use crate::node::kit::*;
 /// A [`sequence`](crate::node::sequence) whose children are shuffled for each run.
 ///
 /// The shuffle comes from the agent's generator and survives a restore. For guards, "lower
-/// priority" means later in the shuffle.
+/// priority" means later in the shuffle. A stop goes to the running child, and no other starts.
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};

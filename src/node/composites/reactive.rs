@@ -14,11 +14,12 @@ use crate::protocol::pace::{Pace, Ticker};
 /// A re-check is a probe: it evaluates conditions and the start tests of `step` leaves, and changes
 /// no node's state. If an earlier child would succeed or would do anything else, the running one is
 /// asked to stop. Re-checks rest until it has ended, and then the node chooses afresh. An unchanged
-/// choice restarts nothing.
+/// choice restarts nothing. Asked to stop, it re-checks no more and passes the request on. It
+/// remembers nothing between runs.
 ///
 /// An action in an earlier branch with no condition before it pre-empts on every frame, which logs
 /// a warning. For a test that is async, or one that should sleep until a key changes, use a
-/// [`guard`](crate::node::guard).
+/// [`guard`](crate::node::guard) that [stops lower priorities](crate::node::Stops).
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
@@ -109,7 +110,8 @@ impl Rechecking {
             tracing::warn!(
                 node = %node.node_ref(node.id()),
                 "a branch keeps being pre-empted to no effect, because a re-check reaches an action \
-                 that is used as a test; make it a `condition`, or the test of a `guard`"
+                 that is used as a test; make it a `condition`, or the test of a `guard` that stops \
+                 lower priorities"
             );
         }
     }
@@ -154,7 +156,7 @@ impl Form for Rechecking {
     fn sleep(&self, state: &mut Rechecks, node: &Active<'_, impl Slots>, is_new_choice: bool) {
         if node.running() != Some(0) {
             if is_new_choice {
-                self.pace.note_look(&mut state.ticker, node.turn);
+                self.pace.note_choice(&mut state.ticker, node.turn);
             }
             self.pace.sleep(&mut state.ticker, node.turn);
         }

@@ -14,6 +14,9 @@ use crate::protocol::scope::Scope;
 /// the rest are scored again. By default a child then runs to its end; see
 /// [`every`](Utility::every) and [`margin`](Utility::margin).
 ///
+/// A child that has failed is not tried again in that run. Asked to stop, the node scores no more
+/// and passes the request on.
+///
 /// ```
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
 /// struct Deer { hunger: f32, fear: f32 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::OrHalt;
 use crate::node::kit::*;
 use crate::protocol::scope::Scope;
 use crate::protocol::sensor::{Sensor, Test};
@@ -16,6 +17,9 @@ use crate::protocol::sensor::{Sensor, Test};
 /// - any other is tried once a frame, or [`every`](Guard::every) interval;
 /// - one that takes time, such as an [`action`](crate::node::action), runs beside the child, and
 ///   its last answer stands. It is dropped, not asked to stop, and after a restore it starts again.
+///
+/// Asked to stop, it stops testing and passes the request on. The last answer lasts for one run of
+/// the guard, or of its composite if it stops lower priorities.
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
@@ -50,6 +54,7 @@ pub fn guard<T: Decorate, C: Decorate>(test: T, child: C) -> Guard<T, C> {
 #[non_exhaustive]
 pub enum Stops {
     /// Nothing: the test is tried only on the way in.
+    #[doc(alias = "NONE")]
     Nothing,
     /// Its own child, when the test turns false. The guard fails.
     #[doc(alias = "SELF")]
@@ -201,7 +206,17 @@ impl<T: Protocol> Rule for Gate<T> {
     }
 
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
-        match ready!(self.test.node.probe(node.scope, node.tests)) {
+        // A test that takes time cannot be probed, but if it is watched its last answer stands.
+        let standing =
+            || node.scope.in_ledger(|ledger| ledger.sensors.get(self.test.guard)?.answer);
+        let tested = match self.test.node.probe(node.scope, node.tests) {
+            Poll::Ready(tested) => tested,
+            Poll::Pending => match standing() {
+                Some(answer) => answer.or_fail(),
+                None => return Poll::Pending,
+            },
+        };
+        match tested {
             Ok(()) => node.child(0),
             Err(Halt::Error) => Poll::Ready(Err(Halt::Error)),
             Err(_) => Poll::Ready(Err(Halt::Failed)),

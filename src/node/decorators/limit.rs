@@ -47,7 +47,7 @@ impl Places {
 }
 
 impl Pool {
-    /// A pool of `capacity` places.
+    /// A pool of `capacity` places. A tree that uses a pool of none is refused.
     pub fn new(capacity: usize) -> Self {
         Self(Arc::new(Mutex::new(Places {
             capacity,
@@ -142,6 +142,12 @@ impl Rule for Limiting {
 
     fn kind(&self) -> &'static str {
         "limit"
+    }
+
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        if lock(&self.pool.0).capacity == 0 {
+            binder.refuse(Problem::EmptyPool);
+        }
     }
 
     fn poll(&self, mut claim: Pin<&mut Claim>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {

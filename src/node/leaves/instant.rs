@@ -8,7 +8,7 @@ use crate::protocol::Tests;
 use crate::protocol::label::NodeId;
 use crate::protocol::scope::Scope;
 
-/// Succeeds if `test` holds, and fails if not. It has no state.
+/// Succeeds if `test` holds, and fails if not. It has no state, and is over before a stop can come.
 ///
 /// Guards and reactive nodes run a condition again and again, so it should change nothing.
 ///
@@ -29,7 +29,7 @@ where
 }
 
 /// Changes the agent or the world, and ends at once with what `change` returns: `()` succeeds, and
-/// a `bool` or an [`Outcome`] may fail. It has no state.
+/// a `bool` or an [`Outcome`] may fail. It has no state, and is over before a stop can come.
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::Trial};

@@ -26,6 +26,13 @@ use crate::node::kit::*;
 /// assert_eq!((trial.finish(), *trial.agent(), trial.frame()), (Ok(()), 13, 2));
 /// ```
 #[doc(alias = "StatefulAction", alias = "MultiFrameAction", alias = "Process")]
+#[doc(
+    alias = "Start",
+    alias = "IsInProgress",
+    alias = "Tick",
+    alias = "UPDATE",
+    alias = "Complete"
+)]
 pub fn step<A, W, S, F>(name: impl Into<Name>, advance: F) -> StepLeaf<A, W, S, F>
 where
     S: Default + Serialize + DeserializeOwned + Send + 'static,
@@ -52,10 +59,12 @@ pub struct Step<'a, S = ()> {
 #[non_exhaustive]
 pub enum Progress {
     /// Call again on the next frame.
+    #[doc(alias = "PROGRESS")]
     Running,
     /// It cannot begin yet. Start over on the next frame, with a fresh state.
     Blocked,
     /// It has ended.
+    #[doc(alias = "SUCCESS", alias = "FAILED")]
     Done(Outcome),
 }
 
@@ -72,6 +81,7 @@ impl<A, W, S, F> StepLeaf<A, W, S, F> {
 
     /// Once the leaf has started and is asked to stop, calls `cancel` instead: at once, and then on
     /// each frame for as long as it answers [`Progress::Running`].
+    #[doc(alias = "CANCEL")]
     pub fn on_cancel(
         mut self,
         cancel: impl Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Send + Sync + 'static,

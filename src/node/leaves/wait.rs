@@ -1,6 +1,7 @@
 //! Leaves that let time pass.
 
 use crate::Key;
+use crate::cx::or_halt::raise;
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
 use crate::protocol::scope::Scope;
@@ -34,7 +35,8 @@ where
     Waiting::node(Computed(length, PhantomData))
 }
 
-/// Like [`wait`], for as long as `key` says when the leaf starts. It fails if the key has no value.
+/// Like [`wait`], for as long as `key` says when the leaf starts. It fails if the key has no value,
+/// and a value of another type is a [`Halt::Error`].
 ///
 /// ```
 /// # use std::time::Duration;
@@ -109,8 +111,9 @@ impl<A: 'static, W: 'static, F: Fn(&A, &W) -> Duration + Shared> Length for Comp
 }
 
 impl Length for Key<Duration> {
-    fn get(&self, _: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
-        let length = scope.extras().board().get(self);
+    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
+        scope.node.set(node);
+        let length = scope.extras().board().try_get(self).map_err(raise)?;
         length.map(Nanos::from).ok_or(Halt::Failed)
     }
 }

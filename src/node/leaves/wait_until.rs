@@ -7,6 +7,7 @@ use crate::protocol::sensor::{Sensor, Test};
 ///
 /// The test is any node, and is run as a [`guard`](crate::node::guard) runs its own: a test on keys
 /// sleeps until one changes, and any other is tried on every frame. Asked to stop, it ends at once.
+/// It remembers nothing between runs.
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::Trial};

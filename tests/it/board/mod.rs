@@ -1,0 +1,5 @@
+//! The blackboard, and messages.
+
+mod messages;
+mod sharing;
+mod values;
