@@ -10,5 +10,10 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    blackboard: "docs/blackboard.md",
+    coming_from: "docs/coming-from.md",
     hosts: "docs/hosts.md",
+    nodes: "docs/nodes.md",
+    server: "docs/server.md",
+    testing: "docs/testing.md",
 }

@@ -7,6 +7,7 @@ mod custom;
 mod draw;
 mod guards;
 mod migration;
+mod parity;
 mod scene;
 mod server;
 mod stopping;

@@ -7,6 +7,7 @@ use std::task::Waker;
 use crate::base::codec::CodecError;
 use crate::base::lock;
 use crate::node::kit::*;
+use crate::protocol::Tests;
 
 /// A number of places for [`limit`](Decorate::limit), shared by any nodes, stages and threads.
 ///
@@ -176,10 +177,14 @@ impl Rule for Limiting {
         node.poll(0)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, mut node: Probe<'_, impl List>) -> Poll<Outcome> {
         match (self.pool.has_room(), self.queues) {
             (true, _) => node.child(0),
-            (false, true) => Poll::Pending,
+            // A branch whose tests say no is not worth queueing for. Its effects need a place.
+            (false, true) => {
+                node.tests = Tests::Conditions;
+                node.child(0)
+            }
             (false, false) => Poll::Ready(Err(Halt::Failed)),
         }
     }

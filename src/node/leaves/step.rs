@@ -26,13 +26,8 @@ use crate::node::kit::*;
 /// assert_eq!((trial.finish(), *trial.agent(), trial.frame()), (Ok(()), 13, 2));
 /// ```
 #[doc(alias = "StatefulAction", alias = "MultiFrameAction", alias = "Process")]
-#[doc(
-    alias = "Start",
-    alias = "IsInProgress",
-    alias = "Tick",
-    alias = "UPDATE",
-    alias = "Complete"
-)]
+#[doc(alias = "Start", alias = "IsInProgress", alias = "Tick")]
+#[doc(alias = "Complete", alias = "UPDATE")]
 pub fn step<A, W, S, F>(name: impl Into<Name>, advance: F) -> StepLeaf<A, W, S, F>
 where
     S: Default + Serialize + DeserializeOwned + Send + 'static,

@@ -66,6 +66,13 @@ fn a_full_pool_can_fail_instead_and_be_re_checked() {
 }
 
 #[test]
+fn a_re_check_does_not_give_up_a_place_to_queue_for_a_branch_whose_test_fails() {
+    let pool = Pool::new(1);
+    let lunge = sequence([during(5..), long("lunge")]).limit(&pool);
+    scene(reactive_selector((lunge, long("bite").limit(&pool)))).expect("bite@0..5!, lunge@5..");
+}
+
+#[test]
 fn a_panic_gives_the_place_up() {
     let pool = Pool::new(1);
     let mut pack =
