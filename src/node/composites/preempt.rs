@@ -16,10 +16,16 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
         watchers.filter(move |watcher| self.form.precedes(form, watcher.branch, running))
     }
 
-    /// The request of the guard with the highest priority among those that have just fired.
-    fn check_guards(&self, form: &F::State, node: &Active<'_, impl Slots>) -> Option<Request> {
+    /// The request of the guard with the highest priority among those that have just fired, in the
+    /// branches before `branch`.
+    fn check_guards(
+        &self,
+        form: &F::State,
+        node: &Active<'_, impl Slots>,
+        branch: usize,
+    ) -> Option<Request> {
         let mut best: Option<(usize, Request)> = None;
-        for watcher in self.armed(form, node.running()?) {
+        for watcher in self.armed(form, branch) {
             let Some(request) = watcher.check(node.turn) else {
                 continue;
             };
@@ -42,22 +48,31 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
         mut node: Active<'_, impl Slots>,
     ) -> Poll<Result<Option<usize>, Halt>> {
         let node = &mut node;
-        let objection =
-            node.own_request().or_else(|| self.check_guards(form, node)).or_else(|| {
+        let objection = node
+            .own_request()
+            .or_else(|| self.check_guards(form, node, node.running()?))
+            .or_else(|| {
                 let objects = self.form.objects(form, node, Self::PASSES);
                 objects.then(|| Request::new(StopCause::Reconsidered, node.id()))
             });
-        let Some(request) = objection else {
+        let Some(mut request) = objection else {
             return Poll::Ready(Ok(node.running()));
         };
         let asker = watch::asker(&self.watchers, request);
         self.rest(node);
         ready!(node.request(request, asker.map_or(self.form.within(), |asker| asker.test.within)));
 
-        let branch = match asker {
-            _ if request.cause == StopCause::Error => return Poll::Ready(Err(Halt::Error)),
-            Some(asker) if !asker.restarts => return Poll::Ready(Err(Halt::Failed)),
-            asker => asker.map(|asker| asker.branch),
+        let branch = loop {
+            let branch = match watch::asker(&self.watchers, request) {
+                _ if request.cause == StopCause::Error => return Poll::Ready(Err(Halt::Error)),
+                Some(asker) if !asker.restarts => return Poll::Ready(Err(Halt::Failed)),
+                asker => asker.map(|asker| asker.branch),
+            };
+            // A higher guard may have turned true while the guards rested.
+            match branch.and_then(|branch| self.check_guards(form, node, branch)) {
+                Some(higher) => request = higher,
+                None => break branch,
+            }
         };
         for watcher in &self.watchers {
             if branch.is_none_or(|branch| self.form.precedes(form, branch, watcher.branch)) {

@@ -60,6 +60,12 @@ fn a_test_that_turns_back_during_the_wind_down_does_not_start_its_branch() {
 }
 
 #[test]
+fn a_higher_guard_that_turns_true_during_the_wind_down_gets_the_start() {
+    let scene = scene(two_alarms(lingering("rest", 3))).set(2, &B, true).set(3, &A, true);
+    scene.expect("rest@0..5!, a@5..");
+}
+
+#[test]
 fn a_branchs_own_write_is_seen_by_the_next_frame() {
     let lower = sequence([succeeds("look", 2), A.set_to(true).boxed(), long("rest")]);
     Trial::new(two_alarms(lower.boxed()), 0).steps(4).assert_running(["a"]);
