@@ -1,28 +1,37 @@
 //! Keeps a zone of the game running when its host dies, freezes or is replaced.
 //!
 //! A process waits for a [`Zone`] as a [`Standby`] and plays it as its [`Host`]. The host holds a
-//! lease in a [`Store`] and writes [`Checkpoint`]s there; the next host starts from the last one.
-//! `docs/hosts.md` is the manual.
+//! lease in a [`Store`], and a [`Game`] writes [`Checkpoint`]s of a stage and its world there. The
+//! next host starts from the last one. `docs/hosts.md` is the manual.
 //!
 //! ```
 //! use std::sync::Arc;
+//! use std::time::Duration;
 //!
-//! use arborway::migration::{Standby, Zone, store::MemoryStore};
+//! use arborway::migration::store::MemoryStore;
+//! use arborway::migration::{Checkpoint, Standby, Zone};
+//! use arborway::prelude::*;
 //!
 //! # #[tokio::main(flavor = "current_thread", start_paused = true)]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let standby = Standby::new(Arc::new(MemoryStore::new()), Zone::new("forest")?);
-//! let restore = |last: Option<arborway::migration::Checkpoint>| async move {
-//!     String::from_utf8(last.map_or(Vec::new(), |last| last.payload().to_vec()))
+//! let sheep = Tree::new("sheep", forever(effect("graze", |_: &mut (), grass: &mut u32| *grass -= 1)));
+//! let open = async |last: Option<Checkpoint>| match last {
+//!     Some(last) => last.restore([&sheep]),
+//!     None => {
+//!         let mut stage = Stage::new();
+//!         stage.spawn(&sheep, ());
+//!         Ok((stage, 100))
+//!     }
 //! };
+//! let standby = Standby::new(Arc::new(MemoryStore::new()), Zone::new("meadow")?);
 //!
-//! let (host, _world) = standby.take_over(restore).await?;
-//! let receipt = host.checkpoint(1, b"three wolves".to_vec());
-//! host.wait_durable(receipt).await?;
-//! drop(host); // As good as a crash.
-//!
-//! let (host, world) = standby.take_over(restore).await?;
-//! assert_eq!((host.epoch(), world.as_str()), (2, "three wolves"));
+//! for (epoch, grass_left) in [(1, 99), (2, 98)] {
+//!     let (host, (stage, grass)) = standby.take_over(open).await?;
+//!     let mut game = host.play(stage, grass);
+//!     game.frame(|stage, grass| stage.tick(grass, Duration::from_millis(50)))?;
+//!     assert_eq!((game.host().epoch(), *game.world()), (epoch, grass_left));
+//!     game.release().await?;
+//! }
 //! # Ok(())
 //! # }
 //! ```
@@ -30,14 +39,18 @@
 mod checkpoint;
 pub mod conformance;
 mod envelope;
+mod game;
 mod host;
 mod names;
+mod save;
 pub mod store;
 
 pub use self::checkpoint::Checkpoint;
 pub use self::envelope::FormatError;
-pub use self::host::{Host, HostError, Loss, Receipt, Standby, Timing};
+pub use self::game::Game;
+pub use self::host::{Host, HostError, Loss, Receipt, Standby, Tenure, Timing};
 pub use self::names::{Advert, NameError, Zone};
+pub use self::save::{Save, SaveError};
 pub use self::store::{Store, StoreError};
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;

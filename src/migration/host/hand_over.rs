@@ -52,6 +52,10 @@ impl Host {
     /// If that checkpoint was not confirmed, or the store could not be told, in which case the
     /// lease lapses by itself. The zone is given up either way.
     pub async fn release(self) -> Result<(), HostError> {
+        self.leave().await
+    }
+
+    pub(in crate::migration) async fn leave(&self) -> Result<(), HostError> {
         let flushed = self.flush().await;
         self.lease.end(Loss::Released);
         let link = &self.lease.link;

@@ -19,8 +19,8 @@ use self::lease::Lease;
 pub use self::standby::Standby;
 pub use self::timing::Timing;
 pub use self::writer::Receipt;
-use self::writer::Writer;
-use super::Zone;
+use self::writer::{Job, Writer};
+use super::{BoxError, Zone};
 
 /// The right to play a zone, won by [`Standby::take_over`].
 ///
@@ -80,6 +80,11 @@ impl Host {
         self.lease.ended.child_token()
     }
 
+    /// A way for other tasks, such as a health check, to ask [`is_held`](Self::is_held).
+    pub fn tenure(&self) -> Tenure {
+        Tenure(Arc::clone(&self.lease))
+    }
+
     /// Queues `payload` as the checkpoint of `frame`. See [`checkpoint_with`](Self::checkpoint_with).
     pub fn checkpoint(&self, frame: u64, payload: Vec<u8>) -> Receipt {
         self.checkpoint_with(frame, || Ok::<_, Infallible>(payload))
@@ -95,7 +100,17 @@ impl Host {
         F: FnOnce() -> Result<Vec<u8>, E> + Send + 'static,
         E: Into<Box<dyn Error + Send + Sync>>,
     {
-        self.writer.submit(&self.lease, frame, Box::new(|| encode().map_err(Into::into)))
+        self.submit(frame, encode, || {})
+    }
+
+    pub(super) fn submit<E: Into<BoxError>>(
+        &self,
+        frame: u64,
+        encode: impl FnOnce() -> Result<Vec<u8>, E> + Send + 'static,
+        on_durable: impl FnOnce() + Send + 'static,
+    ) -> Receipt {
+        let encode = Box::new(|| encode().map_err(Into::into));
+        self.writer.submit(&self.lease, frame, Job { encode, on_durable: Box::new(on_durable) })
     }
 
     /// The last of this host's checkpoints that the store has confirmed.
@@ -133,5 +148,17 @@ impl Host {
 impl Drop for Host {
     fn drop(&mut self) {
         self.lease.end(Loss::Released);
+    }
+}
+
+/// A view of one [`Host`]'s lease, which does not keep it alive. Made by [`Host::tenure`].
+#[derive(Clone, Debug)]
+pub struct Tenure(Arc<Lease>);
+
+impl Tenure {
+    /// Whether the zone is still that host's. Like [`Host::is_held`], it reads the clock.
+    #[must_use]
+    pub fn is_held(&self) -> bool {
+        self.0.loss().is_none()
     }
 }

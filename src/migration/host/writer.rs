@@ -26,7 +26,14 @@ impl Receipt {
     }
 }
 
-pub(super) type Encoder = Box<dyn FnOnce() -> Result<Vec<u8>, BoxError> + Send>;
+type Encoder = Box<dyn FnOnce() -> Result<Vec<u8>, BoxError> + Send>;
+
+/// A checkpoint that is still to be made.
+pub(super) struct Job {
+    pub(super) encode: Encoder,
+    /// Called only if this very checkpoint is written, before any waiter hears of it.
+    pub(super) on_durable: Box<dyn FnOnce() + Send>,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Writer {
@@ -39,7 +46,7 @@ pub(super) struct Writer {
 struct Queue {
     serial: u64,
     last: Option<Receipt>,
-    waiting: Option<(Receipt, Encoder)>,
+    waiting: Option<(Receipt, Job)>,
 }
 
 #[derive(Debug, Default)]
@@ -62,12 +69,12 @@ impl Progress {
 }
 
 impl Writer {
-    pub(super) fn submit(&self, lease: &Lease, frame: u64, encoder: Encoder) -> Receipt {
+    pub(super) fn submit(&self, lease: &Lease, frame: u64, job: Job) -> Receipt {
         let mut queue = self.queue();
         queue.serial += 1;
         let receipt = Receipt { stamp: lease.stamp(queue.serial), frame };
         queue.last = Some(receipt);
-        let superseded = queue.waiting.replace((receipt, encoder));
+        let superseded = queue.waiting.replace((receipt, job));
         // The user's destructors run outside the lock.
         drop(queue);
         drop(superseded);
@@ -106,12 +113,18 @@ impl Writer {
         let mut outage = Outage::default();
         loop {
             let waiting = self.queue().waiting.take();
-            let Some((receipt, encoder)) = waiting else {
+            let Some((receipt, Job { encode, on_durable })) = waiting else {
                 self.queued.notified().await;
                 continue;
             };
-            match seal(receipt, encoder).await {
-                Ok(checkpoint) => self.write(lease, receipt, checkpoint, &mut outage).await,
+            match seal(receipt, encode).await {
+                Ok(checkpoint) => {
+                    if self.write(lease, receipt, checkpoint, &mut outage).await {
+                        on_durable();
+                        let durable = Some(receipt);
+                        self.progress.send_replace(Progress { durable, ..Progress::default() });
+                    }
+                }
                 Err(cause) => {
                     let zone = lease.link.zone.clone();
                     self.abandon(
@@ -123,27 +136,27 @@ impl Writer {
         }
     }
 
-    /// Tries until the checkpoint is durable or superseded, or the lease ends.
+    /// Tries until the checkpoint is durable or superseded, or the lease ends. Says whether it is
+    /// durable.
     async fn write(
         &self,
         lease: &Lease,
         receipt: Receipt,
         checkpoint: Checkpoint,
         outage: &mut Outage,
-    ) {
+    ) -> bool {
         let command = Command::Write { owner: lease.owner, checkpoint };
         while lease.loss().is_none() {
             match lease.apply(&command).await {
                 Ok(state) if state.saved_stamp() == Some(receipt.stamp) => {
                     outage.end();
-                    let durable = Some(receipt);
-                    self.progress.send_replace(Progress { durable, ..Progress::default() });
-                    return;
+                    return true;
                 }
                 // Writes go out in order, so only a lost lease explains a refusal.
                 Ok(_) => _ = lease.end(Loss::Deposed),
                 Err(error) if !error.is_transient() => {
-                    return self.abandon(receipt, lease.link.error(error));
+                    self.abandon(receipt, lease.link.error(error));
+                    break;
                 }
                 Err(error) => {
                     outage.note(&lease.link.zone, "write a checkpoint", &error);
@@ -151,11 +164,12 @@ impl Writer {
                     self.progress.send_modify(|progress| progress.error = Some(error));
                     lease.link.pause().await;
                     if self.queue().waiting.is_some() {
-                        return;
+                        break;
                     }
                 }
             }
         }
+        false
     }
 
     fn abandon(&self, receipt: Receipt, error: HostError) {
