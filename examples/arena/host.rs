@@ -1,0 +1,111 @@
+//! The game loop: wait as a standby, play as the host, and wait again.
+
+use std::error::Error;
+use std::time::Duration;
+
+use arborway::FixedRate;
+use arborway::migration::{Checkpoint, Game, Standby};
+use tokio_util::sync::CancellationToken;
+
+use crate::lobby::{Lobby, Peer};
+use crate::npc::Npc;
+use crate::trees::Trees;
+use crate::world::World;
+
+const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
+/// The button moves the world at most this often, so that no player can keep it in the air.
+const FRAMES_BETWEEN_MOVES: u64 = 60;
+
+/// One of the hosts. All that it shares with the others is the store.
+pub(crate) struct Host<'a> {
+    me: Peer,
+    /// How many a new world gets.
+    npcs: u32,
+    trees: Trees,
+    lobby: &'a Lobby,
+}
+
+impl<'a> Host<'a> {
+    pub(crate) fn new(me: Peer, npcs: u32, lobby: &'a Lobby) -> Self {
+        Self { me, npcs, trees: Trees::new(), lobby }
+    }
+
+    /// Takes the zone whenever it can, until `quit`.
+    pub(crate) async fn serve(
+        self,
+        standby: Standby,
+        quit: &CancellationToken,
+    ) -> Result<(), Box<dyn Error>> {
+        let standby = standby.advert(self.me.to_advert()?);
+        let open = async |last: Option<Checkpoint>| match last {
+            Some(last) => self.trees.restore(&last),
+            None => Ok(self.trees.populate(self.npcs)),
+        };
+        while let Some(taken) = quit.run_until_cancelled(standby.take_over(open)).await {
+            let (host, (stage, world)) = taken?;
+            let mut game = host.play(stage, world);
+            self.play(&mut game, quit).await;
+            if game.host().is_held() {
+                // Nobody took it, so leave it for whoever comes next.
+                let frame = game.stage().frames();
+                game.release().await?;
+                say!("{}: left the world in the store at frame {frame}", self.me.name);
+            }
+        }
+        Ok(())
+    }
+
+    /// Plays until the lease has ended or it is time to quit.
+    async fn play(&self, game: &mut Game<Npc, World>, quit: &CancellationToken) {
+        let (name, epoch, first) = (&self.me.name, game.host().epoch(), game.stage().frames());
+        say!("{name}: host in epoch {epoch}, from frame {first}");
+        self.lobby.begin_term(game);
+
+        let mut rate = FixedRate::new(FRAME);
+        let (mut next_move, mut was_saving) = (first + FRAMES_BETWEEN_MOVES, true);
+        loop {
+            let dt = rate.next_frame().await;
+            let played = game.frame(|stage, world| {
+                world.advance(stage, &self.lobby.take_inputs(), dt);
+                stage.tick(world, dt);
+                for (id, exit) in stage.exits() {
+                    say!("{name}: the tree of NPC {id} ended: {exit:?}");
+                }
+            });
+            if let Err(loss) = played {
+                return say!("{name}: standby, because {loss}");
+            }
+            self.lobby.show(game);
+
+            let error = game.host().checkpoint_error();
+            if let (Some(error), true) = (&error, was_saving) {
+                say!("{name}: playing on without checkpoints: {error}");
+            }
+            was_saving = error.is_none();
+
+            let frame = game.stage().frames();
+            let is_quitting = quit.is_cancelled();
+            if is_quitting || (frame >= next_move && self.lobby.take_move_request()) {
+                next_move = frame + FRAMES_BETWEEN_MOVES;
+                if self.hand_over(game).await || is_quitting {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Says whether the standby took the world.
+    async fn hand_over(&self, game: &mut Game<Npc, World>) -> bool {
+        let (name, frame) = (&self.me.name, game.stage().frames());
+        self.lobby.pause();
+        let heir = game.hand_over().await;
+        match &heir {
+            Ok(heir) => {
+                self.lobby.announce_heir(heir);
+                say!("{name}: handed over at frame {frame}");
+            }
+            Err(error) => say!("{name}: {error}"),
+        }
+        heir.is_ok()
+    }
+}

@@ -1,0 +1,115 @@
+//! A multiplayer server whose NPCs survive the loss of their host. `docs/arena.md` is its manual.
+//!
+//! ```sh
+//! cargo run --release --example arena
+//! ```
+//!
+//! Start reading at [`trees`], and then [`host`].
+
+/// Prints a line. Unlike `println!`, it does not bring the server down if nobody is reading.
+macro_rules! say {
+    ($($text:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stdout(), $($text)*);
+    }};
+}
+
+mod brewery;
+mod geometry;
+mod host;
+mod lobby;
+mod npc;
+mod trees;
+mod view;
+mod web;
+mod world;
+
+use std::error::Error;
+use std::io;
+use std::net::SocketAddr;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use arborway::migration::store::{self, MemoryStore};
+use arborway::migration::{Standby, Zone};
+use clap::Parser;
+use futures::future::try_join_all;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use self::host::Host;
+use self::lobby::{Lobby, Peer};
+
+/// A multiplayer server whose NPCs survive the loss of their host.
+#[derive(Parser)]
+#[command(name = "arena")]
+struct Flags {
+    /// Where to serve the page. With port 0, any free port
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    listen: SocketAddr,
+
+    /// How many NPCs a new world has, the merchant included
+    #[arg(long, value_name = "N", default_value_t = 121, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    npcs: u32,
+
+    /// Where the world is kept. Two processes on one store are host and standby. Without it, this
+    /// process runs both, on a store in memory
+    #[arg(long, value_name = "DIR|redis://…")]
+    store: Option<String>,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    match run(Flags::parse()).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("arena: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(Flags { listen, npcs, store }: Flags) -> Result<(), Box<dyn Error>> {
+    let quit = quit_on_signal()?;
+    let listener = TcpListener::bind(listen).await;
+    let listener = listener.map_err(|error| format!("cannot listen on {listen}: {error}"))?;
+    let address = listener.local_addr()?;
+
+    let (store, names) = match store {
+        Some(location) => (store::open(&location)?, vec![address.to_string()]),
+        None => (Arc::new(MemoryStore::new()) as _, vec!["Host A".into(), "Host B".into()]),
+    };
+    let standby = Standby::new(store, Zone::new("arena")?);
+    // A wrong store fails here. Later outages are waited out.
+    let lobby = Arc::new(Lobby::new(address, &standby.inspect().await?));
+    tokio::spawn(Arc::clone(&lobby).follow(standby.clone()));
+    tokio::spawn(web::serve(listener, Arc::clone(&lobby)));
+    say!("listening on http://{address}");
+
+    // Frames are played on this thread, so sockets and checkpoints have the runtime's to themselves.
+    let hosts = names.into_iter().map(|name| Host::new(Peer { name, address }, npcs, &lobby));
+    try_join_all(hosts.map(|host| host.serve(standby.clone(), &quit))).await?;
+    lobby.close().await;
+    Ok(())
+}
+
+/// A token that Ctrl-C cancels, and on Unix SIGTERM too.
+fn quit_on_signal() -> io::Result<CancellationToken> {
+    #[cfg(unix)]
+    let signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
+    };
+    #[cfg(windows)]
+    let signals = [tokio::signal::windows::ctrl_c()?];
+
+    let quit = CancellationToken::new();
+    for mut signal in signals {
+        let quit = quit.clone();
+        tokio::spawn(async move {
+            signal.recv().await;
+            quit.cancel();
+        });
+    }
+    Ok(quit)
+}

@@ -1,0 +1,144 @@
+//! What one player is shown of a frame. Its size does not grow with the world.
+
+use arborway::{AgentId, NodeRef, Stage};
+use serde::{Serialize, Serializer};
+
+use crate::geometry::Vec2;
+use crate::lobby::{Status, Token};
+use crate::npc::{self, Npc};
+use crate::trees::{merchant, raider};
+use crate::world::{self, Player, World};
+
+const MAX_NPCS: usize = 120;
+const RANGE: f32 = 950.0;
+
+/// Places are whole pixels, and times and health are fractions of the whole.
+#[derive(Serialize)]
+pub(crate) struct View {
+    status: Status,
+    extent: f32,
+    market: f32,
+    blow_radius: f32,
+    you: Purse,
+    players: Vec<PlayerView>,
+    /// The nearest first.
+    npcs: Vec<NpcView>,
+    camps: Vec<Camp>,
+    /// The nodes that the nearest NPC is in, from the root down.
+    thoughts: Vec<Label>,
+}
+
+#[derive(Serialize)]
+struct Purse {
+    number: u32,
+    coins: u32,
+    potions: u32,
+}
+
+#[derive(Serialize)]
+struct PlayerView {
+    number: u32,
+    at: [i32; 2],
+    health: f32,
+    /// Seconds ago.
+    struck: Option<f32>,
+}
+
+#[derive(Serialize)]
+struct NpcView {
+    id: AgentId,
+    at: [i32; 2],
+    health: f32,
+    is_merchant: bool,
+    /// Its running leaf.
+    doing: Option<Label>,
+    /// Where, and how far along.
+    telegraph: Option<([i32; 2], f32)>,
+}
+
+#[derive(PartialEq, Serialize)]
+struct Camp {
+    at: [i32; 2],
+    is_alarmed: bool,
+}
+
+/// A node, shown by its name.
+struct Label(NodeRef);
+
+impl View {
+    /// `None` until the player is in the world.
+    pub(crate) fn of(
+        token: Token,
+        status: Status,
+        stage: &Stage<Npc, World>,
+        world: &World,
+    ) -> Option<Self> {
+        let you = world.players.get(&token)?;
+        let distances = stage.agents().map(|(id, npc)| (npc.at.distance(you.at), id, npc));
+        let mut near: Vec<_> = distances.filter(|&(distance, ..)| distance < RANGE).collect();
+        near.sort_by(|a, b| a.0.total_cmp(&b.0));
+        near.truncate(MAX_NPCS);
+
+        let (mut npcs, mut camps) = (Vec::new(), Vec::new());
+        for &(_, id, npc) in &near {
+            npcs.push(NpcView::of(id, npc, stage, world));
+            if let Some(alarm) = stage.board(id).and_then(|board| board.get(&raider::ALARM)) {
+                let camp = Camp { at: pixel(npc.home), is_alarmed: alarm.is_some() };
+                if !camps.contains(&camp) {
+                    camps.push(camp);
+                }
+            }
+        }
+        let thoughts = near.first().map(|&(_, id, _)| stage.running(id));
+        let players = world.players.values().filter(|player| player.at.distance(you.at) < RANGE);
+        Some(Self {
+            status,
+            extent: world.extent,
+            market: world::MARKET,
+            blow_radius: raider::BLOW_RADIUS,
+            you: Purse { number: you.number, coins: you.coins, potions: you.potions },
+            players: players.map(|player| PlayerView::of(player, world)).collect(),
+            npcs,
+            camps,
+            thoughts: thoughts.into_iter().flatten().map(Label).collect(),
+        })
+    }
+}
+
+impl PlayerView {
+    fn of(player: &Player, world: &World) -> Self {
+        Self {
+            number: player.number,
+            at: pixel(player.at),
+            health: f32::from(player.health) / f32::from(world::FULL_HEALTH),
+            struck: player.last_strike.map(|then| (world.now - then).as_secs_f32()),
+        }
+    }
+}
+
+impl NpcView {
+    fn of(id: AgentId, npc: &Npc, stage: &Stage<Npc, World>, world: &World) -> Self {
+        let telegraph = npc.telegraph.map(|telegraph| {
+            let progress = (world.now - telegraph.began).div_duration_f32(telegraph.length);
+            (pixel(telegraph.at), progress.min(1.0))
+        });
+        Self {
+            id,
+            at: pixel(npc.at),
+            health: f32::from(npc.health) / f32::from(npc::FULL_HEALTH),
+            is_merchant: stage.tree(id).is_some_and(|tree| tree.name() == merchant::NAME),
+            doing: stage.running(id).pop().map(Label),
+            telegraph,
+        }
+    }
+}
+
+impl Serialize for Label {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.0.name())
+    }
+}
+
+fn pixel(Vec2(x, y): Vec2) -> [i32; 2] {
+    [x.round() as i32, y.round() as i32]
+}

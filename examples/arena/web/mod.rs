@@ -1,0 +1,62 @@
+//! The page, the status and the players' sockets.
+
+mod socket;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::{MethodRouter, get};
+use axum::{Json, Router};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
+
+use crate::lobby::Lobby;
+
+/// Besides WebSockets. Without a limit, idle callers could use up the files that the store needs.
+const MAX_CONNECTIONS: usize = 512;
+const HEADER_LIMIT: Duration = Duration::from_secs(5);
+const CONNECTION_LIMIT: Duration = Duration::from_secs(600);
+
+fn router(lobby: Arc<Lobby>) -> Router {
+    let status = async |State(lobby): State<Arc<Lobby>>| Json(lobby.status());
+    Router::new()
+        .route("/", file("text/html", include_str!("../page/index.html")))
+        .route("/style.css", file("text/css", include_str!("../page/style.css")))
+        .route("/main.js", file("text/javascript", include_str!("../page/main.js")))
+        .route("/link.js", file("text/javascript", include_str!("../page/link.js")))
+        .route("/draw.js", file("text/javascript", include_str!("../page/draw.js")))
+        .route("/status", get(status))
+        .route("/play/{token}", get(socket::join))
+        .with_state(lobby)
+}
+
+fn file(kind: &'static str, text: &'static str) -> MethodRouter<Arc<Lobby>> {
+    get(async move || ([(CONTENT_TYPE, format!("{kind}; charset=utf-8"))], text))
+}
+
+/// As `axum::serve`, with limits on how many connections there are and how long they may dawdle.
+pub(crate) async fn serve(listener: TcpListener, lobby: Arc<Lobby>) {
+    let service = TowerToHyperService::new(router(lobby));
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_LIMIT).max_buf_size(16 << 10);
+
+    while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            sleep(Duration::from_millis(50)).await;
+            continue;
+        };
+        let _ = stream.set_nodelay(true);
+        let connection = http.serve_connection(TokioIo::new(stream), service.clone());
+        tokio::spawn(async move {
+            let _ = timeout(CONNECTION_LIMIT, connection.with_upgrades()).await;
+            drop(place);
+        });
+    }
+}

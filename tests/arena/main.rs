@@ -1,0 +1,7 @@
+//! The arena, as real processes: `cargo test --test arena`.
+
+mod clients;
+mod drill;
+mod flags;
+mod page;
+mod support;

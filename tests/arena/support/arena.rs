@@ -1,0 +1,106 @@
+//! An arena process.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::LazyLock;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::net::TcpStream;
+use tokio::process::{Child, ChildStdout, Command};
+use tokio::time::timeout;
+
+use super::{PATIENCE, eventually};
+
+/// Cargo does not build examples for a named test, so this does, in the tests' own profile.
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let build = std::process::Command::new(env!("CARGO"))
+        .args(["build", "--example", "arena", "--message-format", "json-render-diagnostics"])
+        .args((!cfg!(debug_assertions)).then_some("--release"))
+        .stderr(Stdio::inherit())
+        .output()
+        .unwrap();
+    assert!(build.status.success(), "the arena does not build");
+    let mut messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter::<Value>();
+    messages.find_map(|message| Some(message.ok()?["executable"].as_str()?.into())).unwrap()
+});
+
+/// The arena with no flags yet.
+pub(crate) fn command() -> Command {
+    let mut command = Command::new(&*PROGRAM);
+    command.kill_on_drop(true);
+    command
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Status {
+    pub role: String,
+    pub epoch: u64,
+    pub frame: u64,
+    pub npcs: u32,
+    pub players: u32,
+    pub first_frame: Option<u64>,
+}
+
+pub(crate) struct Arena {
+    pub address: SocketAddr,
+    child: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Arena {
+    pub(crate) async fn start(flags: &[&str]) -> Self {
+        Self::start_from(command().args(flags)).await
+    }
+
+    pub(crate) async fn start_from(command: &mut Command) -> Self {
+        let command = command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let first = lines.next_line().await.unwrap().expect("the arena did not start");
+        let address = first.strip_prefix("listening on http://").unwrap().parse().unwrap();
+        Self { address, child, lines }
+    }
+
+    pub(crate) fn url(&self, path: &str) -> String {
+        format!("http://{}{path}", self.address)
+    }
+
+    /// The body of the answer to a `GET`.
+    pub(crate) async fn get(&self, path: &str) -> String {
+        let (mut stream, mut reply) =
+            (TcpStream::connect(self.address).await.unwrap(), String::new());
+        let request = format!("GET {path} HTTP/1.0\r\nHost: {}\r\n\r\n", self.address);
+        stream.write_all(request.as_bytes()).await.unwrap();
+        timeout(PATIENCE, stream.read_to_string(&mut reply)).await.unwrap().unwrap();
+        reply.split_once("\r\n\r\n").unwrap().1.to_owned()
+    }
+
+    pub(crate) async fn status(&self) -> Status {
+        serde_json::from_str(&self.get("/status").await).unwrap()
+    }
+
+    /// Waits until it is the host, and `test` holds.
+    pub(crate) async fn hosts(&self, what: &str, test: impl Fn(&Status) -> bool) -> Status {
+        let is_met = |status: &Status| status.role == "host" && test(status);
+        eventually(what, async || Some(self.status().await).filter(is_met)).await
+    }
+
+    pub(crate) fn signal(&self, signal: Signal) {
+        let pid = self.child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        kill_process(pid.expect("the arena has ended"), signal).unwrap();
+    }
+
+    /// Waits for it to end well, and gives all that it printed.
+    pub(crate) async fn finish(mut self) -> Vec<String> {
+        let mut printed = Vec::new();
+        while let Some(line) = timeout(PATIENCE, self.lines.next_line()).await.unwrap().unwrap() {
+            printed.push(line);
+        }
+        assert!(self.child.wait().await.unwrap().success(), "{printed:#?}");
+        printed
+    }
+}
