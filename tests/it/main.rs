@@ -6,6 +6,7 @@ mod choosing;
 mod custom;
 mod draw;
 mod guards;
+mod kit;
 mod migration;
 mod parity;
 mod scene;
