@@ -254,6 +254,7 @@ fn take_back(
 
 #[derive(Serialize, Deserialize)]
 struct SavedTask {
+    has_begun: bool,
     is_listening: bool,
     notes: Option<SavedNotes>,
 }
@@ -262,6 +263,7 @@ impl<F> Serialize for Task<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let notes = self.notes.as_ref().map(|notes| notes.save()).transpose();
         let saved = SavedTask {
+            has_begun: self.has_begun() || self.flags & flag::RESUMED != 0,
             is_listening: self.is_listening(),
             notes: notes.map_err(|error| ser::Error::custom(error.through_postcard()))?,
         };
@@ -272,10 +274,11 @@ impl<F> Serialize for Task<F> {
 impl<'de, F> Deserialize<'de> for Task<F> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let saved = SavedTask::deserialize(deserializer)?;
+        let resumed = if saved.has_begun { flag::RESUMED } else { 0 };
         let listening = if saved.is_listening { flag::WAS_LISTENING } else { 0 };
         Ok(Self {
             notes: saved.notes.map(|notes| Recycled::new(Notes::load(notes))),
-            flags: flag::RESUMED | listening,
+            flags: resumed | listening,
             future: None,
         })
     }
