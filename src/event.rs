@@ -1,10 +1,9 @@
 //! What observers are told.
 
+use std::fmt;
 use std::time::Duration;
 
 use crate::{AgentId, NodeRef, Outcome, StopReason};
-
-pub(crate) type Observer = Box<dyn FnMut(&Event) + Send>;
 
 /// Something happened to one node of one agent.
 ///
@@ -39,4 +38,34 @@ pub enum EventKind {
     Ended(Outcome),
     /// What it had asked to stop was not done by the deadline, and is about to be dropped.
     GraceExpired,
+    /// A poll has left this leaf running, which was not running before it.
+    #[non_exhaustive]
+    LeafChanged {
+        /// The leaf whose place it takes, if one has gone in the same poll.
+        from: Option<NodeRef>,
+    },
+    /// The agent was paused or, if the event is silent, is leaving to live on elsewhere or mirrors
+    /// another host. The node is the root.
+    Suspended,
+    /// The agent's pause is over or, if the event is silent, it has been restored. The node is the
+    /// root.
+    Resumed,
+}
+
+impl fmt::Display for EventKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Started => f.write_str("started"),
+            Self::StopRequested(StopReason { cause, by }) => {
+                write!(f, "asked to stop ({cause:?})")?;
+                by.iter().try_for_each(|by| write!(f, " by {:?}", by.path()))
+            }
+            Self::Ended(Ok(())) => f.write_str("ended: succeeded"),
+            Self::Ended(Err(halt)) => write!(f, "ended: {halt}"),
+            Self::GraceExpired => f.write_str("grace expired"),
+            Self::LeafChanged { .. } => f.write_str("is the running leaf"),
+            Self::Suspended => f.write_str("suspended"),
+            Self::Resumed => f.write_str("resumed"),
+        }
+    }
 }

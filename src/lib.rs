@@ -33,6 +33,7 @@
 //! | move agents to another host | [`Snapshot`], [`Restore`], [`Replica`] |
 //! | keep a zone running when its host dies | [`migration`] |
 //! | draw a tree | [`draw`] |
+//! | see what agents are doing | [`observe`], [`Event`] |
 //! | test a tree | [`testing`] |
 
 mod base;
@@ -46,6 +47,7 @@ mod event;
 mod mailbox;
 pub mod migration;
 pub mod node;
+pub mod observe;
 pub mod prelude;
 mod protocol;
 mod snapshot;

@@ -8,6 +8,7 @@ use tokio::sync::oneshot;
 use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 
 use super::exit::Exit;
+use super::observing::Scrutiny;
 use super::saving::mapping::Mapping;
 use crate::base::time::Nanos;
 use crate::protocol::clock::Clock;
@@ -27,7 +28,18 @@ pub(super) struct Duties {
     pub(super) errand: Option<Errand>,
     pub(super) silent: Vec<Silent>,
     pub(super) reload: Option<Arc<Mapping>>,
-    pub(super) is_observed: bool,
+    pub(super) scrutiny: Scrutiny,
+}
+
+impl Duties {
+    /// Whether the agent would do the same without them.
+    pub(super) fn is_empty(&self) -> bool {
+        let Self { clock, tokens, within, next, errand, silent, reload, scrutiny } = self;
+        (*clock, *scrutiny) == Default::default()
+            && tokens.0.is_empty()
+            && silent.is_empty()
+            && matches!((within, next, errand, reload), (None, None, None, None))
+    }
 }
 
 /// Tokens that stop an agent or a whole stage.

@@ -5,6 +5,7 @@
 mod duties;
 pub(crate) mod exit;
 mod mind;
+mod observing;
 pub(crate) mod run;
 pub(crate) mod saving;
 pub(crate) mod stage;

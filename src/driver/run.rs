@@ -1,6 +1,6 @@
 //! One agent as a future.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
@@ -20,6 +20,7 @@ use super::saving::capture::capture_run;
 use super::turn::{Advanced, Occasion};
 use super::without_budget;
 use crate::base::time::{Nanos, Time};
+use crate::observe::Observer;
 use crate::protocol::host::{Call, Host};
 use crate::protocol::loan::Loan;
 use crate::protocol::scope::Tick;
@@ -102,7 +103,8 @@ pub struct Run<A: 'static, W: 'static = ()> {
 }
 
 impl<A: 'static, W: 'static> Run<A, W> {
-    pub(super) fn new(mind: Mind, agent: A, world: W, tick: Tick) -> Self {
+    pub(super) fn new(mind: Mind, agent: A, world: W, mut tick: Tick) -> Self {
+        tick.observers.never_pause = true;
         Self {
             mind,
             parts: Some((agent, world)),
@@ -159,10 +161,22 @@ impl<A: 'static, W: 'static> Run<A, W> {
         self
     }
 
-    /// Calls `observer` with each of the run's events.
-    pub fn observe(mut self, observer: impl FnMut(&Event) + Send + 'static) -> Self {
-        self.tick.observer = Some(RefCell::new(Box::new(observer)));
+    /// Calls `observer` as nodes start, stop and end. It is short for adding an [`Observer`] that
+    /// is for [nodes only](Observer::nodes_only).
+    pub fn observe(self, observer: impl FnMut(&Event) + Send + 'static) -> Self {
+        self.add_observer(Observer::new(observer).nodes_only())
+    }
+
+    /// Adds an observer beside any others.
+    pub fn add_observer(mut self, observer: Observer) -> Self {
+        self.tick.observers.add(observer);
         self.tick.observes_all = true;
+        self
+    }
+
+    /// Switches [`tracing`] on, as [`Stage::set_traced`](crate::Stage::set_traced) does.
+    pub fn traced(mut self) -> Self {
+        self.mind.duties().scrutiny.is_traced = true;
         self
     }
 
@@ -208,6 +222,9 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
         }
         (tick.now, tick.frame) = (first_time.advanced(elapsed), frame);
 
+        if let Some(id) = tick.observers.arrivals.pop() {
+            mind.report_arrival(id, tick);
+        }
         let mut snapshot = None;
         if let Some(stop) = this.tokens.poll(task.waker()) {
             let capture = this.capture.filter(|_| stop == Stop::Suspend);

@@ -114,9 +114,9 @@ impl Mind {
     }
 
     /// Gives the present tree its turn, with everything that an agent can have been told.
-    pub(super) fn take_turn(&mut self, loan: Loan<'_>, occasion: Occasion<'_>) -> Advanced {
+    pub(super) fn turn(&mut self, loan: Loan<'_>, occasion: Occasion<'_>, hooks: u8) -> Advanced {
         let Occasion { id, tick, waker, .. } = occasion;
-        let hooks = self.hooks(tick);
+        let hooks = hooks | self.take_nudge();
         let Self { tree, run, extras, duties, stop } = self;
         let mut scope = Scope::new(loan, tick, tree, id, extras);
         scope.hooks.set(hooks);
@@ -162,19 +162,9 @@ impl Mind {
         Advanced::Sleeps(duties.clock.to_driver(wake_at, tick.now))
     }
 
-    /// The reasons for nodes to leave the fast path in this turn.
-    fn hooks(&self, tick: &Tick) -> u8 {
+    /// The hook for a turn that must reach every running node.
+    fn take_nudge(&self) -> u8 {
         let mut hooks = 0;
-        let is_chosen = self.duties.as_ref().is_some_and(|duties| duties.is_observed);
-        if tick.observer.is_some() && (tick.observes_all || is_chosen) {
-            hooks |= hook::OBSERVED;
-            let mut ledger = self.extras().ledger.borrow_mut();
-            ledger.trail.get_or_insert_with(|| {
-                let mut running = Vec::new();
-                self.survey(|node, _| running.push((node, ())));
-                running.into_iter().collect()
-            });
-        }
         if let Some(extras) = self.extras.get().filter(|extras| extras.wants_nudge()) {
             extras.is_nudged.set(false);
             hooks |= hook::NUDGED;

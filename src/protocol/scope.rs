@@ -1,6 +1,6 @@
 //! What a driver lends a tree for the length of one poll.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::ops::Deref;
 use std::sync::Arc;
 use std::task::Waker;
@@ -11,13 +11,13 @@ use super::definition::Definition;
 use super::extras::{Extras, Ledger};
 use super::label::NodeId;
 use super::loan::Loan;
+use super::observers::Observers;
 use super::outline::NodeRef;
 use super::stop::Request;
 use super::task::LeafCells;
 use crate::base::id::Birth;
 use crate::base::random::{draw, unit};
 use crate::base::time::{FrameStamp, Nanos, Time};
-use crate::event::Observer;
 use crate::{AgentId, Board, Outcome};
 
 /// What is the same for all agents that are polled together.
@@ -35,9 +35,11 @@ pub(crate) struct Tick {
     pub(crate) epoch: u64,
     /// The mark of the last durable snapshot, if anyone is keeping them.
     pub(crate) durable: Option<watch::Receiver<u64>>,
-    pub(crate) observer: Option<RefCell<Observer>>,
-    /// Whether the observer is told of every agent, rather than of chosen ones.
+    pub(crate) observers: Observers,
+    /// Whether any of them wants every agent, rather than chosen ones.
     pub(crate) observes_all: bool,
+    pub(crate) preemptions: Cell<u64>,
+    pub(crate) expired_graces: Cell<u64>,
     pub(crate) passes_panics_on: bool,
 }
 
@@ -53,8 +55,10 @@ impl Default for Tick {
             mark: 0,
             epoch: 0,
             durable: None,
-            observer: None,
+            observers: Observers::default(),
             observes_all: false,
+            preemptions: Cell::new(0),
+            expired_graces: Cell::new(0),
             passes_panics_on: false,
         }
     }
@@ -66,6 +70,12 @@ pub(crate) mod hook {
     pub(crate) const OBSERVED: u8 = 1;
     /// Something changed that no waker reported, such as an order given by hand.
     pub(crate) const NUDGED: u8 = 2;
+    /// Events and the game's own lines are logged.
+    pub(crate) const TRACED: u8 = 4;
+    /// A watchdog is timing the leaves.
+    pub(crate) const TIMED: u8 = 8;
+    /// Either of the reasons to know which node has the thread.
+    pub(crate) const FOCUSED: u8 = TRACED | TIMED;
 }
 
 /// One agent's surroundings.

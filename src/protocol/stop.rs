@@ -195,6 +195,13 @@ impl Scope<'_> {
                 (stopping, within == Nanos::ZERO)
             }
             None => {
+                // A decorator may repeat the request of a node above it.
+                let is_repeated = self.request.get().is_some_and(|outer| outer.by == request.by);
+                if matches!(request.cause, StopCause::Guard | StopCause::Reconsidered)
+                    && !is_repeated
+                {
+                    self.tick.preemptions.update(|count| count + 1);
+                }
                 let grace = self.grace.get().unwrap_or(self.tick.grace);
                 let deadline = self.now.after(grace.min(within));
                 (Stopping { request, deadline }, true)
@@ -216,6 +223,7 @@ impl Scope<'_> {
                 Target::Tree => NodeId::ROOT,
                 Target::Node(span) | Target::Children(span) => span.start,
             };
+            self.tick.expired_graces.update(|count| count + 1);
             self.emit(node, || EventKind::GraceExpired);
         }
         Poll::Ready(ended)

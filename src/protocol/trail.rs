@@ -19,19 +19,20 @@ impl Scope<'_> {
     }
 
     pub(crate) fn emit(&self, node: NodeId, kind: impl FnOnce() -> EventKind) {
-        if let Some(observer) = self.tick.observer.as_ref().filter(|_| self.is_observed()) {
+        if self.is_observed() {
             let kind = kind();
             if self.tree.outline.node(node).names.is_helper && kind != EventKind::GraceExpired {
                 return;
             }
-            (observer.borrow_mut())(&Event {
+            let event = Event {
                 agent: self.agent,
                 frame: self.tick.frame,
                 time: self.now.into(),
                 node: self.node_ref(node),
                 kind,
                 silent: self.is_silent.get(),
-            });
+            };
+            self.tick.observers.tell(&event, self.hooks.get() & hook::TRACED != 0);
         }
     }
 
@@ -47,12 +48,14 @@ impl Scope<'_> {
                 self.emit(node, || EventKind::Started);
             }
         }
+        self.focus_on(node);
         self.is_nudged()
     }
 
     /// A node has ended by itself. Returns what its parent is told.
     #[cold]
     pub(crate) fn ended(&self, span: Span, outcome: Outcome) -> Outcome {
+        self.focus_on(self.tree.outline.node(span.start).parent.unwrap_or(span.start));
         self.report_ends(span, outcome);
         self.settle(span, outcome)
     }
@@ -70,10 +73,18 @@ impl Scope<'_> {
     pub(crate) fn stop_arrived(&self, node: NodeId, request: Request) {
         // A leaf that is not listening is dropped next, and is to blame if that panics.
         self.node.set(node);
+        if self.is_observed() {
+            self.report_stop(node, request);
+        }
+    }
+
+    #[cold]
+    fn report_stop(&self, node: NodeId, request: Request) {
         let has_started = || self.in_ledger(|ledger| ledger.trail.as_ref()?.get(node).copied());
-        if self.is_observed() && request.is_fresh && has_started().is_some() {
+        if request.is_fresh && has_started().is_some() {
             self.emit(node, || EventKind::StopRequested(self.reason(request)));
         }
+        self.focus_on(node);
     }
 
     /// A node has ended after a stop request.

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::FRAME;
 use crate::base::lock;
+use crate::observe::{Observer, ObserverId};
 use crate::{
     AgentId, Behavior, Board, Event, EventKind, Exit, Key, Outcome, Restore, Snapshot, Stage,
     Topic, Tree, TreeError, Value,
@@ -26,6 +27,7 @@ pub struct Trial<A: 'static, W: 'static = ()> {
     board: Board,
     exit: Option<Exit<A>>,
     events: Arc<Mutex<Vec<Event>>>,
+    observer: ObserverId,
 }
 
 impl<A: Send + 'static> Trial<A> {
@@ -47,8 +49,8 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
     pub fn of(tree: &Tree<A, W>, agent: A, world: W) -> Self {
         let (mut stage, events) = (Stage::new(), Arc::default());
         let id = stage.spawn(tree, agent);
-        let board = prepare(&mut stage, id, &events);
-        Self { stage, id, world, board, exit: None, events }
+        let (board, observer) = prepare(&mut stage, id, &events);
+        Self { stage, id, world, board, exit: None, events, observer }
     }
 
     /// Runs one frame, unless the tree has ended.
@@ -116,14 +118,14 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
         };
         let bytes = self.stage.snapshot().expect("the stage is saved").to_bytes();
         let snapshot = Snapshot::from_bytes(&bytes).expect("the snapshot decodes");
-        self.stage.observe(|_| {});
+        self.stage.remove_observer(self.observer);
         self.stage.suspend_all();
         self.stage.flush(&mut self.world);
 
         let restore = Restore::new(&snapshot, other_trees.iter().copied().chain([&tree]));
         let restore = self.board.parent().iter().fold(restore, Restore::board);
         self.stage = restore.into_stage().expect("the snapshot is restored");
-        self.board = prepare(&mut self.stage, self.id, &self.events);
+        (self.board, self.observer) = prepare(&mut self.stage, self.id, &self.events);
         self
     }
 
@@ -227,11 +229,12 @@ fn prepare<A: Send, W>(
     stage: &mut Stage<A, W>,
     id: AgentId,
     events: &Arc<Mutex<Vec<Event>>>,
-) -> Board {
+) -> (Board, ObserverId) {
     let events = Arc::clone(events);
-    stage.observe(move |event| lock(&events).extend((event.agent == id).then(|| event.clone())));
+    let record = Observer::new(move |event| lock(&events).push(event.clone()));
+    let observer = stage.add_observer(record.of([id]).nodes_only());
     stage.pass_panics_on(true);
-    stage.board(id).expect("the agent is on the stage")
+    (stage.board(id).expect("the agent is on the stage"), observer)
 }
 
 impl<A: Send, W> fmt::Debug for Trial<A, W> {

@@ -181,7 +181,9 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
             naturalise(&mut agent.mind, id, header, header.now, &BTreeMap::new());
         }
         self.overwrite_boards();
-        Ok(Run::new(agent.mind, agent.data, world, tick_of(header)))
+        let mut tick = tick_of(header);
+        tick.observers.arrivals.push(AgentId::SOLE);
+        Ok(Run::new(agent.mind, agent.data, world, tick))
     }
 
     fn given_boards(&self) -> Result<HashMap<String, SharedBoard>, RestoreError> {
@@ -239,6 +241,7 @@ impl<A: 'static> Revived<A> {
     /// Every restored agent is polled on the next tick, which sets its timers and subscriptions.
     fn place<W: 'static>(self, stage: &mut Stage<A, W>) {
         stage.place(self.id, self.agent);
+        stage.tick.observers.arrivals.push(self.id);
         if self.is_called {
             stage.schedule.called.insert(self.id.index());
         }

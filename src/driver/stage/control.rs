@@ -103,12 +103,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     ///
     /// A paused leaf keeps whatever it holds or is queued for, such as a lock.
     pub fn pause(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
-        let now = self.tick.now;
-        let mind = &mut self.get_mut(id)?.mind;
-        if mind.stop.is_none() {
-            mind.duties().clock.pause(now);
-        }
-        Ok(())
+        self.hold(id, false)
     }
 
     /// Ends a pause.

@@ -1,24 +1,29 @@
 //! Many agents, stepped by the game.
 
 pub(super) mod cast;
+mod census;
 mod control;
+mod figures;
 mod handle;
 mod lender;
 mod node_control;
+mod observing;
 mod post;
 mod rate;
 mod schedule;
 mod sweep;
 mod tick;
 
-use std::cell::RefCell;
 use std::fmt;
 use std::time::Duration;
 
 use self::cast::{Agent, Slot};
+pub use self::census::Census;
+pub use self::figures::Figures;
 use self::handle::Inbox;
 pub use self::handle::{HandleError, StageHandle};
 pub use self::node_control::{ControlError, NodeControl};
+pub use self::observing::Activity;
 use self::post::Post;
 pub use self::rate::FixedRate;
 use self::schedule::Schedule;
@@ -27,7 +32,7 @@ use super::mind::Mind;
 use crate::protocol::scope::Tick;
 use crate::protocol::stop::{Order, Stop};
 use crate::{
-    AgentId, Board, Event, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, SharedBoard, Topic, Tree,
+    AgentId, Board, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, SharedBoard, Topic, Tree,
 };
 
 /// Many agents of type `A`, on any number of trees, stepped by the game in a world of type `W`.
@@ -72,6 +77,7 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     /// The stop that a token has called for, which holds for later agents too.
     closing: Option<Stop>,
     inbox: Option<Inbox<A, W>>,
+    figures: Figures,
 }
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
@@ -95,6 +101,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             tokens: Tokens::default(),
             closing: None,
             inbox: None,
+            figures: Figures::default(),
         }
     }
 
@@ -237,13 +244,6 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// than a crash.
     pub fn pass_panics_on(&mut self, pass_on: bool) {
         self.tick.passes_panics_on = pass_on;
-    }
-
-    /// Calls `observer` with the events of every agent, in place of any earlier observer.
-    #[doc(alias = "RunningActionChanged")]
-    pub fn observe(&mut self, observer: impl FnMut(&Event) + Send + 'static) {
-        self.tick.observer = Some(RefCell::new(Box::new(observer)));
-        self.tick.observes_all = true;
     }
 }
 

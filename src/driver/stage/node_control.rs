@@ -116,7 +116,7 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
         if self.stage.get(self.id)?.mind.stop.is_some() {
             return Err(ControlError::Stopping(self.id));
         }
-        self.stage.pause(self.id)?;
+        self.stage.hold(self.id, true)?;
         self.stage.call(self.id)?.duties().silent.push(change);
         Ok(())
     }

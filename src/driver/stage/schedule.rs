@@ -18,6 +18,8 @@ pub(in crate::driver) struct Schedule {
     pub(in crate::driver) called: BitSet,
     pub(super) timers: Timers,
     pub(super) wakers: Wakers,
+    /// The turns that have been taken in this tick.
+    pub(super) polls: u64,
 }
 
 impl Schedule {
@@ -30,6 +32,7 @@ impl Schedule {
     }
 
     pub(super) fn begin_tick(&mut self, now: Time) {
+        self.polls = 0;
         mem::swap(&mut self.due, &mut self.next);
         // A tick that a panic cut short leaves some behind.
         while let Some(slot) = self.next.pop_first() {
@@ -67,6 +70,7 @@ impl Schedule {
 
     /// The slot is being polled out of turn, which stands for the poll that it was due.
     pub(super) fn spend_turn(&mut self, slot: usize) {
+        self.polls += 1;
         self.due.remove(slot);
     }
 

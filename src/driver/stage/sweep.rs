@@ -37,6 +37,7 @@ struct Cursor<'a, 'b, A> {
     slots: &'b Lender<'a, A>,
     due: &'b mut BitSet,
     next: &'b mut BitSet,
+    polls: &'b mut u64,
     index: usize,
     /// Of the present word, those still to poll and those that want the next frame.
     unpolled: Batch,
@@ -57,6 +58,7 @@ impl<'a, A> Cursor<'a, '_, A> {
             let Some(index) = self.unpolled.pop_first() else {
                 self.next.insert_batch(self.busy);
                 self.unpolled = self.due.take_first_batch().ok_or(None)?;
+                *self.polls += u64::from(self.unpolled.len());
                 self.busy = self.unpolled.emptied();
                 self.fetched =
                     self.fetched.checked_sub(1).unwrap_or_else(|| prefetch(self.slots, self.due));
@@ -106,15 +108,15 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         end: &mut Option<End>,
     ) -> Option<(usize, Interruption)> {
         let Self { slots, post, schedule, tick, .. } = self;
-        let Schedule { due, next, timers, wakers, .. } = schedule;
+        let Schedule { due, next, timers, wakers, polls, .. } = schedule;
         if tick.observes_all {
-            return Some((due.pop_first()?, Interruption::NotPlain));
+            return Some((due.pop_first().inspect(|_| *polls += 1)?, Interruption::NotPlain));
         }
         let neighbours = Neighbours { slots: Lender::new(slots), post };
         let host: &dyn Host<A, W> = &neighbours;
         let (unpolled, busy) = Default::default();
         let slots = &neighbours.slots;
-        let mut cursor = Cursor { slots, due, next, index: 0, unpolled, busy, fetched: 0 };
+        let mut cursor = Cursor { slots, due, next, polls, index: 0, unpolled, busy, fetched: 0 };
 
         // SAFETY: the lender is new.
         let halted = unsafe { cursor.lend_next() }.and_then(|(id, Agent { mind, data })| {
@@ -142,6 +144,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
                 run = &mut mind.run;
             }
         });
+        *cursor.polls -= u64::from(cursor.unpolled.len());
         cursor.due.insert_batch(cursor.unpolled);
         cursor.next.insert_batch(cursor.busy);
         Some((cursor.index, halted.map_or_else(|halted| halted, Some)?))

@@ -3,7 +3,7 @@
 use std::mem;
 use std::panic::resume_unwind;
 use std::task::Waker;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Stage;
 use super::sweep::Interruption;
@@ -30,12 +30,14 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub fn tick(&mut self, world: &mut W, dt: Duration) {
         without_budget(|| {
             self.take_instructions(world);
+            let began = Instant::now();
             self.tick.dt = dt.into();
             self.tick.now = self.tick.now.advanced(self.tick.dt);
             self.tick.frame = self.frames;
             self.frames = self.frames.wrapping_add(1);
             self.schedule.begin_tick(self.tick.now);
 
+            self.report_arrivals();
             self.serve_calls(world, true);
             let mut from = 0;
             loop {
@@ -51,6 +53,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
                 self.conclude(index, end);
                 self.serve_calls(world, true);
             }
+            self.figures.note_tick(self.schedule.polls, began.elapsed());
         });
     }
 
@@ -59,6 +62,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub fn flush(&mut self, world: &mut W) {
         without_budget(|| {
             self.take_instructions(world);
+            self.report_arrivals();
             self.serve_calls(world, false);
         });
     }
@@ -138,6 +142,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             desk.vacant.insert(id.index());
         }
         self.len -= 1;
+        self.figures.panics += u64::from(end.ending == Ending::Panicked);
         self.schedule.clear(id.index());
 
         if !desk.exit_watchers.is_empty() {

@@ -1,0 +1,133 @@
+//! Counting the agents in each node, a slice at a time.
+
+use std::sync::Arc;
+
+use super::Stage;
+use crate::driver::mind::Mind;
+use crate::protocol::label::NodeId;
+use crate::protocol::outline::Outline;
+use crate::{AgentId, NodeRef};
+
+/// How many agents are in each node of each tree. [`Stage::count`] fills it in slices, so that a
+/// large crowd can be counted over several ticks.
+///
+/// ```
+/// use arborway::{observe::Census, prelude::*, testing::FRAME};
+///
+/// let is_tired = condition("tired", |hour: &u32, _| *hour >= 20);
+/// let tree = Tree::new("peasant", selector((sequence((is_tired, idle().named("sleep"))), idle())));
+/// let mut stage = Stage::new();
+/// (0..24).for_each(|hour| _ = stage.spawn(&tree, hour));
+///
+/// let mut census = Census::new();
+/// while !census.is_complete() {
+///     stage.tick(&mut (), FRAME);
+///     stage.count(&mut census, 10);
+/// }
+/// assert_eq!(census.agents_in(&tree.find("sleep").unwrap()), 4);
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Census {
+    next_slot: usize,
+    is_complete: bool,
+    trees: Vec<TreeTally>,
+    uncounted: usize,
+}
+
+#[derive(Clone, Debug)]
+struct TreeTally {
+    outline: Arc<Outline>,
+    agents: usize,
+    nodes: Vec<NodeTally>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct NodeTally {
+    agents: usize,
+    first: Vec<AgentId>,
+}
+
+impl Census {
+    /// The most trees that are told apart. A tree that is built twice counts twice.
+    pub const MAX_TREES: usize = 256;
+    /// The most agents that are named for one node.
+    pub const MAX_NAMED: usize = 60;
+
+    /// A census of everyone, not yet begun.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A census of the agents that come after `id`, to name more of them.
+    pub fn after(id: AgentId) -> Self {
+        Self { next_slot: id.index().saturating_add(1), ..Self::default() }
+    }
+
+    /// Whether it has come to the end of the stage.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// The root of each tree that was met, and how many agents run it.
+    pub fn trees(&self) -> impl Iterator<Item = (NodeRef, usize)> {
+        self.trees.iter().map(|tree| (NodeRef::new(&tree.outline, NodeId::ROOT), tree.agents))
+    }
+
+    /// How many agents were left out for running a tree past [the limit](Self::MAX_TREES).
+    pub fn uncounted(&self) -> usize {
+        self.uncounted
+    }
+
+    /// How many agents were in `node` when they were counted.
+    pub fn agents_in(&self, node: &NodeRef) -> usize {
+        self.tally(node).map_or(0, |tally| tally.agents)
+    }
+
+    /// The [first few](Self::MAX_NAMED) of them.
+    pub fn first_in(&self, node: &NodeRef) -> &[AgentId] {
+        self.tally(node).map_or(&[], |tally| &tally.first)
+    }
+
+    fn tally(&self, node: &NodeRef) -> Option<&NodeTally> {
+        Some(&self.trees[self.place_of(&node.outline)?].nodes[node.id.index()])
+    }
+
+    fn place_of(&self, outline: &Arc<Outline>) -> Option<usize> {
+        self.trees.iter().position(|tree| Arc::ptr_eq(&tree.outline, outline))
+    }
+
+    fn add(&mut self, id: AgentId, mind: &Mind) {
+        let outline = &mind.tree.outline;
+        let place = self.place_of(outline).unwrap_or(self.trees.len());
+        if place == Self::MAX_TREES {
+            return self.uncounted += 1;
+        }
+        if place == self.trees.len() {
+            let nodes = vec![NodeTally::default(); outline.nodes.len()];
+            self.trees.push(TreeTally { outline: Arc::clone(outline), agents: 0, nodes });
+        }
+        let tree = &mut self.trees[place];
+        tree.agents += 1;
+        mind.survey(|node, _| {
+            let tally = &mut tree.nodes[node.index()];
+            tally.agents += 1;
+            if tally.agents <= Self::MAX_NAMED {
+                tally.first.push(id);
+            }
+        });
+    }
+}
+
+impl<A: Send + 'static, W: 'static> Stage<A, W> {
+    /// Carries a census on over at most `limit` more agents. It runs no leaf.
+    pub fn count(&self, census: &mut Census, limit: usize) {
+        let slice = self.slots.iter().enumerate().skip(census.next_slot).take(limit);
+        for (index, slot) in slice {
+            if let Some(agent) = &slot.agent {
+                census.add(slot.id(index), &agent.mind);
+            }
+            census.next_slot = index + 1;
+        }
+        census.is_complete = census.next_slot >= self.slots.len();
+    }
+}

@@ -1,0 +1,48 @@
+//! What a stage counts, for a metrics system.
+
+use std::time::Duration;
+
+use super::Stage;
+
+/// A stage's counters. Totals are since it was made or restored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Figures {
+    /// The agents on the stage.
+    pub agents: usize,
+    /// The agents that were polled in the last tick.
+    pub polls: u64,
+    /// How long the last tick took by the wall clock, less the calls of handles.
+    pub tick_time: Duration,
+    /// The sum of every `polls`.
+    pub total_polls: u64,
+    /// The sum of every `tick_time`.
+    pub total_tick_time: Duration,
+    /// The branches that a guard or a reactive choice has stopped.
+    pub preemptions: u64,
+    /// The stops that were not over by their deadline.
+    pub expired_graces: u64,
+    /// The agents that a panic has ended.
+    pub panics: u64,
+}
+
+impl Figures {
+    pub(super) fn note_tick(&mut self, polls: u64, time: Duration) {
+        (self.polls, self.tick_time) = (polls, time);
+        self.total_polls += polls;
+        self.total_tick_time += time;
+    }
+}
+
+impl<A: Send + 'static, W: 'static> Stage<A, W> {
+    /// The stage's counters, which are always kept.
+    #[doc(alias = "metrics", alias = "stats")]
+    pub fn figures(&self) -> Figures {
+        Figures {
+            agents: self.len,
+            preemptions: self.tick.preemptions.get(),
+            expired_graces: self.tick.expired_graces.get(),
+            ..self.figures
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Observing, tracing and stepping a stage's agents.
+
+use std::mem;
+use std::time::Duration;
+
+use super::Stage;
+use crate::base::time::Time;
+use crate::driver::mind::Mind;
+use crate::driver::observing::Scrutiny;
+use crate::observe::{Observer, ObserverId, Watchdog};
+use crate::protocol::label::NodeId;
+use crate::protocol::scope::Tick;
+use crate::{AgentId, Event, NoSuchAgent, NodeRef};
+
+/// A running node and its timers. Made by [`Stage::activity`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Activity {
+    /// The node.
+    pub node: NodeRef,
+    /// What is left of its wait, time limit or the like, if it has one.
+    pub time_left: Option<Duration>,
+    /// If it is beneath a request to stop, how long it has until it is dropped.
+    pub grace_left: Option<Duration>,
+}
+
+/// # Observing
+impl<A: Send + 'static, W: 'static> Stage<A, W> {
+    /// Calls `observer` as the nodes of any agent start, stop and end. It is short for adding an
+    /// [`Observer`] that is for [nodes only](Observer::nodes_only).
+    pub fn observe(&mut self, observer: impl FnMut(&Event) + Send + 'static) {
+        self.add_observer(Observer::new(observer).nodes_only());
+    }
+
+    /// Adds an observer beside any others. It is not told of the starts that came before.
+    #[doc(alias = "RunningActionChanged")]
+    pub fn add_observer(&mut self, observer: Observer) -> ObserverId {
+        for &id in observer.chosen().into_iter().flatten() {
+            if let Ok(agent) = self.get_mut(id) {
+                agent.mind.duties().scrutiny.is_chosen = true;
+            }
+        }
+        let id = self.tick.observers.add(observer);
+        self.tick.observes_all = self.tick.observers.want_everyone();
+        id
+    }
+
+    /// Drops an observer, and says whether it was there.
+    pub fn remove_observer(&mut self, id: ObserverId) -> bool {
+        let Some(observer) = self.tick.observers.remove(id) else { return false };
+        for &id in observer.chosen().into_iter().flatten() {
+            let is_chosen = self.tick.observers.have_chosen(id);
+            let _ = self.scrutinise(id, |scrutiny| scrutiny.is_chosen = is_chosen);
+        }
+        self.review_everyone();
+        true
+    }
+
+    /// Switches [`tracing`] on or off for one agent.
+    ///
+    /// Its events are logged at the debug level, and its nodes run in a span that has the fields
+    /// `agent` and `node`, so the game's own lines carry both. The target is `arborway`.
+    pub fn set_traced(&mut self, id: AgentId, is_traced: bool) -> Result<(), NoSuchAgent> {
+        self.scrutinise(id, |scrutiny| scrutiny.is_traced = is_traced)
+    }
+
+    /// Has `watchdog` time every leaf, or with `None` stops that.
+    pub fn set_watchdog(&mut self, watchdog: impl Into<Option<Watchdog>>) {
+        self.tick.observers.watchdog = watchdog.into();
+        self.review_everyone();
+    }
+
+    /// Lets an agent run for one more frame, and then [pauses](Self::pause) it.
+    pub fn step(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
+        self.scrutinise(id, |scrutiny| scrutiny.is_stepping = true)?;
+        self.schedule.wake(id.index());
+        self.resume(id)
+    }
+
+    /// Like [`running`](Self::running), with each node's timers.
+    pub fn activity(&self, id: AgentId) -> Vec<Activity> {
+        let Ok(agent) = self.get(id) else { return Vec::new() };
+        let (mind, mut deadlines) = (&agent.mind, Vec::new());
+        let outline = &mind.tree.outline;
+        mind.survey(|node, deadline| {
+            deadlines.extend(deadline.map(|deadline| (NodeRef::new(outline, node).id, deadline)));
+        });
+        let ledger = mind.extras.get().map(|extras| extras.ledger.borrow());
+        let dropped_at = |node: NodeId| {
+            let stops = &ledger.as_ref()?.stops;
+            let own = stops.nodes.iter().filter(|(at, _)| outline.node(*at).span.contains(node));
+            let is_above = |at| outline.node(at).span.descendants().contains(node);
+            let inherited = stops.children.iter().filter(|(at, _)| is_above(*at));
+            let all = own.chain(inherited).map(|(_, stopping)| stopping).chain(&stops.tree);
+            all.map(|stopping| stopping.deadline).min()
+        };
+        let now = mind.now(&self.tick);
+        let left = |deadline: Time| (deadline != Time::NEVER).then(|| deadline.since(now).into());
+        let describe = |node: NodeRef| {
+            let own = deadlines.iter().filter(|(at, _)| *at == node.id).map(|&(_, time)| time);
+            let grace_left = dropped_at(node.id).map(|time| left(time).unwrap_or(Duration::MAX));
+            Activity { time_left: own.min().and_then(left), grace_left, node }
+        };
+        self.running(id).into_iter().map(describe).collect()
+    }
+
+    /// Tells observers of the agents that have been restored since the last tick or flush.
+    pub(super) fn report_arrivals(&mut self) {
+        for id in mem::take(&mut self.tick.observers.arrivals) {
+            if let Ok(agent) = self.get(id) {
+                agent.mind.report_arrival(id, &self.tick);
+            }
+        }
+    }
+
+    /// Pauses an agent, unless it is stopping.
+    pub(super) fn hold(&mut self, id: AgentId, is_silent: bool) -> Result<(), NoSuchAgent> {
+        let (mind, tick) = self.mind_and_tick(id)?;
+        if mind.stop.is_none() {
+            mind.duties().clock.pause(tick.now);
+            mind.report_pause(id, tick, is_silent);
+        }
+        Ok(())
+    }
+
+    fn scrutinise(
+        &mut self,
+        id: AgentId,
+        change: impl FnOnce(&mut Scrutiny),
+    ) -> Result<(), NoSuchAgent> {
+        let (mind, tick) = self.mind_and_tick(id)?;
+        change(&mut mind.duties().scrutiny);
+        mind.relax(tick);
+        Ok(())
+    }
+
+    fn review_everyone(&mut self) {
+        let wants_everyone = self.tick.observers.want_everyone();
+        if mem::replace(&mut self.tick.observes_all, wants_everyone) && !wants_everyone {
+            let agents = self.slots.iter_mut().filter_map(|slot| slot.agent.as_mut());
+            agents.for_each(|agent| agent.mind.relax(&self.tick));
+        }
+    }
+
+    fn mind_and_tick(&mut self, id: AgentId) -> Result<(&mut Mind, &Tick), NoSuchAgent> {
+        let agent = self.slots.get_mut(id.index()).and_then(|slot| slot.get_mut(id));
+        Ok((&mut agent.ok_or(NoSuchAgent(id))?.mind, &self.tick))
+    }
+}
