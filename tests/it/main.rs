@@ -5,6 +5,7 @@ mod building;
 mod choosing;
 mod custom;
 mod draw;
+mod events;
 mod guards;
 mod kit;
 mod migration;
