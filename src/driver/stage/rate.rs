@@ -20,10 +20,11 @@ pub struct FixedRate {
 }
 
 impl FixedRate {
-    /// One frame in each `period`, catching up on at most 5. A period is from 1 µs to a year.
+    /// One frame in each `period`, catching up on at most 5. A period is from 1 ms, which is as
+    /// fine as tokio's timers are, to a year.
     pub fn new(period: Duration) -> Self {
         Self {
-            period: period.clamp(Duration::from_micros(1), Duration::from_hours(24 * 365)),
+            period: period.clamp(Duration::from_millis(1), Duration::from_hours(24 * 365)),
             catch_up: 5,
             next: None,
         }
@@ -43,7 +44,6 @@ impl FixedRate {
     /// No frame is lost if the future is dropped.
     pub async fn next_frame(&mut self) -> Duration {
         let now = Instant::now();
-        let oldest = now.checked_sub(self.period.saturating_mul(self.catch_up));
         let due = self.next.unwrap_or(now);
         if due > now {
             sleep_until(due).await;
@@ -51,7 +51,11 @@ impl FixedRate {
             // A loop that is behind must still let the timers and sockets of its leaves be served.
             yield_now().await;
         }
-        self.next = Some(oldest.map_or(due, |oldest| due.max(oldest)) + self.period);
+        // Read afresh, since the stall may have come during the wait. Only whole frames are given
+        // up, so the beat keeps its phase.
+        let missed = due.elapsed().as_nanos() / self.period.as_nanos();
+        let given_up = u32::try_from(missed).unwrap_or(u32::MAX).saturating_sub(self.catch_up);
+        self.next = Some(due + self.period * given_up + self.period);
         self.period
     }
 }
