@@ -10,6 +10,8 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    stopping: "docs/stopping.md",
+    time: "docs/time.md",
     blackboard: "docs/blackboard.md",
     coming_from: "docs/coming-from.md",
     hosts: "docs/hosts.md",
