@@ -50,6 +50,11 @@ use self::stop::Request;
 use crate::Outcome;
 
 /// What a parent or a driver can ask of a node.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a node",
+    label = "not a node",
+    note = "an async function becomes a node through `action(\"name\", f)`, and a closure through `condition` or `effect`"
+)]
 pub(crate) trait Protocol: Clone + Send + Sync + 'static {
     /// One agent's state in this node. The default has not begun; making it runs no user code.
     /// Whoever holds it drops it as soon as the node has ended.
@@ -110,6 +115,7 @@ pub(crate) enum Tests {
 #[diagnostic::on_unimplemented(
     message = "a node in this tree is not written for agent `{A}` and world `{W}`",
     label = "needs nodes for `Tree<{A}, {W}>`",
+    note = "the odd one out is `{Self}`",
     note = "every leaf takes `Cx<{A}, {W}>`, and every closure `|agent: &{A}, world: &{W}|`"
 )]
 pub(crate) trait Fits<A, W> {}

@@ -3,9 +3,14 @@
 mod board;
 mod building;
 mod choosing;
+mod compile;
+mod counting;
 mod custom;
 mod draw;
+mod drivers;
 mod events;
+mod faults;
+mod grid;
 mod guards;
 mod kit;
 mod migration;

@@ -95,6 +95,33 @@ fn a_panic_in_drop_at_a_force_stop_or_a_deadline_still_drops_the_rest() {
 }
 
 #[test]
+fn two_panics_in_drop_do_not_abort_the_process() {
+    let scenario = Scenario::new(join(vec![mine("a"), mine("b")])).at(2, Cue::ForceStop);
+    assert!(panic_of(&scenario.play()).ends_with("panicked: boom"));
+}
+
+#[test]
+fn with_in_a_guard_of_a_dropped_stage_says_to_use_try_with() {
+    struct Rash(std::sync::mpsc::Sender<String>);
+
+    impl Drop for Rash {
+        fn drop(&mut self) {
+            let panic = catch_unwind(|| Cx::<Npc>::current().with(|_, _| ())).unwrap_err();
+            let text = panic.downcast_ref::<&str>().map(ToString::to_string);
+            self.0.send(text.or_else(|| panic.downcast_ref().cloned()).unwrap()).unwrap();
+        }
+    }
+
+    let (sender, messages) = std::sync::mpsc::channel();
+    let leaf = act("a", async move |_| {
+        let _rash = Rash(sender);
+        pending().await
+    });
+    Scenario::new(leaf).at(1, Cue::DropDriver).play_on(Driver::Stage);
+    assert!(messages.try_recv().unwrap().contains("try_with"));
+}
+
+#[test]
 fn a_panic_in_drop_after_another_panic_keeps_the_first() {
     let record = play(join(vec![mine("mine"), bomb(1)]));
     assert_eq!(panic_of(&record), "tree/join/bomb: panicked: boom");

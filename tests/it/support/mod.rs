@@ -20,6 +20,7 @@ pub(crate) const SKIPPED: Outcome = Err(Halt::Skipped);
 pub(crate) const ERROR: Outcome = Err(Halt::Error);
 
 pub(crate) const A: Key<bool> = Key::new("a").with_default(|| false);
+pub(crate) const B: Key<bool> = Key::new("b").with_default(|| false);
 pub(crate) const MAIL: Topic<u32> = Topic::new("mail");
 
 /// Boxed nodes share their generic code, which keeps the build short.

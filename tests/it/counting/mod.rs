@@ -1,0 +1,196 @@
+//! What frames cost, counted in allocations, polls and live bytes.
+
+mod heap;
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use arborway::prelude::*;
+use tokio::sync::Semaphore;
+
+use crate::support::*;
+
+const HOUR: Duration = Duration::from_hours(1);
+
+#[test]
+fn the_allocator_counts() {
+    let (allocations, bytes) = (heap::allocations(), heap::live_bytes());
+    let block = std::hint::black_box(vec![0u8; 100]);
+    assert_eq!((heap::allocations() - allocations, heap::live_bytes() - bytes), (1, 100));
+    drop(block);
+    assert_eq!(heap::live_bytes(), bytes);
+}
+
+/// Counts its starts, and takes a frame to wind down.
+async fn toil(cx: Cx<u32>) -> Outcome {
+    cx.with(|starts, _| *starts += 1);
+    let _ = cx.wait(FRAME * 3).await;
+    cx.next_frame().await
+}
+
+/// Trees that never end, and keep starting and stopping leaves.
+fn restless() -> Vec<(&'static str, Tree<u32>)> {
+    let toil = || action("toil", toil);
+    let boxed = || toil().boxed();
+    let at_times = || condition("at times", |_: &u32, _| Cx::<u32>::current().frame() % 4 < 2);
+    let flip = effect("flip", |_: &mut u32, _| {
+        let cx = Cx::<u32>::current();
+        cx.set(&A, cx.frame() % 8 < 4);
+    });
+    let alarm = guard(A.is(true), boxed()).stops(Stops::BothAndRestart).boxed();
+    let walk = step("walk", |_: &mut u32, _, _: Step<'_>| Progress::Running);
+    let own = async |_: Cx<u32>, child: Child| child.run().await;
+    let laps = [
+        (
+            "unboxed",
+            sequence((
+                race((toil(), wait(FRAME), walk)),
+                toil().timeout(FRAME).invert(),
+                guard(at_times(), toil()),
+            ))
+            .boxed(),
+        ),
+        (
+            "boxed",
+            selector(vec![
+                race(vec![boxed(), wait(FRAME).invert().boxed()]).boxed(),
+                boxed().timeout(FRAME).boxed(),
+            ])
+            .boxed(),
+        ),
+        ("expiring", boxed().timeout(FRAME).stop_within(Duration::ZERO).boxed()),
+        ("reactive", reactive_selector(vec![at_times().boxed(), boxed()]).boxed()),
+        ("keyed", selector(vec![alarm, boxed()]).boxed().service(flip.boxed()).boxed()),
+        ("masked", boxed().finally(boxed()).boxed().timeout(FRAME).boxed()),
+        (
+            "remembering",
+            random_sequence(vec![boxed().cooldown(FRAME * 5).boxed(), boxed().once().boxed()])
+                .boxed(),
+        ),
+        ("own", boxed().decorate("own", own).boxed().timeout(FRAME).boxed()),
+    ];
+    laps.map(|(name, lap)| (name, Tree::new(name, forever(lap)))).into()
+}
+
+#[test]
+fn a_steady_frame_of_a_stage_allocates_nothing() {
+    for (name, tree) in restless() {
+        let mut stage = Stage::new();
+        for _ in 0..100 {
+            stage.spawn(&tree, 0);
+            stage.tick(&mut (), FRAME);
+        }
+        (0..100).for_each(|_| stage.tick(&mut (), FRAME));
+        stage.agents_mut().for_each(|(_, starts)| *starts = 0);
+        let before = heap::allocations();
+        (0..100).for_each(|_| stage.tick(&mut (), FRAME));
+        assert_eq!(heap::allocations() - before, 0, "{name}");
+        assert_eq!(stage.agents().filter(|(_, starts)| **starts >= 10).count(), 100, "{name}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_steady_frame_of_a_run_allocates_nothing() {
+    for (name, tree) in restless() {
+        let mut run = std::pin::pin!(tree.run(0).frame_period(FRAME));
+        assert!(tokio::time::timeout(FRAME * 100, &mut run).await.is_err());
+        let before = heap::allocations();
+        assert!(tokio::time::timeout(FRAME * 100, &mut run).await.is_err());
+        assert_eq!(heap::allocations() - before, 0, "{name}");
+    }
+}
+
+/// Writes a line whenever its agent is polled, since a narrow race polls all of its children.
+fn spy() -> Branch {
+    act("spy", |_| {
+        poll_fn(|_| {
+            note("polled");
+            Poll::Pending
+        })
+    })
+}
+
+#[test]
+fn a_waiting_agent_is_never_polled() {
+    let (gate, tickets) =
+        (Arc::new(Semaphore::new(0)), Arc::new(std::sync::Mutex::new(Vec::new())));
+    let (_open, channel) = tokio::sync::watch::channel(());
+    let waits = [
+        wait(HOUR).boxed(),
+        act("wait", |cx| cx.wait(HOUR)),
+        idle().boxed().timeout(HOUR).boxed(),
+        said("once").cooldown(HOUR).boxed().repeat(2).boxed().timeout(HOUR).boxed(),
+        wait_until(A.is(true)).boxed(),
+        guard(A.is(false), idle().boxed()).boxed(),
+        selector(vec![
+            guard(A.is(true), idle().boxed()).stops(Stops::Both).boxed(),
+            idle().boxed(),
+        ])
+        .boxed(),
+        act("channel", async move |cx| cx.until_stopped(channel.clone().changed()).await.map(drop)),
+        act("semaphore", async move |_| gate.acquire().await.or_fail().map(drop)),
+        request("ticket", move |_: &mut Npc, _, ticket| {
+            tickets.clone().lock().unwrap().push(ticket)
+        })
+        .boxed(),
+        on_event(&Topic::<()>::new("other"), |_: &mut Npc, _, ()| ()).boxed(),
+        long("winding down", 999).timeout(Duration::ZERO).boxed(),
+    ];
+    for (index, waiting) in waits.into_iter().enumerate() {
+        // None of these is news to it.
+        let scenario = Scenario::new(race(vec![spy(), waiting]))
+            .at(5, Cue::Set(B, true))
+            .at(9, Cue::Set(A, false));
+        let record = scenario.at(0, Cue::Set(A, false)).at(12, Cue::Send(1)).play();
+        assert!(record.end.is_none(), "{index}");
+        // A loop takes a second frame to find that it has to wait.
+        assert_eq!(
+            record.frames_of("polled"),
+            if index == 3 { vec![0, 1] } else { vec![0] },
+            "{index}"
+        );
+    }
+}
+
+/// Runs a thousand rounds, and checks that the last 990 leave no more on the heap than it held.
+fn stays_flat(mut round: impl FnMut()) {
+    (0..10).for_each(|_| round());
+    let before = heap::live_bytes();
+    (10..1000).for_each(|_| round());
+    assert!(heap::live_bytes() <= before, "the heap grew by {}", heap::live_bytes() - before);
+}
+
+#[test]
+fn a_million_spawns_and_despawns_leave_the_heap_flat() {
+    let (mut stage, tree) = (Stage::new(), Tree::new("sleeper", wait(HOUR)));
+    stays_flat(|| {
+        (0..1000).for_each(|_| _ = stage.spawn(&tree, ()));
+        stage.tick(&mut (), FRAME);
+        stage.force_stop_all();
+        stage.flush(&mut ());
+        assert_eq!(stage.exits().len(), 1000);
+    });
+}
+
+#[test]
+fn a_million_preempted_waits_of_an_hour_leave_the_heap_flat() {
+    // Each agent sleeps with its timer an hour away, until its waker ends that lap.
+    let nudge = action("nudge", |cx: Cx<u32>| {
+        let mut is_woken = false;
+        cx.with(|laps, _| *laps += 1);
+        poll_fn(move |task| {
+            if std::mem::replace(&mut is_woken, true) {
+                return Poll::Ready(Ok(()));
+            }
+            task.waker().wake_by_ref();
+            Poll::Pending
+        })
+    });
+    let (mut stage, tree) =
+        (Stage::new(), Tree::new("sleeper", forever(race((nudge, wait(HOUR))))));
+    (0..1000).for_each(|_| _ = stage.spawn(&tree, 0));
+    stays_flat(|| stage.tick(&mut (), FRAME));
+    assert_eq!(stage.agents().map(|(_, laps)| laps).sum::<u32>(), 1_000_000);
+}

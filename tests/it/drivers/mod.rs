@@ -1,0 +1,7 @@
+//! The two drivers, and what each adds to the rules that they share.
+
+mod depth;
+mod lists;
+mod rate;
+mod run;
+mod stage;

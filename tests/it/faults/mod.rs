@@ -1,0 +1,5 @@
+//! Faults that other behaviour tree and async libraries have shipped, and others of each kind.
+
+mod choosing;
+mod runtime;
+mod stops;
