@@ -10,6 +10,8 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    #[cfg(feature = "bevy")]
+    bevy: "docs/bevy.md",
     stopping: "docs/stopping.md",
     time: "docs/time.md",
     blackboard: "docs/blackboard.md",

@@ -34,9 +34,12 @@
 //! | keep a zone running when its host dies | [`migration`] |
 //! | draw a tree | [`draw`] |
 //! | see what agents are doing | [`observe`], [`Event`] |
+//! | run trees in a Bevy app | `bevy`, with the feature of that name |
 //! | test a tree | [`testing`] |
 
 mod base;
+#[cfg(feature = "bevy")]
+pub mod bevy;
 mod board;
 mod cx;
 #[cfg(doctest)]

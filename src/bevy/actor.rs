@@ -1,0 +1,114 @@
+//! An agent's data: which entity thinks, and for which.
+
+use std::iter::successors;
+
+use bevy_ecs::entity::Entity;
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+
+/// The data of an agent that runs a [`Brain`](super::Brain). Anything more belongs in components, or
+/// on the agent's board.
+///
+/// It can be neither made nor cloned, so that every agent is an entity's. To add an agent, spawn an
+/// entity with a brain.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Actor {
+    #[serde(with = "bits")]
+    pub(super) entity: Entity,
+    /// Becomes a `Target::Entity` before the first poll.
+    pub(super) target: Target,
+    /// Tells an import that the entity had lost this brain before the snapshot.
+    pub(super) is_leaving: bool,
+    /// Cancelled when the entity loses this brain. A restored actor has none until it is seated.
+    #[serde(skip)]
+    pub(super) dismissal: Option<CancellationToken>,
+}
+
+impl Actor {
+    pub(super) fn new(entity: Entity, target: Target) -> Self {
+        Self { entity, target, is_leaving: false, dismissal: None }
+    }
+
+    /// The entity that has the brain.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    /// The entity that the tree acts for, which may since have been despawned. A parent or root is
+    /// not known before the tree's first tick, and until then this is the entity itself.
+    pub fn target(&self) -> Entity {
+        match self.target {
+            Target::Entity(target) => target,
+            _ => self.entity,
+        }
+    }
+
+    /// Acts for another entity from now on. Requests that have been made keep the old target.
+    pub fn set_target(&mut self, target: Entity) {
+        self.target = Target::Entity(target);
+    }
+
+    pub(super) fn is_dismissed(&self) -> bool {
+        self.dismissal.as_ref().is_some_and(CancellationToken::is_cancelled)
+    }
+}
+
+/// Which entity a tree acts for. It is looked up once, on the tree's first tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Target {
+    /// The entity that has the brain.
+    #[default]
+    Itself,
+    /// Its parent. If it has none, the tree ends with [`Halt::Error`](crate::Halt::Error).
+    Parent,
+    /// Its topmost ancestor, or itself if it has no parent. With more than 1,024 ancestors, as in a
+    /// cycle, the tree ends with [`Halt::Error`](crate::Halt::Error).
+    Root,
+    /// This entity.
+    Entity(#[serde(with = "bits")] Entity),
+}
+
+const MAX_ANCESTORS: usize = 1024;
+
+impl Target {
+    pub(super) fn resolve(
+        self,
+        entity: Entity,
+        parent_of: impl Fn(Entity) -> Option<Entity>,
+    ) -> Result<Entity, NoTarget> {
+        match self {
+            Self::Itself => Ok(entity),
+            Self::Parent => parent_of(entity).ok_or(NoTarget::Parent(entity)),
+            Self::Root => successors(Some(entity), |&child| parent_of(child))
+                .take(MAX_ANCESTORS + 1)
+                .find(|&ancestor| parent_of(ancestor).is_none())
+                .ok_or(NoTarget::Root(entity)),
+            Self::Entity(target) => Ok(target),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(super) enum NoTarget {
+    #[error("entity {0} has no parent")]
+    Parent(Entity),
+    #[error("entity {0} has no root within {MAX_ANCESTORS} ancestors")]
+    Root(Entity),
+}
+
+/// Saves an entity as its number, which spares users Bevy's `serialize` feature.
+mod bits {
+    use bevy_ecs::entity::Entity;
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub(super) fn serialize<S: Serializer>(entity: &Entity, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_u64(entity.to_bits())
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Entity, D::Error> {
+        let bits = u64::deserialize(from)?;
+        Entity::try_from_bits(bits).ok_or_else(|| Error::custom(format!("{bits} is no entity")))
+    }
+}

@@ -1,0 +1,133 @@
+//! Leaves that hand their work to the game's systems and observers.
+
+use std::borrow::Cow;
+use std::future::pending;
+use std::sync::{Arc, OnceLock};
+
+use bevy_ecs::prelude::*;
+
+use super::{Actor, Brains, Mode, Reply};
+use crate::node::action;
+use crate::{AgentId, Behavior, Cx, Halt};
+
+/// Spawns an entity with a clone of `bundle` and a [`Reply`], and sleeps until that is answered.
+///
+/// The entity is despawned when the leaf ends, however it does. If the game despawns it first, the
+/// leaf fails. For an answer with a value, or a bundle made on the spot, use [`Cx::spawn_task`].
+pub fn spawn_task<W: Mode>(
+    name: impl Into<Cow<'static, str>>,
+    bundle: impl Bundle + Clone,
+) -> impl Behavior<Actor, W> {
+    action(name.into(), move |cx: Cx<Actor, W>| cx.spawn_task(bundle))
+}
+
+/// Triggers a [`Request`] with a clone of `payload`, and sleeps until it is answered.
+///
+/// If no observer answers it or [takes](Reply::take) its ticket, the leaf fails. For an answer with
+/// a value, or a payload made on the spot, use [`Cx::trigger`].
+pub fn trigger<W: Mode>(
+    name: impl Into<Cow<'static, str>>,
+    payload: impl Clone + Send + Sync + 'static,
+) -> impl Behavior<Actor, W> {
+    action(name.into(), move |cx: Cx<Actor, W>| cx.trigger(payload))
+}
+
+/// The event of a [`trigger`] leaf, with a payload of type `P` and an answer of type `T`.
+#[derive(EntityEvent, Debug)]
+#[doc(alias = "BehaveTrigger")]
+#[non_exhaustive]
+pub struct Request<P: Send + Sync + 'static, T: Send + 'static = ()> {
+    /// The entity whose brain is asking.
+    pub entity: Entity,
+    /// What it asks.
+    pub payload: P,
+    /// Where the answer goes.
+    pub reply: Reply<T>,
+}
+
+/// # Bevy
+impl<W: Mode> Cx<Actor, W> {
+    /// Spawns an entity with `bundle` and a [`Reply<T>`], and waits for the answer. The entity
+    /// lives as long as the wait.
+    pub async fn spawn_task<T: Send + 'static>(self, bundle: impl Bundle) -> Result<T, Halt> {
+        let task = TaskEntity::new(self);
+        let (spawned, agent) = (Arc::clone(&task.spawned), task.agent);
+        self.ask(move |world, reply| {
+            let owner = reply.entity();
+            let entity = world.spawn((bundle, reply)).id();
+            let _ = spawned.set(entity);
+            let brains = world.get_resource_mut::<Brains<W>>();
+            match brains.and_then(|brains| brains.into_inner().tasks(owner, agent)) {
+                Some(tasks) => tasks.push(entity),
+                // An observer of the spawn has dismissed the brain.
+                None => _ = world.try_despawn(entity),
+            }
+        })
+        .await
+    }
+
+    /// Triggers a [`Request<P, T>`], and waits for the answer.
+    pub async fn trigger<T: Send + 'static, P: Send + Sync + 'static>(
+        self,
+        payload: P,
+    ) -> Result<T, Halt> {
+        self.ask(|world, reply| world.trigger(Request { entity: reply.entity(), payload, reply }))
+            .await
+    }
+
+    /// Has `deliver` put a reply into the world, and waits for the answer.
+    async fn ask<T: Send + 'static>(
+        self,
+        deliver: impl FnOnce(&mut World, Reply<T>) + Send + 'static,
+    ) -> Result<T, Halt> {
+        let answer = self.request(|actor, mode, ticket| {
+            let (agent, reply) = (ticket.agent(), Reply::new(actor, ticket));
+            mode.change(move |world| {
+                let seated = world.get_resource::<Brains<W>>();
+                let seated = seated.and_then(|brains| brains.agent(reply.entity()));
+                if seated == Some(agent) && reply.is_open() {
+                    deliver(world, reply);
+                }
+            });
+        });
+        let answer = answer.await;
+        if self.with(|actor, _| actor.is_dismissed()) {
+            // The ForceStop is on its way, and no answer may steer the tree meanwhile.
+            pending::<()>().await;
+        }
+        answer
+    }
+}
+
+/// Despawns a task entity when its leaf ends or is dropped.
+struct TaskEntity<W: Mode> {
+    cx: Cx<Actor, W>,
+    agent: AgentId,
+    /// Set by the spawn, which may still be in a queue.
+    spawned: Arc<OnceLock<Entity>>,
+}
+
+impl<W: Mode> TaskEntity<W> {
+    fn new(cx: Cx<Actor, W>) -> Self {
+        Self { cx, agent: cx.id(), spawned: Arc::default() }
+    }
+}
+
+impl<W: Mode> Drop for TaskEntity<W> {
+    fn drop(&mut self) {
+        let (spawned, agent) = (Arc::clone(&self.spawned), self.agent);
+        self.cx.try_with(|actor, mode| {
+            let owner = actor.entity();
+            mode.change(move |world| {
+                let Some(&entity) = spawned.get() else { return };
+                if let Some(mut brains) = world.get_resource_mut::<Brains<W>>()
+                    && let Some(tasks) = brains.tasks(owner, agent)
+                {
+                    tasks.retain(|task| *task != entity);
+                }
+                // The game may have despawned it already.
+                let _ = world.try_despawn(entity);
+            });
+        });
+    }
+}

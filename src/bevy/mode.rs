@@ -1,0 +1,72 @@
+//! How leaves reach the world.
+
+use std::fmt;
+
+use bevy_ecs::prelude::IntoScheduleConfigs;
+use bevy_ecs::schedule::ScheduleConfigs;
+use bevy_ecs::system::ScheduleSystem;
+use bevy_ecs::world::{CommandQueue, World};
+
+use super::tick;
+
+/// What a tree has for a world: Bevy's [`World`], or [`Tickets`]. The trait is sealed.
+pub trait Mode: Reach {}
+
+impl Mode for World {}
+impl Mode for Tickets {}
+
+/// The world of a tree under [`TreePlugin::tickets_only`](super::TreePlugin::tickets_only). Its
+/// leaves cannot read the `World`: they make requests, and queue commands.
+#[derive(Default)]
+pub struct Tickets {
+    pub(super) commands: CommandQueue,
+}
+
+impl Tickets {
+    /// Queues a change, which is made when the tick's commands are applied.
+    pub fn queue(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        self.commands.push(command);
+    }
+}
+
+impl fmt::Debug for Tickets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tickets").finish_non_exhaustive()
+    }
+}
+
+pub(super) trait Reach: Sized + 'static {
+    /// Whether entities can change in the middle of a tick.
+    const LENDS_WORLD: bool;
+
+    /// Makes a change as soon as the mode allows. Changes keep their order.
+    fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static);
+
+    fn tick_system() -> ScheduleConfigs<ScheduleSystem>;
+}
+
+impl Reach for World {
+    const LENDS_WORLD: bool = true;
+
+    fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
+        change(self);
+        // What observers queued may be the answer.
+        self.flush();
+    }
+
+    fn tick_system() -> ScheduleConfigs<ScheduleSystem> {
+        tick::with_world.into_configs()
+    }
+}
+
+impl Reach for Tickets {
+    const LENDS_WORLD: bool = false;
+
+    fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
+        self.queue(change);
+    }
+
+    fn tick_system() -> ScheduleConfigs<ScheduleSystem> {
+        tick::with_tickets.into_configs()
+    }
+}
