@@ -96,10 +96,13 @@ impl<A, W> fmt::Debug for Boxed<A, W> {
 
 impl<A, W> Fits<A, W> for Boxed<A, W> {}
 
+#[diagnostic::do_not_recommend]
 impl<A: 'static, W: 'static> Decorate for Boxed<A, W> {}
 
+#[diagnostic::do_not_recommend]
 impl<R: Rule, C: List> Decorate for Node<R, C> {}
 
+#[diagnostic::do_not_recommend]
 impl<A: 'static, W: 'static> Protocol for Boxed<A, W> {
     type Run = ErasedRun;
 

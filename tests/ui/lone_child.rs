@@ -1,0 +1,5 @@
+use arborway::prelude::*;
+
+fn main() {
+    let _ = sequence(idle());
+}
