@@ -154,6 +154,8 @@ impl Lobby {
     pub(crate) fn begin_term(&self, game: &Game<Npc, World>) {
         let mut state = self.state();
         (state.first_frame, state.wants_a_move) = (game.stage().frames(), false);
+        drop(state);
+        self.show(game);
     }
 
     pub(crate) fn take_inputs(&self) -> BTreeMap<Token, Input> {
@@ -168,7 +170,7 @@ impl Lobby {
         mem::take(&mut self.state().wants_a_move)
     }
 
-    /// Publishes the frame that has just been played.
+    /// Publishes the last frame that was played.
     pub(crate) fn show(&self, game: &Game<Npc, World>) {
         let (stage, world, mut state) = (game.stage(), game.world(), self.state());
         let status = Status {

@@ -29,9 +29,10 @@ use std::io;
 use std::net::SocketAddr;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use arborway::migration::store::{self, MemoryStore};
-use arborway::migration::{Standby, Zone};
+use arborway::migration::{Standby, Timing, Zone};
 use clap::Parser;
 use futures::future::try_join_all;
 use tokio::net::TcpListener;
@@ -79,7 +80,9 @@ async fn run(Flags { listen, npcs, store }: Flags) -> Result<(), Box<dyn Error>>
         Some(location) => (store::open(&location)?, vec![address.to_string()]),
         None => (Arc::new(MemoryStore::new()) as _, vec!["Host A".into(), "Host B".into()]),
     };
-    let standby = Standby::new(store, Zone::new("arena")?);
+    // A standby that asks twice as often as usual hears of a hand-over sooner.
+    let timing = Timing::default().poll(Duration::from_millis(10));
+    let standby = Standby::new(store, Zone::new("arena")?).timing(timing);
     // A wrong store fails here. Later outages are waited out.
     let lobby = Arc::new(Lobby::new(address, &standby.inspect().await?));
     tokio::spawn(Arc::clone(&lobby).follow(standby.clone()));

@@ -12,7 +12,7 @@ use crate::npc::Npc;
 
 /// The radius of the market, where raiders leave players alone.
 pub(crate) const MARKET: f32 = 130.0;
-pub(crate) const FULL_HEALTH: u8 = 6;
+pub(crate) const FULL_HEALTH: u8 = 16;
 
 const SPEED: f32 = 190.0;
 const REACH: f32 = 62.0;

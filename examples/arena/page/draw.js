@@ -74,7 +74,7 @@ export class Scene {
       else if ("doing" in body) drawRaider(pen, body);
       else drawPlayer(pen, body, body === you);
     }
-    raiders.forEach((raider) => drawCaption(pen, raider, you));
+    drawCaptions(pen, raiders, you);
 
     const age = (now - this.#rippled) / 1200;
     if (age > 0 && age < 1) ring(pen, you.x, you.y, age * 900, `rgb(110 231 183 / ${0.5 - age / 2})`, 14);
@@ -178,7 +178,7 @@ function drawCamp(pen, { at: [x, y], is_alarmed }, now) {
 function drawBlow(pen, { telegraph }, radius) {
   if (!telegraph) return;
   const [[x, y], progress] = telegraph;
-  disc(pen, x, y, radius * progress, "#f8625a40");
+  disc(pen, x, y, radius * progress, "#f8625a28");
   ring(pen, x, y, radius, "#f8625ac0", 1.5);
 }
 
@@ -193,11 +193,19 @@ function drawRaider(pen, raider) {
   drawFigure(pen, raider, 10, mood.colour, 0.8 + (telegraph?.[1] ?? 0) * 1.6);
 }
 
-function drawCaption(pen, { x, y, doing }, you) {
-  const mood = MOODS[doing] ?? CALM;
-  if (mood.mark) label(pen, mood.mark, x, y - 22, mood.colour, 17);
-  if (!mood.isQuiet) label(pen, doing, x, y + 26, mood.colour);
-  else if (doing && Math.hypot(x - you.x, y - you.y) < 480) label(pen, doing, x, y + 25, "#8ba0ad", 10);
+// Nearest first, leaving out any that would cover another, or the player.
+function drawCaptions(pen, raiders, you) {
+  const distance = ({ x, y }) => Math.hypot(x - you.x, y - you.y);
+  const taken = [{ x: you.x, y: you.y - 22 }, { x: you.x, y: you.y - 50 }];
+  for (const raider of raiders.toSorted((a, b) => distance(a) - distance(b))) {
+    const { x, y, doing } = raider;
+    const mood = MOODS[doing] ?? CALM;
+    if (mood.mark) label(pen, mood.mark, x + 13, y - 11, mood.colour, 15);
+    const isCrowded = taken.some((other) => Math.abs(other.x - x) < 60 && Math.abs(other.y - y) < 18);
+    if (!doing || isCrowded || (mood.isQuiet && distance(raider) > 480)) continue;
+    taken.push(raider);
+    label(pen, doing, x, y + 25, mood.isQuiet ? "#8ba0ad" : mood.colour, mood.isQuiet ? 10 : 11);
+  }
 }
 
 function drawMerchant(pen, merchant) {

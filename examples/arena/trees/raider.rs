@@ -134,5 +134,5 @@ fn prey(npc: &Npc, world: &World) -> Option<Vec2> {
 
 /// This raider's own place around `spot`, so that a squad does not stand in a heap.
 fn beside(spot: Vec2, npc: &Npc) -> Vec2 {
-    spot + Vec2::polar(npc.number as f32 * 0.2, REACH - 4.0)
+    spot + Vec2::polar(npc.number as f32 * 0.382, REACH - 4.0)
 }
