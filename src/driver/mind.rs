@@ -7,6 +7,7 @@ use std::task::{Context, Waker};
 
 use super::duties::{Duties, Errand, Next};
 use super::exit::{End, Ending};
+use crate::NodeRef;
 use crate::base::time::{Nanos, Time};
 use crate::protocol::Protocol;
 use crate::protocol::definition::Definition;
@@ -14,7 +15,7 @@ use crate::protocol::erased::ErasedRun;
 use crate::protocol::extras::{Extras, Family, Ledger};
 use crate::protocol::label::NodeId;
 use crate::protocol::saved::{Entry, Loader, Misfit, Saver};
-use crate::protocol::stop::Stop;
+use crate::protocol::stop::{Order, Stop};
 
 pub(super) struct Mind {
     pub(super) tree: Arc<Definition>,
@@ -107,6 +108,24 @@ impl Mind {
     /// Visits the running nodes and their deadlines, parents first.
     pub(super) fn survey(&self, mut visit: impl FnMut(NodeId, Option<Time>)) {
         self.tree.root.save(&self.run, &mut Saver::Survey(&mut visit));
+    }
+
+    /// The nodes that the agent is in, parents first.
+    pub(super) fn running(&self) -> Vec<NodeRef> {
+        let mut nodes = Vec::new();
+        let ledger = self.extras.get().map(|extras| extras.ledger.borrow());
+        self.survey(|node, _| {
+            // A node that was ended by hand is there only for its parent to collect.
+            if !matches!(
+                ledger.as_ref().and_then(|ledger| ledger.orders.get(node)),
+                Some(Order::End(_))
+            ) {
+                nodes.push(NodeRef::new(&self.tree.outline, node));
+            }
+        });
+        // A helper stands for its child.
+        nodes.dedup();
+        nodes
     }
 
     /// The present tree is over. Moves on to the next if there is one, or else gives `end` back.

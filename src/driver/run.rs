@@ -26,7 +26,7 @@ use crate::protocol::loan::Loan;
 use crate::protocol::scope::Tick;
 use crate::protocol::stop::Stop;
 use crate::{
-    AgentId, Board, Event, Mailbox, Outcome, Restore, RestoreError, SharedBoard, Snapshot,
+    AgentId, Board, Event, Mailbox, NodeRef, Outcome, Restore, RestoreError, SharedBoard, Snapshot,
     SnapshotError, Tree,
 };
 
@@ -184,6 +184,11 @@ impl<A: 'static, W: 'static> Run<A, W> {
     pub fn share_board(self, shared: &SharedBoard) -> Self {
         self.mind.extras().board().set_parent(Some(shared));
         self
+    }
+
+    /// The nodes that the agent is in, parents first, as for a [drawing](crate::draw).
+    pub fn running(&self) -> Vec<NodeRef> {
+        self.mind.running()
     }
 
     /// The agent's own board, which can be written while it runs.

@@ -178,6 +178,17 @@ impl NodeRef {
         self.outline.path(self.id)
     }
 
+    /// The name of the tree that the node is in.
+    pub fn tree_name(&self) -> &str {
+        &self.outline.name
+    }
+
+    /// A number that tells the node from the others of its tree. Parents and earlier siblings have
+    /// lower ones, and an edit of the tree may change it.
+    pub fn index(&self) -> usize {
+        self.id.index()
+    }
+
     /// Whether this is a leaf, as opposed to a composite or a decorator.
     pub fn is_leaf(&self) -> bool {
         self.info().role == Role::Leaf

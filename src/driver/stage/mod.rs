@@ -30,7 +30,7 @@ use self::schedule::Schedule;
 use super::duties::Tokens;
 use super::mind::Mind;
 use crate::protocol::scope::Tick;
-use crate::protocol::stop::{Order, Stop};
+use crate::protocol::stop::Stop;
 use crate::{
     AgentId, Board, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, SharedBoard, Topic, Tree,
 };
@@ -166,22 +166,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     /// The nodes that an agent is in, parents first. It is empty if the agent is not there.
     pub fn running(&self, id: AgentId) -> Vec<NodeRef> {
-        let mut nodes = Vec::new();
-        if let Ok(Agent { mind, .. }) = self.get(id) {
-            let ledger = mind.extras.get().map(|extras| extras.ledger.borrow());
-            mind.survey(|node, _| {
-                // A node that was ended by hand is there only for its parent to collect.
-                if !matches!(
-                    ledger.as_ref().and_then(|ledger| ledger.orders.get(node)),
-                    Some(Order::End(_))
-                ) {
-                    nodes.push(NodeRef::new(&mind.tree.outline, node));
-                }
-            });
-        }
-        // A helper stands for its child.
-        nodes.dedup();
-        nodes
+        self.get(id).map(|agent| agent.mind.running()).unwrap_or_default()
     }
 
     /// An agent's own board.

@@ -77,6 +77,11 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         self.resume(id)
     }
 
+    /// The agent whose id displays as `{place}v…`, for people who type ids.
+    pub fn id_at(&self, place: usize) -> Option<AgentId> {
+        self.slots.get(place).filter(|slot| slot.agent.is_some()).map(|slot| slot.id(place))
+    }
+
     /// Like [`running`](Self::running), with each node's timers.
     pub fn activity(&self, id: AgentId) -> Vec<Activity> {
         let Ok(agent) = self.get(id) else { return Vec::new() };
