@@ -16,6 +16,7 @@ pages! {
     time: "docs/time.md",
     blackboard: "docs/blackboard.md",
     coming_from: "docs/coming-from.md",
+    debugging: "docs/debugging.md",
     hosts: "docs/hosts.md",
     nodes: "docs/nodes.md",
     server: "docs/server.md",

@@ -33,7 +33,7 @@
 //! | move agents to another host | [`Snapshot`], [`Restore`], [`Replica`] |
 //! | keep a zone running when its host dies | [`migration`] |
 //! | draw a tree | [`draw`] |
-//! | see what agents are doing | [`observe`], [`Event`] |
+//! | see what agents are doing | [`observe`], [`Event`], and `inspector` with that feature |
 //! | run trees in a Bevy app | `bevy`, with the feature of that name |
 //! | test a tree | [`testing`] |
 
@@ -47,6 +47,8 @@ mod doctests;
 pub mod draw;
 mod driver;
 mod event;
+#[cfg(feature = "inspector")]
+pub mod inspector;
 mod mailbox;
 pub mod migration;
 pub mod node;

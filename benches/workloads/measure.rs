@@ -203,7 +203,7 @@ impl Measurement {
 }
 
 /// The CPU time this thread has used, where Linux keeps count.
-fn cpu_time() -> Option<Duration> {
+pub fn cpu_time() -> Option<Duration> {
     // The count of a running thread is as old as the last scheduler tick, which is longer than
     // the fastest cells take. Leaving the CPU brings it up to date.
     thread::sleep(Duration::from_micros(1));

@@ -12,6 +12,7 @@ mod events;
 mod faults;
 mod grid;
 mod guards;
+mod inspector;
 mod kit;
 mod migration;
 mod parity;

@@ -1,0 +1,215 @@
+//! The view of one agent: its running nodes, events, boards and data.
+
+use std::collections::BTreeSet;
+use std::iter;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::refusal::Refusal;
+use super::routes::{Seconds, Status};
+use super::shape::{ShapeId, Shapes, root_of};
+use super::watch::ensure_sweeper;
+use super::{Inspector, Shared};
+use crate::base::lock;
+use crate::observe::Activity;
+use crate::{AgentId, Board, Event, EventKind, NoSuchAgent, NodeRef, Stage, StopCause};
+
+/// Of one board.
+pub(super) const MAX_KEYS: usize = 256;
+const MAX_BOARDS: usize = 8;
+const MAX_VALUE_BYTES: usize = 1 << 10;
+const MAX_DATA_BYTES: usize = 32 << 10;
+
+#[derive(Deserialize)]
+pub(super) struct Query {
+    id: String,
+    #[serde(default)]
+    known: BTreeSet<ShapeId>,
+    /// How many of its events the page has had.
+    #[serde(default)]
+    seen: u64,
+}
+
+/// What is taken on the stage's thread. It is turned into text elsewhere.
+struct Reading {
+    status: Status,
+    id: AgentId,
+    /// The root, the board and the data, unless the agent has left.
+    present: Option<(NodeRef, Board, Value)>,
+    is_paused: bool,
+    activity: Vec<Activity>,
+    breakpoints: Vec<NodeRef>,
+    events: Vec<Event>,
+    seen: u64,
+}
+
+#[derive(Serialize)]
+pub(super) struct View {
+    status: Status,
+    shapes: Shapes,
+    has_controls: bool,
+    id: String,
+    /// `None` once the agent has left.
+    tree: Option<ShapeId>,
+    is_paused: bool,
+    running: Vec<Running>,
+    breakpoints: Vec<usize>,
+    events: Vec<Moment>,
+    seen: u64,
+    boards: Vec<BoardView>,
+    data: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Running {
+    node: usize,
+    time_left: Option<Seconds>,
+    grace_left: Option<Seconds>,
+}
+
+#[derive(Serialize)]
+struct Moment {
+    frame: u64,
+    time: Seconds,
+    tree: ShapeId,
+    node: usize,
+    silent: bool,
+    #[serde(flatten)]
+    kind: Kind,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum Kind {
+    Started,
+    StopRequested { cause: StopCause, by: Option<usize> },
+    Ended { outcome: String },
+    GraceExpired,
+    LeafChanged { from: Option<usize> },
+    Suspended,
+    Resumed,
+}
+
+#[derive(Serialize)]
+struct BoardView {
+    /// `None` for the agent's own.
+    name: Option<String>,
+    /// Values are JSON as text, since JavaScript would round large numbers. Transient ones have none.
+    keys: Vec<(String, Option<String>)>,
+    omitted: usize,
+}
+
+pub(super) async fn view<A: Send + 'static, W: 'static>(
+    State(Inspector { shared, has_controls, .. }): State<Inspector<A, W>>,
+    Json(Query { id, known, seen }): Json<Query>,
+) -> Result<Json<View>, Refusal> {
+    let (place, id, own) = (id.parse().ok(), parse_id(&id)?, Arc::clone(&shared));
+    ensure_sweeper(&shared);
+    let reading = shared.link.call(move |stage| {
+        let id = place.and_then(|place| stage.id_at(place)).unwrap_or(id);
+        read(&own, stage, id, seen)
+    });
+    let reading = reading.await?;
+
+    let mut shapes = Shapes::beyond(known);
+    let present = reading.present.as_ref();
+    let running = reading.activity.iter().map(|activity| Running {
+        node: activity.node.index(),
+        time_left: activity.time_left.map(Seconds::from),
+        grace_left: activity.grace_left.map(Seconds::from),
+    });
+    Ok(Json(View {
+        status: reading.status,
+        has_controls,
+        id: reading.id.to_string(),
+        tree: present.map(|(root, ..)| shapes.id_of(root)),
+        is_paused: reading.is_paused,
+        running: running.collect(),
+        breakpoints: reading.breakpoints.iter().map(NodeRef::index).collect(),
+        events: reading.events.into_iter().map(|event| moment(event, &mut shapes)).collect(),
+        seen: reading.seen,
+        boards: present.map(|(_, board, _)| boards(board)).unwrap_or_default(),
+        data: present.map(|(.., data)| abridged(format!("{data:#}"), MAX_DATA_BYTES)),
+        shapes,
+    }))
+}
+
+/// Reads an id as it displays, or as the number that serde makes of it.
+pub(super) fn parse_id(text: &str) -> Result<AgentId, Refusal> {
+    let half = |half: &str| half.parse::<u32>().ok().map(u64::from);
+    let bits = match text.split_once('v') {
+        Some((index, generation)) => half(index).zip(half(generation)).map(|(i, g)| g << 32 | i),
+        None => text.parse().ok(),
+    };
+    bits.map(AgentId::from).ok_or_else(|| Refusal::BadId(abridged(text.to_owned(), 40)))
+}
+
+fn read<A: Send, W>(
+    shared: &Shared<A, W>,
+    stage: &mut Stage<A, W>,
+    id: AgentId,
+    seen: u64,
+) -> Result<Reading, Refusal> {
+    let log = lock(&shared.watches).renew(stage, id).ok_or(NoSuchAgent(id))?;
+    let present =
+        || Some((stage.tree(id)?.root(), stage.board(id)?, (shared.show)(stage.agent(id)?)));
+    let (present, mut log) = (present(), lock(&log));
+    if let Some((root, ..)) = &present {
+        log.breakpoints.retain(|node| root_of(node) == *root);
+    }
+    Ok(Reading {
+        status: Status::of(stage),
+        id,
+        present,
+        is_paused: stage.is_paused(id),
+        activity: stage.activity(id),
+        breakpoints: log.breakpoints.clone(),
+        events: log.after(seen),
+        seen: log.count,
+    })
+}
+
+fn moment(Event { frame, time, node, kind, silent, .. }: Event, shapes: &mut Shapes) -> Moment {
+    let index = |node: Option<NodeRef>| node.map(|node| node.index());
+    let kind = match kind {
+        EventKind::Started => Kind::Started,
+        EventKind::StopRequested(why) => {
+            Kind::StopRequested { cause: why.cause, by: index(why.by) }
+        }
+        EventKind::Ended(Ok(())) => Kind::Ended { outcome: "succeeded".into() },
+        EventKind::Ended(Err(halt)) => Kind::Ended { outcome: halt.to_string() },
+        EventKind::GraceExpired => Kind::GraceExpired,
+        EventKind::LeafChanged { from } => Kind::LeafChanged { from: index(from) },
+        EventKind::Suspended => Kind::Suspended,
+        EventKind::Resumed => Kind::Resumed,
+    };
+    Moment { frame, time: time.into(), tree: shapes.id_of(&node), node: node.index(), silent, kind }
+}
+
+fn boards(own: &Board) -> Vec<BoardView> {
+    let describe = |name: Option<&str>, board: &Board| {
+        let keys = board.keys();
+        let omitted = keys.len().saturating_sub(MAX_KEYS);
+        let entry = |key: String| {
+            let value = board.get_json(&key).map(|it| abridged(it.to_string(), MAX_VALUE_BYTES));
+            (abridged(key, MAX_VALUE_BYTES), value)
+        };
+        let keys = keys.into_iter().take(MAX_KEYS).map(entry).collect();
+        BoardView { name: name.map(str::to_owned), keys, omitted }
+    };
+    let shared = iter::successors(own.parent(), |board| board.parent());
+    let shared = shared.map(|board| describe(Some(board.name()), &board));
+    iter::once(describe(None, own)).chain(shared).take(MAX_BOARDS).collect()
+}
+
+fn abridged(mut text: String, limit: usize) -> String {
+    if text.len() > limit {
+        text.truncate(text.floor_char_boundary(limit));
+        text.push('…');
+    }
+    text
+}

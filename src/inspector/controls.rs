@@ -1,0 +1,94 @@
+//! What the page can do to an agent, if the game allows it.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use serde::Deserialize;
+
+use super::agent::{MAX_KEYS, parse_id};
+use super::refusal::Refusal;
+use super::shape::walk;
+use super::watch::ensure_sweeper;
+use super::{Inspector, Shared};
+use crate::base::lock;
+use crate::{AgentId, Board, NoSuchAgent, Stage};
+
+#[derive(Deserialize)]
+pub(super) struct Command {
+    id: String,
+    #[serde(flatten)]
+    control: Control,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case")]
+enum Control {
+    Pause,
+    Resume,
+    /// One frame.
+    Step,
+    /// Until a leaf starts.
+    NextLeaf,
+    Break {
+        node: usize,
+        on: bool,
+    },
+    RequestStop,
+    ForceStop,
+    SetKey {
+        key: String,
+        json: String,
+    },
+}
+
+pub(super) async fn apply<A: Send + 'static, W: 'static>(
+    State(Inspector { shared, has_controls, .. }): State<Inspector<A, W>>,
+    Json(Command { id, control }): Json<Command>,
+) -> Result<Json<()>, Refusal> {
+    if !has_controls {
+        return Err(Refusal::NoControls);
+    }
+    let (id, own) = (parse_id(&id)?, Arc::clone(&shared));
+    ensure_sweeper(&shared);
+    shared.link.call(move |stage| control.apply(&own, stage, id)).await.map(Json)
+}
+
+impl Control {
+    fn apply<A: Send, W>(
+        self,
+        shared: &Shared<A, W>,
+        stage: &mut Stage<A, W>,
+        id: AgentId,
+    ) -> Result<(), Refusal> {
+        let gone = NoSuchAgent(id);
+        let log = lock(&shared.watches).renew(stage, id).ok_or(gone)?;
+        if matches!(self, Self::Resume | Self::NextLeaf) {
+            lock(&log).breaks_at_next_leaf = matches!(self, Self::NextLeaf);
+        }
+        match self {
+            Self::Pause => stage.pause(id)?,
+            Self::Resume | Self::NextLeaf => stage.resume(id)?,
+            Self::Step => stage.step(id)?,
+            Self::Break { node, on } => {
+                let found = walk(stage.tree(id).ok_or(gone)?.root()).find(|it| it.index() == node);
+                let node = found.ok_or(Refusal::NoSuchNode(node))?;
+                let breakpoints = &mut lock(&log).breakpoints;
+                breakpoints.retain(|known| *known != node);
+                breakpoints.extend(on.then_some(node));
+            }
+            Self::RequestStop => stage.request_stop(id)?,
+            Self::ForceStop => stage.force_stop(id)?,
+            Self::SetKey { key, json } => set_key(&stage.board(id).ok_or(gone)?, &key, &json)?,
+        }
+        Ok(())
+    }
+}
+
+fn set_key(board: &Board, key: &str, json: &str) -> Result<(), Refusal> {
+    let is_printable = !key.is_empty() && !key.contains(char::is_control);
+    if !(board.is_set(key) || is_printable && board.keys().len() < MAX_KEYS) {
+        return Err(Refusal::BadKey);
+    }
+    Ok(board.set_json(key, &serde_json::from_str(json)?)?)
+}

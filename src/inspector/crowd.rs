@@ -1,0 +1,171 @@
+//! The crowd view: how many agents are in each node, counted within a budget.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::Json;
+use axum::extract::State;
+use serde::{Deserialize, Serialize};
+
+use super::Inspector;
+use super::agent::parse_id;
+use super::refusal::Refusal;
+use super::routes::{Seconds, Status};
+use super::shape::{ShapeId, Shapes, walk};
+use crate::base::lock;
+use crate::observe::Census;
+use crate::{AgentId, Stage};
+
+/// Counting gets one part in this many of the time that the stage has spent ticking.
+const SHARE: u32 = 25;
+const LONGEST_SLICE: Duration = Duration::from_millis(1);
+/// A crowd that sleeps earns no time, so this many agents a second are counted regardless.
+const LEAST_RATE: f64 = 10_000.0;
+/// How many agents are counted between two looks at the clock.
+const STRIDE: usize = 256;
+/// How often the page asks. No call is owed more than this.
+const VISIT: Duration = Duration::from_millis(100);
+/// After so long with no page open, the old counts are thrown away.
+const STALE: Duration = Duration::from_secs(3);
+const MAX_LISTINGS: usize = 8;
+
+/// The one census that all pages share, and the one budget.
+#[derive(Default)]
+pub(super) struct Counting {
+    present: Census,
+    began: Option<Instant>,
+    /// The last one that was completed, and when it began.
+    last: Option<(Arc<Census>, Instant)>,
+    /// Searches for more of a node's agents, by the agent that they come after.
+    listings: BTreeMap<AgentId, Census>,
+    /// When the last slice was counted, and the stage's total tick time then.
+    visit: Option<(Instant, Duration)>,
+}
+
+struct Allowance {
+    agents: usize,
+    time: Duration,
+}
+
+impl Allowance {
+    fn spend<A: Send, W>(self, stage: &Stage<A, W>, census: &mut Census) {
+        let began = Instant::now();
+        stage.count(census, self.agents);
+        while !census.is_complete() && began.elapsed() < self.time {
+            stage.count(census, STRIDE);
+        }
+    }
+}
+
+impl Counting {
+    fn allowance<A: Send, W>(&mut self, stage: &Stage<A, W>) -> Allowance {
+        let (now, ticking) = (Instant::now(), stage.figures().total_tick_time);
+        let (waited, ticked) = match self.visit.filter(|&(then, _)| now - then < STALE) {
+            Some((then, before)) => ((now - then).min(VISIT), ticking.saturating_sub(before)),
+            None => {
+                *self = Self::default();
+                (VISIT, Duration::ZERO)
+            }
+        };
+        self.visit = Some((now, ticking));
+        let agents = (waited.as_secs_f64() * LEAST_RATE).ceil() as usize;
+        Allowance { agents, time: (ticked / SHARE).min(LONGEST_SLICE) }
+    }
+
+    /// Counts a slice. Gives the last complete census, or else what there is so far.
+    fn advance<A: Send, W>(&mut self, stage: &Stage<A, W>) -> (Arc<Census>, Instant) {
+        self.allowance(stage).spend(stage, &mut self.present);
+        let began = *self.began.get_or_insert_with(Instant::now);
+        if self.present.is_complete() {
+            (self.last, self.began) = (Some((Arc::new(mem::take(&mut self.present)), began)), None);
+        }
+        self.last.clone().unwrap_or_else(|| (Arc::new(self.present.clone()), began))
+    }
+
+    /// Counts a slice of those after `id` instead.
+    fn list<A: Send, W>(&mut self, stage: &Stage<A, W>, id: AgentId) -> (Arc<Census>, Instant) {
+        let allowance = self.allowance(stage);
+        let mut census = self.listings.remove(&id).unwrap_or_else(|| Census::after(id));
+        allowance.spend(stage, &mut census);
+        if self.listings.len() == MAX_LISTINGS {
+            self.listings.pop_first();
+        }
+        if !census.is_complete() {
+            self.listings.insert(id, census.clone());
+        }
+        (Arc::new(census), Instant::now())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Query {
+    known: BTreeSet<ShapeId>,
+    /// The node whose agents are to be named.
+    node: Option<(ShapeId, usize)>,
+    /// Limits the whole answer to the agents after this one.
+    after: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct View {
+    status: Status,
+    shapes: Shapes,
+    trees: BTreeMap<ShapeId, Tally>,
+    uncounted: usize,
+    is_complete: bool,
+    /// Of the oldest count.
+    age: Seconds,
+    named: Vec<String>,
+    /// Whether there may be more than are named.
+    is_page_full: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Tally {
+    agents: usize,
+    /// Only those that have any.
+    nodes: BTreeMap<usize, usize>,
+}
+
+pub(super) async fn view<A: Send + 'static, W: 'static>(
+    State(Inspector { shared, .. }): State<Inspector<A, W>>,
+    Json(query): Json<Query>,
+) -> Result<Json<View>, Refusal> {
+    let (after, own) = (query.after.as_deref().map(parse_id).transpose()?, Arc::clone(&shared));
+    let counted = shared.link.call(move |stage| {
+        let mut counting = lock(&own.counting);
+        let census = match after {
+            Some(id) => counting.list(stage, id),
+            None => counting.advance(stage),
+        };
+        Ok((Status::of(stage), census))
+    });
+    let (status, (census, began)) = counted.await?;
+
+    let mut shapes = Shapes::beyond(query.known);
+    let (mut trees, mut named) = (BTreeMap::<_, Tally>::new(), BTreeSet::<AgentId>::new());
+    for (root, agents) in census.trees() {
+        let id = shapes.id_of(&root);
+        let tally = trees.entry(id).or_default();
+        tally.agents += agents;
+        for node in walk(root).filter(|node| census.agents_in(node) > 0) {
+            *tally.nodes.entry(node.index()).or_default() += census.agents_in(&node);
+            if query.node == Some((id, node.index())) {
+                named.extend(census.first_in(&node));
+            }
+        }
+    }
+    Ok(Json(View {
+        status,
+        shapes,
+        trees,
+        uncounted: census.uncounted(),
+        is_complete: census.is_complete(),
+        age: began.elapsed().into(),
+        is_page_full: named.len() >= Census::MAX_NAMED,
+        named: named.iter().take(Census::MAX_NAMED).map(AgentId::to_string).collect(),
+    }))
+}

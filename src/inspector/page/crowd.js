@@ -1,0 +1,90 @@
+// Every tree, with how many agents are in each node.
+
+const BUSIEST = 8;
+
+class CrowdView {
+  answer = null;
+  shape = null;
+  picked = null;
+  /** Past the first page of names: the agent that they come after, and what has been found. */
+  page = null;
+
+  async refresh() {
+    const { picked, page } = this;
+    const node = picked && [this.shape.id, picked.index];
+    const isListing = page && !page.isDone;
+    const answer = await ask("crowd", { node, after: isListing ? page.after : null });
+    if (isListing) Object.assign(page, answer, { isDone: answer.is_complete || answer.is_page_full });
+    else this.answer = { ...answer, namedFor: picked };
+    return answer;
+  }
+
+  pick(shape, node = shape?.root) {
+    Object.assign(this, { shape, picked: node, page: null });
+  }
+
+  nextPage() {
+    this.page = { after: (this.page ?? this.answer).named.at(-1), named: [], isDone: false };
+  }
+
+  draw() {
+    if (!this.answer) return diagram.draw(null, {});
+    const trees = Object.entries(this.answer.trees).map(([id, tally]) => ({ shape: shapes.get(+id), ...tally }));
+    if (!trees.some(({ shape }) => shape === this.shape)) {
+      this.pick(trees.toSorted((a, b) => b.agents - a.agents)[0]?.shape);
+    }
+    trees.sort((a, b) => a.shape.name.localeCompare(b.shape.name));
+    sync($("trees"), trees, ({ shape }) => shape.id, () => make("button"), (tab, { shape, agents }) => {
+      write(tab, `${shape.name} · ${number(agents)}`);
+      tab.ariaPressed = shape === this.shape;
+    });
+
+    const { agents = 0, nodes = {} } = trees.find(({ shape }) => shape === this.shape) ?? {};
+    const countOf = (node) => nodes[node.index] ?? 0;
+    diagram.draw(this.shape, {
+      badgeWidth: 8.5 * number(agents).length,
+      pick: (node) => this.pick(this.shape, node),
+      look: (node) => ({
+        classes: [countOf(node) && "occupied", node === this.picked && "picked"],
+        badge: countOf(node) ? number(countOf(node)) : "",
+        says: counted(countOf(node), "agent"),
+        share: countOf(node) / agents,
+        isActive: countOf(node) > 0,
+      }),
+    });
+    this.drawPanel(countOf, agents);
+    write($("freshness"), this.freshness());
+  }
+
+  drawPanel(countOf, agents) {
+    const { picked, page, answer } = this;
+    write($("picked"), picked?.name ?? "The stage is empty");
+    write($("headcount"), picked ? `${counted(countOf(picked), "agent")} in ${pathOf(picked)}` : "");
+    const { named = [], is_page_full } = page ?? (answer.namedFor === picked ? answer : {});
+    // A list that shifted under the pointer would open the wrong agent.
+    if (!$("named").matches(":hover") || this.listed !== named.length > 0) {
+      sync($("named"), named, (id) => id, (id) => Object.assign(make("a", "", id), { href: `#agent=${id}` }));
+      this.listed = named.length > 0;
+    }
+    $("more").hidden = !is_page_full;
+
+    const leaves = this.shape?.nodes.filter((node) => node.is_leaf && countOf(node)) ?? [];
+    const busiest = leaves.sort((a, b) => countOf(b) - countOf(a)).slice(0, BUSIEST);
+    const create = (node) => make("button", "row", make("span", "", node.name), make("span", "dim", node.above?.name ?? ""), make("b"));
+    sync($("busiest"), busiest, (node) => node, create, (row, node) => {
+      write(row.lastChild, number(countOf(node)));
+      row.style.setProperty("--share", `${(100 * countOf(node)) / agents}%`);
+    });
+  }
+
+  freshness() {
+    const { trees, status, is_complete, age, uncounted } = this.answer;
+    const sum = Object.values(trees).reduce((sum, { agents }) => sum + agents, 0);
+    const notes = ["Click a node to list the agents in it."];
+    if (!is_complete) notes.push(`Counted ${number(sum)} of ${number(status.agents)} so far.`);
+    else if (age > 1) notes.push(`A large crowd is counted in slices: the oldest is from ${Math.round(age)} s ago.`);
+    if (uncounted) notes.push(`${counted(uncounted, "agent")} on further trees are left out.`);
+    return notes.join(" ");
+  }
+}
+

@@ -1,0 +1,83 @@
+// Chooses the view, wires the buttons, and asks the server ten times a second.
+
+const PERIOD = 100;
+const FIGURES = {
+  agents: ["Agents", number],
+  frame: ["Frame", number],
+  polls: ["Polls a tick", number],
+  tick_time: ["Tick time", duration],
+  preemptions: ["Pre-emptions", number],
+  expired_graces: ["Expired graces", number],
+  panics: ["Panics", number],
+};
+
+const crowd = new CrowdView();
+let view = crowd;
+
+function route() {
+  const id = new URLSearchParams(location.hash.slice(1)).get("agent");
+  view = id ? new AgentView(id) : crowd;
+  document.body.classList.toggle("agent", view !== crowd);
+  for (const list of ["moments", "marks"]) $(list).replaceChildren();
+  diagram.draw(null, {});
+  view.draw();
+}
+
+function drawFigures(status) {
+  const create = ([, [label]]) => make("div", "", make("dt", "", label), make("dd"));
+  sync($("figures"), Object.entries(FIGURES), ([key]) => key, create, (figure, [key, [, format]]) => {
+    write(figure.lastChild, format(status[key]));
+  });
+}
+
+function on(id, type, act) {
+  $(id).addEventListener(type, (event) => {
+    if (type === "submit") event.preventDefault();
+    act();
+    view.draw();
+  });
+}
+
+addEventListener("hashchange", route);
+on("search", "submit", () => (location.hash = new URLSearchParams({ agent: $("query").value.trim() })));
+
+onPick($("trees"), ({ shape }) => crowd.pick(shape));
+onPick($("busiest"), (node) => {
+  crowd.pick(crowd.shape, node);
+  diagram.unfoldTo(node);
+  crowd.draw();
+  diagram.reveal(".picked");
+});
+on("more", "click", () => crowd.nextPage());
+
+on("live", "click", () => view.goTo(null));
+on("cursor", "input", () => view.goTo(view.timeline.moments()[$("cursor").value]));
+onPick($("moments"), (event) => view.goTo(event));
+on("pause", "click", () => view.control(view.answer.is_paused ? "resume" : "pause"));
+on("break", "click", () => view.toggleBreakpoint());
+for (const id of ["step", "next-leaf", "request-stop", "force-stop"]) {
+  on(id, "click", () => view.control(id.replace("-", "_")));
+}
+on("set-key", "submit", () => view.control("set_key", { key: $("key").value, json: $("json").value }));
+onPick($("boards"), ({ key, value }) => {
+  if (key === undefined) return;
+  [$("key").value, $("json").value] = [key, value ?? ""];
+  $("json").select();
+});
+
+route();
+for (;;) {
+  let rest = document.hidden ? PERIOD * 10 : PERIOD;
+  // A hidden page keeps following its agent, so that the timeline is whole when the user is back.
+  if (!document.hidden || view !== crowd) {
+    try {
+      drawFigures((await view.refresh()).status);
+      notify("");
+    } catch (error) {
+      notify(error.message);
+      rest = PERIOD * 5;
+    }
+    view.draw();
+  }
+  await new Promise((resolve) => setTimeout(resolve, rest));
+}

@@ -1,0 +1,51 @@
+//! Why a request was not answered.
+
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+
+use crate::{KeyError, NoSuchAgent};
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Refusal {
+    #[error("this host name is not known to the inspector; see `Inspector::allow_host`")]
+    ForeignHost,
+    #[error("the request comes from another origin")]
+    ForeignOrigin,
+    #[error("the game has not turned the controls on")]
+    NoControls,
+    #[error("the inspector has too many requests")]
+    Busy,
+    #[error("no stage is running here")]
+    NoStage,
+    #[error("the stage is not ticking")]
+    TimedOut,
+    #[error("the game's code panicked while it was being inspected")]
+    Panicked,
+    #[error("`{0}` is not an agent's id, which looks like 12 or 12v0")]
+    BadId(String),
+    #[error(transparent)]
+    NoSuchAgent(#[from] NoSuchAgent),
+    #[error("the agent's tree has no node {0}")]
+    NoSuchNode(usize),
+    #[error("the value is not JSON: {0}")]
+    NotJson(#[from] serde_json::Error),
+    #[error("a new key needs a printable name, and a board with room for it")]
+    BadKey,
+    #[error(transparent)]
+    Key(#[from] KeyError),
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let status = match self {
+            Self::ForeignHost | Self::ForeignOrigin | Self::NoControls => StatusCode::FORBIDDEN,
+            Self::Busy | Self::NoStage | Self::TimedOut => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Panicked => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::NoSuchAgent(_) | Self::NoSuchNode(_) => StatusCode::NOT_FOUND,
+            Self::BadId(_) | Self::NotJson(_) | Self::BadKey | Self::Key(_) => {
+                StatusCode::BAD_REQUEST
+            }
+        };
+        (status, self.to_string()).into_response()
+    }
+}

@@ -1,0 +1,148 @@
+//! The agents that pages have open: their recent events, and their breakpoints.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::mem;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::Shared;
+use crate::base::lock;
+use crate::observe::{Observer, ObserverId};
+use crate::{AgentId, Event, EventKind, NodeRef, Stage};
+
+const MAX_WATCHES: usize = 32;
+const MAX_EVENTS: usize = 1024;
+/// How long a watch outlives its last request. Browsers wake a hidden page once a minute.
+const LEASE: Duration = Duration::from_secs(90);
+const SWEEP: Duration = Duration::from_secs(10);
+
+/// What an observer keeps for one agent.
+#[derive(Default)]
+pub(super) struct Log {
+    events: VecDeque<Event>,
+    /// How many there have been.
+    pub(super) count: u64,
+    pub(super) breakpoints: Vec<NodeRef>,
+    pub(super) breaks_at_next_leaf: bool,
+    /// Counts its observers. Only the last is heard, since a replaced stage may linger.
+    observers: u64,
+}
+
+impl Log {
+    /// Says whether to pause the agent.
+    fn note(&mut self, event: &Event) -> bool {
+        if self.events.len() == MAX_EVENTS {
+            self.events.pop_front();
+        }
+        self.events.push_back(event.clone());
+        self.count += 1;
+        match event.kind {
+            EventKind::Started => {
+                (event.node.is_leaf() && mem::take(&mut self.breaks_at_next_leaf))
+                    || self.breakpoints.contains(&event.node)
+            }
+            _ => false,
+        }
+    }
+
+    /// The events after the first `seen`, as far as they are kept.
+    pub(super) fn after(&self, seen: u64) -> Vec<Event> {
+        let missed = self.count.checked_sub(seen).and_then(|missed| missed.try_into().ok());
+        let first = self.events.len().saturating_sub(missed.unwrap_or(usize::MAX));
+        self.events.range(first..).cloned().collect()
+    }
+}
+
+struct Watch {
+    log: Arc<Mutex<Log>>,
+    observer: ObserverId,
+    used: Instant,
+}
+
+#[derive(Default)]
+pub(super) struct Watches {
+    by_agent: BTreeMap<AgentId, Watch>,
+    has_sweeper: bool,
+}
+
+impl Watches {
+    /// The agent's log, begun if need be. It can be read for a while after the agent has left.
+    pub(super) fn renew<A: Send, W>(
+        &mut self,
+        stage: &mut Stage<A, W>,
+        id: AgentId,
+    ) -> Option<Arc<Mutex<Log>>> {
+        if !self.by_agent.contains_key(&id) {
+            stage.agent(id)?;
+            self.make_room(stage);
+            let log = Arc::default();
+            let observer = observe(stage, id, &log);
+            self.by_agent.insert(id, Watch { log, observer, used: Instant::now() });
+        }
+        let watch = self.by_agent.get_mut(&id)?;
+        watch.used = Instant::now();
+        Some(Arc::clone(&watch.log))
+    }
+
+    pub(super) fn move_to<A: Send, W>(&mut self, stage: &mut Stage<A, W>) {
+        for (&id, watch) in &mut self.by_agent {
+            stage.remove_observer(watch.observer);
+            watch.observer = observe(stage, id, &watch.log);
+        }
+    }
+
+    fn make_room<A: Send, W>(&mut self, stage: &mut Stage<A, W>) {
+        if self.by_agent.len() == MAX_WATCHES
+            && let Some((&id, oldest)) = self.by_agent.iter().min_by_key(|(_, watch)| watch.used)
+        {
+            stage.remove_observer(oldest.observer);
+            self.by_agent.remove(&id);
+        }
+    }
+
+    /// Gives the observers to remove, and whether the sweeper is still needed.
+    fn expire(&mut self) -> (Vec<ObserverId>, bool) {
+        let expired = self.by_agent.extract_if(.., |_, watch| watch.used.elapsed() >= LEASE);
+        let observers = expired.map(|(_, watch)| watch.observer).collect();
+        self.has_sweeper = !self.by_agent.is_empty();
+        (observers, self.has_sweeper)
+    }
+}
+
+fn observe<A: Send, W>(stage: &mut Stage<A, W>, id: AgentId, log: &Arc<Mutex<Log>>) -> ObserverId {
+    let log = Arc::clone(log);
+    lock(&log).observers += 1;
+    let own = lock(&log).observers;
+    let note = move |event: &Event| {
+        let mut log = lock(&log);
+        log.observers == own && log.note(event)
+    };
+    stage.add_observer(Observer::pausing(note).of([id]))
+}
+
+/// Sees to it that the agents of closed pages return to full speed, and lose their breakpoints.
+pub(super) fn ensure_sweeper<A: Send + 'static, W: 'static>(shared: &Arc<Shared<A, W>>) {
+    if !mem::replace(&mut lock(&shared.watches).has_sweeper, true) {
+        tokio::spawn(sweep(Arc::clone(shared)));
+    }
+}
+
+async fn sweep<A: Send + 'static, W: 'static>(shared: Arc<Shared<A, W>>) {
+    loop {
+        sleep(SWEEP).await;
+        let (observers, is_needed) = lock(&shared.watches).expire();
+        if let Some(handle) = shared.link.handle().filter(|_| !observers.is_empty()) {
+            let removed = handle.with(|stage, _| {
+                observers.into_iter().for_each(|observer| _ = stage.remove_observer(observer));
+            });
+            // The call stays queued for a stage that is not ticking, and one that is gone has no
+            // observers.
+            let _ = tokio::time::timeout(SWEEP, removed).await;
+        }
+        if !is_needed {
+            return;
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The inspector's requests, against a stage that is ticked by hand. The page is tested with the
+//! arena.
+
+mod guards;
+mod views;
+
+use std::pin::pin;
+
+use arborway::inspector::Inspector;
+use arborway::prelude::*;
+use arborway::testing::FRAME;
+use axum::Router;
+use axum::body::{Body, to_bytes};
+use axum::http::{Request, StatusCode, request};
+use futures::poll;
+use serde_json::{Value, json};
+use tower::ServiceExt;
+
+const ALARM: Key<bool> = Key::new("alarm").with_default(|| false);
+/// The indexes of the tree's nodes.
+const GUARD: usize = 1;
+const FIGHT: usize = 2;
+const DOZE: usize = 4;
+
+struct Game {
+    tree: Tree<u64>,
+    stage: Stage<u64>,
+    inspector: Inspector<u64>,
+    router: Router,
+}
+
+impl Game {
+    fn new(agents: u64, inspector: Inspector<u64>) -> Self {
+        let fight = guard(ALARM.is(true), idle().named("fight")).stops(Stops::BothAndRestart);
+        let doze = wait(FRAME * 100_000).named("doze");
+        let tree = Tree::new("sentry", selector([fight.boxed(), doze.boxed()]));
+        let mut stage = Stage::new();
+        (0..agents).for_each(|n| _ = stage.spawn(&tree, u64::MAX - n));
+        stage.tick(&mut (), FRAME);
+        let router = inspector.attach(&mut stage).router();
+        Self { tree, stage, inspector, router }
+    }
+
+    fn with_controls(agents: u64) -> Self {
+        Self::new(agents, Inspector::new().controls(true))
+    }
+
+    fn tick(&mut self, frames: u32) {
+        (0..frames).for_each(|_| self.stage.tick(&mut (), FRAME));
+    }
+
+    /// Flushes the stage until there is an answer, so no game time passes.
+    async fn send(&mut self, request: request::Builder, body: Value) -> (StatusCode, String) {
+        let mut answer = pin!(answer(self.router.clone(), request, body));
+        loop {
+            if let std::task::Poll::Ready(answer) = poll!(&mut answer) {
+                return answer;
+            }
+            self.stage.flush(&mut ());
+            tokio::task::yield_now().await;
+        }
+    }
+
+    async fn ask(&mut self, route: &str, body: Value) -> Value {
+        let (status, text) = self.send(post(route), body).await;
+        assert_eq!(status, StatusCode::OK, "{text}");
+        serde_json::from_str(&text).unwrap()
+    }
+
+    async fn agent(&mut self, id: &str) -> Value {
+        self.ask("/agent", json!({ "id": id })).await
+    }
+
+    async fn control(&mut self, action: &str) {
+        self.ask("/control", json!({ "id": "0v0", "do": action })).await;
+    }
+
+    fn alarm(&self, id: u64, is_on: bool) {
+        self.stage.board(id.into()).unwrap().set(&ALARM, is_on);
+    }
+}
+
+fn post_to(host: &str, route: &str) -> request::Builder {
+    Request::post(route).header("host", host).header("content-type", "application/json")
+}
+
+fn post(route: &str) -> request::Builder {
+    post_to("localhost:7", route)
+}
+
+async fn answer(router: Router, request: request::Builder, body: Value) -> (StatusCode, String) {
+    let request = request.body(Body::from(body.to_string())).unwrap();
+    let (head, body) = router.oneshot(request).await.unwrap().into_parts();
+    assert!(!head.headers.contains_key("access-control-allow-origin"));
+    (head.status, String::from_utf8(to_bytes(body, usize::MAX).await.unwrap().into()).unwrap())
+}
