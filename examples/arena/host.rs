@@ -4,6 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use arborway::FixedRate;
+use arborway::inspector::Inspector;
 use arborway::migration::{Checkpoint, Game, Standby};
 use tokio_util::sync::CancellationToken;
 
@@ -23,11 +24,17 @@ pub(crate) struct Host<'a> {
     npcs: u32,
     trees: Trees,
     lobby: &'a Lobby,
+    inspector: &'a Inspector<Npc, World>,
 }
 
 impl<'a> Host<'a> {
-    pub(crate) fn new(me: Peer, npcs: u32, lobby: &'a Lobby) -> Self {
-        Self { me, npcs, trees: Trees::new(), lobby }
+    pub(crate) fn new(
+        me: Peer,
+        npcs: u32,
+        lobby: &'a Lobby,
+        inspector: &'a Inspector<Npc, World>,
+    ) -> Self {
+        Self { me, npcs, trees: Trees::new(), lobby, inspector }
     }
 
     /// Takes the zone whenever it can, until `quit`.
@@ -42,7 +49,8 @@ impl<'a> Host<'a> {
             None => Ok(self.trees.populate(self.npcs)),
         };
         while let Some(taken) = quit.run_until_cancelled(standby.take_over(open)).await {
-            let (host, (stage, world)) = taken?;
+            let (host, (mut stage, world)) = taken?;
+            self.inspector.attach(&mut stage);
             let mut game = host.play(stage, world);
             self.play(&mut game, quit).await;
             if game.host().is_held() {

@@ -31,6 +31,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use arborway::inspector::Inspector;
 use arborway::migration::store::{self, MemoryStore};
 use arborway::migration::{Standby, Timing, Zone};
 use clap::Parser;
@@ -86,11 +87,14 @@ async fn run(Flags { listen, npcs, store }: Flags) -> Result<(), Box<dyn Error>>
     // A wrong store fails here. Later outages are waited out.
     let lobby = Arc::new(Lobby::new(address, &standby.inspect().await?));
     tokio::spawn(Arc::clone(&lobby).follow(standby.clone()));
-    tokio::spawn(web::serve(listener, Arc::clone(&lobby)));
+    // The inspector has no login, so only those who are on this machine may stop NPCs with it.
+    let inspector = Inspector::new().controls(address.ip().is_loopback());
+    tokio::spawn(web::serve(listener, Arc::clone(&lobby), inspector.router()));
     say!("listening on http://{address}");
 
     // Frames are played on this thread, so sockets and checkpoints have the runtime's to themselves.
-    let hosts = names.into_iter().map(|name| Host::new(Peer { name, address }, npcs, &lobby));
+    let hosts =
+        names.into_iter().map(|name| Host::new(Peer { name, address }, npcs, &lobby, &inspector));
     try_join_all(hosts.map(|host| host.serve(standby.clone(), &quit))).await?;
     lobby.close().await;
     Ok(())

@@ -3,5 +3,6 @@
 mod clients;
 mod drill;
 mod flags;
+mod inspector;
 mod page;
 mod support;

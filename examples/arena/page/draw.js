@@ -40,6 +40,16 @@ export class Scene {
     ]);
   }
 
+  /** The NPC that is drawn at this place in the window, if any. */
+  npcAt(left, top) {
+    if (!this.#view) return undefined;
+    const pixel = { x: left * devicePixelRatio, y: top * devicePixelRatio };
+    const { x, y } = this.#pen.getTransform().inverse().transformPoint(pixel);
+    const distance = (body) => Math.hypot(body.x - x, body.y - y);
+    const near = [...this.#bodies.values()].filter((body) => "doing" in body && distance(body) < 24);
+    return near.sort((a, b) => distance(a) - distance(b))[0];
+  }
+
   ripple() {
     this.#rippled = performance.now();
   }

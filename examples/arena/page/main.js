@@ -84,6 +84,13 @@ addEventListener("blur", () => {
   steer();
 });
 $("move").addEventListener("click", () => link.askForAMove());
+$("ground").addEventListener("click", ({ clientX, clientY }) => {
+  const npc = scene.npcAt(clientX, clientY);
+  if (npc) window.open(`inspector/#agent=${npc.id}`, "_blank", "noopener");
+});
+$("ground").addEventListener("pointermove", ({ clientX, clientY }) => {
+  $("ground").style.cursor = scene.npcAt(clientX, clientY) ? "pointer" : "";
+});
 
 requestAnimationFrame(function paint(now) {
   const news = now < notice.until ? notice.text : "";

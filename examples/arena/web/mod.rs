@@ -1,4 +1,4 @@
-//! The page, the status and the players' sockets.
+//! The page, the status, the inspector and the players' sockets.
 
 mod socket;
 
@@ -23,7 +23,7 @@ const MAX_CONNECTIONS: usize = 512;
 const HEADER_LIMIT: Duration = Duration::from_secs(5);
 const CONNECTION_LIMIT: Duration = Duration::from_secs(600);
 
-fn router(lobby: Arc<Lobby>) -> Router {
+fn router(lobby: Arc<Lobby>, inspector: Router) -> Router {
     let status = async |State(lobby): State<Arc<Lobby>>| Json(lobby.status());
     Router::new()
         .route("/", file("text/html", include_str!("../page/index.html")))
@@ -33,6 +33,7 @@ fn router(lobby: Arc<Lobby>) -> Router {
         .route("/draw.js", file("text/javascript", include_str!("../page/draw.js")))
         .route("/status", get(status))
         .route("/play/{token}", get(socket::join))
+        .nest_service("/inspector", inspector)
         .with_state(lobby)
 }
 
@@ -41,8 +42,8 @@ fn file(kind: &'static str, text: &'static str) -> MethodRouter<Arc<Lobby>> {
 }
 
 /// As `axum::serve`, with limits on how many connections there are and how long they may dawdle.
-pub(crate) async fn serve(listener: TcpListener, lobby: Arc<Lobby>) {
-    let service = TowerToHyperService::new(router(lobby));
+pub(crate) async fn serve(listener: TcpListener, lobby: Arc<Lobby>, inspector: Router) {
+    let service = TowerToHyperService::new(router(lobby, inspector));
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_LIMIT).max_buf_size(16 << 10);
