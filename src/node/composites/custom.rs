@@ -117,17 +117,26 @@ impl<Fut> Default for State<Fut> {
 }
 
 /// Does what the ports ask for. Returns whether the function has anything new to hear.
-fn serve(ports: &mut [Port], node: &mut Active<'_, impl Slots>, stop: Option<Request>) -> bool {
+///
+/// A repeat serves only what has changed. Polling a child twice would double the work at each level.
+fn serve(
+    ports: &mut [Port],
+    node: &mut Active<'_, impl Slots>,
+    stop: Option<Request>,
+    is_repeat: bool,
+) -> bool {
     let mut any_stopping = false;
     for (index, port) in ports.iter().enumerate() {
         if matches!(port, Port::Idle | Port::Wanted) && node.is_running(index) {
-            any_stopping |= abandon(node, index, stop).is_pending();
+            let is_served = is_repeat && node.order_for(node.child_span(index).start).is_some();
+            any_stopping |= is_served || abandon(node, index, stop).is_pending();
         }
     }
     let mut has_news = false;
     for (index, port) in ports.iter_mut().enumerate() {
         let polled = match (*port, stop) {
             (Port::Wanted, _) if any_stopping => continue,
+            (Port::Running, _) if is_repeat => continue,
             (Port::Wanted | Port::Running, None) => node.poll(index),
             (Port::Wanted | Port::Running, Some(request)) => {
                 node.stop_child(index, request).map(stopped)
@@ -171,11 +180,12 @@ where
             let port = |index| if carries_on(index) { Port::Restored } else { Port::Idle };
             task.as_mut().notes().ports = (0..len).map(port).collect();
         }
+        let mut has_served = false;
         for round in 0..READY_LIMIT {
             // The children go first, so that a child's result beats a timer of the function's.
             if !is_first_round {
                 let notes = task.as_mut().notes();
-                if serve(&mut notes.ports, node, stop) {
+                if serve(&mut notes.ports, node, stop, std::mem::replace(&mut has_served, true)) {
                     notes.ring_alarms(|_| true);
                 } else if round > 0 {
                     return Poll::Pending;

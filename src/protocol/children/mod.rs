@@ -86,7 +86,8 @@ pub(crate) trait Slots: Default + Send + 'static {
 }
 
 /// Polls the child in `slot`, beginning it if the slot is empty and emptying it if it ends.
-#[inline(always)]
+// Inlined twelve times without optimisation, it would make frames too large for the deepest trees.
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn poll_slot<N: Protocol>(
     child: &N,
     mut slot: Pin<&mut Option<N::Run>>,

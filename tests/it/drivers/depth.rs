@@ -52,6 +52,11 @@ fn pass() -> Branch {
 }
 
 deepest! {
+    of_own_decorators: |child| child.decorate("own", async |_, child| child.run().await).boxed(),
+    of_the_longest_tuples_at_once: |child| {
+        let p = pass;
+        join((p(), p(), p(), p(), p(), p(), p(), p(), p(), p(), p(), child)).boxed()
+    },
     of_sequences: |child| sequence(vec![child]).boxed(),
     of_reactive_sequences: |child| reactive_sequence(vec![pass(), child]).boxed(),
     of_races: |child| race(vec![child]).boxed(),
