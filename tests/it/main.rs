@@ -3,7 +3,6 @@
 mod board;
 mod building;
 mod choosing;
-mod compile;
 mod counting;
 mod custom;
 mod draw;
@@ -14,6 +13,7 @@ mod grid;
 mod guards;
 mod inspector;
 mod kit;
+mod large;
 mod migration;
 mod parity;
 mod scene;
