@@ -84,7 +84,8 @@ impl TreeRecord {
     pub(crate) fn path(&self, node: NodeId) -> String {
         let get = |node: NodeId| self.nodes.get(node.index());
         let lineage = std::iter::successors(get(node), |node| get(node.parent?));
-        let mut segments: Vec<_> = lineage.map(|node| node.segment.as_str()).collect();
+        let segments = lineage.map(|node| node.segment.as_str());
+        let mut segments: Vec<_> = segments.filter(|segment| !segment.is_empty()).collect();
         segments.push(&self.name);
         segments.reverse();
         segments.join("/")

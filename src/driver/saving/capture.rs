@@ -267,7 +267,11 @@ fn describe(tree: &Definition, fingerprint: u64) -> TreeRecord {
     let nodes = tree.outline.nodes.iter().map(|node| NodeRecord {
         identity: node.identity,
         parent: node.parent,
-        segment: node.segment(),
+        // A helper speaks for its child.
+        segment: match node.parent {
+            Some(parent) if tree.outline.node(parent).names.is_helper => String::new(),
+            _ => node.segment(),
+        },
     });
     TreeRecord { fingerprint, name: tree.outline.name.to_string(), nodes: nodes.collect() }
 }
