@@ -32,6 +32,7 @@
 //! | share state, and send messages | [`Board`], [`Key`], [`Topic`] |
 //! | move agents to another host | [`Snapshot`], [`Restore`], [`Replica`] |
 //! | keep a zone running when its host dies | [`migration`] |
+//! | load a tree from a file | `xml`, with the feature of that name |
 //! | draw a tree | [`draw`] |
 //! | see what agents are doing | [`observe`], [`Event`], and `inspector` with that feature |
 //! | run trees in a Bevy app | `bevy`, with the feature of that name |
@@ -58,6 +59,8 @@ mod protocol;
 mod snapshot;
 pub mod testing;
 mod tree;
+#[cfg(feature = "xml")]
+pub mod xml;
 
 pub use self::base::codec::Transient;
 pub use self::base::id::{AgentId, NoSuchAgent};

@@ -89,6 +89,24 @@ impl Board {
     }
 }
 
+#[cfg(feature = "xml")]
+impl Board {
+    /// How often the key has been written since this was first asked, plus one, if it is set. From
+    /// then on, an equal write wakes its watchers too.
+    pub(crate) fn count_writes(&self, key: &str) -> Option<u64> {
+        self.at_holder(key, |_, entries| {
+            let Writes(count) = &mut entries.get(key).filter(|entry| entry.value.is_some())?.writes;
+            *count = (*count).max(1);
+            Some(*count)
+        })
+    }
+
+    /// Removes the key from this board, and from no ancestor.
+    pub(crate) fn unset_local(&self, key: &str) {
+        self.remove(&mut self.entries(), key);
+    }
+}
+
 fn transient() -> CodecError {
     CodecError::new("its value is transient")
 }

@@ -3,6 +3,8 @@
 mod board;
 mod building;
 mod choosing;
+mod cli;
+mod compile;
 mod counting;
 mod custom;
 mod draw;
@@ -21,3 +23,4 @@ mod server;
 mod stopping;
 mod support;
 mod time;
+mod xml;

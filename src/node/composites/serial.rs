@@ -97,7 +97,7 @@ impl Form for InOrder {
 
 #[derive(Clone)]
 pub struct Serial<F, const SELECTS: bool> {
-    pub(super) form: F,
+    pub(crate) form: F,
     pub(super) watchers: Box<[Watcher]>,
 }
 

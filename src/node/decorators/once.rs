@@ -19,7 +19,7 @@ impl<C> Once<C> {
 
 #[derive(Clone, Default)]
 pub struct FirstTime {
-    then_skips: bool,
+    pub(crate) then_skips: bool,
 }
 
 fits_any!(FirstTime);

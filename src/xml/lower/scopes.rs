@@ -1,0 +1,108 @@
+//! The blackboards of subtrees, flattened on to the agent's one board.
+//!
+//! A key of the top tree keeps its name, so Rust and files meet on it. A subtree's own key is
+//! prefixed with the calls that lead to it, as in `#Patrol/Walk/goal`. Remaps are followed here,
+//! once, and cost nothing at run time.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::base::random::fold;
+use crate::xml::document::{Binding, Key, Node, Port, Scope, Sharing};
+use crate::xml::port::Slot;
+use crate::xml::value::Enums;
+
+/// What the names of subtrees' own keys begin with, on an agent's board.
+pub const SUBTREE_KEY_MARK: char = '#';
+
+/// A longer prefix is replaced by its hash, or names would grow with the depth of the calls.
+const MAX_PREFIX: usize = 128;
+
+pub(crate) struct Scopes {
+    pub(crate) enums: Enums,
+    slots: HashMap<String, Arc<Slot>>,
+    top: Frame,
+    /// The subtrees that the node being lowered is in, outermost first.
+    calls: Vec<Frame>,
+}
+
+#[derive(Default)]
+struct Frame {
+    prefix: String,
+    /// The keys that the call's ports remap, or give a literal.
+    ports: HashMap<Box<str>, Arc<Slot>>,
+    autoremaps: bool,
+    /// How many calls of each label this tree has made so far.
+    labels: HashMap<Box<str>, usize>,
+}
+
+impl Scopes {
+    pub(super) fn new(enums: &Enums) -> Self {
+        Self {
+            enums: enums.clone(),
+            slots: HashMap::new(),
+            top: Frame::default(),
+            calls: Vec::new(),
+        }
+    }
+
+    pub(crate) fn resolve(&mut self, key: Key<'_>) -> Arc<Slot> {
+        let mut prefix = "";
+        for frame in self.calls.iter().rev().filter(|_| key.scope == Scope::Local) {
+            if let Some(slot) = frame.ports.get(key.name) {
+                return Arc::clone(slot);
+            }
+            if !frame.autoremaps || key.name.starts_with('_') {
+                prefix = &frame.prefix;
+                break;
+            }
+        }
+        let entry = self.slots.entry(format!("{prefix}{}", key.name));
+        Arc::clone(entry.or_insert_with_key(|name| Slot::new(name.clone(), None, &self.enums)))
+    }
+
+    /// Whether `key`, which resolved to `slot`, is the present tree's own.
+    pub(crate) fn is_local(&self, key: Key<'_>, slot: &Slot) -> bool {
+        slot.name.strip_prefix(&self.calls.last().unwrap_or(&self.top).prefix) == Some(key.name)
+    }
+
+    /// Moves into the tree that `call` calls.
+    pub(super) fn enter<'a>(&mut self, call: &Node, ports: impl Iterator<Item = &'a Port>) {
+        if call.sharing == Sharing::Everything {
+            return;
+        }
+        let prefix = self.next_prefix(call.name.as_ref().unwrap_or(&call.type_name).as_str());
+        let bind = |port: &Port| {
+            let slot = match port.binding() {
+                Binding::Key(key) => self.resolve(key),
+                Binding::Literal(_) => {
+                    let name = format!("{prefix}{}", port.name.as_str());
+                    Slot::new(name, Some(port.initial_value()), &self.enums)
+                }
+            };
+            (port.name.value.clone(), slot)
+        };
+        let (ports, autoremaps) = (ports.map(bind).collect(), call.sharing == Sharing::Autoremap);
+        self.calls.push(Frame { prefix, ports, autoremaps, labels: HashMap::new() });
+    }
+
+    pub(super) fn leave(&mut self, call: &Node) {
+        if call.sharing != Sharing::Everything {
+            self.calls.pop();
+        }
+    }
+
+    fn next_prefix(&mut self, label: &str) -> String {
+        let caller = self.calls.last_mut().unwrap_or(&mut self.top);
+        let earlier =
+            caller.labels.entry(label.into()).and_modify(|count| *count += 1).or_default();
+        let twin = if *earlier == 0 { String::new() } else { format!("[{earlier}]") };
+        // So that no label can spell another call's path.
+        let label = label.replace('\\', r"\\").replace('/', r"\/").replace('[', r"\[");
+        let above = caller.prefix.strip_prefix(SUBTREE_KEY_MARK).unwrap_or_default();
+        match format!("{SUBTREE_KEY_MARK}{above}{label}{twin}/") {
+            long if long.len() > MAX_PREFIX => format!("{SUBTREE_KEY_MARK}{:x}/", fold(0, &long)),
+            prefix => prefix,
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Trees from files, in the XML of BehaviorTree.CPP 3 and 4, which the Groot editors save.
+//!
+//! The game names its nodes in a [`Registry`], and a [`Loader`] makes a file into an ordinary
+//! [`Tree`](crate::Tree). A [`Watch`] swaps that under running agents when the file is edited.
+//! The manual's page on files lists the built-in nodes and the limits.
+
+mod builtin;
+mod cpp;
+mod diagnostic;
+mod document;
+mod limits;
+mod literal;
+mod loader;
+mod lower;
+mod palette;
+mod port;
+mod read;
+mod registry;
+mod rule;
+mod script;
+mod source;
+mod value;
+mod watch;
+
+pub use self::diagnostic::{Diagnostic, ErrorKind, LoadError, Location, NameError, Severity};
+pub use self::limits::Limit;
+pub use self::literal::LiteralError;
+pub use self::loader::{Loaded, Loader};
+pub use self::lower::SUBTREE_KEY_MARK;
+pub use self::port::{Input, Output, PortError, PortValue, Ports};
+pub use self::registry::Registry;
+pub use self::script::{AccessError, EvalError, SyntaxError};
+pub use self::value::{ConvertError, ValueType};
+pub use self::watch::Watch;

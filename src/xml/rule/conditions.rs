@@ -1,0 +1,78 @@
+//! The pre- and post-conditions that any node can have.
+
+use std::sync::Arc;
+
+use super::gate::{Admission, Keeper, gate};
+use super::{Look, Part};
+use crate::node::kit::*;
+use crate::protocol::Tests;
+use crate::protocol::label::Names;
+use crate::xml::document::Condition;
+use crate::xml::port::{Script, Slot};
+
+/// `node` under a helper that runs these scripts, which are in the order of their conditions.
+pub(crate) fn with_conditions(node: Part, scripts: Vec<(Condition, Script)>) -> Part {
+    if scripts.is_empty() {
+        return node;
+    }
+    let names = Names { is_helper: true, stable_id: None, ..(*node.label().names).clone() };
+    let mut helper = gate(Conditions(scripts), vec![node]);
+    *helper.label_mut().names = names;
+    helper
+}
+
+struct Conditions(Vec<(Condition, Script)>);
+
+impl Conditions {
+    fn get(&self, wanted: Condition) -> Option<&Script> {
+        self.0.iter().find(|(condition, _)| *condition == wanted).map(|(_, script)| script)
+    }
+
+    fn run(&self, condition: Condition, look: Look<'_>) -> Outcome {
+        let script = self.get(condition).filter(|_| look.probe != Some(Tests::Conditions));
+        script.map_or(Ok(()), |script| script.run(look.board()))
+    }
+}
+
+impl Keeper for Conditions {
+    fn keys(&self) -> Vec<&Arc<Slot>> {
+        self.get(Condition::While).into_iter().flat_map(Script::keys).collect()
+    }
+
+    fn admit(&self, look: Look<'_>) -> Result<Admission, Halt> {
+        for (condition, script) in &self.0 {
+            let outcome = match condition {
+                Condition::FailureIf => Err(Halt::Failed),
+                Condition::SuccessIf => Ok(()),
+                Condition::SkipIf => Err(Halt::Skipped),
+                _ => break,
+            };
+            if script.holds(look.board())? {
+                return Ok(Admission::End(outcome));
+            }
+        }
+        self.recheck(look)
+    }
+
+    fn rechecks(&self) -> bool {
+        self.get(Condition::While).is_some()
+    }
+
+    fn recheck(&self, look: Look<'_>) -> Result<Admission, Halt> {
+        let holds = self.get(Condition::While).map_or(Ok(true), |test| test.holds(look.board()))?;
+        Ok(if holds { Admission::Enter } else { Admission::End(Err(Halt::Skipped)) })
+    }
+
+    fn ended(&self, look: Look<'_>, outcome: Outcome) -> Outcome {
+        match outcome {
+            Ok(()) => self.run(Condition::OnSuccess, look)?,
+            Err(Halt::Failed) => self.run(Condition::OnFailure, look)?,
+            Err(_) => return outcome,
+        }
+        self.run(Condition::Post, look).and(outcome)
+    }
+
+    fn halted(&self, look: Look<'_>) -> Outcome {
+        self.run(Condition::OnHalted, look)
+    }
+}

@@ -1,0 +1,212 @@
+//! Decorators that go by the board to let their child run, and perhaps to stop it.
+
+use std::sync::Arc;
+
+use super::{Look, Part, names, over};
+use crate::node::kit::*;
+use crate::protocol::pace::{Pace, Ticker};
+use crate::xml::literal::Status;
+use crate::xml::port::{Input, Script, Slot};
+
+pub(crate) enum Admission {
+    Enter,
+    /// Until one of the keeper's keys changes.
+    Wait,
+    End(Outcome),
+}
+
+impl From<Status> for Admission {
+    fn from(status: Status) -> Self {
+        match status.into() {
+            Poll::Ready(outcome) => Self::End(outcome),
+            Poll::Pending => Self::Wait,
+        }
+    }
+}
+
+pub(crate) trait Keeper: Send + Sync + 'static {
+    /// The keys whose changes can end a wait, or change a re-check.
+    fn keys(&self) -> Vec<&Arc<Slot>>;
+
+    fn admit(&self, look: Look<'_>) -> Result<Admission, Halt>;
+
+    fn rechecks(&self) -> bool {
+        false
+    }
+
+    /// Whether the running child may go on. If not, it is stopped.
+    fn recheck(&self, look: Look<'_>) -> Result<Admission, Halt> {
+        self.admit(look)
+    }
+
+    /// The child has ended by itself, or was not let in.
+    fn ended(&self, _: Look<'_>, outcome: Outcome) -> Outcome {
+        outcome
+    }
+
+    /// The child has ended after a stop request.
+    fn halted(&self, _: Look<'_>) -> Outcome {
+        Ok(())
+    }
+}
+
+pub(crate) fn gate(keeper: impl Keeper, child: Vec<Part>) -> Part {
+    let pace = Pace::Keys(names(keeper.keys()));
+    over(Gate { keeper: Arc::new(keeper), pace }, child)
+}
+
+#[derive(Clone)]
+struct Gate {
+    keeper: Arc<dyn Keeper>,
+    pace: Pace,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct State {
+    ticker: Ticker,
+    is_waiting: bool,
+    /// How the node will end, once its child has stopped.
+    verdict: Option<Outcome>,
+}
+
+impl Gate {
+    /// Stops the running child if a re-check objects to it, and gives how the node then ends.
+    /// `None` is to carry on, with the child or without.
+    fn recheck(
+        &self,
+        state: &mut State,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Option<Outcome>> {
+        let is_stopping = node.own_request().is_some();
+        if !is_stopping {
+            if !self.pace.take_look(&mut state.ticker, node.turn) {
+                return Poll::Ready(None);
+            }
+            state.verdict = match self.keeper.recheck(Look::of(node)) {
+                Ok(Admission::Enter) => return Poll::Ready(None),
+                Ok(Admission::Wait) => None,
+                Ok(Admission::End(outcome)) => Some(outcome),
+                // Blamed now, so that the cause is in any snapshot that is taken meanwhile.
+                Err(_) => Some(Err(node.blame(node.span()))),
+            };
+        }
+        let is_error = state.verdict == Some(Err(Halt::Error));
+        ready!(
+            node.ask(if is_error { StopCause::Error } else { StopCause::Guard }, Nanos::ENDLESS)
+        );
+        Poll::Ready(self.keeper.halted(Look::of(node)).err().map(Err).or(state.verdict))
+    }
+
+    fn sleep(&self, state: &mut State, node: &Active<'_, impl Slots>) -> Poll<Outcome> {
+        self.pace.sleep(&mut state.ticker, node.turn);
+        Poll::Pending
+    }
+}
+
+impl Rule for Gate {
+    type Shape = shape::Decorator;
+    type State = State;
+
+    fn kind(&self) -> &'static str {
+        "gate"
+    }
+
+    fn poll(&self, state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        let (state, rechecks) = (state.get_mut(), self.keeper.rechecks());
+        // A reload may have taken the re-check away in the middle of its stop.
+        let is_watched = node.running().is_some() && (rechecks || node.own_request().is_some());
+        if is_watched && let Some(outcome) = ready!(self.recheck(state, node)) {
+            return Poll::Ready(outcome);
+        }
+        if node.running().is_none() {
+            if state.is_waiting && !self.pace.take_look(&mut state.ticker, node.turn) {
+                return self.sleep(state, node);
+            }
+            if rechecks {
+                self.pace.note_look(&mut state.ticker, node.turn);
+            }
+            let admission = self.keeper.admit(Look::of(node))?;
+            state.is_waiting = matches!(admission, Admission::Wait);
+            match admission {
+                Admission::Enter if !rechecks => state.ticker.unsubscribe(),
+                Admission::Enter => {}
+                Admission::Wait => return self.sleep(state, node),
+                Admission::End(outcome) => {
+                    return self.keeper.ended(Look::of(node), outcome).into();
+                }
+            }
+        }
+        match node.poll(0) {
+            Poll::Pending if rechecks => self.sleep(state, node),
+            polled => polled.map(|outcome| self.keeper.ended(Look::of(node), outcome)),
+        }
+    }
+
+    fn coast(&self, _: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> bool {
+        !self.keeper.rechecks() && node.own_request().is_none() && node.coast()
+    }
+
+    fn stop(
+        &self,
+        mut state: Pin<&mut State>,
+        node: &mut Active<'_, impl Slots>,
+        request: Request,
+    ) -> Poll<Outcome> {
+        state.ticker.unsubscribe();
+        ready!(node.pass_on(request));
+        Poll::Ready(self.keeper.halted(Look::of(node)).and(Err(Halt::Stopped)))
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        let outcome = match self.keeper.admit(Look::probing(&node))? {
+            Admission::Enter => ready!(node.child(0)),
+            Admission::Wait => return Poll::Pending,
+            Admission::End(outcome) => outcome,
+        };
+        Poll::Ready(self.keeper.ended(Look::probing(&node), outcome))
+    }
+}
+
+/// `Precondition`: a script that is checked on the way in.
+pub(crate) struct Precondition {
+    pub(crate) test: Script,
+    pub(crate) otherwise: Input<Status>,
+}
+
+impl Keeper for Precondition {
+    fn keys(&self) -> Vec<&Arc<Slot>> {
+        self.test.keys().chain(self.otherwise.slot()).collect()
+    }
+
+    fn admit(&self, look: Look<'_>) -> Result<Admission, Halt> {
+        Ok(if self.test.holds(look.board())? {
+            Admission::Enter
+        } else {
+            self.otherwise.get()?.into()
+        })
+    }
+}
+
+/// Version 3's `BlackboardCheckInt` and its like: two values that must stay equal.
+pub(crate) struct Equality<T> {
+    pub(crate) values: [Input<T>; 2],
+    pub(crate) otherwise: Input<Status>,
+}
+
+impl<T: crate::xml::PortValue> Keeper for Equality<T> {
+    fn keys(&self) -> Vec<&Arc<Slot>> {
+        self.values.iter().filter_map(Input::slot).chain(self.otherwise.slot()).collect()
+    }
+
+    /// A value that cannot be read is equal to nothing.
+    fn admit(&self, _: Look<'_>) -> Result<Admission, Halt> {
+        match self.values.each_ref().map(Input::try_get) {
+            [Ok(Some(a)), Ok(Some(b))] if a == b => Ok(Admission::Enter),
+            _ => Ok(self.otherwise.get()?.into()),
+        }
+    }
+
+    fn rechecks(&self) -> bool {
+        true
+    }
+}

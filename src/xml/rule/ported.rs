@@ -1,0 +1,96 @@
+//! What the rules of code need in order to take their parameters from ports and scripts.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+
+use super::Look;
+use crate::cx::or_halt::raise;
+use crate::node::composites::utility::Scorer;
+use crate::node::decorators::laps::Count;
+use crate::node::decorators::loops::{Ended, Policy};
+use crate::node::decorators::once::FirstTime;
+use crate::node::kit::*;
+use crate::protocol::label::NodeId;
+use crate::protocol::scope::Scope;
+use crate::xml::port::{Input, Script};
+use crate::xml::value::ValueType;
+
+impl Count for Input<i32> {
+    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Option<u32>, Halt> {
+        Ok(match Look::new(node, scope).read(self)? {
+            -1 => None,
+            laps => Some(laps.try_into().unwrap_or(0)),
+        })
+    }
+}
+
+/// `KeepRunningUntilFailure`.
+#[derive(Clone)]
+pub(crate) struct KeepRunning;
+
+impl Policy for KeepRunning {
+    type Shape = shape::Decorator;
+    type State = ();
+
+    const KIND: &'static str = "keep_running";
+
+    fn after(&self, (): &mut (), ended: Ended<'_>) -> ControlFlow<Outcome, usize> {
+        if ended.outcome == Err(Halt::Failed) { Break(ended.outcome) } else { Continue(0) }
+    }
+}
+
+/// `RunOnce`, with its `then_skip`.
+#[derive(Clone)]
+pub(crate) struct RunOnce(pub(crate) Input<bool>);
+
+impl RunOnce {
+    fn rule(&self, look: Look<'_>) -> Result<FirstTime, Halt> {
+        Ok(FirstTime { then_skips: look.read(&self.0)? })
+    }
+}
+
+impl Rule for RunOnce {
+    type Shape = shape::Decorator;
+    type State = ();
+
+    fn kind(&self) -> &'static str {
+        "once"
+    }
+
+    fn poll(&self, state: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        // The port does not matter to a child that is running, so it cannot cut that short.
+        let rule = match node.running() {
+            Some(_) => FirstTime::default(),
+            None => self.rule(Look::of(node))?,
+        };
+        rule.poll(state, node)
+    }
+
+    fn coast(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        self.rule(Look::probing(&node))?.probe(node)
+    }
+}
+
+/// A script for the score of each child.
+#[derive(Clone)]
+pub(crate) struct Scores(pub(crate) Arc<[Script]>);
+
+impl Scorer for Scores {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn scores(&self, node: NodeId, scope: &Scope<'_>) -> Result<impl AsRef<[f32]>, Halt> {
+        let mut board = Look::new(node, scope).board();
+        let score = |script: &Script| {
+            let value = script.eval(&mut board).map_err(raise)?;
+            let real = value.as_real().ok_or_else(|| raise(value.mismatch(ValueType::Real)))?;
+            Ok(real as f32)
+        };
+        self.0.iter().map(score).collect::<Result<smallvec::SmallVec<[f32; 8]>, Halt>>()
+    }
+}

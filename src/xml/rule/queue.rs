@@ -1,0 +1,89 @@
+//! `LoopInt` and its like: one run of the child for each item of a list.
+
+use super::Look;
+use crate::base::codec;
+use crate::base::time::FrameStamp;
+use crate::node::kit::*;
+use crate::xml::literal::Status;
+use crate::xml::port::{Input, Output, PortValue, refused};
+
+#[derive(Clone)]
+pub(crate) struct Queue<T> {
+    pub(crate) items: Input<Vec<T>>,
+    pub(crate) value: Output<T>,
+    pub(crate) if_empty: Input<Status>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    /// How many items have been read from a list that is not consumed.
+    taken: u32,
+    /// The frame of the last lap that never suspended.
+    #[serde(skip)]
+    spent: FrameStamp,
+}
+
+impl<T: PortValue> Queue<T> {
+    /// A list on the board is consumed. A literal is not, nor is one that a key holds as text.
+    fn next(&self, look: Look<'_>, taken: &mut u32) -> Result<Option<T>, Halt> {
+        let mut take = |items: &[T]| items.get(*taken as usize).cloned().inspect(|_| *taken += 1);
+        let Some(slot) = self.items.slot() else {
+            return Ok(self.items.as_literal().and_then(|items| take(items)));
+        };
+        let items = self.items.try_get()?.unwrap_or_default();
+        let Some((first, rest)) = items.split_first().filter(|_| slot.get(look.board()).is_err())
+        else {
+            return Ok(take(&items));
+        };
+        let kept = codec::encode(&rest).and_then(|rest| look.board().set_encoded(&slot.name, rest));
+        kept.map_err(|cause| slot.raise(refused(cause)))?;
+        Ok(Some(first.clone()))
+    }
+}
+
+impl<T: PortValue> Rule for Queue<T> {
+    type Shape = shape::Decorator;
+    type State = State;
+
+    fn kind(&self) -> &'static str {
+        "queue"
+    }
+
+    fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        loop {
+            let has_suspended = node.running().is_some();
+            if !has_suspended {
+                if state.spent == node.frame {
+                    break;
+                }
+                match self.next(Look::of(node), &mut state.taken)? {
+                    Some(item) => self.value.set(item),
+                    None => match self.if_empty.get()?.into() {
+                        Poll::Pending => break,
+                        ended => return ended,
+                    },
+                }
+            }
+            match ready!(node.poll(0)) {
+                Ok(()) | Err(Halt::Skipped) if has_suspended => {}
+                Ok(()) | Err(Halt::Skipped) => state.spent = node.frame,
+                other => return Poll::Ready(other),
+            }
+        }
+        node.wake_next_frame();
+        Poll::Pending
+    }
+
+    fn coast(&self, _: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
+    /// An empty list is an answer. Taking an item would be doing something.
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        let look = Look::probing(&node);
+        match self.items.try_get()? {
+            Some(items) if !items.is_empty() => Poll::Pending,
+            _ => look.read(&self.if_empty)?.into(),
+        }
+    }
+}

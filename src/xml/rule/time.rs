@@ -1,0 +1,62 @@
+//! Lengths of time from ports, and `Delay`.
+
+use super::Look;
+use crate::node::kit::*;
+use crate::node::leaves::wait::Length;
+use crate::protocol::label::NodeId;
+use crate::protocol::scope::Scope;
+use crate::xml::port::Input;
+
+#[derive(Clone)]
+pub(crate) struct Millis {
+    pub(crate) port: Input<u64>,
+    /// What a length of zero means.
+    pub(crate) zero: Nanos,
+}
+
+impl Length for Millis {
+    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
+        Ok(match Look::new(node, scope).read(&self.port)? {
+            0 => self.zero,
+            millis => Duration::from_millis(millis).into(),
+        })
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Delay(pub(crate) Millis);
+
+impl Rule for Delay {
+    type Shape = shape::Decorator;
+    type State = Deadline;
+
+    fn kind(&self) -> &'static str {
+        "delay"
+    }
+
+    fn poll(
+        &self,
+        mut end: Pin<&mut Deadline>,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Outcome> {
+        if node.running().is_none()
+            && !node.has_reached(self.0.deadline(&mut end, node.id(), node)?)
+        {
+            return Poll::Pending;
+        }
+        *end = Deadline::default();
+        node.poll(0)
+    }
+
+    fn coast(&self, _: Pin<&mut Deadline>, node: &mut Active<'_, impl Slots>) -> bool {
+        node.coast()
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        if self.0.get(node.id, node.scope)? == Nanos::ZERO { node.child(0) } else { Poll::Pending }
+    }
+
+    fn deadline(&self, end: &Deadline) -> Option<Time> {
+        end.get()
+    }
+}

@@ -1,0 +1,68 @@
+//! The nodes that ask whether a key has been written since they last looked.
+
+use std::mem;
+use std::sync::Arc;
+
+use super::Look;
+use super::gate::{Admission, Keeper};
+use crate::node::kit::*;
+use crate::xml::literal::Status;
+use crate::xml::port::Slot;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Seen {
+    stamp: Option<u64>,
+    /// Whether the last look was a probe that found a write. The node that probed may choose afresh
+    /// because of it, and must then get the same answer.
+    is_owed: bool,
+}
+
+/// `WasEntryUpdated`.
+#[derive(Clone)]
+pub(crate) struct Updated(pub(crate) Arc<Slot>);
+
+impl Updated {
+    fn look(&self, look: Look<'_>) -> Result<bool, Halt> {
+        let stamp = self.0.stamp(look.board());
+        look.memory(|seen: &mut Seen| {
+            let is_new = mem::replace(&mut seen.stamp, stamp) != stamp && stamp.is_some();
+            let is_probe = look.probe.is_some();
+            let was_owed = mem::replace(&mut seen.is_owed, is_new && is_probe);
+            is_new || was_owed && !is_probe
+        })
+    }
+
+    fn outcome(&self, look: Look<'_>) -> Poll<Outcome> {
+        Poll::Ready(if self.look(look)? { Ok(()) } else { Err(Halt::Failed) })
+    }
+}
+
+impl Rule for Updated {
+    type Shape = shape::Leaf;
+    type State = ();
+
+    fn kind(&self) -> &'static str {
+        "updated"
+    }
+
+    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+        self.outcome(Look::of(node))
+    }
+
+    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+        self.outcome(Look::probing(&node))
+    }
+}
+
+/// `SkipUnlessUpdated` and `WaitValueUpdate`, with the status that each has until there is a write.
+pub(crate) struct IfUpdated(pub(crate) Updated, pub(crate) Status);
+
+impl Keeper for IfUpdated {
+    fn keys(&self) -> Vec<&Arc<Slot>> {
+        vec![&self.0.0]
+    }
+
+    fn admit(&self, look: Look<'_>) -> Result<Admission, Halt> {
+        Ok(if self.0.look(look)? { Admission::Enter } else { self.1.into() })
+    }
+}
