@@ -17,6 +17,8 @@ pages! {
     blackboard: "docs/blackboard.md",
     coming_from: "docs/coming-from.md",
     debugging: "docs/debugging.md",
+    #[cfg(feature = "xml")]
+    files: "docs/files.md",
     hosts: "docs/hosts.md",
     nodes: "docs/nodes.md",
     server: "docs/server.md",

@@ -4,7 +4,6 @@ mod board;
 mod building;
 mod choosing;
 mod cli;
-mod compile;
 mod counting;
 mod custom;
 mod draw;
