@@ -1,11 +1,12 @@
 //! The game loop: wait as a standby, play as the host, and wait again.
 
 use std::error::Error;
+use std::future::ready;
 use std::time::Duration;
 
-use arborway::FixedRate;
 use arborway::inspector::Inspector;
-use arborway::migration::{Checkpoint, Game, Standby};
+use arborway::migration::{Checkpoint, Game, SaveError, Standby};
+use arborway::{FixedRate, Stage, Tree};
 use tokio_util::sync::CancellationToken;
 
 use crate::lobby::{Lobby, Peer};
@@ -16,6 +17,8 @@ use crate::world::World;
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// The button moves the world at most this often, so that no player can keep it in the air.
 const FRAMES_BETWEEN_MOVES: u64 = 60;
+/// How often the merchant's file is read.
+const FRAMES_BETWEEN_LOOKS: u64 = 20;
 
 /// One of the hosts. All that it shares with the others is the store.
 pub(crate) struct Host<'a> {
@@ -31,24 +34,23 @@ impl<'a> Host<'a> {
     pub(crate) fn new(
         me: Peer,
         npcs: u32,
+        trees: Trees,
         lobby: &'a Lobby,
         inspector: &'a Inspector<Npc, World>,
     ) -> Self {
-        Self { me, npcs, trees: Trees::new(), lobby, inspector }
+        Self { me, npcs, trees, lobby, inspector }
     }
 
     /// Takes the zone whenever it can, until `quit`.
     pub(crate) async fn serve(
-        self,
+        mut self,
         standby: Standby,
         quit: &CancellationToken,
     ) -> Result<(), Box<dyn Error>> {
         let standby = standby.advert(self.me.to_advert()?);
-        let open = async |last: Option<Checkpoint>| match last {
-            Some(last) => self.trees.restore(&last),
-            None => Ok(self.trees.populate(self.npcs)),
-        };
-        while let Some(taken) = quit.run_until_cancelled(standby.take_over(open)).await {
+        while let Some(taken) =
+            quit.run_until_cancelled(standby.take_over(|last| ready(self.open(last)))).await
+        {
             let (host, (mut stage, world)) = taken?;
             self.inspector.attach(&mut stage);
             let mut game = host.play(stage, world);
@@ -63,9 +65,27 @@ impl<'a> Host<'a> {
         Ok(())
     }
 
+    fn open(&mut self, last: Option<Checkpoint>) -> Result<(Stage<Npc, World>, World), SaveError> {
+        // The last host may have been running an edit that this one has yet to see.
+        self.edited_tree();
+        match last {
+            Some(last) => self.trees.restore(&last),
+            None => Ok(self.trees.populate(self.npcs)),
+        }
+    }
+
+    fn edited_tree(&mut self) -> Option<&Tree<Npc, World>> {
+        let name = &self.me.name;
+        let edited = self.trees.refresh();
+        let edited =
+            edited.inspect_err(|error| say!("{name}: the merchant keeps its tree\n{error}"));
+        edited.ok()?.inspect(|_| say!("{name}: reloaded the merchant"))
+    }
+
     /// Plays until the lease has ended or it is time to quit.
-    async fn play(&self, game: &mut Game<Npc, World>, quit: &CancellationToken) {
-        let (name, epoch, first) = (&self.me.name, game.host().epoch(), game.stage().frames());
+    async fn play(&mut self, game: &mut Game<Npc, World>, quit: &CancellationToken) {
+        let (name, epoch, first) =
+            (self.me.name.clone(), game.host().epoch(), game.stage().frames());
         say!("{name}: host in epoch {epoch}, from frame {first}");
         self.lobby.begin_term(game);
 
@@ -74,6 +94,11 @@ impl<'a> Host<'a> {
         loop {
             let dt = rate.next_frame().await;
             let played = game.frame(|stage, world| {
+                if stage.frames() % FRAMES_BETWEEN_LOOKS == 0
+                    && let Some(tree) = self.edited_tree()
+                {
+                    stage.replace_tree(tree);
+                }
                 world.advance(stage, &self.lobby.take_inputs(), dt);
                 stage.tick(world, dt);
                 for (id, exit) in stage.exits() {

@@ -27,6 +27,7 @@ mod world;
 use std::error::Error;
 use std::io;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,6 +42,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::host::Host;
 use self::lobby::{Lobby, Peer};
+use self::trees::Trees;
 
 /// A multiplayer server whose NPCs survive the loss of their host.
 #[derive(Parser)]
@@ -58,6 +60,10 @@ struct Flags {
     /// process runs both, on a store in memory
     #[arg(long, value_name = "DIR|redis://…")]
     store: Option<String>,
+
+    /// The merchant's tree, which is reloaded when it is edited
+    #[arg(long, value_name = "FILE", default_value = trees::merchant::FILE)]
+    merchant: PathBuf,
 }
 
 #[tokio::main]
@@ -71,7 +77,7 @@ async fn main() -> ExitCode {
     }
 }
 
-async fn run(Flags { listen, npcs, store }: Flags) -> Result<(), Box<dyn Error>> {
+async fn run(Flags { listen, npcs, store, merchant }: Flags) -> Result<(), Box<dyn Error>> {
     let quit = quit_on_signal()?;
     let listener = TcpListener::bind(listen).await;
     let listener = listener.map_err(|error| format!("cannot listen on {listen}: {error}"))?;
@@ -81,6 +87,7 @@ async fn run(Flags { listen, npcs, store }: Flags) -> Result<(), Box<dyn Error>>
         Some(location) => (store::open(&location)?, vec![address.to_string()]),
         None => (Arc::new(MemoryStore::new()) as _, vec!["Host A".into(), "Host B".into()]),
     };
+    let trees: Vec<_> = names.iter().map(|_| Trees::new(&merchant)).collect::<Result<_, _>>()?;
     // A standby that asks twice as often as usual hears of a hand-over sooner.
     let timing = Timing::default().poll(Duration::from_millis(10));
     let standby = Standby::new(store, Zone::new("arena")?).timing(timing);
@@ -93,8 +100,8 @@ async fn run(Flags { listen, npcs, store }: Flags) -> Result<(), Box<dyn Error>>
     say!("listening on http://{address}");
 
     // Frames are played on this thread, so sockets and checkpoints have the runtime's to themselves.
-    let hosts =
-        names.into_iter().map(|name| Host::new(Peer { name, address }, npcs, &lobby, &inspector));
+    let host = |(name, trees)| Host::new(Peer { name, address }, npcs, trees, &lobby, &inspector);
+    let hosts = names.into_iter().zip(trees).map(host);
     try_join_all(hosts.map(|host| host.serve(standby.clone(), &quit))).await?;
     lobby.close().await;
     Ok(())

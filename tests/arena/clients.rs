@@ -119,6 +119,31 @@ async fn a_sale_that_moves_to_another_host_charges_once() {
 }
 
 #[tokio::test]
+async fn the_merchant_follows_its_file_from_host_to_host() {
+    let original = include_str!("../../examples/arena/trees/merchant.xml");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let save =
+        |doing| std::fs::write(&file, original.replace("wait for a customer", doing)).unwrap();
+    save("sweep");
+    let arena = Arena::start(&["--npcs", "1", "--merchant", file.path().to_str().unwrap()]).await;
+    let mut player = Client::join(&arena, 1).await;
+    player.sees("the first tree", |view| someone_is(view, "sweep")).await;
+
+    save("whistle");
+    player.sees("the edit", |view| someone_is(view, "whistle")).await;
+    player.send(json!("move")).await;
+    let moved = player.sees("the move", |view| view["status"]["epoch"] == 2).await;
+    assert!(someone_is(&moved, "whistle"), "{moved}");
+
+    save("broken\"");
+    let later = arena.status().await.frame + 60;
+    let view = player.sees("a second", |view| view["status"]["frame"].as_u64() > Some(later)).await;
+    assert!(someone_is(&view, "whistle"), "{view}");
+    arena.signal(rustix::process::Signal::INT);
+    assert!(arena.finish().await.iter().any(|line| line.contains("the merchant keeps its tree")));
+}
+
+#[tokio::test]
 async fn a_view_of_ten_thousand_npcs_is_small() {
     let arena = Arena::start(&["--npcs", "10000"]).await;
     let view = Client::join(&arena, 1).await.sees("a frame", |_| true).await;

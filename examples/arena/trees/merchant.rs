@@ -1,8 +1,12 @@
-//! The merchant: it sells potions, which it has to order from a slow service.
+//! The merchant: it sells potions, which it has to order from a slow service. Its leaves are here,
+//! and its tree is in a file that can be edited while the server runs.
 
+use std::path::Path;
 use std::time::Duration;
 
+use arborway::BuildError;
 use arborway::prelude::*;
+use arborway::xml::{LoadError, Loader, Registry, Watch};
 
 use crate::brewery;
 use crate::lobby::Token;
@@ -10,33 +14,45 @@ use crate::npc::{Npc, Telegraph};
 use crate::world::{Player, World};
 
 pub(crate) const NAME: &str = "merchant";
+pub(crate) const FILE: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/examples/arena/trees/merchant.xml");
 
-const PRICE: u32 = 3;
 const COUNTER: f32 = 62.0;
 
-pub(crate) fn tree() -> Tree<Npc, World> {
-    let sale = sequence((
-        action("order a potion", sell_a_potion).timeout(Duration::from_secs(10)),
-        wait(Duration::from_secs(2)).named("say thanks"),
-    ));
-    let trade = sequence((
-        wait_until(condition("has a customer", has_a_customer)).named("wait for a customer"),
-        selector((sale, wait(Duration::from_secs(2)).named("apologise"))),
-    ));
-    Tree::new(NAME, forever(trade.named("trade")))
+pub(crate) fn watch(file: &Path) -> Result<Watch<Npc, World>, LoadError> {
+    let registry = Registry::new()
+        .condition("HasCustomer", |ports| {
+            let coins = ports.input("coins");
+            effect("has a customer", move |npc: &mut Npc, world: &mut World| {
+                let coins = coins.get()?;
+                world.players.values().any(|player| is_a_customer(player, npc, coins)).or_fail()
+            })
+        })
+        .leaf("SellPotion", |ports| {
+            let price = ports.input("price");
+            action("sell a potion", async move |cx| sell_a_potion(cx, price.get()?).await)
+        });
+    Loader::new(registry).watch(file)
 }
 
-fn has_a_customer(npc: &Npc, world: &World) -> bool {
-    world.players.values().any(|player| is_a_customer(player, npc))
+/// The file's tree, inside one that no edit can bring to an end.
+pub(crate) fn tree(file: &Tree<Npc, World>) -> Result<Tree<Npc, World>, BuildError> {
+    let complain = action("puzzle over an error", async |cx: Cx<Npc, World>| {
+        cx.caught_error().inspect(|error| say!("{error}"));
+        cx.wait(Duration::from_secs(5)).await
+    });
+    Tree::try_new(NAME, forever(file.subtree().on_error(complain)))
 }
 
-fn is_a_customer(player: &Player, merchant: &Npc) -> bool {
-    player.coins >= PRICE && player.at.distance(merchant.at) < COUNTER
+fn is_a_customer(player: &Player, merchant: &Npc, price: u32) -> bool {
+    player.coins >= price && player.at.distance(merchant.at) < COUNTER
 }
 
 /// Charges once and orders once, on whichever frame the host dies or hands over.
-async fn sell_a_potion(cx: Cx<Npc, World>) -> Outcome {
-    let customer = cx.once("charge", charge)?.or_fail()?;
+async fn sell_a_potion(cx: Cx<Npc, World>, price: u32) -> Outcome {
+    // An edit may change the price in mid-sale, so what was paid is recorded too.
+    let (customer, paid) =
+        cx.once("charge", |npc, world| Some((charge(npc, world, price)?, price)))?.or_fail()?;
     let brewed = order(cx).await;
 
     cx.with(|npc, world| {
@@ -44,17 +60,17 @@ async fn sell_a_potion(cx: Cx<Npc, World>) -> Outcome {
         match (world.players.get_mut(&customer), brewed) {
             (Some(player), Ok(())) => player.potions += 1,
             // The timeout, or any other stop, ends up here.
-            (Some(player), Err(_)) => player.coins += PRICE,
+            (Some(player), Err(_)) => player.coins += paid,
             (None, _) => {}
         }
     });
     brewed
 }
 
-fn charge(npc: &mut Npc, world: &mut World) -> Option<Token> {
+fn charge(npc: &mut Npc, world: &mut World, price: u32) -> Option<Token> {
     let (&token, player) =
-        world.players.iter_mut().find(|(_, player)| is_a_customer(player, npc))?;
-    player.coins -= PRICE;
+        world.players.iter_mut().find(|(_, player)| is_a_customer(player, npc, price))?;
+    player.coins -= price;
     npc.telegraph = Some(Telegraph { at: npc.at, began: world.now, length: brewery::BREWING });
     Some(token)
 }

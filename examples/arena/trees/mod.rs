@@ -3,8 +3,13 @@
 pub(crate) mod merchant;
 pub(crate) mod raider;
 
-use arborway::migration::{Checkpoint, SaveError};
+use std::error::Error;
+use std::path::Path;
+
+use arborway::Restore;
+use arborway::migration::{Checkpoint, Save, SaveError};
 use arborway::prelude::*;
+use arborway::xml::Watch;
 
 use crate::geometry::Vec2;
 use crate::npc::Npc;
@@ -15,13 +20,23 @@ const BETWEEN_CAMPS: f32 = 400.0;
 
 /// The definitions, which all agents share.
 pub(crate) struct Trees {
+    merchants_file: Watch<Npc, World>,
     merchant: Tree<Npc, World>,
     raider: Tree<Npc, World>,
 }
 
 impl Trees {
-    pub(crate) fn new() -> Self {
-        Self { merchant: merchant::tree(), raider: raider::tree() }
+    pub(crate) fn new(merchants_file: &Path) -> Result<Self, Box<dyn Error>> {
+        let merchants_file = merchant::watch(merchants_file)?;
+        let merchant = merchant::tree(merchants_file.tree())?;
+        Ok(Self { merchants_file, merchant, raider: raider::tree() })
+    }
+
+    /// The merchant's new tree, if its file has changed. After an error, the old one stands.
+    pub(crate) fn refresh(&mut self) -> Result<Option<&Tree<Npc, World>>, Box<dyn Error>> {
+        let Some(edited) = self.merchants_file.refresh()? else { return Ok(None) };
+        self.merchant = merchant::tree(edited)?;
+        Ok(Some(&self.merchant))
     }
 
     /// Carries on from a checkpoint. The squads' boards come back by themselves.
@@ -29,7 +44,11 @@ impl Trees {
         &self,
         last: &Checkpoint,
     ) -> Result<(Stage<Npc, World>, World), SaveError> {
-        last.restore([&self.merchant, &self.raider])
+        let Save { snapshot, world, .. } = Save::from_bytes(last.payload())?;
+        // An edit since the checkpoint may have taken away what the merchant was doing.
+        let restore = Restore::new(&snapshot, [&self.merchant, &self.raider])
+            .restart_misfits(|npc, _| npc.telegraph = None);
+        Ok((restore.into_stage()?, world))
     }
 
     /// A new world: the merchant, and raiders in squads around the market.
