@@ -1,6 +1,8 @@
 //! What a leaf does so that it can carry on after a restore.
 
 use std::fmt;
+use std::future::poll_fn;
+use std::task::Poll;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -13,7 +15,7 @@ use super::{Cx, in_leaf, in_tree};
 use crate::base::Name;
 use crate::base::codec::{Codec, CodecError, Stored};
 use crate::protocol::extras::Memory;
-use crate::protocol::notes::{Line, NamedWait};
+use crate::protocol::notes::{Line, NamedWait, Port};
 use crate::protocol::task::flag;
 use crate::{AgentId, Halt, Outcome};
 
@@ -64,6 +66,9 @@ impl<A: 'static, W: 'static> Cx<A, W> {
                     _ => in_tree(|scope| scope.now.after(duration.into())),
                 };
                 write(NamedWait::Until(deadline));
+                if replay.is_some() {
+                    let_children_go_first().await;
+                }
                 Listen::new(Timer::Until(deadline)).await
             }
         };
@@ -199,6 +204,21 @@ fn take_replay(name: &str) -> Option<NamedWait> {
             Line::Step(_) => None,
         })
     })
+}
+
+/// A child's result beats its composite's timer, but a restored function is polled before its
+/// children, to re-attach. So its timer sits that poll out, and another follows at once.
+async fn let_children_go_first() {
+    let mut is_early =
+        in_leaf(|scope| scope.leaf.notes(|notes| notes.ports.contains(&Port::Running)));
+    poll_fn(|task| {
+        if !std::mem::take(&mut is_early) {
+            return Poll::Ready(());
+        }
+        task.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
 }
 
 fn recall_step<T: Record>(name: &str) -> Result<Option<T>, Halt> {

@@ -12,6 +12,9 @@ use super::label::NodeId;
 use super::outline::{NodeInfo, Outline, Role};
 use crate::base::random::{draw, fold};
 
+/// The kind of a user's own decorator.
+pub(crate) const OWN_DECORATOR: &str = "decorate";
+
 /// Fills in every node's ordinal and identity.
 pub(super) fn assign(outline: &mut Outline) {
     identify_siblings(outline, 0, &[NodeId::ROOT]);
@@ -30,21 +33,33 @@ pub(super) fn assign(outline: &mut Outline) {
 
 fn identify_siblings(outline: &mut Outline, parent: u64, siblings: &[NodeId]) {
     let cores: Vec<_> = siblings.iter().map(|&id| core(outline, id)).collect();
-    let own_hashes: Vec<_> = cores.iter().map(|&id| own_hash(outline.node(id))).collect();
-    for (index, (ordinal, twins)) in number_twins(&own_hashes).into_iter().enumerate() {
-        let place = u64::from(twins) << 32 | u64::from(ordinal);
-        let core = set(outline, cores[index], draw(draw(parent, own_hashes[index]), place));
+    // Counted from the inside, since new decorators are mostly added at the end of a chain.
+    let chain = |index: usize| (siblings[index].0..=cores[index].0).rev().map(NodeId);
+    // A node's path begins at the nearest id, which may be on one of its decorators.
+    let places = (0..siblings.len()).map(|index| {
+        let mut nodes = chain(index).map(|id| outline.node(id));
+        let above = nodes.find(|node| node.names.stable_id.is_some()).map_or(parent, own_hash);
+        draw(above, own_hash(outline.node(cores[index])))
+    });
+    let places: Vec<_> = places.collect();
+    for (index, (ordinal, twins)) in number_twins(&places).into_iter().enumerate() {
+        let among_twins = u64::from(twins) << 32 | u64::from(ordinal);
+        let core = set(outline, cores[index], draw(places[index], among_twins));
 
-        // Counted from the inside, since new decorators are mostly added at the end of a chain.
-        let decorators: Vec<_> = (siblings[index].0..cores[index].0).rev().map(NodeId).collect();
+        let decorators = chain(index).skip(1);
         let kinds: Vec<_> =
-            decorators.iter().map(|&id| fold(core, kind(outline.node(id)))).collect();
-        for ((id, kind), (ordinal, _)) in
-            decorators.into_iter().zip(&kinds).zip(number_twins(&kinds))
-        {
+            decorators.clone().map(|id| decorator_hash(core, outline.node(id))).collect();
+        for ((id, kind), (ordinal, _)) in decorators.zip(&kinds).zip(number_twins(&kinds)) {
             set(outline, id, draw(*kind, ordinal.into()));
         }
     }
+}
+
+/// Users' own decorators are all of one kind, so their names tell them apart. Other names are left
+/// out, since a guard's holds its test's numbers.
+fn decorator_hash(core: u64, node: &NodeInfo) -> u64 {
+    let hash = fold(core, kind(node));
+    if node.kind == OWN_DECORATOR { fold(hash, node.label()) } else { hash }
 }
 
 /// The node inside a chain of decorators. A decorator's first child has the next id.

@@ -18,7 +18,7 @@ pub(crate) mod extras;
 pub(crate) mod fault;
 mod focus;
 pub(crate) mod host;
-mod identity;
+pub(crate) mod identity;
 pub(crate) mod label;
 pub(crate) mod loan;
 pub(crate) mod node;

@@ -80,7 +80,7 @@ impl Sensor {
     /// `Err` is the test's own [`Halt::Error`].
     #[inline]
     pub(crate) fn read(&mut self, test: &Test, turn: Turn<'_>) -> Result<Option<bool>, Halt> {
-        let was_asking = self.run.is_some();
+        let was_asking = self.is_asking;
         self.is_asking = self.is_asking || test.pace.take_look(&mut self.ticker, turn);
         if self.is_asking
             && let Poll::Ready(outcome) = turn.quietly(|| test.node.poll_run(&mut self.run, turn))

@@ -10,6 +10,7 @@ use crate::Cx;
 use crate::node::kit::*;
 use crate::protocol::notes::Port;
 use crate::protocol::rule::Shape;
+use crate::protocol::stop::Order;
 use crate::protocol::task::{READY_LIMIT, Task};
 
 /// A composite of your own: an async function that runs its children through [`Handles`].
@@ -70,7 +71,7 @@ impl Handle for Handles {
 impl Handle for Child {
     type Shape = shape::Decorator;
 
-    const KIND: &'static str = "decorate";
+    const KIND: &'static str = crate::protocol::identity::OWN_DECORATOR;
 
     fn new(of: Handles) -> Self {
         Self { of, index: 0 }
@@ -154,9 +155,9 @@ fn serve(
 
 /// Winds down a child that nobody awaits.
 fn abandon(node: &mut Active<'_, impl Slots>, index: usize, stop: Option<Request>) -> Poll<()> {
-    let request = stop.unwrap_or(Request::new(StopCause::Parent, node.id()));
-    node.order_stop(node.child_span(index).start, request);
-    node.stop_child(index, request)
+    let own = Request::new(StopCause::Parent, node.id());
+    node.order_stop(node.child_span(index).start, own);
+    node.stop_child(index, stop.unwrap_or(own))
 }
 
 impl<A: 'static, W: 'static, F, Fut, H: Handle> Custom<A, W, F, H>
@@ -169,28 +170,31 @@ where
         &self,
         mut task: Pin<&mut Task<Fut>>,
         node: &mut Active<'_, impl Slots>,
-        mut stop: Option<Request>,
+        stop: &mut Option<Request>,
     ) -> Poll<Outcome> {
         let (id, len) = (node.id(), node.len());
         let mut is_first_round = !task.has_begun();
         if is_first_round {
+            let left = Order::Stop(Request::new(StopCause::Parent, id));
             let carries_on = |index| {
-                node.is_running(index) && node.order_for(node.child_span(index).start).is_none()
+                node.is_running(index) && node.order_for(node.child_span(index).start) != Some(left)
             };
             let port = |index| if carries_on(index) { Port::Restored } else { Port::Idle };
             task.as_mut().notes().ports = (0..len).map(port).collect();
         }
         let mut has_served = false;
+        // A function that re-attaches is polled twice, for the timers that let the children go first.
+        let last_sure_round = u64::from(is_first_round && node.running().is_some());
         for round in 0..READY_LIMIT {
             // The children go first, so that a child's result beats a timer of the function's.
             if !is_first_round {
                 let notes = task.as_mut().notes();
-                if serve(&mut notes.ports, node, stop, std::mem::replace(&mut has_served, true)) {
+                if serve(&mut notes.ports, node, *stop, std::mem::replace(&mut has_served, true)) {
                     notes.ring_alarms(|_| true);
-                } else if round > 0 {
+                } else if round > last_sure_round {
                     return Poll::Pending;
                 }
-                stop = stop.map(Request::delivered);
+                *stop = stop.map(Request::delivered);
             }
             let begin = || self.run.clone()(Cx::current(), H::new(Handles { node: id, len }));
             if let Poll::Ready(outcome) = task.as_mut().poll(id, node.turn, begin) {
@@ -217,12 +221,7 @@ where
         let outcome = match *state.outcome {
             Some(outcome) => outcome,
             None if stop.is_some() && !state.task.as_mut().hear_stop() => Err(Halt::Stopped),
-            None => {
-                let had_begun = state.task.has_begun();
-                let outcome = ready!(self.converse(state.task.as_mut(), node, stop));
-                stop = stop.map(|request| if had_begun { request.delivered() } else { request });
-                outcome
-            }
+            None => ready!(self.converse(state.task.as_mut(), node, &mut stop)),
         };
         if state.outcome.replace(outcome).is_none() {
             state.task.set(Task::default());
