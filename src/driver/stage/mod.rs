@@ -283,6 +283,8 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         }
         self.slots[id.index()].agent = Some(agent);
         self.len += 1;
+        // A late wake-up of the slot's last agent must not start this one a frame early.
+        self.schedule.spend_turn(id.index());
         self.schedule.wake(id.index());
         if let Some(stop) = self.closing {
             let _ = self.stop(id, stop);

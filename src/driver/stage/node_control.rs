@@ -117,7 +117,10 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
             return Err(ControlError::Stopping(self.id));
         }
         self.stage.hold(self.id, true)?;
-        self.stage.call(self.id)?.duties().silent.push(change);
+        let mind = self.stage.call(self.id)?;
+        mind.duties().silent.push(change);
+        // Once the pause ends, an order does not wait for the agent's interval.
+        mind.extras().is_nudged.set(true);
         Ok(())
     }
 }
