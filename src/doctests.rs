@@ -20,6 +20,7 @@ pages! {
     #[cfg(feature = "xml")]
     files: "docs/files.md",
     hosts: "docs/hosts.md",
+    migration: "docs/migration.md",
     nodes: "docs/nodes.md",
     server: "docs/server.md",
     testing: "docs/testing.md",

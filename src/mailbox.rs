@@ -194,6 +194,10 @@ impl Mailbox {
         .await
     }
 
+    pub(crate) fn has_news(&self) -> bool {
+        lock(&self.0).news
+    }
+
     pub(crate) fn take_news(&self) -> bool {
         std::mem::take(&mut lock(&self.0).news)
     }
@@ -213,14 +217,13 @@ impl Mailbox {
         Ok(saved)
     }
 
-    pub(crate) fn load(saved: Vec<SavedQueue>) -> OwnMailbox {
+    pub(crate) fn load(saved: Vec<SavedQueue>, news: bool) -> OwnMailbox {
         let queue = |(topic, messages): SavedQueue| Queue {
             topic: topic.into(),
             messages: messages.into_iter().map(Stored::Encoded).collect(),
             readers: Slab::new(),
         };
         let topics: Vec<_> = saved.into_iter().map(queue).collect();
-        let news = !topics.is_empty();
         OwnMailbox(Self(Arc::new(Mutex::new(Queues { topics, news, is_closed: false }))))
     }
 }

@@ -7,6 +7,7 @@ use std::task::{Context, Waker};
 
 use super::duties::{Duties, Errand, Next};
 use super::exit::{End, Ending};
+use super::saving::mapping::Mapping;
 use crate::NodeRef;
 use crate::base::time::{Nanos, Time};
 use crate::protocol::Protocol;
@@ -168,7 +169,10 @@ impl Mind {
             let memory = mem::take(&mut memory);
             duties.errand = Some(Errand { home, memory, reply });
         } else if !Arc::ptr_eq(&tree, &home) {
-            memory = Default::default();
+            // A tree of the same name is an edit of the old one, as it would be to a restore.
+            let is_edit = !memory.is_empty() && tree.outline.name == home.outline.name;
+            let carry = || Mapping::between(&home, &tree).carry(memory.into_vec()).collect();
+            memory = is_edit.then(carry).unwrap_or_default();
         }
         let start_at = next.and_then(|next| next.start_at);
         self.run = start_at.and_then(|node| start_at_node(&tree, node).ok()?);

@@ -4,30 +4,30 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::label::{NodeId, Span};
-use crate::base::codec::CodecError;
+use crate::base::codec::{self, CodecError};
 use crate::base::time::Time;
 
 /// Is told of each running node, parents first.
 pub(crate) enum Saver<'a> {
     /// Takes only which nodes run, and until when.
     Survey(&'a mut dyn FnMut(NodeId, Option<Time>)),
-    /// Takes each node's state, encoded in the scratch buffer.
-    States(&'a mut TakeState<'a>, &'a mut Vec<u8>),
+    /// Appends each node's id and then its state, as postcard would bytes. The first state that
+    /// cannot be encoded is noted, and spoils the output.
+    States(&'a mut Vec<u8>, &'a mut Result<(), (NodeId, CodecError)>),
 }
 
-type TakeState<'a> = dyn FnMut(NodeId, Result<&[u8], CodecError>) + 'a;
-
 impl Saver<'_> {
+    #[inline]
     pub(crate) fn node(&mut self, id: NodeId, state: &impl Serialize, deadline: Option<Time>) {
         match self {
             Self::Survey(visit) => visit(id, deadline),
-            Self::States(visit, scratch) => {
-                scratch.clear();
-                let encoded = postcard::to_io(state, &mut **scratch);
-                visit(
-                    id,
-                    encoded.map(|bytes| &**bytes).map_err(|error| CodecError::of_postcard(&error)),
-                );
+            Self::States(out, result) => {
+                let encoded = codec::append_compactly(&id, out).and_then(|()| {
+                    codec::append_with_length(out, |out| codec::append_compactly(state, out))
+                });
+                if let (Err(cause), Ok(())) = (encoded, &result) {
+                    **result = Err((id, cause));
+                }
             }
         }
     }

@@ -38,11 +38,11 @@ struct Base {
 
 impl Base {
     fn of(contents: &Contents) -> Self {
-        let mut boards = Vec::new();
-        super::record::append(&contents.boards, &mut boards);
+        let mut tables = Vec::new();
+        super::record::append(&(&contents.trees, &contents.boards), &mut tables);
         Self {
             header: contents.header,
-            checksum: contents.slots.checksum() ^ crc32fast::hash(&boards),
+            checksum: contents.slots.checksum() ^ crc32fast::hash(&tables),
         }
     }
 }
@@ -109,7 +109,7 @@ impl Snapshot {
         Delta(Changes {
             base: Base::of(old),
             header: new.header,
-            trees: diff(&old.trees, &new.trees, |tree| tree.fingerprint),
+            trees: diff(&old.trees, &new.trees, |tree| tree.tag),
             boards: diff(&old.boards, &new.boards, |(name, _)| name),
             changed,
             removed,

@@ -12,6 +12,10 @@ pub enum SnapshotError {
     /// A chosen agent is not on the stage.
     #[error(transparent)]
     NoSuchAgent(#[from] NoSuchAgent),
+    /// A chosen agent has been told to [suspend](crate::Stage::suspend), and would leave its new
+    /// stage too.
+    #[error("agent {0} is being suspended; take its snapshot first")]
+    Suspending(AgentId),
     /// A value's `Serialize` failed, or the value nests more than 128 deep.
     #[error("{place} cannot be saved: {cause}")]
     #[non_exhaustive]

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use self::delta::Delta;
 use self::envelope::Kind;
 pub use self::error::{DecodeError, ReplicaError, RestoreError, SnapshotError};
-use self::record::{AgentRecord, BoardRecord, Header, Slots, TreeRecord};
+use self::record::{AgentRecord, BoardRecord, Header, Slots, TreeRecord, TreeTag};
 pub use self::replica::Replica;
 use crate::AgentId;
 use crate::base::codec;
@@ -47,7 +47,7 @@ pub struct Snapshot(pub(crate) Contents);
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Contents {
     pub(crate) header: Header,
-    /// Sorted by fingerprint.
+    /// Sorted by tag.
     pub(crate) trees: Vec<TreeRecord>,
     /// Parents first.
     pub(crate) boards: Vec<BoardRecord>,
@@ -114,8 +114,8 @@ pub(crate) fn decode_data<A: DeserializeOwned>(
 }
 
 impl Contents {
-    pub(crate) fn tree(&self, fingerprint: u64) -> Result<(usize, &TreeRecord), DecodeError> {
-        let found = self.trees.binary_search_by_key(&fingerprint, |tree| tree.fingerprint);
+    pub(crate) fn tree(&self, tag: TreeTag) -> Result<(usize, &TreeRecord), DecodeError> {
+        let found = self.trees.binary_search_by_key(&tag, |tree| tree.tag);
         let index =
             found.map_err(|_| DecodeError::malformed("an agent's tree is not described"))?;
         Ok((index, &self.trees[index]))

@@ -5,7 +5,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{DecodeError, RestoreError, Snapshot};
 use crate::AgentId;
+use crate::base::codec;
 use crate::base::id::Birth;
+use crate::base::random::draw;
 use crate::base::time::{Nanos, Time};
 use crate::mailbox::SavedQueue;
 use crate::protocol::binder::MAX_DEPTH;
@@ -16,8 +18,9 @@ use crate::protocol::sensor::Sensor;
 use crate::protocol::stop::{Order, Silent, Stop, Stopping};
 
 /// Appends the crate's own data, which always encodes.
+#[inline]
 pub(crate) fn append(value: &impl Serialize, out: &mut Vec<u8>) {
-    *out = postcard::to_extend(value, std::mem::take(out)).expect("records hold only plain data");
+    codec::append_compactly(value, out).expect("records hold only plain data");
 }
 
 /// Bytes that are written in one go, rather than as a sequence.
@@ -53,11 +56,23 @@ fn require(holds: bool, complaint: &str) -> Result<(), DecodeError> {
     holds.then_some(()).ok_or_else(|| DecodeError::malformed(complaint))
 }
 
+/// What agents call a tree within one snapshot. It comes from a hash of the tree and not from a
+/// count, so that one tree's coming or going does not put every other's agents in a delta.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct TreeTag(u64);
+
+impl TreeTag {
+    /// The tags that a tree may take, of which the first is short.
+    pub(crate) fn candidates(fingerprint: u64) -> impl Iterator<Item = Self> {
+        let others = (0..).map(move |attempt| draw(fingerprint, attempt));
+        std::iter::once(fingerprint % (1 << 14)).chain(others).map(Self)
+    }
+}
+
 /// What a tree's nodes were, so that they can be found in an edited one or named in an error.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TreeRecord {
-    /// A hash of the rest, by which agents name the tree.
-    pub(crate) fingerprint: u64,
+    pub(crate) tag: TreeTag,
     pub(crate) name: String,
     pub(crate) nodes: Vec<NodeRecord>,
 }
@@ -145,6 +160,12 @@ impl<'de> Deserialize<'de> for Blob {
 }
 
 impl Slots {
+    /// With room for this many small agents.
+    pub(crate) fn with_room(slots: usize) -> Self {
+        let (entries, bodies) = (Vec::with_capacity(slots), Blob(Vec::with_capacity(slots * 64)));
+        Self { entries, bodies, end: Unsaved::default() }
+    }
+
     /// Adds a slot after all that are there, with whatever body `write` appends.
     pub(crate) fn push(&mut self, id: AgentId, write: impl FnOnce(&mut Vec<u8>)) {
         let start = self.bodies.0.len();
@@ -205,8 +226,7 @@ impl Slots {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct AgentRecord<'a> {
-    #[serde(with = "postcard::fixint::le")]
-    pub(crate) tree: u64,
+    pub(crate) tree: TreeTag,
     /// The user's `A`, in MessagePack.
     #[serde(borrow)]
     pub(crate) data: Bytes<'a>,
@@ -252,6 +272,7 @@ pub(crate) struct ExtrasRecord {
     pub(crate) ledger: LedgerRecord,
     pub(crate) board: Option<Values>,
     pub(crate) mailbox: Vec<SavedQueue>,
+    pub(crate) has_news: bool,
     pub(crate) birth: Option<Birth>,
     pub(crate) rolls: u64,
     pub(crate) demands: u32,
@@ -267,6 +288,8 @@ pub(crate) struct LedgerRecord {
     pub(crate) child_stops: Vec<(NodeId, Stopping)>,
     pub(crate) orders: Vec<(NodeId, Order)>,
     pub(crate) sensors: Vec<(NodeId, Sensor)>,
+    /// Running nodes that observers do not take to be running, after an order by hand.
+    pub(crate) unreported: Vec<NodeId>,
     pub(crate) rising: Vec<FaultRecord>,
     pub(crate) caught: Option<FaultRecord>,
     pub(crate) memory: Vec<(NodeId, MemoryRecord)>,
@@ -287,13 +310,13 @@ pub(crate) struct DutiesRecord {
     pub(crate) within: Option<Nanos>,
     pub(crate) next: Option<NextRecord>,
     /// The tree to return to from an errand, and its memory.
-    pub(crate) home: Option<(u64, Vec<(NodeId, MemoryRecord)>)>,
+    pub(crate) home: Option<(TreeTag, Vec<(NodeId, MemoryRecord)>)>,
     pub(crate) silent: Vec<Silent>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct NextRecord {
-    pub(crate) tree: u64,
+    pub(crate) tree: TreeTag,
     pub(crate) start_at: Option<NodeId>,
     pub(crate) is_errand: bool,
 }

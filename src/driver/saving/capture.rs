@@ -13,12 +13,14 @@ use crate::driver::mind::Mind;
 use crate::protocol::Protocol;
 use crate::protocol::definition::Definition;
 use crate::protocol::extras::Extras;
+use crate::protocol::outline::NodeInfo;
 use crate::protocol::saved::Saver;
 use crate::protocol::scope::Tick;
+use crate::protocol::stop::Stop;
 use crate::snapshot::Contents;
 use crate::snapshot::record::{
     AgentRecord, BoardRecord, Bytes, DutiesRecord, ExtrasRecord, Header, NextRecord, NodeRecord,
-    Slots, TreeRecord, Values, append,
+    Slots, TreeRecord, TreeTag, Values, append,
 };
 use crate::{AgentId, Board, SharedBoard, Snapshot, SnapshotError, Stage};
 
@@ -39,11 +41,15 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
     ) -> Result<Snapshot, SnapshotError> {
         let (mut unvisited, mut chosen): (Vec<_>, BTreeSet<_>) =
             (ids.into_iter().collect(), BTreeSet::new());
+        let stays = |id| self.get(id).is_ok_and(|agent| agent.mind.stop != Some(Stop::Suspend));
         while let Some(id) = unvisited.pop() {
             let mind = &self.get(id)?.mind;
+            if mind.stop == Some(Stop::Suspend) {
+                return Err(SnapshotError::Suspending(id));
+            }
             if chosen.insert(id.index()) {
                 mind.in_family(|family| {
-                    unvisited.extend(family.owned.iter().filter(|&&id| self.get(id).is_ok()))
+                    unvisited.extend(family.owned.iter().filter(|&&id| stays(id)))
                 });
             }
         }
@@ -58,7 +64,9 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
         if self.slots.len() > Snapshot::MAX_AGENTS {
             return Err(SnapshotError::TooLarge);
         }
-        let mut writer = Writer::default();
+        let indices = indices.into_iter();
+        let mut writer =
+            Writer { slots: Slots::with_room(indices.size_hint().0), ..Writer::default() };
         for index in indices {
             let slot = &self.slots[index];
             match &slot.agent {
@@ -86,32 +94,24 @@ pub(in crate::driver) fn capture_run<A: Serialize>(
 }
 
 /// Appends the running nodes, as [`AgentRecord::nodes`] holds them.
-pub(super) fn save_nodes(
-    mind: &Mind,
-    out: &mut Vec<u8>,
-    scratch: &mut Vec<u8>,
-) -> Result<(), Unsaveable> {
+pub(super) fn save_nodes(mind: &Mind, out: &mut Vec<u8>) -> Result<(), Unsaveable> {
     let mut result = Ok(());
-    let mut write = |node, state: Result<&[u8], CodecError>| match state {
-        Ok(state) => append(&(node, Bytes(state)), out),
-        Err(cause) => result = Err((node, cause)),
-    };
-    mind.tree.root.save(&mind.run, &mut Saver::States(&mut write, scratch));
+    mind.tree.root.save(&mind.run, &mut Saver::States(out, &mut result));
     result
 }
 
 #[derive(Default)]
 struct Writer {
     slots: Slots,
-    trees: BTreeMap<u64, TreeRecord>,
+    /// Each with its fingerprint.
+    trees: BTreeMap<TreeTag, (u64, TreeRecord)>,
     /// By the definition's address. Neighbours mostly share a tree, hence the last one apart.
-    fingerprints: HashMap<usize, u64>,
-    last_tree: (usize, u64),
+    tags: HashMap<usize, TreeTag>,
+    last_tree: (usize, TreeTag),
     boards: Vec<BoardRecord>,
     board_addresses: HashMap<String, usize>,
     data: Vec<u8>,
     nodes: Vec<u8>,
-    scratch: Vec<u8>,
 }
 
 fn unsaveable(id: AgentId, part: &str, CodecError(cause): CodecError) -> SnapshotError {
@@ -139,9 +139,8 @@ impl Writer {
 
     fn mind(&mut self, id: AgentId, mind: &Mind, is_called: bool) -> Result<(), SnapshotError> {
         self.nodes.clear();
-        save_nodes(mind, &mut self.nodes, &mut self.scratch)
-            .map_err(|node| unsaveable_node(id, &mind.tree, node))?;
-        let extras = mind.extras.get().map(|extras| self.extras(id, &mind.tree, extras));
+        save_nodes(mind, &mut self.nodes).map_err(|node| unsaveable_node(id, &mind.tree, node))?;
+        let extras = mind.extras.get().map(|extras| self.extras(id, mind, extras));
         let duties = mind.duties.as_ref().map(|duties| self.duties(id, duties));
         let record = AgentRecord {
             tree: self.tree(&mind.tree),
@@ -162,7 +161,7 @@ impl Writer {
     fn extras(
         &mut self,
         id: AgentId,
-        tree: &Definition,
+        mind: &Mind,
         extras: &Extras,
     ) -> Result<Box<ExtrasRecord>, SnapshotError> {
         let board = extras.board.get();
@@ -171,13 +170,14 @@ impl Writer {
         }
         let mailbox = extras.mailbox.get().map_or(Ok(Vec::new()), |mailbox| mailbox.save());
         Ok(Box::new(ExtrasRecord {
-            ledger: ledger::save(&extras.ledger.borrow())
-                .map_err(|node| unsaveable_node(id, tree, node))?,
+            ledger: ledger::save(&extras.ledger.borrow(), mind)
+                .map_err(|node| unsaveable_node(id, &mind.tree, node))?,
             board: board
                 .map(values)
                 .transpose()
                 .map_err(|cause| unsaveable(id, "the board", cause))?,
             mailbox: mailbox.map_err(|cause| unsaveable(id, "the mailbox", cause))?,
+            has_news: extras.mailbox.get().is_some_and(|mailbox| mailbox.has_news()),
             birth: extras.birth,
             rolls: extras.rolls.get(),
             demands: extras.demands.get(),
@@ -206,20 +206,19 @@ impl Writer {
         }))
     }
 
-    /// Describes the tree, if that is still to do, and gives its fingerprint.
-    fn tree(&mut self, tree: &Arc<Definition>) -> u64 {
+    /// Describes the tree, if that is still to do, and gives its tag.
+    fn tree(&mut self, tree: &Arc<Definition>) -> TreeTag {
         let address = Arc::as_ptr(tree).addr();
         if self.last_tree.0 != address {
-            let fingerprint = *self.fingerprints.entry(address).or_insert_with(|| {
-                let outline = &tree.outline;
-                let fingerprint = outline
-                    .nodes
-                    .iter()
-                    .fold(fold(0, &outline.name), |hash, node| draw(hash, node.identity));
-                self.trees.entry(fingerprint).or_insert_with(|| describe(tree, fingerprint));
-                fingerprint
+            let tag = self.tags.entry(address).or_insert_with(|| {
+                let fingerprint = fingerprint(tree);
+                let claim = |&tag: &TreeTag| {
+                    let describe = || (fingerprint, describe(tree, tag));
+                    self.trees.entry(tag).or_insert_with(describe).0 == fingerprint
+                };
+                TreeTag::candidates(fingerprint).find(claim).expect("there is no end of them")
             });
-            self.last_tree = (address, fingerprint);
+            self.last_tree = (address, *tag);
         }
         self.last_tree.1
     }
@@ -249,7 +248,7 @@ impl Writer {
         let Tick { now, grace, seed, origin, mark, epoch, .. } = *tick;
         let contents = Contents {
             header: Header { frames, now, grace, seed, origin, mark, epoch, is_whole },
-            trees: self.trees.into_values().collect(),
+            trees: self.trees.into_values().map(|(_, tree)| tree).collect(),
             boards: self.boards,
             slots: self.slots,
         };
@@ -263,7 +262,12 @@ impl Writer {
     }
 }
 
-fn describe(tree: &Definition, fingerprint: u64) -> TreeRecord {
+fn fingerprint(tree: &Definition) -> u64 {
+    let mix = |hash, node: &NodeInfo| draw(draw(hash, node.identity), node.span.end.0.into());
+    tree.outline.nodes.iter().fold(fold(0, &tree.outline.name), mix)
+}
+
+fn describe(tree: &Definition, tag: TreeTag) -> TreeRecord {
     let nodes = tree.outline.nodes.iter().map(|node| NodeRecord {
         identity: node.identity,
         parent: node.parent,
@@ -273,7 +277,7 @@ fn describe(tree: &Definition, fingerprint: u64) -> TreeRecord {
             _ => node.segment(),
         },
     });
-    TreeRecord { fingerprint, name: tree.outline.name.to_string(), nodes: nodes.collect() }
+    TreeRecord { tag, name: tree.outline.name.to_string(), nodes: nodes.collect() }
 }
 
 fn values(board: &Board) -> Result<Values, CodecError> {

@@ -1,9 +1,12 @@
 //! Saving a ledger, and loading it for a tree that may have been edited.
 
+use std::collections::BTreeSet;
+
 use super::mapping::Mapping;
 use crate::base::codec::{CodecError, Stored};
+use crate::base::time::Time;
 use crate::driver::mind::Mind;
-use crate::protocol::extras::{Ledger, Memory};
+use crate::protocol::extras::{Ledger, Mark, Memory};
 use crate::protocol::fault::{Cause, Faults};
 use crate::protocol::label::NodeId;
 use crate::protocol::node_map::NodeMap;
@@ -13,7 +16,7 @@ use crate::snapshot::record::{FaultRecord, LedgerRecord, MemoryRecord};
 /// A node's state or memory could not be encoded.
 pub(super) type Unsaveable = (NodeId, CodecError);
 
-pub(super) fn save(ledger: &Ledger) -> Result<LedgerRecord, Unsaveable> {
+pub(super) fn save(ledger: &Ledger, mind: &Mind) -> Result<LedgerRecord, Unsaveable> {
     fn copy<T: Copy>(map: &NodeMap<T>) -> Vec<(NodeId, T)> {
         map.iter().map(|(node, value)| (node, *value)).collect()
     }
@@ -21,7 +24,12 @@ pub(super) fn save(ledger: &Ledger) -> Result<LedgerRecord, Unsaveable> {
         (*node, (!matches!(cause, Cause::Unstated)).then(|| cause.to_string()))
     };
     let faults = ledger.faults.as_deref();
+    let mut unreported = Vec::new();
+    if let Some(trail) = &ledger.trail {
+        mind.survey(|node, _| unreported.extend(trail.get(node).is_none().then_some(node)));
+    }
     Ok(LedgerRecord {
+        unreported,
         tree_stop: ledger.stops.tree,
         node_stops: copy(&ledger.stops.nodes),
         child_stops: copy(&ledger.stops.children),
@@ -50,8 +58,8 @@ pub(super) fn save_memory(
 pub(super) fn load(record: LedgerRecord, mapping: &Mapping, mind: &Mind) -> Ledger {
     // Stops and orders hold only for running nodes. Those of an async test end with it.
     let mut running = Vec::new();
-    if !(record.node_stops.is_empty() && record.child_stops.is_empty() && record.orders.is_empty())
-    {
+    let has_stops = !record.node_stops.is_empty() || !record.child_stops.is_empty();
+    if has_stops || !record.orders.is_empty() || !record.unreported.is_empty() {
         mind.survey(|node, _| running.push(node));
     }
     let is_running = |node: &NodeId| running.binary_search(node).is_ok();
@@ -69,6 +77,9 @@ pub(super) fn load(record: LedgerRecord, mapping: &Mapping, mind: &Mind) -> Ledg
     let fault = |(node, message): FaultRecord| {
         Some((mapping.get(node)?, message.map_or(Cause::Unstated, Cause::given)))
     };
+    let unreported: BTreeSet<_> =
+        record.unreported.iter().filter_map(|&old| mapping.get(old)).collect();
+    let reported = running.iter().filter(|node| !unreported.contains(node)).map(|&node| (node, ()));
     let has_faults = !record.rising.is_empty() || record.caught.is_some();
     let faults = Faults {
         rising: record.rising.into_iter().filter_map(fault).collect(),
@@ -88,9 +99,20 @@ pub(super) fn load(record: LedgerRecord, mapping: &Mapping, mind: &Mind) -> Ledg
             .collect(),
         sensors: mapping.carry(record.sensors).collect(),
         faults: has_faults.then(|| Box::new(faults)),
-        trail: None,
+        trail: (!unreported.is_empty()).then(|| reported.collect()),
         memory: load_memory(record.memory, mapping),
     }
+}
+
+/// What is left of a ledger when its run is given up at `now`: only what outlives runs.
+pub(super) fn without_run(record: LedgerRecord, now: Time) -> LedgerRecord {
+    let mut memory = record.memory;
+    for (_, memory) in &mut memory {
+        if let MemoryRecord::Mark(Mark::ReadyAfterRun(length)) = *memory {
+            *memory = MemoryRecord::Mark(Mark::ReadyAt(now.after(length)));
+        }
+    }
+    LedgerRecord { memory, ..LedgerRecord::default() }
 }
 
 pub(super) fn load_memory(

@@ -1,6 +1,6 @@
 //! Finding an old tree's nodes in a new one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -16,27 +16,66 @@ pub(in crate::driver) struct Mapping {
     pub(super) tree: Arc<Definition>,
     /// By old id.
     nodes: Vec<Option<NodeId>>,
+    /// Each old node's parent. It is kept only if some node has moved out from under its own.
+    old_parents: Vec<Option<NodeId>>,
 }
 
 impl Mapping {
-    pub(super) fn new(old_identities: impl Iterator<Item = u64>, tree: &Arc<Definition>) -> Self {
-        let by_identity: HashMap<_, _> = identities(tree).zip(tree.outline.ids()).collect();
-        Self {
-            tree: Arc::clone(tree),
-            nodes: old_identities.map(|old| by_identity.get(&old).copied()).collect(),
+    /// `old` gives each node's identity and parent.
+    pub(super) fn new(
+        old: impl Iterator<Item = (u64, Option<NodeId>)>,
+        tree: &Arc<Definition>,
+    ) -> Self {
+        let identities = tree.outline.nodes.iter().map(|node| node.identity);
+        let by_identity: HashMap<_, _> = identities.zip(tree.outline.ids()).collect();
+        let (nodes, old_parents) =
+            old.map(|(identity, parent)| (by_identity.get(&identity).copied(), parent)).unzip();
+        let mut mapping = Self { tree: Arc::clone(tree), nodes, old_parents };
+        let has_moved = |(node, parent): (_, &Option<_>)| {
+            parent.is_some_and(|parent| mapping.has_left(NodeId(node), parent))
+        };
+        if !(0..).zip(&mapping.old_parents).any(has_moved) {
+            mapping.old_parents = Vec::new();
         }
+        mapping
     }
 
     pub(in crate::driver) fn between(old: &Definition, new: &Arc<Definition>) -> Self {
-        Self::new(identities(old), new)
+        Self::new(old.outline.nodes.iter().map(|node| (node.identity, node.parent)), new)
     }
 
     pub(super) fn get(&self, old: NodeId) -> Option<NodeId> {
         *self.nodes.get(old.index())?
     }
 
+    /// Whether both nodes still exist, but `node` is no longer beneath `ancestor`.
+    fn has_left(&self, node: NodeId, ancestor: NodeId) -> bool {
+        let both = self.get(node).zip(self.get(ancestor));
+        both.is_some_and(|(node, ancestor)| !self.tree.outline.node(ancestor).span.contains(node))
+    }
+
+    /// The old nodes that were running only for the sake of nodes that have moved elsewhere.
+    fn deserted(&self, running: &[(NodeId, &[u8])]) -> BTreeSet<NodeId> {
+        let parent = |node: &NodeId| *self.old_parents.get(node.index())?;
+        let mut deserted: BTreeSet<_> =
+            running.iter().filter_map(|(node, _)| parent(node)).collect();
+        let innermost: Vec<_> =
+            running.iter().filter(|(node, _)| !deserted.contains(node)).collect();
+        for (node, _) in innermost {
+            for ancestor in std::iter::successors(parent(node), parent) {
+                if !self.has_left(*node, ancestor) {
+                    deserted.remove(&ancestor);
+                }
+            }
+        }
+        deserted
+    }
+
     /// Moves what is kept by node to the new ids, and leaves out what is kept for nodes now gone.
-    pub(super) fn carry<T>(&self, old: Vec<(NodeId, T)>) -> impl Iterator<Item = (NodeId, T)> {
+    pub(in crate::driver) fn carry<T>(
+        &self,
+        old: Vec<(NodeId, T)>,
+    ) -> impl Iterator<Item = (NodeId, T)> {
         old.into_iter().filter_map(|(node, value)| Some((self.get(node)?, value)))
     }
 
@@ -56,6 +95,12 @@ impl Mapping {
             let (node, state) = (self.get(node).ok_or(Misfit::Place(node))?, Some(state));
             entries.push(Entry { node, state });
         }
+        if !self.old_parents.is_empty() {
+            let deserted: BTreeSet<_> =
+                self.deserted(old).into_iter().map(|node| self.get(node)).collect();
+            entries.retain(|entry| !deserted.contains(&Some(entry.node)));
+        }
+        entries.reverse();
         entries.sort_unstable_by_key(|entry| entry.node);
         mind::resume(&self.tree, &entries).map_err(|misfit| {
             let was = |new| {
@@ -70,8 +115,4 @@ impl Mapping {
             }
         })
     }
-}
-
-fn identities(tree: &Definition) -> impl Iterator<Item = u64> {
-    tree.outline.nodes.iter().map(|node| node.identity)
 }

@@ -10,6 +10,7 @@ use crate::base::time::Time;
 use crate::driver::duties::Next;
 use crate::driver::mind::Mind;
 use crate::protocol::definition::Definition;
+use crate::protocol::label::NodeId;
 use crate::snapshot::record::running_nodes;
 
 impl Mind {
@@ -24,7 +25,9 @@ impl Mind {
         let Some(mut other) = self.in_tree(mapping) else {
             if self.stop.is_none() {
                 let tree = Arc::clone(&mapping.tree);
-                self.switch(Next { tree, start_at: None, errand: None }, now);
+                // An errand that starts again at one of its nodes is still that errand.
+                let start_at = self.duties().errand.is_some().then_some(NodeId::ROOT);
+                self.switch(Next { tree, start_at, errand: None }, now);
             }
             return None;
         };
@@ -43,12 +46,12 @@ impl Mind {
     /// This mind's run state and ledger, rebuilt for the mapping's tree.
     fn in_tree(&self, mapping: &Mapping) -> Option<Mind> {
         let mut saved = Vec::new();
-        save_nodes(self, &mut saved, &mut Vec::new()).ok()?;
+        save_nodes(self, &mut saved).ok()?;
         let nodes: Vec<_> = running_nodes(&saved).collect::<Result<_, _>>().ok()?;
         let mut mind = Mind::new(&mapping.tree);
         mind.run = mapping.resume(&nodes).ok()?;
         if let Some(extras) = self.extras.get() {
-            let record = ledger::save(&extras.ledger.borrow()).ok()?;
+            let record = ledger::save(&extras.ledger.borrow(), self).ok()?;
             let ledger = ledger::load(record, mapping, &mind);
             mind.extras().ledger.replace(ledger);
         }

@@ -169,7 +169,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         Ok(ids)
     }
 
-    /// Carries on with the snapshot's only agent, as a future.
+    /// Carries on with the snapshot's only agent, as a future. If it was paused, it is no longer.
     pub fn into_run(mut self, world: W) -> Result<Run<A, W>, RestoreError> {
         let (header, count) = (&self.snapshot.0.header, self.snapshot.ids().count());
         let mut only = None;
@@ -179,6 +179,10 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         let Revived { id, mut agent, .. } = only.ok_or(RestoreError::NotOneAgent(count))?;
         if id != AgentId::SOLE {
             naturalise(&mut agent.mind, id, header, header.now, &BTreeMap::new());
+        }
+        // Nothing could end the pause of a run.
+        if let Some(duties) = &mut agent.mind.duties {
+            duties.clock.resume(header.now);
         }
         self.overwrite_boards();
         let mut tick = tick_of(header);

@@ -13,9 +13,7 @@ use crate::protocol::definition::Definition;
 use crate::protocol::extras::Extras;
 use crate::protocol::saved::Misfit;
 use crate::snapshot::Contents;
-use crate::snapshot::record::{
-    AgentRecord, DutiesRecord, ExtrasRecord, LedgerRecord, running_nodes,
-};
+use crate::snapshot::record::{AgentRecord, DutiesRecord, ExtrasRecord, TreeTag, running_nodes};
 use crate::{AgentId, DecodeError, Mailbox, RestoreError, SharedBoard};
 
 /// A snapshot's trees and boards, bound by name to this host's.
@@ -34,8 +32,8 @@ impl<'a> Reviver<'a> {
         existing: &HashMap<String, SharedBoard>,
     ) -> Self {
         let mappings = contents.trees.iter().map(|old| {
-            let identities = old.nodes.iter().map(|node| node.identity);
-            Some(Mapping::new(identities, trees.get(old.name.as_str())?))
+            let nodes = old.nodes.iter().map(|node| (node.identity, node.parent));
+            Some(Mapping::new(nodes, trees.get(old.name.as_str())?))
         });
         let mut boards = HashMap::<&str, SharedBoard>::new();
         for (name, saved) in &contents.boards {
@@ -53,9 +51,8 @@ impl<'a> Reviver<'a> {
         Self { contents, mappings: mappings.collect(), boards }
     }
 
-    fn mapping(&self, agent: AgentId, fingerprint: u64) -> Result<&Mapping, RestoreError> {
-        let (index, old) =
-            self.contents.tree(fingerprint).map_err(|cause| cause.in_agent(agent))?;
+    fn mapping(&self, agent: AgentId, tag: TreeTag) -> Result<&Mapping, RestoreError> {
+        let (index, old) = self.contents.tree(tag).map_err(|cause| cause.in_agent(agent))?;
         let unknown = || RestoreError::UnknownTree { agent, tree: old.name.clone() };
         self.mappings[index].as_ref().ok_or_else(unknown)
     }
@@ -76,8 +73,9 @@ impl<'a> Reviver<'a> {
         let misfit = mapping.resume(&nodes).map(|run| mind.run = run).err();
         if let Some(mut extras) = record.extras {
             if misfit.is_some() {
-                let memory = extras.ledger.memory;
-                extras.ledger = LedgerRecord { memory, ..LedgerRecord::default() };
+                let clock = record.duties.as_ref().map(|duties| duties.clock).unwrap_or_default();
+                extras.ledger =
+                    ledger::without_run(extras.ledger, clock.read(self.contents.header.now));
             }
             mind.extras = Box::new(self.extras(agent, *extras, mapping, &mind)?).into();
         }
@@ -90,7 +88,7 @@ impl<'a> Reviver<'a> {
         Ok((mind, misfit.map(|misfit| self.explain(agent, record.tree, misfit))))
     }
 
-    fn explain(&self, agent: AgentId, tree: u64, misfit: Misfit) -> RestoreError {
+    fn explain(&self, agent: AgentId, tree: TreeTag, misfit: Misfit) -> RestoreError {
         match (self.contents.tree(tree), misfit) {
             (Err(cause), _) => cause.in_agent(agent),
             (Ok((_, tree)), Misfit::Place(node)) => {
@@ -119,8 +117,8 @@ impl<'a> Reviver<'a> {
             ..Extras::default()
         };
         extras.activations.get_mut().extend(record.activations);
-        if !record.mailbox.is_empty() {
-            extras.mailbox = Mailbox::load(record.mailbox).into();
+        if record.has_news || !record.mailbox.is_empty() {
+            extras.mailbox = Mailbox::load(record.mailbox, record.has_news).into();
         }
         if let Some(saved) = record.board {
             extras.board().load(saved.values);

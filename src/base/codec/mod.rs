@@ -3,13 +3,19 @@
 //! The encoding describes itself, as JSON does, so flattened, untagged and newly added fields work.
 //! Unlike JSON it keeps NaN and infinities, which a game's numbers reach sooner or later.
 
+mod encoder;
+
 use std::any::Any;
 use std::cell::Cell;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
+use rmp::Marker;
+use rmp_serde::decode::Error;
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+
+use self::encoder::Encoder;
 
 /// How deep a stored value may nest, which is as deep as `serde_json` goes.
 pub(crate) const MAX_NESTING: usize = 128;
@@ -28,6 +34,11 @@ impl CodecError {
         Self(cause.to_string())
     }
 
+    #[cold]
+    fn too_deep() -> Self {
+        Self(format!("it nests more than {MAX_NESTING} deep"))
+    }
+
     /// Postcard drops custom messages, so this finds the one that an [`Embedded`] value left.
     pub(crate) fn of_postcard(error: &postcard::Error) -> Self {
         EMBEDDED_ERROR.take().unwrap_or_else(|| Self::new(error))
@@ -40,16 +51,7 @@ impl CodecError {
 }
 
 pub(crate) fn encode_into<T: Serialize>(value: &T, out: &mut Vec<u8>) -> Result<(), CodecError> {
-    let start = out.len();
-    let mut encoder = rmp_serde::Serializer::new(&mut *out).with_struct_map().with_human_readable();
-    value.serialize(&mut encoder).map_err(CodecError::new)?;
-    // What could not be read back is refused now. Each level of nesting opens with an array's or a
-    // map's marker, so few values have to be walked to find out.
-    let opens = |byte: &&u8| matches!(byte, 0x80..=0x9f | 0xdc..=0xdf);
-    if out.len() - start > MAX_NESTING && out[start..].iter().filter(opens).count() > MAX_NESTING {
-        decode::<de::IgnoredAny>(&out[start..])?;
-    }
-    Ok(())
+    Encoder::append(value, out)
 }
 
 pub(crate) fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>, CodecError> {
@@ -58,9 +60,94 @@ pub(crate) fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>, CodecError> {
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {
+    // The decoder's own limit leaves enums out, so a recursive one could overflow the stack. Each
+    // level opens with an array's or a map's marker, so few values have to be walked first.
+    let opens = |byte: &&u8| matches!(byte, 0x80..=0x9f | 0xdc..=0xdf);
+    if bytes.len() > MAX_NESTING && bytes.iter().filter(opens).count() > MAX_NESTING {
+        decode_unchecked::<de::IgnoredAny>(bytes)?;
+    }
+    decode_unchecked(bytes)
+}
+
+fn decode_unchecked<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {
     let mut decoder = rmp_serde::Deserializer::from_read_ref(bytes).with_human_readable();
     decoder.set_max_depth(MAX_NESTING + 1);
-    T::deserialize(&mut decoder).map_err(CodecError::new)
+    T::deserialize(&mut decoder).map_err(|error| match error {
+        Error::DepthLimitExceeded => CodecError::too_deep(),
+        Error::TypeMismatch(found) => {
+            CodecError(format!("found {}, which the type does not take", describe(found)))
+        }
+        other => CodecError::new(other),
+    })
+}
+
+fn describe(marker: Marker) -> &'static str {
+    match marker {
+        Marker::Null => "a null",
+        Marker::True | Marker::False => "a boolean",
+        Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => "a string",
+        Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => "a list",
+        Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => "a map",
+        _ => "a value",
+    }
+}
+
+/// Appends the crate's own state, as postcard.
+#[inline]
+pub(crate) fn append_compactly(
+    value: &impl Serialize,
+    out: &mut Vec<u8>,
+) -> Result<(), CodecError> {
+    postcard::serialize_with_flavor(value, Appending(out))
+        .map_err(|error| CodecError::of_postcard(&error))
+}
+
+/// Puts the length of what `write` appends before it, as postcard does for bytes.
+#[inline(always)]
+pub(crate) fn append_with_length(
+    out: &mut Vec<u8>,
+    write: impl FnOnce(&mut Vec<u8>) -> Result<(), CodecError>,
+) -> Result<(), CodecError> {
+    #[cold]
+    fn widen(out: &mut Vec<u8>, at: usize, length: usize) -> Result<(), CodecError> {
+        let mut long = Vec::new();
+        append_compactly(&length, &mut long).map(|()| drop(out.splice(at..=at, long)))
+    }
+
+    let at = out.len();
+    out.push(0);
+    write(out)?;
+    match out.len() - at - 1 {
+        short @ ..0x80 => out[at] = short as u8,
+        length => widen(out, at, length)?,
+    }
+    Ok(())
+}
+
+struct Appending<'a>(&'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Appending<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    /// Most are one byte, which is not worth a call to copy.
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        match *bytes {
+            [byte] => self.0.push(byte),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
 }
 
 /// A user's value inside a node's compactly saved state.

@@ -1,0 +1,143 @@
+//! What the game does to a stage between frames.
+
+use arborway::NodeRef;
+use arborway::prelude::*;
+use fastrand::Rng;
+
+use super::leaves::{FLAGS, MAIL, World};
+use super::{FEW, Trees, grow};
+use crate::support::FRAME;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cue {
+    Input(usize, bool),
+    /// Spawns an agent on this tree, under the shared board.
+    Spawn(usize),
+    /// Something done to one agent, picked by its place among those there are.
+    To(usize, Call),
+    Flush,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Call {
+    SetKey(usize, bool),
+    Send(u32),
+    Pause,
+    Resume,
+    Interval(u32),
+    Recheck,
+    Switch(usize),
+    RequestStop,
+    RequestStopWithin(u32),
+    ForceStop,
+    /// The node is picked by its place: among all for a start, and else among those running.
+    Order {
+        node: usize,
+        order: Order,
+        is_silent: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Order {
+    Start,
+    RequestStop,
+    End(Outcome),
+}
+
+impl Cue {
+    /// The cues before one frame.
+    pub(super) fn some(rng: &mut Rng) -> Vec<Self> {
+        (0..rng.usize(..3)).map(|_| Self::any(rng)).collect()
+    }
+
+    fn any(rng: &mut Rng) -> Self {
+        let few = rng.usize(..FEW);
+        let call = match rng.u8(..64) {
+            0..16 => return Self::Input(few, rng.bool()),
+            16..19 => return Self::Spawn(few),
+            19..21 => return Self::Flush,
+            21..35 => Call::SetKey(few, rng.bool()),
+            35..40 => Call::Send(rng.u32(..100)),
+            40..42 => Call::Pause,
+            42..48 => Call::Resume,
+            48..50 => Call::Interval(rng.u32(..5)),
+            50..53 => Call::Recheck,
+            53..55 => Call::Switch(few),
+            55 => Call::RequestStop,
+            56 if rng.bool() => Call::RequestStopWithin(rng.u32(..3)),
+            56 => Call::ForceStop,
+            _ => Call::Order {
+                node: rng.usize(..1000),
+                order: [Order::Start, Order::RequestStop, Order::End(grow::outcome(rng))][few],
+                is_silent: rng.u8(..4) == 0,
+            },
+        };
+        Self::To(rng.usize(..1000), call)
+    }
+
+    pub(crate) fn give(
+        self,
+        stage: &mut Stage<u32, World>,
+        world: &mut World,
+        trees: &Trees,
+        shared: &SharedBoard,
+    ) {
+        match self {
+            Self::Input(input, value) => world.inputs[input] = value,
+            Self::Spawn(tree) => {
+                let id = stage.spawn(&trees.0[tree], 0);
+                stage.share_board(id, shared).unwrap();
+            }
+            Self::To(place, call) => {
+                let agent = stage.agents().nth(place % stage.len().max(1)).map(|(id, _)| id);
+                if let Some(refusal) = agent.and_then(|id| call.make(stage, id, trees).err()) {
+                    world.log.push(refusal.to_string());
+                }
+            }
+            Self::Flush => stage.flush(world),
+        }
+    }
+}
+
+impl Call {
+    fn make(
+        self,
+        stage: &mut Stage<u32, World>,
+        id: AgentId,
+        trees: &Trees,
+    ) -> Result<(), Box<dyn std::error::Error>> {
+        match self {
+            Self::SetKey(key, value) => stage.board(id).unwrap().set(&FLAGS[key], value),
+            Self::Send(mail) => stage.send(id, &MAIL, mail)?,
+            Self::Pause => stage.pause(id)?,
+            Self::Resume => stage.resume(id)?,
+            Self::Interval(frames) => stage.set_interval(id, FRAME * frames)?,
+            Self::Recheck => stage.recheck(id)?,
+            Self::Switch(tree) => stage.switch(id, &trees.0[tree])?,
+            Self::RequestStop => stage.request_stop(id)?,
+            Self::RequestStopWithin(frames) => stage.request_stop_within(id, FRAME * frames)?,
+            Self::ForceStop => stage.force_stop(id)?,
+            Self::Order { node, order, is_silent } => {
+                let nodes = match order {
+                    Order::Start => subtree(stage.tree(id).unwrap().root()),
+                    _ => stage.running(id),
+                };
+                let node = nodes.get(node % nodes.len().max(1)).ok_or("nothing is running")?;
+                let control = stage.node(id, &node.path())?;
+                let control = if is_silent { control.silently() } else { control };
+                match order {
+                    Order::Start => control.start()?,
+                    Order::RequestStop => control.request_stop()?,
+                    Order::End(outcome) => control.end(outcome)?,
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn subtree(node: NodeRef) -> Vec<NodeRef> {
+    let below: Vec<_> = node.children().flat_map(subtree).collect();
+    [node].into_iter().chain(below).collect()
+}
