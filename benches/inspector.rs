@@ -22,7 +22,7 @@ use workloads::measure::cpu_time;
 use workloads::spec::{Agent, FRAME, Workload};
 
 const AGENTS: u32 = 100_000;
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 11;
 const FRAMES: u32 = 60;
 const WARM_UP: u32 = 600;
 const PAGE_PERIOD: Duration = Duration::from_millis(100);

@@ -19,17 +19,21 @@ use crate::observe::Census;
 use crate::{AgentId, Stage};
 
 /// Counting gets one part in this many of the time that the stage has spent ticking.
-const SHARE: u32 = 25;
+const SHARE: u32 = 40;
 const LONGEST_SLICE: Duration = Duration::from_millis(1);
-/// A crowd that sleeps earns no time, so this many agents a second are counted regardless.
-const LEAST_RATE: f64 = 10_000.0;
 /// How many agents are counted between two looks at the clock.
-const STRIDE: usize = 256;
+const STRIDE: usize = 64;
 /// How often the page asks. No call is owed more than this.
 const VISIT: Duration = Duration::from_millis(100);
 /// After so long with no page open, the old counts are thrown away.
 const STALE: Duration = Duration::from_secs(3);
 const MAX_LISTINGS: usize = 8;
+
+/// A crowd that sleeps earns no time, so this many agents a second are counted regardless. A small
+/// one is worth keeping fresh; for a large one, the cost matters more.
+fn least_rate(agents: usize) -> f64 {
+    if agents <= 20_000 { 10_000.0 } else { 2_500.0 }
+}
 
 /// The one census that all pages share, and the one budget.
 #[derive(Default)]
@@ -70,7 +74,7 @@ impl Counting {
             }
         };
         self.visit = Some((now, ticking));
-        let agents = (waited.as_secs_f64() * LEAST_RATE).ceil() as usize;
+        let agents = (waited.as_secs_f64() * least_rate(stage.len())).ceil() as usize;
         Allowance { agents, time: (ticked / SHARE).min(LONGEST_SLICE) }
     }
 

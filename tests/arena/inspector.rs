@@ -71,7 +71,7 @@ async fn a_user_finds_an_npc_watches_a_preemption_scrubs_back_and_stops_it() {
     page.until(&format!("{} && {}", says("#state", "Paused"), is("running", "run to help"))).await;
     page.until(r"/^Guard “if alarm.*” pre-empted “(walk|keep watch)”$/.test($('li.asker .text').textContent)").await;
     page.until(&is("stopped", "patrol")).await;
-    page.click("#pause").await;
+    page.click("#next-leaf").await;
     page.until(&format!("{} && {}", is("running", "search"), says("#nodes", "s left"))).await;
     page.screenshot("inspector-live").await;
 
@@ -136,9 +136,8 @@ async fn names_and_values_that_are_html_show_as_text() {
     enter(&mut page, "#query", HTML).await;
     page.until(&says("#notice", "</script><img")).await;
     enter(&mut page, "#query", "0").await;
-    for place in
-        ["#title", "#nodes", "#moments", "#boards p:last-of-type", "#boards .value", "#data"]
-    {
+    page.until(&says("#title", "</script><img")).await;
+    for place in ["#nodes", "#moments", "#boards p:last-of-type", "#boards .value", "#data"] {
         page.until(&says(place, HTML)).await;
     }
     page.until(
@@ -176,6 +175,9 @@ async fn a_tree_of_300_nodes_folds_and_stays_readable() {
     page.click(".node.folded .twisty").await;
     page.until(&count(18)).await;
     page.screenshot("inspector-large-crowd").await;
+
+    page.click("#more").await;
+    page.until("$('#named a')?.textContent === '60v0'").await;
 
     page.click("#unfold").await;
     page.until(&count(313)).await;
