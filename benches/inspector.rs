@@ -1,6 +1,6 @@
 //! What an open inspector page adds to the CPU time of the thread that ticks 100,000 agents.
 //!
-//! The stage is ticked 60 times a second. Another thread asks as the page does, ten times a second.
+//! The stage is ticked 64 times a second. Another thread asks as the page does, ten times a second.
 //! Rounds with the page closed and open take turns, and the median of their ratios is given.
 #![allow(
     unreachable_pub,
