@@ -20,7 +20,7 @@ const NAMES: &str = "
 
     Start:step IsInProgress:step Tick:step Complete:step Condition:condition Idle:idle
     Optional:force_success All:race While:run_while RepeatUntilSuccess:retry
-    RunningActionChanged:observe
+    RunningActionChanged:add_observer
 
     ERROR:Error Init:once Process:step Succeeder:force_success
 ";
