@@ -9,4 +9,5 @@ mod preempt;
 pub(crate) mod random;
 pub(crate) mod reactive;
 pub(crate) mod serial;
+pub(crate) mod tally;
 pub(crate) mod utility;

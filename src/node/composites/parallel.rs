@@ -1,5 +1,6 @@
 //! Children that run at once: the one algorithm behind races and joins.
 
+use super::tally::Tally;
 use crate::node::kit::*;
 use crate::protocol::watch::{self, Watcher};
 
@@ -113,27 +114,6 @@ pub struct Counting {
 
 fits_any!(Counting);
 
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Tally {
-    successes: u32,
-    failures: u32,
-    skips: u32,
-    /// From here on, a child that is not running has ended.
-    has_begun: bool,
-    verdict: Option<Outcome>,
-}
-
-impl Tally {
-    fn count(&mut self, outcome: Outcome, change: i32) {
-        let count = match outcome {
-            Ok(()) => &mut self.successes,
-            Err(Halt::Skipped) => &mut self.skips,
-            Err(_) => &mut self.failures,
-        };
-        *count = count.saturating_add_signed(change);
-    }
-}
-
 impl Counting {
     fn node<C: List>(kind: &'static str, successes: Option<usize>, children: C) -> Parallel<C> {
         let rule = Self {
@@ -151,7 +131,7 @@ impl Counting {
     /// The outcome, if it is settled while `undecided` children have yet to end.
     fn judge(&self, tally: &Tally, undecided: usize) -> Option<Outcome> {
         let (successes, failures) = (tally.successes as usize, tally.failures as usize);
-        let only_skips = successes == 0 && failures == 0 && tally.skips > 0;
+        let only_skips = tally.has_only_skips();
         if undecided > 0 && (self.waits_for_all || only_skips) {
             return None;
         }
@@ -168,14 +148,6 @@ impl Counting {
         }
     }
 
-    fn note_end(&self, tally: &mut Tally, outcome: Outcome, undecided: usize) {
-        tally.count(outcome, 1);
-        tally.verdict = match outcome {
-            Err(Halt::Error) => Some(outcome),
-            _ => self.judge(tally, undecided),
-        };
-    }
-
     /// Polls one child, with `unbegun` others still to be started after it.
     #[inline(always)]
     fn poll_child(
@@ -186,7 +158,7 @@ impl Counting {
         unbegun: usize,
     ) {
         if let Poll::Ready(outcome) = node.poll(index) {
-            self.note_end(tally, outcome, node.running_count() + unbegun);
+            tally.note_end(outcome, |tally| self.judge(tally, node.running_count() + unbegun));
             for watcher in self.watchers_of(index) {
                 node.with_sensor(watcher.guard(), |sensor| sensor.branch_outcome = Some(outcome));
             }
@@ -196,21 +168,6 @@ impl Counting {
     fn watchers_of(&self, branch: usize) -> impl Iterator<Item = &Watcher> {
         let first = self.watchers.partition_point(|watcher| watcher.branch < branch);
         self.watchers[first..].iter().take_while(move |watcher| watcher.branch == branch)
-    }
-
-    #[inline(always)]
-    fn sweep(&self, tally: &mut Tally, node: &mut Active<'_, impl Slots>) {
-        let is_first = !std::mem::replace(&mut tally.has_begun, true);
-        let mut unbegun = if is_first { node.len() - node.running_count() } else { 0 };
-        let mut from = 0;
-        while tally.verdict.is_none() {
-            let next =
-                if is_first { (from < node.len()).then_some(from) } else { node.next_due(from) };
-            let Some(index) = next else { break };
-            unbegun -= usize::from(is_first && !node.is_running(index));
-            self.poll_child(tally, node, index, unbegun);
-            from = index + 1;
-        }
     }
 
     /// Reads the guards of the branches that have ended. Returns a request that ends the node.
@@ -265,7 +222,9 @@ impl Rule for Counting {
 
     #[inline]
     fn poll(&self, mut tally: Pin<&mut Tally>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
-        self.sweep(&mut tally, node);
+        tally.sweep(node, |tally, node, index, unbegun| {
+            self.poll_child(tally, node, index, unbegun)
+        });
         let mut objection = None;
         if !self.watchers.is_empty() {
             objection = node.own_request().or_else(|| self.check_guards(&mut tally, node));
@@ -277,8 +236,7 @@ impl Rule for Counting {
             return Poll::Pending;
         };
 
-        let cause = if verdict == Err(Halt::Error) { StopCause::Error } else { StopCause::Race };
-        let request = objection.unwrap_or(Request::new(cause, node.id()));
+        let request = objection.unwrap_or(Request::new(tally.stop_cause(), node.id()));
         let asker = watch::asker(&self.watchers, request);
         self.watchers.iter().for_each(|watcher| watcher.rest(node));
         ready!(node.request(request, asker.map_or(self.within, |asker| asker.test.within)));
@@ -301,7 +259,8 @@ impl Rule for Counting {
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
         let mut tally = Tally::default();
         for index in 0..node.len() {
-            self.note_end(&mut tally, ready!(node.child(index)), node.len() - index - 1);
+            let undecided = node.len() - index - 1;
+            tally.note_end(ready!(node.child(index)), |tally| self.judge(tally, undecided));
             if tally.verdict.is_some() {
                 break;
             }

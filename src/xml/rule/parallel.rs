@@ -3,6 +3,7 @@
 
 use super::Look;
 use crate::cx::or_halt::raise;
+use crate::node::composites::tally::Tally;
 use crate::node::kit::*;
 use crate::xml::port::Input;
 
@@ -23,16 +24,6 @@ fn count(threshold: i32, children: usize) -> usize {
 pub(crate) fn reachable(threshold: i32, children: usize) -> Result<usize, Problem> {
     let count = count(threshold, children);
     if count > children { Err(Problem::Count { count, children }) } else { Ok(count) }
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Tally {
-    successes: u32,
-    failures: u32,
-    skips: u32,
-    /// From here on, a child that is not running has ended.
-    has_begun: bool,
-    verdict: Option<Outcome>,
 }
 
 /// The thresholds as they are now.
@@ -57,46 +48,27 @@ impl Thresholds {
     }
 }
 
-impl Tally {
-    /// Counts a child's poll, after which `undecided` children have yet to end.
-    fn note(&mut self, polled: Poll<Outcome>, undecided: usize, needed: &Needed) {
+impl Needed {
+    /// Counts a child's poll, after which `undecided` children have yet to end. A threshold of zero
+    /// is met even if the child is still running.
+    fn note(&self, tally: &mut Tally, polled: Poll<Outcome>, undecided: usize) {
         match polled {
-            Poll::Pending => {}
-            Poll::Ready(Err(Halt::Error)) => return self.verdict = Some(Err(Halt::Error)),
-            Poll::Ready(Ok(())) => self.successes = self.successes.saturating_add(1),
-            Poll::Ready(Err(Halt::Skipped)) => self.skips = self.skips.saturating_add(1),
-            Poll::Ready(Err(_)) => self.failures = self.failures.saturating_add(1),
+            Poll::Pending => tally.verdict = self.judge(tally, undecided),
+            Poll::Ready(outcome) => tally.note_end(outcome, |tally| self.judge(tally, undecided)),
         }
-        self.verdict = self.judge(undecided, needed);
     }
 
-    fn judge(&self, undecided: usize, needed: &Needed) -> Option<Outcome> {
+    fn judge(&self, tally: &Tally, undecided: usize) -> Option<Outcome> {
         let wins =
-            self.successes as usize + if needed.skips_succeed { self.skips as usize } else { 0 };
-        let only_skips = self.successes == 0 && self.failures == 0 && self.skips > 0;
-        let has_failed = self.failures as usize >= needed.failures;
-        match needed.successes {
+            tally.successes as usize + if self.skips_succeed { tally.skips as usize } else { 0 };
+        let has_failed = tally.failures as usize >= self.failures;
+        match self.successes {
             None if undecided > 0 => None,
             Some(successes) if wins >= successes => Some(Ok(())),
-            _ if only_skips => (undecided == 0).then_some(Err(Halt::Skipped)),
+            _ if tally.has_only_skips() => (undecided == 0).then_some(Err(Halt::Skipped)),
             _ if has_failed => Some(Err(Halt::Failed)),
             Some(successes) => (wins + undecided < successes).then_some(Err(Halt::Failed)),
             None => Some(Ok(())),
-        }
-    }
-
-    fn sweep(&mut self, needed: &Needed, node: &mut Active<'_, impl Slots>) {
-        let is_first = !std::mem::replace(&mut self.has_begun, true);
-        let mut unbegun = if is_first { node.len() - node.running_count() } else { 0 };
-        let mut from = 0;
-        while self.verdict.is_none() {
-            let next =
-                if is_first { (from < node.len()).then_some(from) } else { node.next_due(from) };
-            let Some(index) = next else { break };
-            unbegun -= usize::from(is_first && !node.is_running(index));
-            let polled = node.poll(index);
-            self.note(polled, node.running_count() + unbegun, needed);
-            from = index + 1;
         }
     }
 }
@@ -112,21 +84,23 @@ impl Rule for Thresholds {
     fn poll(&self, mut tally: Pin<&mut Tally>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
         if tally.verdict.is_none() {
             match self.read(Look::of(node), node.len()) {
-                Ok(needed) => tally.sweep(&needed, node),
+                Ok(needed) => tally.sweep(node, |tally, node, index, unbegun| {
+                    let polled = node.poll(index);
+                    needed.note(tally, polled, node.running_count() + unbegun);
+                }),
                 Err(_) => tally.verdict = Some(Err(node.blame(node.span()))),
             }
         }
         let Some(verdict) = tally.verdict else {
             return Poll::Pending;
         };
-        let cause = if verdict == Err(Halt::Error) { StopCause::Error } else { StopCause::Race };
-        node.ask(cause, Nanos::ENDLESS).map(|()| verdict)
+        node.ask(tally.stop_cause(), Nanos::ENDLESS).map(|()| verdict)
     }
 
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
         let (needed, mut tally) = (self.read(Look::probing(&node), node.len())?, Tally::default());
         for index in 0..node.len() {
-            tally.note(Poll::Ready(ready!(node.child(index))), node.len() - index - 1, &needed);
+            needed.note(&mut tally, Poll::Ready(ready!(node.child(index))), node.len() - index - 1);
             if let Some(verdict) = tally.verdict {
                 return Poll::Ready(verdict);
             }
