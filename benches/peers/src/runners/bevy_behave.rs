@@ -4,7 +4,9 @@ use bevy::prelude::*;
 use bevy_behave::prelude::*;
 
 use crate::workloads::measure::Runner;
-use crate::workloads::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
+use crate::workloads::spec::{
+    Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload,
+};
 
 pub struct BevyBehave {
     app: App,
@@ -128,11 +130,7 @@ fn answer(
             true
         }
     };
-    commands.trigger(if success {
-        ctx.success()
-    } else {
-        ctx.failure()
-    });
+    commands.trigger(if success { ctx.success() } else { ctx.failure() });
     Ok(())
 }
 

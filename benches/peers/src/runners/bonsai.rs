@@ -6,7 +6,9 @@ use bonsai_bt::{
 };
 
 use crate::workloads::measure::Runner;
-use crate::workloads::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
+use crate::workloads::spec::{
+    Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload,
+};
 
 pub struct Bonsai {
     trees: Vec<BT<Leaf, Blackboard>>,

@@ -13,17 +13,10 @@ pub struct Floor {
 }
 
 enum Machine {
-    Sleep {
-        waiting: Wheel,
-    },
-    Busy {
-        steps_left: Vec<u32>,
-    },
+    Sleep { waiting: Wheel },
+    Busy { steps_left: Vec<u32> },
     Decide,
-    Chase {
-        waiting: Wheel,
-        walkers: Vec<Walker>,
-    },
+    Chase { waiting: Wheel, walkers: Vec<Walker> },
 }
 
 struct Walker {
@@ -37,12 +30,8 @@ impl Runner for Floor {
     fn build(workload: Workload, agents: u32) -> Option<Self> {
         let agents: Vec<_> = (0..agents).map(Agent::new).collect();
         let machine = match workload {
-            Workload::Sleep => Machine::Sleep {
-                waiting: Wheel::new(&agents, Agent::sleep_wait),
-            },
-            Workload::Busy => Machine::Busy {
-                steps_left: vec![0; agents.len()],
-            },
+            Workload::Sleep => Machine::Sleep { waiting: Wheel::new(&agents, Agent::sleep_wait) },
+            Workload::Busy => Machine::Busy { steps_left: vec![0; agents.len()] },
             Workload::Decide => Machine::Decide,
             Workload::Watch => return None,
             Workload::Chase => Machine::Chase {
@@ -100,10 +89,12 @@ fn decide(agents: &mut [Agent], frame: u32) {
 }
 
 fn chase(agents: &mut [Agent], waiting: &mut Wheel, walkers: &mut Vec<Walker>, frame: u32) {
-    walkers.extend(waiting.take(frame).into_iter().map(|id| Walker {
-        id,
-        arrives: frame + agents[id as usize].chase_walk(),
-    }));
+    walkers.extend(
+        waiting
+            .take(frame)
+            .into_iter()
+            .map(|id| Walker { id, arrives: frame + agents[id as usize].chase_walk() }),
+    );
     walkers.retain(|&Walker { id, arrives }| {
         let agent = &mut agents[id as usize];
         let walking = frame < arrives;

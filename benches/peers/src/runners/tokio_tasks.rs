@@ -10,7 +10,9 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, Sleep, sleep_until};
 
 use crate::workloads::measure::Runner;
-use crate::workloads::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
+use crate::workloads::spec::{
+    Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload,
+};
 
 pub struct TokioTasks {
     runtime: LocalRuntime,
