@@ -46,9 +46,9 @@ impl Wide {
         let waker = self.wakers.waker(index);
         let polled = poll(Turn { waker: &waker, ..turn });
         let own = turn.replace_wake_time(others);
-        let own = if polled.is_ready() { Time::NEVER } else { own };
-        self.timers.set_exactly(index, own);
+        // A child that has ended may still have asked for a frame, for another node's re-check.
         turn.wake_at(own);
+        self.timers.set_exactly(index, if polled.is_ready() { Time::NEVER } else { own });
         polled
     }
 

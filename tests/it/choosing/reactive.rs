@@ -182,3 +182,20 @@ fn pre_emptions_that_achieve_something_are_not_warned_of() {
     let root = reactive_selector([when(often, fails("dodge", 1)), long("work")]);
     assert_eq!(warnings(root), [""; 0]);
 }
+
+#[test]
+fn a_demand_is_served_when_it_comes_from_a_child_that_ends_in_a_parallel_of_any_width() {
+    for width in [2, 100] {
+        let look = action("look", async |cx: Cx<u32>| {
+            cx.wait(FRAME * 3).await?;
+            cx.with(|flag, _| *flag = 1);
+            cx.recheck();
+            Ok(())
+        });
+        let mut crowd = vec![long("stand"); width];
+        crowd[0] = look.boxed();
+        let root = reactive_selector([when(flagged(), long("flee")), join(crowd).boxed()]);
+        let line = scene(root.on_demand()).play().line;
+        assert!(line.ends_with("flee@4.."), "with {width} children: {line}");
+    }
+}
