@@ -21,12 +21,13 @@ impl BitSet {
 
     #[inline]
     pub(crate) fn insert(&mut self, member: usize) {
-        self.insert_batch(Batch { word: member / 64, bits: 1 << (member % 64) });
+        self.insert_batch(Batch { start: member / 64 * 64, bits: 1 << (member % 64) });
     }
 
     #[inline]
-    pub(crate) fn insert_batch(&mut self, Batch { word, bits }: Batch) {
+    pub(crate) fn insert_batch(&mut self, Batch { start, bits }: Batch) {
         if bits != 0 {
+            let word = start / 64;
             self.words[word] |= bits;
             self.summary[word / 64] |= 1 << (word % 64);
             self.first_word = self.first_word.min(word);
@@ -62,7 +63,7 @@ impl BitSet {
         }
         let word = self.first_word;
         self.summary[word / 64] &= !(1 << (word % 64));
-        Some(Batch { word, bits: std::mem::take(&mut self.words[word]) })
+        Some(Batch { start: word * 64, bits: std::mem::take(&mut self.words[word]) })
     }
 
     /// The members in order, in batches.
@@ -70,7 +71,7 @@ impl BitSet {
     pub(crate) fn batches(&self) -> impl Iterator<Item = Batch> {
         let summary = self.summary.iter().enumerate().skip(self.first_word / 64);
         let words = summary.flat_map(|(at, &bits)| ones(bits).map(move |word| at * 64 + word));
-        words.map(|word| Batch { word, bits: self.words[word] })
+        words.map(|word| Batch { start: word * 64, bits: self.words[word] })
     }
 
     #[inline]
@@ -89,7 +90,8 @@ impl BitSet {
 /// The members of one word of a [`BitSet`], to be worked on in a register.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Batch {
-    word: usize,
+    /// The lowest member that the word can hold.
+    start: usize,
     bits: u64,
 }
 
@@ -104,6 +106,11 @@ impl Batch {
         self.bits.count_ones()
     }
 
+    #[inline]
+    pub(crate) fn start(self) -> usize {
+        self.start
+    }
+
     /// `member` belongs in this batch's word.
     #[inline]
     pub(crate) fn insert(&mut self, member: usize) {
@@ -114,7 +121,7 @@ impl Batch {
     pub(crate) fn pop_first(&mut self) -> Option<usize> {
         let position = ones(self.bits).next()?;
         self.bits &= self.bits - 1;
-        Some(self.word * 64 + position)
+        Some(self.start + position)
     }
 }
 

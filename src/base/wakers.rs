@@ -65,11 +65,13 @@ impl Wakers {
 
     #[inline]
     pub(crate) fn waker(&self, slot: usize) -> SlotWaker<'_> {
-        let group = Arc::as_ptr(&self.groups[slot / GROUP]);
-        let data = group.map_addr(|address| address | (slot % GROUP)).cast();
-        // SAFETY: `data` is as `VTABLE` expects (1, 2), and the result borrows the `Arc` (3).
-        let waker = unsafe { Waker::new(data, &VTABLE) };
-        SlotWaker(ManuallyDrop::new(waker), PhantomData)
+        self.group(slot).waker(slot)
+    }
+
+    /// The 64 slots that `slot` is among.
+    #[inline]
+    pub(crate) fn group(&self, slot: usize) -> WakerGroup<'_> {
+        WakerGroup(Arc::as_ptr(&self.groups[slot / GROUP]), PhantomData)
     }
 
     /// Has the next wake of any slot wake `parent` too. Call it before [`drain`](Self::drain).
@@ -93,6 +95,20 @@ impl Wakers {
             let woken = self.groups[number].woken.swap(0, Ordering::AcqRel);
             ones(woken).for_each(|place| report(number * GROUP + place));
         }
+    }
+}
+
+/// The wakers of 64 slots, looked up once.
+#[derive(Clone, Copy)]
+pub(crate) struct WakerGroup<'a>(*const Group, PhantomData<&'a Wakers>);
+
+impl<'a> WakerGroup<'a> {
+    #[inline]
+    pub(crate) fn waker(self, slot: usize) -> SlotWaker<'a> {
+        let data = self.0.wrapping_byte_add(slot % GROUP).cast();
+        // SAFETY: `data` is as `VTABLE` expects (1, 2), and the result borrows the `Arc` (3).
+        let waker = unsafe { Waker::new(data, &VTABLE) };
+        SlotWaker(ManuallyDrop::new(waker), PhantomData)
     }
 }
 

@@ -78,7 +78,7 @@ impl<T: Awaited> Future for Listen<T> {
         with_current(
             #[inline(always)]
             |scope| match scope {
-                Some(scope) if scope.leaf.is_calm() && scope.leaf.is_own_waker(task.waker()) => {
+                Some(scope) if scope.leaf.is_calm(task.waker()) => {
                     self.poll_in::<true>(scope, task)
                 }
                 _ => self.poll_with_care(task),

@@ -39,18 +39,17 @@ pub(super) enum Advanced {
 type Panic = Box<dyn Any + Send>;
 
 /// Polls the tree of an agent that [is plain](Mind::is_plain). Gives the time to sleep until, or
-/// else fills in `end`.
+/// else fills in `end`. The turn's scope has been entered.
 #[inline(always)]
 pub(super) fn advance_plainly(
     run: &mut ErasedRun,
     turn: Turn<'_>,
     end: &mut Option<End>,
 ) -> Option<Time> {
-    let ended = match guarded(
-        &turn,
+    let ended = match catch_unwind(AssertUnwindSafe(
         #[inline(always)]
         || turn.tree.poll(run, turn),
-    ) {
+    )) {
         Ok(Poll::Pending) => return Some(turn.replace_wake_time(Time::NEVER)),
         Ok(Poll::Ready(outcome)) => Ok(outcome),
         Err(panic) => Err(panic),

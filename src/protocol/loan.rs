@@ -2,8 +2,9 @@
 //!
 //! # Invariants
 //!
-//! 1. `CURRENT` is null, or points to a scope that is borrowed by a call of [`enter`] further up
-//!    this thread's stack. `enter` puts the old value back when it returns or unwinds.
+//! 1. `CURRENT` is null, or points to a scope that is borrowed by a call of [`enter`] or
+//!    [`enter_changing`] further up this thread's stack, which puts the old value back when it
+//!    returns or unwinds.
 //! 2. [`with_current`] lends that scope under a lifetime that its closure cannot name, so no
 //!    reference to it or into it outlives the call.
 //! 3. A [`Loan`]'s pointers come from references that live as long as it does, those to agent and
@@ -13,7 +14,7 @@
 #![allow(unsafe_code)]
 
 use std::any::{TypeId, type_name};
-use std::cell::Cell;
+use std::cell::{Cell, UnsafeCell};
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
@@ -24,19 +25,33 @@ thread_local! {
     static CURRENT: Cell<*const Scope<'static>> = const { Cell::new(ptr::null()) };
 }
 
+struct Restore(*const Scope<'static>);
+
+impl Drop for Restore {
+    #[inline]
+    fn drop(&mut self) {
+        CURRENT.set(self.0);
+    }
+}
+
 /// Makes `scope` the current one while `work` runs.
 #[inline(always)]
 pub(crate) fn enter<T>(scope: &Scope<'_>, work: impl FnOnce() -> T) -> T {
-    struct Restore(*const Scope<'static>);
-
-    impl Drop for Restore {
-        #[inline]
-        fn drop(&mut self) {
-            CURRENT.set(self.0);
-        }
-    }
-
     let _restore = Restore(CURRENT.replace(ptr::from_ref(scope).cast()));
+    work()
+}
+
+/// Like [`enter`], for a scope that `work` changes between its uses.
+///
+/// # Safety
+///
+/// While `work` changes the scope, it holds no other reference to it and runs no user code.
+#[inline(always)]
+pub(crate) unsafe fn enter_changing<T>(
+    scope: &UnsafeCell<Scope<'_>>,
+    work: impl FnOnce() -> T,
+) -> T {
+    let _restore = Restore(CURRENT.replace(scope.get().cast()));
     work()
 }
 

@@ -53,6 +53,8 @@ pub(crate) struct LeafCells {
     state: Cell<u64>,
     /// The address of the leaf's waker, to tell it from one that a combinator put in between.
     waker: Cell<usize>,
+    /// The same while the leaf has nothing that a wait must mind, and otherwise zero.
+    calm_waker: Cell<usize>,
     notes: Cell<Option<Recycled<Notes>>>,
 }
 
@@ -62,11 +64,11 @@ impl LeafCells {
         self.state.get() & flag != 0
     }
 
-    /// Whether a leaf is being polled, and has nothing that a wait must mind.
+    /// Whether a leaf is being polled with this waker, has not been asked to stop, has no notes and
+    /// need not yield.
     #[inline(always)]
-    pub(crate) fn is_calm(&self) -> bool {
-        self.state.get() & (flag::POLLING | flag::ASKED | flag::HAS_NOTES | flag::MUST_YIELD)
-            == flag::POLLING
+    pub(crate) fn is_calm(&self, waker: &Waker) -> bool {
+        self.calm_waker.get() == std::ptr::from_ref(waker).addr()
     }
 
     #[inline]
@@ -81,6 +83,7 @@ impl LeafCells {
 
     #[inline(always)]
     pub(crate) fn take_state(&self) -> u64 {
+        self.calm_waker.set(0);
         self.state.take()
     }
 
@@ -88,6 +91,9 @@ impl LeafCells {
     pub(crate) fn count_ready(&self) {
         if !self.has(flag::MUST_YIELD) {
             self.state.set(self.state.get() + flag::ONE_READY);
+        }
+        if self.has(flag::MUST_YIELD) {
+            self.calm_waker.set(0);
         }
     }
 
@@ -108,6 +114,7 @@ impl LeafCells {
         let result = work(&mut notes);
         self.notes.set(Some(notes));
         self.raise(flag::HAS_NOTES);
+        self.calm_waker.set(0);
         result
     }
 }
@@ -179,8 +186,7 @@ impl<F> Task<F> {
 }
 
 impl<F: Future<Output = Outcome>> Task<F> {
-    /// Not inlined, so that this is the future's only caller and the future is inlined here.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn poll(
         self: Pin<&mut Self>,
         node: NodeId,
@@ -191,7 +197,8 @@ impl<F: Future<Output = Outcome>> Task<F> {
         turn.node.set(node);
         cells.state.set(*this.flags | flag::POLLING);
         cells.waker.set(std::ptr::from_ref(turn.waker).addr());
-        if this.notes.is_some() {
+        cells.calm_waker.set(cells.waker.get());
+        if *this.flags & flag::ASKED != 0 || this.notes.is_some() {
             lend_notes(this.notes, turn);
         }
 
@@ -232,6 +239,7 @@ fn lend_notes(notes: &mut Option<Recycled<Notes>>, turn: Turn<'_>) {
     }
     turn.leaf.notes.set(notes.take());
     turn.leaf.raise(flag::HAS_NOTES);
+    turn.leaf.calm_waker.set(0);
 }
 
 #[cold]

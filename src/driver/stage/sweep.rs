@@ -8,6 +8,9 @@
 //!    and its scope, and all are replaced when the next agent is lent.
 #![allow(unsafe_code)]
 
+use std::cell::UnsafeCell;
+use std::hint::cold_path;
+
 use super::Stage;
 use super::cast::Agent;
 use super::lender::Lender;
@@ -19,7 +22,7 @@ use crate::base::time::Time;
 use crate::driver::exit::End;
 use crate::driver::turn::{Advanced, Occasion, advance_plainly};
 use crate::protocol::host::Host;
-use crate::protocol::loan::Loan;
+use crate::protocol::loan::{Loan, enter_changing};
 use crate::protocol::scope::{Scope, Turn};
 
 /// Why a sweep broke off at an agent.
@@ -49,17 +52,24 @@ struct Cursor<'a, 'b, A> {
 type Halted = Option<Interruption>;
 
 impl<'a, A> Cursor<'a, '_, A> {
+    /// Tells `on_new_word` the first slot of each word that it comes to.
+    ///
     /// # Safety
     ///
     /// As for [`Lender::lend`].
     #[inline(always)]
-    unsafe fn lend_next(&mut self) -> Result<(AgentId, &'a mut Agent<A>), Halted> {
+    unsafe fn lend_next(
+        &mut self,
+        mut on_new_word: impl FnMut(usize),
+    ) -> Result<(AgentId, &'a mut Agent<A>), Halted> {
         loop {
             let Some(index) = self.unpolled.pop_first() else {
+                cold_path();
                 self.next.insert_batch(self.busy);
                 self.unpolled = self.due.take_first_batch().ok_or(None)?;
                 *self.polls += u64::from(self.unpolled.len());
                 self.busy = self.unpolled.emptied();
+                on_new_word(self.busy.start());
                 self.fetched =
                     self.fetched.checked_sub(1).unwrap_or_else(|| prefetch(self.slots, self.due));
                 continue;
@@ -68,8 +78,11 @@ impl<'a, A> Cursor<'a, '_, A> {
             // SAFETY: the caller promises the same.
             match unsafe { self.slots.lend(index) } {
                 Some((id, agent)) if agent.mind.is_plain() => return Ok((id, agent)),
-                Some(_) => return Err(Some(Interruption::NotPlain)),
-                None => {}
+                Some(_) => {
+                    cold_path();
+                    return Err(Some(Interruption::NotPlain));
+                }
+                None => cold_path(),
             }
         }
     }
@@ -119,13 +132,15 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         let mut cursor = Cursor { slots, due, next, polls, index: 0, unpolled, busy, fetched: 0 };
 
         // SAFETY: the lender is new.
-        let halted = unsafe { cursor.lend_next() }.and_then(|(id, Agent { mind, data })| {
+        let halted = unsafe { cursor.lend_next(|_| {}) }.and_then(|(id, Agent { mind, data })| {
             let loan = Loan::new(data, world, &host);
-            let mut scope = Scope::new(loan, tick, &mind.tree, id, &mind.extras);
-            let mut run = &mut mind.run;
-            loop {
-                let waker = wakers.waker(cursor.index);
-                match advance_plainly(run, Turn { scope: &scope, waker: &waker }, end) {
+            let scope = UnsafeCell::new(Scope::new(loan, tick, &mind.tree, id, &mind.extras));
+            let (mut run, mut group) = (&mut mind.run, wakers.group(cursor.index));
+            let poll_all = || loop {
+                let waker = group.waker(cursor.index);
+                // SAFETY: it is changed only below, when this turn is over.
+                let turn = Turn { scope: unsafe { &*scope.get() }, waker: &waker };
+                match advance_plainly(run, turn, end) {
                     Some(Time::NEXT_FRAME) => cursor.busy.insert(cursor.index),
                     Some(until) => timers.set(cursor.index, until),
                     None => return Ok(Interruption::Aftermath),
@@ -136,13 +151,19 @@ impl<A: 'static, W: 'static> Stage<A, W> {
                 if wakers.any_woken() {
                     return Ok(Interruption::Woken);
                 }
-                // SAFETY: the agent before is not used again (1, 2).
-                let (id, Agent { mind, data }) = unsafe { cursor.lend_next() }?;
-                // SAFETY: every agent of the stage is an `A`, as was the first.
-                unsafe { scope.loan.replace_agent(data) };
-                scope.pass_to(id, &mind.tree, &mind.extras);
-                run = &mut mind.run;
-            }
+                // SAFETY: the agent and the turn before are not used again (1, 2), and every agent
+                // of the stage is an `A`, as was the first.
+                unsafe {
+                    let (id, Agent { mind, data }) =
+                        cursor.lend_next(|first| group = wakers.group(first))?;
+                    let scope = &mut *scope.get();
+                    scope.loan.replace_agent(data);
+                    scope.pass_to(id, &mind.tree, &mind.extras);
+                    run = &mut mind.run;
+                }
+            };
+            // SAFETY: the scope is changed only between turns, where no user code runs.
+            unsafe { enter_changing(&scope, poll_all) }
         });
         *cursor.polls -= u64::from(cursor.unpolled.len());
         cursor.due.insert_batch(cursor.unpolled);
