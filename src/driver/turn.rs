@@ -163,12 +163,11 @@ impl Mind {
 
     /// The hook for a turn that must reach every running node.
     fn take_nudge(&self) -> u8 {
-        let mut hooks = 0;
-        if let Some(extras) = self.extras.get().filter(|extras| extras.wants_nudge()) {
-            extras.is_nudged.set(false);
-            hooks |= hook::NUDGED;
-        }
-        hooks
+        let Some(extras) = self.extras.get().filter(|extras| extras.wants_nudge()) else {
+            return 0;
+        };
+        extras.is_nudged.set(false);
+        hook::NUDGED
     }
 }
 

@@ -15,12 +15,14 @@ use std::ops::RangeBounds;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Poll, Waker};
 
 use arborway::prelude::*;
 use arborway::testing::{FRAME, stand_in};
 use arborway::{Board, Event, EventKind, Mailbox, NodeRef, Value};
 use tokio_util::sync::CancellationToken;
+
+use crate::support::Woken;
 
 pub(crate) type Branch = Boxed<u32>;
 
@@ -199,14 +201,6 @@ impl Played {
 fn ending(exit: &Exit<u32>, frame: u64) -> String {
     let outcome = exit.outcome.map_or_else(|halt| halt.to_string(), |()| "ok".to_owned());
     format!(" => {outcome}@{frame}")
-}
-
-struct Woken(AtomicBool);
-
-impl Wake for Woken {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, Ordering::Relaxed);
-    }
 }
 
 /// Events, to be told as a line.

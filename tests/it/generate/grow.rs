@@ -6,18 +6,10 @@ use fastrand::Rng;
 
 use super::FEW;
 use super::spec::{Composite, Decorator, Leaf, Pace, Parallel, Spec, Test};
+use crate::support::RULES;
 
 /// Enough children for a parallel to give each a waker of its own.
 const WIDE: usize = 66;
-
-const RULES: [Stops; 6] = [
-    Stops::Nothing,
-    Stops::Own,
-    Stops::Lower,
-    Stops::Both,
-    Stops::LowerAndRestart,
-    Stops::BothAndRestart,
-];
 
 impl Spec {
     /// Most roots loop, so that agents last.

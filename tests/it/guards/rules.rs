@@ -4,17 +4,9 @@ use arborway::prelude::*;
 use arborway::testing::FRAME;
 
 use crate::scene::*;
+use crate::support::RULES;
 
 const FLAG: Key<bool> = Key::new("flag");
-
-const RULES: [Stops; 6] = [
-    Stops::Nothing,
-    Stops::Own,
-    Stops::Lower,
-    Stops::Both,
-    Stops::LowerAndRestart,
-    Stops::BothAndRestart,
-];
 
 #[derive(Clone, Copy, Debug)]
 enum Test {

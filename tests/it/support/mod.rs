@@ -10,7 +10,7 @@ use arborway::prelude::*;
 
 pub(crate) use self::leaves::{Npc, Work, act, ends, flag, long, note, ok, said};
 pub(crate) use self::record::Record;
-pub(crate) use self::scenario::{Cue, Driver, Scenario, play};
+pub(crate) use self::scenario::{Cue, Driver, Scenario, Woken, play};
 
 pub(crate) const FRAME: Duration = Duration::from_millis(10);
 
@@ -25,3 +25,13 @@ pub(crate) const MAIL: Topic<u32> = Topic::new("mail");
 
 /// Boxed nodes share their generic code, which keeps the build short.
 pub(crate) type Branch = Boxed<Npc>;
+
+/// Every stop rule of a guard.
+pub(crate) const RULES: [Stops; 6] = [
+    Stops::Nothing,
+    Stops::Own,
+    Stops::Lower,
+    Stops::Both,
+    Stops::LowerAndRestart,
+    Stops::BothAndRestart,
+];

@@ -169,7 +169,7 @@ enum Live {
 }
 
 /// A run is polled only when it has been woken, so that a lost wake-up shows.
-struct Woken(AtomicBool);
+pub(crate) struct Woken(pub(crate) AtomicBool);
 
 impl Wake for Woken {
     fn wake(self: Arc<Self>) {
