@@ -3,9 +3,6 @@
 
 mod workloads;
 
-use workloads::measure::Entry;
-use workloads::stage::OnStage;
-
 fn main() -> std::process::ExitCode {
-    workloads::main(&[Entry::of::<OnStage>()])
+    workloads::main(workloads::OWN_RUNNERS)
 }

@@ -81,7 +81,7 @@ fn main() {
     let runtime = runtime.unwrap();
     println!("| Workload | View | Closed, µs a frame | Added, µs | Added |\n|---|---|---|---|---|");
     for workload in [Workload::Sleep, Workload::Chase, Workload::Busy, Workload::Decide] {
-        let (tree, mut stage) = (workloads::stage::tree(workload), Stage::new());
+        let (tree, mut stage) = (workloads::trees::tree(workload), Stage::new());
         (0..AGENTS).for_each(|id| _ = stage.spawn(&tree, Agent::new(id)));
         (0..WARM_UP).for_each(|mut frame| stage.tick(&mut frame, FRAME));
         let inspector = Inspector::showing(|agent: &Agent| agent.x.into());

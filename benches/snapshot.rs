@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use arborway::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use workloads::measure::cpu_time;
 use workloads::spec::{AGENTS, Agent, FRAME, Sums, Workload};
 
 /// Enough for the agents to spread over all of their tree.
@@ -36,15 +37,6 @@ impl<'de> Deserialize<'de> for Agent {
     }
 }
 
-/// The CPU time that this thread has used, where Linux keeps count.
-fn cpu_time() -> Option<Duration> {
-    // Leaving the CPU brings the count up to date.
-    std::thread::sleep(Duration::from_micros(1));
-    let stats = std::fs::read_to_string("/proc/thread-self/schedstat").ok()?;
-    let nanos = stats.split_whitespace().next()?.parse().ok()?;
-    (nanos > 0).then(|| Duration::from_nanos(nanos))
-}
-
 /// Adds what `work` takes to `times`: CPU time on Linux, wall time elsewhere.
 fn timed<T>(times: &mut Vec<Duration>, work: impl FnOnce() -> T) -> T {
     let (cpu, wall) = (cpu_time(), Instant::now());
@@ -54,7 +46,7 @@ fn timed<T>(times: &mut Vec<Duration>, work: impl FnOnce() -> T) -> T {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (tree, mut host) = (workloads::stage::tree(Workload::Chase), Stage::new());
+    let (tree, mut host) = (workloads::trees::tree(Workload::Chase), Stage::<_, u32>::new());
     (0..AGENTS).for_each(|id| _ = host.spawn(&tree, Agent::new(id)));
     (0..WARM_UP_FRAMES).for_each(|mut frame| host.tick(&mut frame, FRAME));
 

@@ -9,19 +9,21 @@ use std::{env, fs, io, thread};
 
 use super::spec::{self, Sums, WARM_UP_FRAMES, Workload};
 
-/// Samples taken of each cell, of which the median is kept.
-const SAMPLES: usize = 3;
 /// How long a steady workload may spend warming up, and then again being timed.
-const BUDGET: Duration = Duration::from_secs(2);
+const BUDGET: Duration = Duration::from_secs(1);
 /// Frames that run even past the budget.
 const MIN_FRAMES: usize = 3;
 /// The first argument of a process that is to take one sample.
 const SAMPLE_FLAG: &str = "--sample";
 
-/// One way to run the workloads. All its work must happen on the calling thread.
+/// One way to run the workloads.
 pub trait Runner: Sized {
     /// The name used in tables and on the command line.
     const NAME: &'static str;
+    /// The size of its crowd, unless the command line gives one.
+    const AGENTS: u32 = spec::AGENTS;
+    /// Whether to count wall time. If not, all its work must happen on the calling thread.
+    const USES_THREADS: bool = false;
 
     /// Sets up agents `0..agents`, or declines the workload with `None`.
     fn build(workload: Workload, agents: u32) -> Option<Self>;
@@ -29,8 +31,8 @@ pub trait Runner: Sized {
     /// Runs one frame to its end. Frames count up from 0.
     fn step(&mut self, frame: u32);
 
-    /// The totals over all agents.
-    fn sums(&self) -> Sums;
+    /// Ends the run, and gives the totals over all agents.
+    fn sums(self) -> Sums;
 
     /// How many frames an agent may fall behind the model over a full run.
     fn lag(_workload: Workload) -> u32 {
@@ -41,7 +43,7 @@ pub trait Runner: Sized {
 /// What one runner cost on one workload.
 #[derive(Clone, Copy, Debug)]
 pub struct Measurement {
-    /// Nanoseconds per agent per frame: CPU time on Linux, wall time elsewhere.
+    /// Nanoseconds per agent per frame: CPU time on Linux, wall time elsewhere or with threads.
     pub nanos: f64,
     /// Growth of resident memory per agent, on Linux.
     pub bytes: Option<u64>,
@@ -58,41 +60,38 @@ pub struct Measurement {
 pub struct Entry {
     /// The runner's [`NAME`](Runner::NAME).
     pub name: &'static str,
+    /// The runner's [`AGENTS`](Runner::AGENTS).
+    pub agents: u32,
     sample: fn(Workload, u32) -> Option<Measurement>,
 }
 
 impl Entry {
     /// The entry for `R`.
     pub const fn of<R: Runner>() -> Self {
-        Self { name: R::NAME, sample: sample::<R> }
+        Self { name: R::NAME, agents: R::AGENTS, sample: sample::<R> }
     }
 
-    /// Returns the sample with the median time, or `None` if the runner declines the workload.
+    /// Takes one sample in a new process, or gives `None` if the runner declines the workload.
     ///
     /// # Errors
     ///
-    /// If a sample's process cannot start or fails, as it does when its sums are wrong.
+    /// If the process cannot start or fails, as it does when its sums are wrong.
     pub fn measure(&self, workload: Workload, agents: u32) -> io::Result<Option<Measurement>> {
         let failure =
             |why| io::Error::other(format!("{} on {}: {why}", self.name, workload.name()));
-        let mut samples = Vec::new();
-        for _ in 0..SAMPLES {
-            let output = Command::new(env::current_exe()?)
-                .args([SAMPLE_FLAG, self.name, workload.name(), &agents.to_string()])
-                .stderr(Stdio::inherit())
-                .output()?;
-            if !output.status.success() {
-                return Err(failure(output.status.to_string()));
-            }
-            if output.stdout.is_empty() {
-                return Ok(None);
-            }
-            let line = String::from_utf8_lossy(&output.stdout);
-            let sample = Measurement::decode(&line);
-            samples.push(sample.ok_or_else(|| failure(format!("unreadable sample {line:?}")))?);
+        let output = Command::new(env::current_exe()?)
+            .args([SAMPLE_FLAG, self.name, workload.name(), &agents.to_string()])
+            .stderr(Stdio::inherit())
+            .output()?;
+        if !output.status.success() {
+            return Err(failure(output.status.to_string()));
         }
-        samples.sort_by(|a, b| a.nanos.total_cmp(&b.nanos));
-        Ok(Some(samples[SAMPLES / 2]))
+        if output.stdout.is_empty() {
+            return Ok(None);
+        }
+        let line = String::from_utf8_lossy(&output.stdout);
+        let sample = Measurement::decode(&line);
+        sample.map(Some).ok_or_else(|| failure(format!("unreadable sample {line:?}")))
     }
 }
 
@@ -124,14 +123,14 @@ fn sample<R: Runner>(workload: Workload, agents: u32) -> Option<Measurement> {
 
     let cpu_before = cpu_time();
     let mut times = run(&mut runner, warm_up, workload.timed_frames(), budget);
-    let spent = match cpu_before.zip(cpu_time()) {
+    let spent = match cpu_before.zip(cpu_time()).filter(|_| !R::USES_THREADS) {
         Some((before, after)) => after - before,
         None => times.iter().sum(),
     };
     let resident = resident_before.zip(resident_bytes());
 
     let frames = times.len() as u32;
-    check(&runner, workload, agents, warm_up + frames);
+    check(runner, workload, agents, warm_up + frames);
     times.sort_unstable();
     Some(Measurement {
         nanos: spent.as_secs_f64() * 1e9 / f64::from(agents) / f64::from(frames),
@@ -166,7 +165,7 @@ fn run(
 }
 
 /// Panics unless the runner's sums are the model's, give or take the lag it declares.
-fn check<R: Runner>(runner: &R, workload: Workload, agents: u32, frames: u32) {
+fn check<R: Runner>(runner: R, workload: Workload, agents: u32, frames: u32) {
     let least = workload.expected(agents, frames.saturating_sub(R::lag(workload)));
     let most = workload.expected(agents, frames);
     let sums = runner.sums();
@@ -179,6 +178,22 @@ fn check<R: Runner>(runner: &R, workload: Workload, agents: u32, frames: u32) {
 }
 
 impl Measurement {
+    /// The median of each figure by itself, or `None` of no samples.
+    pub fn median(samples: &[Self]) -> Option<Self> {
+        fn of<T: PartialOrd>(samples: &[Measurement], figure: fn(&Measurement) -> T) -> Option<T> {
+            let mut figures: Vec<_> = samples.iter().map(figure).collect();
+            figures.sort_by(|a, b| a.partial_cmp(b).expect("no figure is NaN"));
+            figures.into_iter().nth(samples.len() / 2)
+        }
+        Some(Self {
+            nanos: of(samples, |sample| sample.nanos)?,
+            bytes: of(samples, |sample| sample.bytes)?,
+            p99_frame: of(samples, |sample| sample.p99_frame)?,
+            worst_frame: of(samples, |sample| sample.worst_frame)?,
+            frames: of(samples, |sample| sample.frames)?,
+        })
+    }
+
     fn encode(&self) -> String {
         format!(
             "{} {} {} {} {}",

@@ -1,18 +1,35 @@
 //! The workloads and their harness, shared by `cargo bench` and the side-by-side run.
 
+pub mod awaited;
+mod chart;
+pub mod file;
 pub mod measure;
 mod options;
+mod ratios;
 mod report;
 pub mod spec;
 pub mod stage;
+pub mod trees;
 
 use std::error::Error;
+use std::fs;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use self::chart::Chart;
 use self::measure::Entry;
 use self::options::Options;
-use self::report::{Report, Row};
+use self::ratios::Ratios;
+use self::report::Report;
+
+/// The runners that need no other library, in the order of the table's rows.
+pub const OWN_RUNNERS: &[Entry] = &[
+    Entry::of::<stage::OnStage>(),
+    Entry::of::<file::FromFile>(),
+    Entry::of::<stage::Million>(),
+    Entry::of::<awaited::Awaited>(),
+    Entry::of::<awaited::PlainAsync>(),
+];
 
 /// Measures the cells that the command line picks, and prints them.
 pub fn main(known: &[Entry]) -> ExitCode {
@@ -32,17 +49,12 @@ fn run(known: &[Entry]) -> Result<(), Box<dyn Error>> {
     if args.iter().any(|arg| arg == "--help" || arg == "-h") {
         return Ok(writeln!(io::stdout(), "{}", options::usage(known))?);
     }
-    let Options { agents, runners, workloads } = Options::parse(args, known)?;
-
-    let mut rows = Vec::new();
-    for runner in runners {
-        let mut cells = Vec::new();
-        for &workload in &workloads {
-            eprintln!("measuring {} on {}", runner.name, workload.name());
-            cells.push(runner.measure(workload, agents)?);
-        }
-        rows.push(Row { runner: runner.name, cells });
+    let options = Options::parse(args, known)?;
+    let report = Report::measure(&options)?;
+    write!(io::stdout(), "{report}{}", Ratios(&report))?;
+    if let Some(path) = &options.chart {
+        let written = fs::write(path, Chart(&report).to_string());
+        written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
-    let report = Report { agents, workloads, rows };
-    Ok(write!(io::stdout(), "{report}")?)
+    Ok(())
 }

@@ -24,6 +24,12 @@ pub const BUSY_WALK: u32 = 1_000_000;
 pub const DECIDE_BRANCHES: u32 = 8;
 /// Frames in the last wait of [`Workload::Chase`].
 pub const CHASE_REST: u32 = 320;
+/// Frames in the timeout of [`Workload::Preempt`].
+pub const PREEMPT_LIMIT: u32 = 6;
+/// The frame on which [`Workload::Timers`] wakes everyone, and the stops are requested.
+pub const SPIKE_FRAME: u32 = 70;
+/// Frames in the cleanup of [`Workload::Cleanup`].
+pub const CLEANUP_WALK: u32 = 2;
 /// Alarms raised on each frame of [`Workload::Watch`].
 pub const WATCH_ALARMS: u32 = 100;
 
@@ -43,6 +49,19 @@ pub enum Workload {
     /// `selector(guard(alarm, sequence(act, clear alarm)), idle)`: everyone sleeps on a key of
     /// their own, and the game raises a few [`alarms`] on each frame.
     Watch,
+    /// `guard(true?, race(wait(BUSY_WALK), walk(BUSY_WALK)).timeout(BUSY_WALK))`: everyone is in
+    /// one long leaf, beneath nodes that could stop it.
+    Guarded,
+    /// `sequence(act, guard(has_stamina?, race(wait(patience), walk(BUSY_WALK))
+    /// .timeout(PREEMPT_LIMIT)))`: every few frames the guard, the race or the timeout stops the
+    /// walk, and it all starts again.
+    Preempt,
+    /// `sequence(wait(SPIKE_FRAME), act)`: every timer is due on one frame.
+    Timers,
+    /// [`Busy`](Self::Busy), with a RequestStop to all on one frame.
+    Stop,
+    /// [`Stop`](Self::Stop), under `.finally(walk(CLEANUP_WALK))`.
+    Cleanup,
 }
 
 /// The agents whose alarm is raised before this frame of [`Workload::Watch`].
@@ -52,8 +71,19 @@ pub fn alarms(agents: u32, frame: u32) -> impl Iterator<Item = u32> {
 }
 
 impl Workload {
-    /// Every workload, in the order of a table's columns.
-    pub const ALL: &[Self] = &[Self::Sleep, Self::Busy, Self::Decide, Self::Chase, Self::Watch];
+    /// The workloads that peers run too.
+    pub const COMPARED: &[Self] = &[Self::Sleep, Self::Busy, Self::Decide, Self::Chase];
+    /// Trees that only arborway runs.
+    pub const SHAPES: &[Self] = &[Self::Watch, Self::Guarded, Self::Preempt];
+    /// The workloads of which only the worst frame matters.
+    pub const SPIKES: &[Self] = &[Self::Timers, Self::Stop, Self::Cleanup];
+    /// Every workload, by the table that shows it.
+    pub const GROUPS: &[&[Self]] = &[Self::COMPARED, Self::SHAPES, Self::SPIKES];
+
+    /// Every workload.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::GROUPS.iter().copied().flatten().copied()
+    }
 
     /// The name used in tables and on the command line.
     pub fn name(self) -> &'static str {
@@ -63,25 +93,31 @@ impl Workload {
             Self::Decide => "decide",
             Self::Chase => "chase",
             Self::Watch => "watch",
+            Self::Guarded => "guarded",
+            Self::Preempt => "preempt",
+            Self::Timers => "timers",
+            Self::Stop => "stop",
+            Self::Cleanup => "cleanup",
         }
     }
 
     /// The workload with this [`name`](Self::name).
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|w| w.name() == name)
+        Self::all().find(|w| w.name() == name)
     }
 
     /// Frames timed in a full run.
     pub fn timed_frames(self) -> u32 {
         match self {
             Self::Sleep | Self::Chase | Self::Watch => 1_920,
-            Self::Busy | Self::Decide => 600,
+            Self::Busy | Self::Decide | Self::Guarded | Self::Preempt => 600,
+            Self::Timers | Self::Stop | Self::Cleanup => 20,
         }
     }
 
     /// Whether all frames do the same work, so that a shorter run measures the same thing.
     pub fn is_steady(self) -> bool {
-        matches!(self, Self::Busy | Self::Decide)
+        matches!(self, Self::Busy | Self::Decide | Self::Guarded | Self::Preempt)
     }
 
     /// The sums over `agents` agents after `frames` frames.
@@ -91,7 +127,16 @@ impl Workload {
         let at_end = |mut agent: Agent| {
             (agent.x, agent.acts) = match self {
                 Self::Sleep => (0, frames.saturating_sub(1) / agent.sleep_wait()),
-                Self::Busy => (frames, 0),
+                Self::Busy | Self::Guarded => (frames, 0),
+                Self::Timers => (0, frames.saturating_sub(1) / SPIKE_FRAME),
+                Self::Stop => (frames.min(SPIKE_FRAME), 0),
+                Self::Cleanup => (frames.min(SPIKE_FRAME + CLEANUP_WALK), 0),
+                Self::Preempt => {
+                    let unlimited = agent.stamina().min(agent.patience());
+                    let laps = frames.saturating_sub(1) / unlimited.min(PREEMPT_LIMIT);
+                    // A timeout polls its child before it stops it, which is one step more.
+                    (frames + laps * u32::from(unlimited > PREEMPT_LIMIT), laps + 1)
+                }
                 Self::Decide => (frames, frames),
                 Self::Watch => {
                     let raised = frames * WATCH_ALARMS.min(agents);
@@ -167,6 +212,21 @@ impl Agent {
         16 + self.id % 32
     }
 
+    /// Frames in the wait of [`Workload::Preempt`].
+    pub fn patience(&self) -> u32 {
+        2 + self.id % 8
+    }
+
+    /// Steps that each act of [`Workload::Preempt`] pays for.
+    pub fn stamina(&self) -> u32 {
+        3 + self.id / 8 % 8
+    }
+
+    /// The test of the guard of [`Workload::Preempt`].
+    pub fn has_stamina(&self) -> bool {
+        self.x < self.acts * self.stamina()
+    }
+
     /// The condition on a branch of [`Workload::Decide`].
     pub fn picks(&self, branch: u32, frame: u32) -> bool {
         (self.id + frame) % DECIDE_BRANCHES == branch
@@ -182,11 +242,15 @@ pub struct Sums {
     pub acts: u64,
 }
 
+impl Sums {
+    /// These totals and one more agent's.
+    pub fn with(self, agent: Agent) -> Self {
+        Self { x: self.x + u64::from(agent.x), acts: self.acts + u64::from(agent.acts) }
+    }
+}
+
 impl Sum<Agent> for Sums {
     fn sum<I: Iterator<Item = Agent>>(agents: I) -> Self {
-        agents.fold(Self::default(), |sums, agent| Self {
-            x: sums.x + u64::from(agent.x),
-            acts: sums.acts + u64::from(agent.acts),
-        })
+        agents.fold(Self::default(), Self::with)
     }
 }

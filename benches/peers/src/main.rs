@@ -5,5 +5,5 @@ mod runners;
 mod workloads;
 
 fn main() -> std::process::ExitCode {
-    workloads::main(runners::ALL)
+    workloads::main(&[workloads::OWN_RUNNERS, runners::ALL].concat())
 }

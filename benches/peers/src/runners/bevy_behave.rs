@@ -42,7 +42,7 @@ impl Runner for BevyBehave {
         self.app.update();
     }
 
-    fn sums(&self) -> Sums {
+    fn sums(self) -> Sums {
         let world = self.app.world();
         let mut npcs = world.try_query::<&Npc>().expect("agents were spawned");
         npcs.iter(world).map(|npc| npc.0).sum()
@@ -53,8 +53,8 @@ impl Runner for BevyBehave {
         match workload {
             Workload::Sleep => 4, // Two laps before the last act.
             Workload::Busy => 3,  // Three conditions.
-            Workload::Decide | Workload::Watch => 0,
             Workload::Chase => 8, // Four laps before the last act.
+            _ => 0,
         }
     }
 }
@@ -96,7 +96,7 @@ fn tree(workload: Workload, agent: &Agent) -> Option<Tree<Behave>> {
                 wait(CHASE_REST),
             }
         },
-        Workload::Watch => return None,
+        _ => return None,
     };
     Some(behave! { Behave::Forever => { @body } })
 }

@@ -35,7 +35,7 @@ impl Runner for Bonsai {
         }
     }
 
-    fn sums(&self) -> Sums {
+    fn sums(self) -> Sums {
         self.trees.iter().map(|tree| tree.blackboard().agent).sum()
     }
 }
@@ -65,7 +65,7 @@ fn tree(workload: Workload, agent: &Agent) -> Option<Behavior<Leaf>> {
             Action(Leaf::Act),
             wait(CHASE_REST),
         ]),
-        Workload::Watch => return None,
+        _ => return None,
     })
 }
 

@@ -33,11 +33,11 @@ impl Runner for Floor {
             Workload::Sleep => Machine::Sleep { waiting: Wheel::new(&agents, Agent::sleep_wait) },
             Workload::Busy => Machine::Busy { steps_left: vec![0; agents.len()] },
             Workload::Decide => Machine::Decide,
-            Workload::Watch => return None,
             Workload::Chase => Machine::Chase {
                 waiting: Wheel::new(&agents, Agent::chase_wait),
                 walkers: Vec::new(),
             },
+            _ => return None,
         };
         Some(Self { agents, machine })
     }
@@ -52,7 +52,7 @@ impl Runner for Floor {
         }
     }
 
-    fn sums(&self) -> Sums {
+    fn sums(self) -> Sums {
         self.agents.iter().copied().sum()
     }
 }

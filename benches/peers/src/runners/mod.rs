@@ -8,10 +8,9 @@ mod tokio_tasks;
 
 use crate::workloads::measure::Entry;
 
-/// Every runner, in the order of the table's rows.
+/// Every peer, in the order of the table's rows.
 pub const ALL: &[Entry] = &[
     Entry::of::<floor::Floor>(),
-    Entry::of::<crate::workloads::stage::OnStage>(),
     Entry::of::<tokio_tasks::TokioTasks>(),
     Entry::of::<bonsai::Bonsai>(),
     #[cfg(feature = "bevy_behave")]

@@ -44,7 +44,7 @@ impl Runner for TokioTasks {
                 Workload::Busy => runtime.spawn_local(busy(world, id)),
                 Workload::Decide => runtime.spawn_local(decide(world, id)),
                 Workload::Chase => runtime.spawn_local(chase(world, id)),
-                Workload::Watch => return None,
+                _ => return None,
             };
         }
         Some(Self { runtime, world })
@@ -59,7 +59,7 @@ impl Runner for TokioTasks {
         });
     }
 
-    fn sums(&self) -> Sums {
+    fn sums(self) -> Sums {
         self.world.agents.borrow().iter().copied().sum()
     }
 }

@@ -1,0 +1,102 @@
+//! The ratios that arborway holds itself to, as a Markdown table.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::awaited::{Awaited, PlainAsync};
+use super::file::FromFile;
+use super::measure::Runner;
+use super::report::Report;
+use super::spec::Workload::{self, Busy, Chase, Decide, Sleep};
+use super::stage::{Million, OnStage};
+
+/// The names of the side-by-side run's peers.
+pub const PEERS: [&str; 3] = [TOKIO, BONSAI, BEVY];
+const TOKIO: &str = "tokio";
+const BONSAI: &str = "bonsai-bt";
+const BEVY: &str = "bevy_behave";
+
+/// A runner, a workload, the runner that it must beat there, and by how many times.
+const SPEED_UPS: &[(&str, Workload, &str, f64)] = &[
+    (OnStage::NAME, Sleep, TOKIO, 3.0),
+    (OnStage::NAME, Busy, BEVY, 1.3),
+    (OnStage::NAME, Decide, TOKIO, 5.0),
+    (OnStage::NAME, Chase, TOKIO, 4.0),
+    (FromFile::NAME, Busy, BONSAI, 5.0),
+    (FromFile::NAME, Decide, BONSAI, 5.0),
+];
+
+/// Shows each ratio whose cells the report has.
+pub struct Ratios<'a>(pub &'a Report);
+
+struct Ratio {
+    of: String,
+    value: f64,
+    target: Target,
+}
+
+enum Target {
+    AtLeast(f64),
+    AtMost(f64),
+    None,
+}
+
+impl Ratios<'_> {
+    /// The time that `over` takes, divided by the time that `under` does.
+    fn time(&self, workload: Workload, over: &str, under: &str, target: Target) -> Option<Ratio> {
+        let nanos = |runner| Some(self.0.row(runner)?.cell(workload)?.nanos);
+        let of = format!("{}, time: {over} / {under}", workload.name());
+        Some(Ratio { of, value: nanos(over)? / nanos(under)?, target })
+    }
+
+    fn bytes(&self, workload: Workload) -> Option<Ratio> {
+        let bytes = |runner| self.0.row(runner)?.cell(workload)?.bytes;
+        let peers = PEERS.into_iter().filter_map(|peer| Some((bytes(peer)?, peer)));
+        let ((leanest, peer), ours) = (peers.min()?, bytes(OnStage::NAME)?);
+        let of = format!("{}, bytes: {peer} / {}", workload.name(), OnStage::NAME);
+        Some(Ratio { of, value: leanest as f64 / ours as f64, target: Target::AtLeast(3.0) })
+    }
+
+    fn spike(&self, workload: Workload) -> Option<Ratio> {
+        let row = self.0.row(OnStage::NAME)?;
+        let frame = row.cell(Decide)?.nanos * f64::from(row.agents);
+        let value = row.cell(workload)?.worst_frame.as_nanos() as f64 / frame;
+        let of = format!("{}, worst frame / a mean frame of decide", workload.name());
+        Some(Ratio { of, value, target: Target::None })
+    }
+
+    fn all(&self) -> Vec<Ratio> {
+        let compared = || Workload::COMPARED.iter().copied();
+        let costs = |over, under, most| {
+            compared().map(move |workload| self.time(workload, over, under, Target::AtMost(most)))
+        };
+        let speed_ups = SPEED_UPS.iter().map(|&(ours, workload, other, times)| {
+            self.time(workload, other, ours, Target::AtLeast(times))
+        });
+        speed_ups
+            .chain(compared().map(|workload| self.bytes(workload)))
+            .chain(costs(Million::NAME, OnStage::NAME, 1.5))
+            .chain(costs(Awaited::NAME, PlainAsync::NAME, 1.3))
+            .chain(Workload::SPIKES.iter().map(|&workload| self.spike(workload)))
+            .flatten()
+            .collect()
+    }
+}
+
+impl Display for Ratios<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let ratios = self.all();
+        if !ratios.is_empty() {
+            writeln!(f, "| Ratio | Measured | Target | Met |\n|---|--:|---|---|")?;
+        }
+        for Ratio { of, value, target } in ratios {
+            let met = |is_met| if is_met { "yes" } else { "**no**" };
+            let (target, met) = match target {
+                Target::AtLeast(least) => (format!("at least {least}"), met(value >= least)),
+                Target::AtMost(most) => (format!("at most {most}"), met(value <= most)),
+                Target::None => (String::new(), ""),
+            };
+            writeln!(f, "| {of} | {value:.2} | {target} | {met} |")?;
+        }
+        Ok(())
+    }
+}
