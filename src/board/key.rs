@@ -10,9 +10,9 @@ use crate::base::Name;
 use crate::base::codec::Codec;
 
 /// What a board can hold. Equality tells a real change from a write that should wake nobody.
-pub trait Value: Clone + PartialEq + Send + Sync + 'static {}
+pub trait KeyValue: Clone + PartialEq + Send + Sync + 'static {}
 
-impl<T: Clone + PartialEq + Send + Sync + 'static> Value for T {}
+impl<T: Clone + PartialEq + Send + Sync + 'static> KeyValue for T {}
 
 /// The name and type of a value on a [`Board`](super::Board).
 ///
@@ -36,7 +36,7 @@ pub struct Key<T> {
     pub(super) retype: Option<Retype>,
 }
 
-impl<T: Value + Serialize + DeserializeOwned> Key<T> {
+impl<T: KeyValue + Serialize + DeserializeOwned> Key<T> {
     /// A key whose value is saved in snapshots.
     pub const fn new(name: &'static str) -> Self {
         Self::with_codec(Name::Borrowed(name), Some(Codec::SERDE), Some(retype::<T>))
@@ -48,7 +48,7 @@ impl<T: Value + Serialize + DeserializeOwned> Key<T> {
     }
 }
 
-impl<T: Value> Key<T> {
+impl<T: KeyValue> Key<T> {
     /// A key whose value is left out of snapshots, so it need not be a serde type.
     pub const fn transient(name: &'static str) -> Self {
         Self::with_codec(Name::Borrowed(name), None, None)

@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::dynamic::Writes;
 use self::entries::{Entries, Entry};
-pub use self::key::{Key, KeyError, Value};
+pub use self::key::{Key, KeyError, KeyValue};
 pub use self::observer::KeyObserver;
 pub use self::shared::SharedBoard;
 pub(crate) use self::subscription::Subscription;
@@ -59,12 +59,12 @@ impl Board {
     }
 
     /// The key's value, or else its default. A value of another type counts as not set.
-    pub fn get<T: Value>(&self, key: &Key<T>) -> Option<T> {
+    pub fn get<T: KeyValue>(&self, key: &Key<T>) -> Option<T> {
         self.try_get(key).unwrap_or_else(|_| key.default_value())
     }
 
     /// Like [`get`](Self::get), but reports a value of another type.
-    pub fn try_get<T: Value>(&self, key: &Key<T>) -> Result<Option<T>, KeyError> {
+    pub fn try_get<T: KeyValue>(&self, key: &Key<T>) -> Result<Option<T>, KeyError> {
         let value = self.at_holder(&key.name, |_, entries| read(entries.value(&key.name), key));
         let value = value.map_err(|CodecError(cause)| KeyError {
             key: key.name.to_string(),
@@ -81,14 +81,14 @@ impl Board {
     }
 
     /// Writes to the nearest board that holds the key, or else to this one.
-    pub fn set<T: Value>(&self, key: &Key<T>, value: T) {
+    pub fn set<T: KeyValue>(&self, key: &Key<T>, value: T) {
         self.at_holder(&key.name, |board, entries| {
             board.write(entries.get_or_add(&key.name), key, value);
         });
     }
 
     /// Writes to this board, hiding any value that an ancestor holds.
-    pub fn set_local<T: Value>(&self, key: &Key<T>, value: T) {
+    pub fn set_local<T: KeyValue>(&self, key: &Key<T>, value: T) {
         self.write(self.entries().get_or_add(&key.name), key, value);
     }
 
@@ -110,7 +110,7 @@ impl Board {
     /// });
     /// assert_eq!(squad.get(&KILLS), Some(4));
     /// ```
-    pub fn update<T: Value>(&self, key: &Key<T>, mut change: impl FnMut(Option<T>) -> T) -> T {
+    pub fn update<T: KeyValue>(&self, key: &Key<T>, mut change: impl FnMut(Option<T>) -> T) -> T {
         loop {
             let (seen, old) = self.at_holder(&key.name, |board, entries| {
                 let entry = entries.get_or_add(&key.name);
@@ -153,7 +153,7 @@ impl Board {
     }
 
     /// Follows the changes of a key, as it is seen from this board.
-    pub fn observe<T: Value>(&self, key: &Key<T>) -> KeyObserver<T> {
+    pub fn observe<T: KeyValue>(&self, key: &Key<T>) -> KeyObserver<T> {
         KeyObserver::new(self, key)
     }
 
@@ -244,7 +244,7 @@ impl Board {
         visit(self, &mut own)
     }
 
-    fn write<T: Value>(&self, entry: &mut Entry, key: &Key<T>, value: T) {
+    fn write<T: KeyValue>(&self, entry: &mut Entry, key: &Key<T>, value: T) {
         entry.retype = key.retype;
         entry.writes.count();
         // A change of type is a change, since those who read the old type may be unable to now.
@@ -282,7 +282,7 @@ fn wake_watchers(entry: &Entry) {
 }
 
 /// Copies a value out. Reading never changes what is stored, whatever the key's type.
-fn read<T: Value>(stored: Option<&mut Stored>, key: &Key<T>) -> Result<Option<T>, CodecError> {
+fn read<T: KeyValue>(stored: Option<&mut Stored>, key: &Key<T>) -> Result<Option<T>, CodecError> {
     let Some(stored) = stored else {
         return Ok(None);
     };

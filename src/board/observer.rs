@@ -4,7 +4,7 @@ use std::fmt;
 use std::future::poll_fn;
 use std::task::Poll;
 
-use super::{Board, Key, Subscription, Value};
+use super::{Board, Key, KeyValue, Subscription};
 
 /// Follows the changes of one key. Made by [`Board::observe`].
 ///
@@ -30,7 +30,7 @@ pub struct KeyObserver<T> {
     value: Option<T>,
 }
 
-impl<T: Value> KeyObserver<T> {
+impl<T: KeyValue> KeyObserver<T> {
     pub(super) fn new(board: &Board, key: &Key<T>) -> Self {
         Self { board: board.clone(), key: key.clone(), value: board.get(key) }
     }

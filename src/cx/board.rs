@@ -2,7 +2,7 @@
 
 use super::or_halt::raise;
 use super::{Cx, in_tree};
-use crate::{Board, Halt, Key, SharedBoard, Topic, Value};
+use crate::{Board, Halt, Key, KeyValue, SharedBoard, Topic};
 
 /// # The blackboard and messages
 impl<A: 'static, W: 'static> Cx<A, W> {
@@ -12,7 +12,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     }
 
     /// Reads a key from the agent's board. See [`Board::get`].
-    pub fn get<T: Value>(self, key: &Key<T>) -> Option<T> {
+    pub fn get<T: KeyValue>(self, key: &Key<T>) -> Option<T> {
         in_tree(|scope| match scope.existing_board() {
             Some(board) => board.get(key),
             None => key.default_value(),
@@ -20,7 +20,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     }
 
     /// Writes a key through the agent's board. See [`Board::set`].
-    pub fn set<T: Value>(self, key: &Key<T>, value: T) {
+    pub fn set<T: KeyValue>(self, key: &Key<T>, value: T) {
         in_tree(|scope| scope.extras().board().set(key, value));
     }
 

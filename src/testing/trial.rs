@@ -10,8 +10,8 @@ use super::FRAME;
 use crate::base::lock;
 use crate::observe::{Observer, ObserverId};
 use crate::{
-    AgentId, Behavior, Board, Event, EventKind, Exit, Key, Outcome, Restore, Snapshot, Stage,
-    Topic, Tree, TreeError, Value,
+    AgentId, Behavior, Board, Event, EventKind, Exit, Key, KeyValue, Outcome, Restore, Snapshot,
+    Stage, Topic, Tree, TreeError,
 };
 
 /// How many frames [`Trial::finish`] allows: an hour of game time.
@@ -94,7 +94,7 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
     }
 
     /// Writes a key through the agent's board.
-    pub fn set<T: Value>(&mut self, key: &Key<T>, value: T) -> &mut Self {
+    pub fn set<T: KeyValue>(&mut self, key: &Key<T>, value: T) -> &mut Self {
         self.board.set(key, value);
         self
     }

@@ -19,7 +19,7 @@ use std::task::{Context, Poll, Waker};
 
 use arborway::prelude::*;
 use arborway::testing::{FRAME, stand_in};
-use arborway::{Board, Event, EventKind, Mailbox, NodeRef, Value};
+use arborway::{Board, Event, EventKind, KeyValue, Mailbox, NodeRef};
 use tokio_util::sync::CancellationToken;
 
 use crate::support::Woken;
@@ -99,12 +99,12 @@ impl Scene {
         self
     }
 
-    pub(crate) fn set<T: Value>(self, frame: u64, key: &Key<T>, value: T) -> Self {
+    pub(crate) fn set<T: KeyValue>(self, frame: u64, key: &Key<T>, value: T) -> Self {
         let key = key.clone();
         self.cue(frame, move |board, _| board.set(&key, value.clone()))
     }
 
-    pub(crate) fn send<T: Value>(self, frame: u64, &topic: &Topic<T>, message: T) -> Self {
+    pub(crate) fn send<T: KeyValue>(self, frame: u64, &topic: &Topic<T>, message: T) -> Self {
         self.cue(frame, move |_, mailbox| mailbox.send(&topic, message.clone()).unwrap())
     }
 

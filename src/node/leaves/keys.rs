@@ -8,7 +8,7 @@ use crate::cx::or_halt::raise;
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
 use crate::protocol::scope::Scope;
-use crate::{Board, IntoOutcome, Key, Value};
+use crate::{Board, IntoOutcome, Key, KeyValue};
 
 /// A condition on several keys, which reads nothing else.
 ///
@@ -62,7 +62,7 @@ pub(crate) fn key_test<R: IntoOutcome>(
 /// assert_eq!(Trial::new(AMMO.is_below(1), ()).finish(), Err(Halt::Failed));
 /// assert_eq!(Trial::new(sequence((AMMO.set_to(0), AMMO.is_below(1))), ()).finish(), Ok(()));
 /// ```
-impl<T: Value> Key<T> {
+impl<T: KeyValue> Key<T> {
     /// Whether some board holds the key.
     pub fn is_set(&self) -> KeyLeaf {
         let name = self.name.clone();
@@ -111,7 +111,7 @@ impl<T: Value> Key<T> {
 
 macro_rules! comparisons {
     ($bound:ident: $($method:ident $op:tt,)+) => {
-        impl<T: Value + $bound + Debug> Key<T> {$(
+        impl<T: KeyValue + $bound + Debug> Key<T> {$(
             #[doc = concat!("A condition: `value ", stringify!($op), " other`.")]
             pub fn $method(&self, other: T) -> KeyLeaf {
                 let what = format!("{} {other:?}", stringify!($op));

@@ -34,9 +34,9 @@ pub(crate) type Script = super::script::Script<Arc<Slot>>;
 /// | enums | the name of a unit variant |
 /// | `Option` | nothing for `None` |
 /// | all but `String` | `json:` and then JSON |
-pub trait PortValue: crate::Value + Serialize + DeserializeOwned {}
+pub trait PortValue: crate::KeyValue + Serialize + DeserializeOwned {}
 
-impl<T: crate::Value + Serialize + DeserializeOwned> PortValue for T {}
+impl<T: crate::KeyValue + Serialize + DeserializeOwned> PortValue for T {}
 
 /// The ports of one node in a file. To ask for a port is to declare it.
 ///
