@@ -66,7 +66,7 @@ pub use self::base::codec::Transient;
 pub use self::base::id::{AgentId, NoSuchAgent};
 pub use self::base::outcome::{Halt, IntoOutcome, Outcome};
 pub use self::board::{Board, Key, KeyError, KeyObserver, KeyValue, SharedBoard};
-pub use self::cx::{Cx, IdempotencyKey, OrHalt, Record, Ticket, TooLate};
+pub use self::cx::{Cx, IdempotencyKey, OrHalt, Recordable, Ticket, TooLate};
 pub use self::driver::exit::{Ending, Exit};
 pub use self::driver::run::Run;
 pub use self::driver::saving::{Checkpoints, Restore};

@@ -13,7 +13,7 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 pub use self::or_halt::OrHalt;
-pub use self::saving::{IdempotencyKey, Record};
+pub use self::saving::{IdempotencyKey, Recordable};
 pub use self::ticket::{Ticket, TooLate};
 use crate::protocol::Types;
 use crate::protocol::loan::with_current;

@@ -78,7 +78,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 
     /// Like [`with`](Self::with), but does `work` only once in this run of the leaf. From then on
     /// it gives the recorded result.
-    pub fn once<T: Record>(
+    pub fn once<T: Recordable>(
         self,
         name: impl Into<Name>,
         work: impl FnOnce(&mut A, &mut W) -> T,
@@ -92,7 +92,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 
     /// Like [`once`](Self::once), for a future. It counts as done when it gives `Ok`, so one that
     /// a restore interrupts is run again.
-    pub async fn once_async<T: Record>(
+    pub async fn once_async<T: Recordable>(
         self,
         name: impl Into<Name>,
         work: impl Future<Output = Result<T, Halt>>,
@@ -107,7 +107,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// Replaces the leaf's progress, such as the index of its next waypoint.
     ///
     /// Declare the type with [`records`](crate::node::Action::records) to have a restore check it.
-    pub fn record<T: Record>(self, progress: T) {
+    pub fn record<T: Recordable>(self, progress: T) {
         let mut progress = Some(progress);
         in_leaf(|scope| {
             let mut stored = scope.leaf.notes(|notes| notes.progress.take());
@@ -120,7 +120,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     }
 
     /// What was last [recorded](Self::record) in this run of the leaf.
-    pub fn progress<T: Record>(self) -> Result<Option<T>, Halt> {
+    pub fn progress<T: Recordable>(self) -> Result<Option<T>, Halt> {
         let progress = in_leaf(|scope| scope.leaf.notes(|notes| notes.progress.as_mut().map(copy)));
         progress.transpose().map_err(|cause| misfit("the leaf's progress", &cause))
     }
@@ -193,9 +193,9 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 }
 
 /// What a leaf can record: any serde type that can be cloned.
-pub trait Record: Clone + Serialize + DeserializeOwned + Send + 'static {}
+pub trait Recordable: Clone + Serialize + DeserializeOwned + Send + 'static {}
 
-impl<T: Clone + Serialize + DeserializeOwned + Send + 'static> Record for T {}
+impl<T: Clone + Serialize + DeserializeOwned + Send + 'static> Recordable for T {}
 
 fn take_replay(name: &str) -> Option<NamedWait> {
     in_leaf(|scope| {
@@ -221,7 +221,7 @@ async fn let_children_go_first() {
     .await;
 }
 
-fn recall_step<T: Record>(name: &str) -> Result<Option<T>, Halt> {
+fn recall_step<T: Recordable>(name: &str) -> Result<Option<T>, Halt> {
     let recorded = in_leaf(|scope| {
         scope.leaf.notes(|notes| match notes.line(name)? {
             Line::Step(result) => Some(copy(result)),
@@ -231,13 +231,13 @@ fn recall_step<T: Record>(name: &str) -> Result<Option<T>, Halt> {
     recorded.transpose().map_err(|cause| misfit(&format!("the result of `{name}`"), &cause))
 }
 
-fn record_step<T: Record>(name: &Name, result: T) -> T {
+fn record_step<T: Recordable>(name: &Name, result: T) -> T {
     let line = Line::Step(Stored::new(result.clone(), Some(Codec::SERDE)));
     in_leaf(|scope| scope.leaf.notes(|notes| notes.write_line(name, line)));
     result
 }
 
-fn copy<T: Record>(stored: &mut Stored) -> Result<T, CodecError> {
+fn copy<T: Recordable>(stored: &mut Stored) -> Result<T, CodecError> {
     stored.revive(Some(Codec::<T>::SERDE)).cloned()
 }
 

@@ -3,7 +3,7 @@
 use crate::base::codec::{Codec, CodecError, Stored};
 use crate::node::kit::*;
 use crate::protocol::task::Task;
-use crate::{Cx, IntoOutcome, Record, Ticket, Topic};
+use crate::{Cx, IntoOutcome, Recordable, Ticket, Topic};
 
 /// A leaf that runs an async function or closure, which may await anything.
 ///
@@ -100,7 +100,7 @@ pub type Action<A, W, F> = Node<Async<A, W, F>>;
 impl<A, W, F> Action<A, W, F> {
     /// Declares the type of what the leaf [records](Cx::record), so that a restore refuses
     /// progress that no longer decodes, rather than leaving the leaf to find out.
-    pub fn records<T: Record>(mut self) -> Self {
+    pub fn records<T: Recordable>(mut self) -> Self {
         self.rule.check_progress = |stored| stored.convert(Some(Codec::<T>::SERDE)).map(drop);
         self
     }
