@@ -82,6 +82,6 @@ pub use self::protocol::fault::TreeError;
 pub use self::protocol::outline::{NodeRef, PathError};
 pub use self::protocol::stop::{StopCause, StopReason};
 pub use self::snapshot::{
-    DecodeError, Delta, Mark, Replica, ReplicaError, RestoreError, Snapshot, SnapshotError,
+    DecodeError, Delta, Replica, ReplicaError, RestoreError, Snapshot, SnapshotError, SnapshotMark,
 };
 pub use self::tree::Tree;

@@ -88,8 +88,8 @@ impl Snapshot {
     }
 
     /// Its place in its stage's history, for [`Checkpoints::confirm`](crate::Checkpoints::confirm).
-    pub fn mark(&self) -> Mark {
-        Mark(self.0.header.mark)
+    pub fn mark(&self) -> SnapshotMark {
+        SnapshotMark(self.0.header.mark)
     }
 
     /// The ids of the agents in it, in order.
@@ -141,4 +141,4 @@ impl fmt::Debug for Snapshot {
 
 /// A point in a stage's history. See [`Snapshot::mark`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mark(pub(crate) u64);
+pub struct SnapshotMark(pub(crate) u64);

@@ -2,7 +2,7 @@
 
 use tokio::sync::watch;
 
-use crate::{Mark, Stage};
+use crate::{SnapshotMark, Stage};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// The number that tells this host's term from its forerunners'. It is 0 until it is set, and a
@@ -33,7 +33,7 @@ pub struct Checkpoints(watch::Sender<u64>);
 impl Checkpoints {
     /// The snapshot of the whole stage with this [`mark`](crate::Snapshot::mark) will survive a
     /// crash. It can be called from any thread.
-    pub fn confirm(&self, Mark(mark): Mark) {
+    pub fn confirm(&self, SnapshotMark(mark): SnapshotMark) {
         self.0.send_if_modified(|durable| {
             let is_news = mark > *durable;
             *durable = mark.max(*durable);
