@@ -77,7 +77,7 @@ pub use self::event::{Event, EventKind};
 pub use self::mailbox::{Mailbox, SendError, Topic};
 #[doc(no_inline)]
 pub use self::node::{Behavior, Decorate};
-pub use self::protocol::binder::{BuildError, Problem};
+pub use self::protocol::binder::{BuildError, BuildProblem};
 pub use self::protocol::fault::TreeError;
 pub use self::protocol::outline::{NodeRef, PathError};
 pub use self::protocol::stop::{StopCause, StopReason};

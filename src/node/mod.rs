@@ -57,7 +57,7 @@ pub(crate) mod kit {
     pub(crate) use crate::base::Name;
     pub(crate) use crate::base::time::{Deadline, Nanos, Time};
     pub(crate) use crate::protocol::active::{Active, Probe};
-    pub(crate) use crate::protocol::binder::{Binder, Problem};
+    pub(crate) use crate::protocol::binder::{Binder, BuildProblem};
     pub(crate) use crate::protocol::children::{List, Slots};
     pub(crate) use crate::protocol::rule::{Rule, shape, stopped};
     pub(crate) use crate::protocol::stop::{Request, StopCause};

@@ -25,13 +25,13 @@ pub struct BuildError {
     /// The path of the node at fault.
     pub path: String,
     /// What is wrong with it.
-    pub problem: Problem,
+    pub problem: BuildProblem,
 }
 
 /// What is wrong with a node.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Problem {
+pub enum BuildProblem {
     /// A chance is outside `0.0..=1.0`, or NaN.
     #[error("a chance must be from 0 to 1, not {0}")]
     Chance(f64),
@@ -88,7 +88,7 @@ pub(crate) struct Binder {
     /// The keys read so far, and the number of nodes that depend on nothing else.
     keys: Vec<Name>,
     pure_nodes: usize,
-    problem: Option<(NodeId, Problem)>,
+    problem: Option<(NodeId, BuildProblem)>,
 }
 
 impl Binder {
@@ -124,9 +124,9 @@ impl Binder {
         });
         self.open.push((id, 0));
         if self.open.len() > MAX_DEPTH as usize {
-            self.refuse(Problem::TooDeep);
+            self.refuse(BuildProblem::TooDeep);
         } else if self.nodes.len() > MAX_NODES {
-            self.refuse(Problem::TooLarge);
+            self.refuse(BuildProblem::TooLarge);
         }
     }
 
@@ -156,7 +156,7 @@ impl Binder {
     }
 
     /// Reports a problem with the node being bound. The first problem stands.
-    pub(crate) fn refuse(&mut self, problem: Problem) {
+    pub(crate) fn refuse(&mut self, problem: BuildProblem) {
         let node = self.current();
         self.problem.get_or_insert((node, problem));
     }
@@ -195,16 +195,16 @@ impl Binder {
 
     fn refuse_watchers(&mut self, from: NodeId) {
         if let Some(orphan) = self.split_watchers(from).first() {
-            let problem = (orphan.guard(), Problem::NoComposite);
+            let problem = (orphan.guard(), BuildProblem::NoComposite);
             self.problem.get_or_insert(problem);
         }
     }
 }
 
-fn duplicate_id(outline: &Outline) -> Option<(NodeId, Problem)> {
+fn duplicate_id(outline: &Outline) -> Option<(NodeId, BuildProblem)> {
     let mut taken = HashSet::new();
     outline.ids().find_map(|node| {
         let id = outline.node(node).names.stable_id.as_ref()?;
-        (!taken.insert(id)).then(|| (node, Problem::DuplicateId(id.to_string())))
+        (!taken.insert(id)).then(|| (node, BuildProblem::DuplicateId(id.to_string())))
     })
 }

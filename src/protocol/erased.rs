@@ -4,7 +4,7 @@ use std::mem;
 use std::pin::{Pin, pin};
 use std::task::Poll;
 
-use super::binder::{Binder, MAX_DEPTH, Problem};
+use super::binder::{Binder, BuildProblem, MAX_DEPTH};
 use super::label::Label;
 use super::outline::Role;
 use super::saved::{Loader, Saver};
@@ -174,7 +174,7 @@ impl Protocol for TooDeep {
 
     fn bind(&mut self, binder: &mut Binder) {
         binder.open(&mut self.0, "boxed", Role::Leaf);
-        binder.refuse(Problem::TooDeep);
+        binder.refuse(BuildProblem::TooDeep);
         binder.close(&mut self.0);
     }
 

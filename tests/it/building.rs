@@ -1,7 +1,7 @@
 //! Impossible parameters are refused when the tree is built, naming the node.
 
 use arborway::prelude::*;
-use arborway::{PathError, Problem};
+use arborway::{BuildProblem, PathError};
 
 type Branch = Boxed<()>;
 
@@ -72,7 +72,7 @@ fn a_rule_that_stops_lower_priorities_needs_siblings_with_priorities() {
             Tree::<()>::try_new("wolf", forever(guard(succeed(), idle()).stops(rule))).unwrap_err();
         assert_eq!(
             (error.path.as_str(), error.problem),
-            ("wolf/forever/guard", Problem::NoComposite)
+            ("wolf/forever/guard", BuildProblem::NoComposite)
         );
     }
     let orphanages = [
@@ -89,7 +89,7 @@ fn a_rule_that_stops_lower_priorities_needs_siblings_with_priorities() {
     for branch in orphanages {
         let error = build(branch).unwrap_err();
         assert!(
-            error.problem == Problem::NoComposite && error.path.ends_with("/culprit"),
+            error.problem == BuildProblem::NoComposite && error.path.ends_with("/culprit"),
             "{error}"
         );
     }
@@ -112,7 +112,10 @@ fn a_tree_that_nests_too_deep_is_refused() {
     let nested = |depth| (1..depth).fold(idle().boxed(), |node: Branch, _| node.invert().boxed());
     assert!(Tree::try_new("wolf", nested(512)).is_ok());
     for depth in [513, 100_000] {
-        assert_eq!(Tree::try_new("wolf", nested(depth)).unwrap_err().problem, Problem::TooDeep);
+        assert_eq!(
+            Tree::try_new("wolf", nested(depth)).unwrap_err().problem,
+            BuildProblem::TooDeep
+        );
     }
 }
 

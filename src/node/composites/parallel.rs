@@ -215,7 +215,7 @@ impl Rule for Counting {
         if let Some(count) =
             counts.find(|count| self.checks_counts && !(1..=children).contains(count))
         {
-            binder.refuse(Problem::Count { count, children });
+            binder.refuse(BuildProblem::Count { count, children });
         }
         self.watchers = binder.adopt_watchers().into();
     }

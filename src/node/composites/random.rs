@@ -94,11 +94,11 @@ impl Form for Shuffled {
         let Some(weights) = &self.weights else { return };
         let given = weights.len();
         if given != children {
-            binder.refuse(Problem::Mismatch { given, children });
+            binder.refuse(BuildProblem::Mismatch { given, children });
         }
         if let Some(&weight) = weights.iter().find(|weight| !(0.0..f64::INFINITY).contains(*weight))
         {
-            binder.refuse(Problem::Weight(weight));
+            binder.refuse(BuildProblem::Weight(weight));
         }
     }
 

@@ -115,10 +115,10 @@ impl<S: Scorer> Picker for ByScore<S> {
     fn bind(&self, binder: &mut Binder, children: usize) {
         let given = self.scorer.len();
         if given != children {
-            binder.refuse(Problem::Mismatch { given, children });
+            binder.refuse(BuildProblem::Mismatch { given, children });
         }
         if !(0.0..=f32::INFINITY).contains(&self.margin) {
-            binder.refuse(Problem::Margin(self.margin.into()));
+            binder.refuse(BuildProblem::Margin(self.margin.into()));
         }
     }
 

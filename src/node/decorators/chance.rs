@@ -18,7 +18,7 @@ impl Rule for Chance {
 
     fn bind(&mut self, binder: &mut Binder, _: usize) {
         if !(0.0..=1.0).contains(&self.0) {
-            binder.refuse(Problem::Chance(self.0));
+            binder.refuse(BuildProblem::Chance(self.0));
         }
     }
 

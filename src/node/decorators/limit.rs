@@ -147,7 +147,7 @@ impl Rule for Limiting {
 
     fn bind(&mut self, binder: &mut Binder, _: usize) {
         if lock(&self.pool.0).capacity == 0 {
-            binder.refuse(Problem::EmptyPool);
+            binder.refuse(BuildProblem::EmptyPool);
         }
     }
 

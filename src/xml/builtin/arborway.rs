@@ -52,7 +52,7 @@ pub(super) const ALL: &[Row] = &[
     (&["Chance"], ONE, |ports, child| {
         let probability = ports.fixed("probability", None).unwrap_or(1.0);
         if !(0.0..=1.0).contains(&probability) {
-            ports.refuse("probability", Problem::Chance(probability));
+            ports.refuse("probability", BuildProblem::Chance(probability));
         }
         part(only(child).chance(probability))
     }),
@@ -120,7 +120,7 @@ fn parallel(ports: &mut Ports<'_>, node: node::Parallel<Vec<Part>>) -> Part {
 
 fn check_length(ports: &mut Ports<'_>, name: &str, given: usize, children: usize) {
     if given != children {
-        ports.refuse(name, Problem::Mismatch { given, children });
+        ports.refuse(name, BuildProblem::Mismatch { given, children });
     }
 }
 
@@ -130,7 +130,7 @@ fn random_selector(ports: &mut Ports<'_>, children: Vec<Part>) -> Part {
     if let Some(weights) = &weights {
         check_length(ports, "weights", weights.len(), children.len());
         if let Some(&bad) = weights.iter().find(|weight| !(0.0..f64::INFINITY).contains(*weight)) {
-            ports.refuse("weights", Problem::Weight(bad));
+            ports.refuse("weights", BuildProblem::Weight(bad));
         }
     }
     part(with(node::random_selector(children), weights, |node, weights| node.weights(weights)))
@@ -141,7 +141,7 @@ fn utility(ports: &mut Ports<'_>, children: Vec<Part>) -> Part {
     ports.describe("a script for each child, with commas between them");
     let (margin, interval) = (ports.constant("margin", 0.0), length(ports, "every_msec"));
     if !(0.0..=f32::INFINITY).contains(&margin) {
-        ports.refuse("margin", Problem::Margin(margin.into()));
+        ports.refuse("margin", BuildProblem::Margin(margin.into()));
     }
     let Some(scores) = scores else { return nothing() };
     check_length(ports, "scores", scores.len(), children.len());

@@ -21,9 +21,9 @@ fn count(threshold: i32, children: usize) -> usize {
 }
 
 /// Like [`count`], for a threshold that must be within reach.
-pub(crate) fn reachable(threshold: i32, children: usize) -> Result<usize, Problem> {
+pub(crate) fn reachable(threshold: i32, children: usize) -> Result<usize, BuildProblem> {
     let count = count(threshold, children);
-    if count > children { Err(Problem::Count { count, children }) } else { Ok(count) }
+    if count > children { Err(BuildProblem::Count { count, children }) } else { Ok(count) }
 }
 
 /// The thresholds as they are now.

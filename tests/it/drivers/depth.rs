@@ -1,7 +1,7 @@
 //! The deepest tree that can be built fits the stack of an ordinary thread, even unoptimised.
 
 use arborway::prelude::*;
-use arborway::{Ending, Problem};
+use arborway::{BuildProblem, Ending};
 
 use crate::support::*;
 
@@ -77,6 +77,6 @@ deepest! {
 fn a_deeper_tree_is_refused() {
     for depth in [MAX_DEPTH + 1, 20_000] {
         let error = Tree::try_new("deep", nest(|child| child.invert().boxed(), depth)).unwrap_err();
-        assert_eq!(error.problem, Problem::TooDeep);
+        assert_eq!(error.problem, BuildProblem::TooDeep);
     }
 }
