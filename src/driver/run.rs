@@ -161,8 +161,8 @@ impl<A: 'static, W: 'static> Run<A, W> {
         self
     }
 
-    /// Calls `observer` as nodes start, stop and end. It is short for adding an [`Observer`] that
-    /// is for [nodes only](Observer::nodes_only).
+    #[doc(hidden)]
+    #[deprecated = "use `add_observer(Observer::new(f).nodes_only())`"]
     pub fn observe(self, observer: impl FnMut(&Event) + Send + 'static) -> Self {
         self.add_observer(Observer::new(observer).nodes_only())
     }

@@ -17,6 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
+use arborway::observe::Observer;
 use arborway::prelude::*;
 use arborway::testing::{FRAME, stand_in};
 use arborway::{Board, Event, EventKind, KeyValue, Mailbox, NodeRef};
@@ -149,7 +150,7 @@ impl Scene {
         let (mut stage, log, stop) = (Stage::new(), Log::default(), CancellationToken::new());
         let id = stage.spawn(&self.tree, 0);
         if is_observed {
-            stage.observe(log.observer());
+            stage.add_observer(log.observer());
         }
         let mut running = Vec::new();
         stage.request_stop_on(id, stop.clone()).unwrap();
@@ -170,7 +171,7 @@ impl Scene {
         let (log, stop, force) =
             (Log::default(), CancellationToken::new(), CancellationToken::new());
         let run = self.tree.run(0).frame_period(FRAME);
-        let run = if is_observed { run.observe(log.observer()) } else { run };
+        let run = if is_observed { run.add_observer(log.observer()) } else { run };
         let mut run = pin!(run.request_stop_on(stop.clone()).force_stop_on(force.clone()));
         let (board, mailbox) = (run.board(), run.mailbox());
         // It is polled only when it has been woken, so that a lost wake shows.
@@ -208,9 +209,9 @@ fn ending(exit: &Exit<u32>, frame: u64) -> String {
 pub(crate) struct Log(Arc<Mutex<Vec<Event>>>);
 
 impl Log {
-    pub(crate) fn observer(&self) -> impl FnMut(&Event) + Send + use<> {
+    pub(crate) fn observer(&self) -> Observer {
         let events = Arc::clone(&self.0);
-        move |event| events.lock().unwrap().push(event.clone())
+        Observer::new(move |event| events.lock().unwrap().push(event.clone())).nodes_only()
     }
 
     pub(crate) fn line(&self) -> String {

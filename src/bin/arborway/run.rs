@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
+use arborway::observe::Observer;
 use arborway::xml::SUBTREE_KEY_MARK;
 use arborway::{AgentId, Board, Event, Snapshot, Stage, Tree};
 
@@ -66,13 +67,15 @@ struct Host {
 
 impl Host {
     fn new(mut stage: Stage<()>, agent: AgentId, events: Sender<Event>) -> Self {
-        stage.observe(move |event| drop(events.send(event.clone())));
+        stage.add_observer(
+            Observer::new(move |event| drop(events.send(event.clone()))).nodes_only(),
+        );
         Self { board: stage.board(agent).expect("the agent has not run yet"), stage, agent }
     }
 
     fn migrate(mut self, tree: &Tree<()>, events: Sender<Event>) -> Result<Self, Failure> {
         let bytes = self.stage.snapshot()?.to_bytes();
-        self.stage.observe(|_| {});
+        self.stage.add_observer(Observer::new(|_| {}).nodes_only());
         self.stage.suspend_all();
         self.stage.flush(&mut ());
         let snapshot = Snapshot::from_bytes(&bytes).expect("it was just encoded");

@@ -26,8 +26,8 @@ pub struct Activity {
 
 /// # Observing
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
-    /// Calls `observer` as the nodes of any agent start, stop and end. It is short for adding an
-    /// [`Observer`] that is for [nodes only](Observer::nodes_only).
+    #[doc(hidden)]
+    #[deprecated = "use `add_observer(Observer::new(f).nodes_only())`"]
     pub fn observe(&mut self, observer: impl FnMut(&Event) + Send + 'static) {
         self.add_observer(Observer::new(observer).nodes_only());
     }

@@ -1,5 +1,6 @@
 //! The deepest tree that can be built fits the stack of an ordinary thread, even unoptimised.
 
+use arborway::observe::Observer;
 use arborway::prelude::*;
 use arborway::{BuildProblem, Ending};
 
@@ -31,7 +32,7 @@ fn exercise(wrap: Wrap) {
     for is_observed in [false, true] {
         let mut stage = Stage::new();
         if is_observed {
-            stage.observe(|_| ());
+            stage.add_observer(Observer::new(|_| ()).nodes_only());
         }
         let [asked, forced] = [(); 2].map(|()| stage.spawn(&tree, Npc::default()));
         (0..2).for_each(|_| stage.tick(&mut (), FRAME));

@@ -2,7 +2,7 @@ use std::sync::mpsc::channel;
 use std::thread;
 use std::time::Duration;
 
-use arborway::observe::{Census, Watchdog};
+use arborway::observe::{Census, Observer, Watchdog};
 use arborway::prelude::*;
 use arborway::testing::{FRAME, stand_in};
 
@@ -18,7 +18,7 @@ fn polls_count_only_the_agents_that_were_due() {
         let ids: Vec<_> = (0..200).map(|n| stage.spawn(tree_of(n), ())).collect();
         stage.set_traced(ids[70], true).unwrap();
         if is_observed {
-            stage.observe(|_| {});
+            stage.add_observer(Observer::new(|_| {}).nodes_only());
         }
         tick(&mut stage, 2);
         let figures = stage.figures();

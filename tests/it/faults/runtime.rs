@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
+use arborway::observe::Observer;
 use arborway::prelude::*;
 use arborway::{Ending, Event, EventKind};
 use tokio::sync::{Mutex, mpsc};
@@ -215,12 +216,16 @@ fn torn_stop() {
             sink.send(event.kind.clone()).unwrap();
         };
         if driver == Driver::Run {
-            runtime.block_on(tree.run(Npc::default()).request_stop_on(stop).observe(observer));
+            runtime.block_on(
+                tree.run(Npc::default())
+                    .request_stop_on(stop)
+                    .add_observer(Observer::new(observer).nodes_only()),
+            );
         } else {
             let mut stage = Stage::new();
             stage.spawn(&tree, Npc::default());
             stage.request_stop_all_on(stop);
-            stage.observe(observer);
+            stage.add_observer(Observer::new(observer).nodes_only());
             (0..4).for_each(|_| stage.tick(&mut (), Duration::ZERO));
         }
         let is_request = |kind: &EventKind| matches!(kind, EventKind::StopRequested(_));

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::pin::Pin;
 
+use arborway::observe::Observer;
 use arborway::{Delta, Replica, Restore};
 use futures::FutureExt;
 
@@ -190,7 +191,7 @@ fn stage() -> (Stage<Diary>, Pin<Box<impl Future>>) {
     stage.board(ids["boards"]).unwrap().set(&OWN, 1);
     stage.set_interval(ids["interval"], FRAME * 3).unwrap();
     stage.set_epoch(5);
-    stage.observe(|_| {});
+    stage.add_observer(Observer::new(|_| {}).nodes_only());
     tick(&mut stage, 1);
 
     let (handle, runner) = (stage.handle(), ids["on an errand"]);

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use arborway::observe::Observer;
 use arborway::prelude::*;
 use arborway::{Event, EventKind, Restore};
 
@@ -34,13 +35,16 @@ impl Host {
 
     fn observe(&mut self) {
         let Some(events) = self.events.clone() else { return };
-        self.stage.observe(move |Event { agent, node, kind, time, silent, .. }| {
-            let kind = match kind {
-                EventKind::StopRequested(why) => format!("asked by {:?}", why.cause),
-                kind => format!("{kind:?}"),
-            };
-            events.lock().unwrap().push(format!("{agent} at {time:?}: {node} {kind} {silent}"));
-        });
+        self.stage.add_observer(
+            Observer::new(move |Event { agent, node, kind, time, silent, .. }| {
+                let kind = match kind {
+                    EventKind::StopRequested(why) => format!("asked by {:?}", why.cause),
+                    kind => format!("{kind:?}"),
+                };
+                events.lock().unwrap().push(format!("{agent} at {time:?}: {node} {kind} {silent}"));
+            })
+            .nodes_only(),
+        );
     }
 
     /// The host dies, and an heir takes over in the same world.

@@ -21,7 +21,7 @@ struct Server {
 impl Server {
     fn new(root: impl Behavior<u32>) -> Self {
         let mut server = Self::unobserved(root);
-        server.stage.observe(server.log.observer());
+        server.stage.add_observer(server.log.observer());
         server
     }
 

@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 
+use arborway::observe::Observer;
 use arborway::prelude::*;
-use arborway::{Board, Event, Mailbox, Run};
+use arborway::{Board, Mailbox, Run};
 use tokio::task::coop::unconstrained;
 use tokio_util::sync::CancellationToken;
 
@@ -105,8 +106,8 @@ impl Scenario {
     fn take(&self, driver: Driver, is_observed: bool) -> Record {
         let (npc, events) = (Npc::default(), Arc::new(Mutex::new(Vec::new())));
         let sink = Arc::clone(&events);
-        let observer = is_observed.then(|| -> Observer {
-            Box::new(move |event: &Event| sink.lock().unwrap().push(event.clone()))
+        let observer = is_observed.then(|| {
+            Observer::new(move |event| sink.lock().unwrap().push(event.clone())).nodes_only()
         });
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         let runtime = runtime.enable_time().start_paused(true).build().unwrap();
@@ -155,8 +156,6 @@ impl Scenario {
     }
 }
 
-type Observer = Box<dyn FnMut(&Event) + Send>;
-
 struct Player {
     board: Board,
     mailbox: Mailbox,
@@ -183,7 +182,7 @@ impl Player {
         if driver == Driver::Stage {
             let mut stage = Box::new(Stage::with_seed(scenario.seed));
             grace.into_iter().for_each(|grace| stage.set_grace(grace));
-            observer.into_iter().for_each(|observer| stage.observe(observer));
+            observer.into_iter().for_each(|observer| _ = stage.add_observer(observer));
             let id = stage.spawn(&scenario.tree, npc);
             let (board, mailbox) = (stage.board(id).unwrap(), stage.mailbox(id).unwrap());
             return Self { board, mailbox, driver: Live::Stage(stage, id) };
@@ -192,7 +191,7 @@ impl Player {
         let run = scenario.tree.run(npc).frame_period(FRAME).seed(scenario.seed);
         let run = run.request_stop_on(tokens[0].clone()).force_stop_on(tokens[1].clone());
         let run = grace.into_iter().fold(run, Run::grace);
-        let run = Box::pin(observer.into_iter().fold(run, Run::observe));
+        let run = Box::pin(observer.into_iter().fold(run, Run::add_observer));
         let (board, mailbox, woken) = (run.board(), run.mailbox(), Arc::new(Woken(true.into())));
         Self { board, mailbox, driver: Live::Run { run, woken, tokens } }
     }
