@@ -124,7 +124,7 @@ fn main() {
         stage.tick(&mut world, FRAME);
     }
     let is_tidy = |enemy: &Enemy| enemy.has_gone_home && !enemy.has_claws_out;
-    let tidy = stage.exits().filter(|(_, exit)| is_tidy(&exit.agent)).count();
+    let tidy = stage.drain_exits().filter(|(_, exit)| is_tidy(&exit.agent)).count();
     println!("{tidy} of {ENEMIES} enemies cleaned up, in {} frames", stage.frames() - asked_at);
     assert_eq!((tidy, world.chasing), (ENEMIES as usize, 0));
 }

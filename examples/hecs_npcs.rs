@@ -96,7 +96,7 @@ fn play() -> World {
         stage.tick(&mut world, FRAME);
         walk_system(&mut world);
         // An exit hands the entity back. This is where a game would despawn it.
-        for (_, exit) in stage.exits() {
+        for (_, exit) in stage.drain_exits() {
             assert_eq!(exit.outcome, Ok(()), "{:?}", exit.error);
         }
     }

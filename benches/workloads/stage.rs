@@ -43,7 +43,8 @@ impl Runner for OnStage {
     /// Counts only the agents that are where they should be: on the stage, or else stopped.
     fn sums(mut self) -> Sums {
         if self.stops_all {
-            let stopped = self.stage.exits().filter(|(_, exit)| exit.outcome == Err(Halt::Stopped));
+            let stopped =
+                self.stage.drain_exits().filter(|(_, exit)| exit.outcome == Err(Halt::Stopped));
             stopped.map(|(_, exit)| exit.agent).sum()
         } else {
             self.stage.agents().map(|(_, agent)| *agent).sum()

@@ -101,7 +101,7 @@ impl<'a> Host<'a> {
                 }
                 world.advance(stage, &self.lobby.take_inputs(), dt);
                 stage.tick(world, dt);
-                for (id, exit) in stage.exits() {
+                for (id, exit) in stage.drain_exits() {
                     say!("{name}: the tree of NPC {id} ended: {exit:?}");
                 }
             });

@@ -16,7 +16,7 @@ pub(super) fn with_world(world: &mut World) {
 
     // The stage goes back even if it passes a panic on.
     let ticked = catch_unwind(AssertUnwindSafe(|| stage.tick(world, frame_length)));
-    let exits: Vec<_> = stage.exits().collect();
+    let exits: Vec<_> = stage.drain_exits().collect();
     if let Some(mut brains) = world.get_resource_mut::<Brains>() {
         brains.take_back(stage);
     }
@@ -40,7 +40,7 @@ pub(super) fn with_tickets(
     let Ok(stage) = brains.stage() else { return };
     stage.tick(&mut tickets, frame_length);
     commands.append(&mut tickets.commands);
-    for (_, exit) in stage.exits() {
+    for (_, exit) in stage.drain_exits() {
         commands.queue(move |world: &mut World| conclude::<Tickets>(world, exit));
     }
 }

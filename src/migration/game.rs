@@ -54,7 +54,7 @@ where
     /// Has `work` play one frame, and then queues a checkpoint if one is due. It never waits, and
     /// needs no runtime.
     ///
-    /// Do all of a frame in `work`: inputs, the tick, and taking the [exits](Stage::exits), which
+    /// Do all of a frame in `work`: inputs, the tick, and taking the [exits](Stage::drain_exits), which
     /// are not saved. No checkpoint then shows half of one.
     ///
     /// # Errors

@@ -57,7 +57,8 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
     pub fn step(&mut self) -> &mut Self {
         if self.exit.is_none() {
             self.stage.tick(&mut self.world, FRAME);
-            self.exit = self.stage.exits().find(|(id, _)| *id == self.id).map(|(_, exit)| exit);
+            self.exit =
+                self.stage.drain_exits().find(|(id, _)| *id == self.id).map(|(_, exit)| exit);
         }
         self
     }

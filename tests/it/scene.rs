@@ -159,7 +159,7 @@ impl Scene {
             self.prompt(frame, &board, &mailbox, &stop);
             stage.tick(&mut (), FRAME);
             running.push(stage.running(id));
-            if let Some((_, exit)) = stage.exits().next() {
+            if let Some((_, exit)) = stage.drain_exits().next() {
                 return (Played::of(log.line() + &ending(&exit, frame), exit), running);
             }
         }

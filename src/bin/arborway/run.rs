@@ -109,7 +109,7 @@ impl Run {
                 .try_iter()
                 .filter(|event| !event.silent)
                 .try_for_each(|event| trace.event(&event))?;
-            (exit, last) = (host.stage.exits().next().map(|(_, exit)| exit), frame);
+            (exit, last) = (host.stage.drain_exits().next().map(|(_, exit)| exit), frame);
             if exit.is_some() {
                 break;
             }

@@ -62,7 +62,7 @@ use crate::{
 ///
 /// stage.request_stop_all();
 /// stage.flush(&mut grass);
-/// assert!(stage.exits().all(|(_, exit)| exit.outcome == Err(Halt::Stopped)));
+/// assert!(stage.drain_exits().all(|(_, exit)| exit.outcome == Err(Halt::Stopped)));
 /// ```
 pub struct Stage<A: 'static, W: 'static = ()> {
     pub(super) slots: Vec<Slot<A>>,
@@ -154,7 +154,13 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     }
 
     /// Takes the exits of the agents that have left, oldest first. They are kept until taken, and
-    /// are not in snapshots.
+    /// are not in snapshots. Any that the iterator does not reach are dropped with it.
+    pub fn drain_exits(&mut self) -> impl ExactSizeIterator<Item = (AgentId, Exit<A>)> {
+        self.exits.drain(..)
+    }
+
+    #[doc(hidden)]
+    #[deprecated = "use `drain_exits`"]
     pub fn exits(&mut self) -> impl ExactSizeIterator<Item = (AgentId, Exit<A>)> {
         self.exits.drain(..)
     }

@@ -81,7 +81,7 @@ fn a_broadcast_reaches_those_that_it_picks() {
     stage.tick(&mut (), FRAME);
     assert_eq!(stage.broadcast(&HIT, &9, |_, agent| agent % 2 == 0), 2);
     stage.tick(&mut (), FRAME);
-    assert_eq!(stage.exits().map(|(_, exit)| exit.agent).collect::<Vec<_>>(), [29, 49]);
+    assert_eq!(stage.drain_exits().map(|(_, exit)| exit.agent).collect::<Vec<_>>(), [29, 49]);
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn a_leafs_message_arrives_in_this_tick_if_the_readers_turn_is_still_to_come() {
     stage.switch(shouter, &Tree::new("shouter", shout)).unwrap();
     let leavers = [(); 3].map(|()| {
         stage.tick(&mut (), FRAME);
-        stage.exits().map(|(id, _)| id).collect::<Vec<_>>()
+        stage.drain_exits().map(|(id, _)| id).collect::<Vec<_>>()
     });
     assert_eq!(leavers, [vec![], vec![shouter, after], vec![before]]);
 }

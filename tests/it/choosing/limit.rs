@@ -78,7 +78,7 @@ fn a_panic_gives_the_place_up() {
     let mut pack =
         Pack::new(effect("trip", |_: &mut u32, _| -> bool { panic!("tripped") }).limit(&pool));
     pack.attackers(1);
-    assert_eq!((pack.0.exits().len(), pool.taken()), (4, 0));
+    assert_eq!((pack.0.drain_exits().len(), pool.taken()), (4, 0));
 }
 
 #[tokio::test(start_paused = true)]

@@ -170,7 +170,7 @@ fn a_million_spawns_and_despawns_leave_the_heap_flat() {
         stage.tick(&mut (), FRAME);
         stage.force_stop_all();
         stage.flush(&mut ());
-        assert_eq!(stage.exits().len(), 1000);
+        assert_eq!(stage.drain_exits().len(), 1000);
     });
 }
 

@@ -39,7 +39,7 @@ fn exercise(wrap: Wrap) {
         assert_eq!(stage.running(asked).len(), MAX_DEPTH);
         stage.request_stop(asked).and(stage.force_stop(forced)).unwrap();
         (0..2).for_each(|_| stage.tick(&mut (), FRAME));
-        let endings: Vec<_> = stage.exits().map(|(_, exit)| exit.ending).collect();
+        let endings: Vec<_> = stage.drain_exits().map(|(_, exit)| exit.ending).collect();
         assert_eq!(endings, [Ending::Forced, Ending::Stopped]);
     }
 }

@@ -81,7 +81,7 @@ async fn tokios_budget_does_not_change_who_wins_a_race() {
     (0..300).for_each(|_| _ = stage.spawn(&tree, Npc::default()));
     let stepped = tokio::spawn(async move {
         stage.tick(&mut (), FRAME);
-        stage.exits().filter(|(_, exit)| exit.outcome.is_ok()).count()
+        stage.drain_exits().filter(|(_, exit)| exit.outcome.is_ok()).count()
     });
     assert_eq!(stepped.await.unwrap(), 300);
 }

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use crate::support::FRAME;
 
 fn endings(stage: &mut Stage<u32>) -> Vec<(u32, Ending)> {
-    stage.exits().map(|(_, exit)| (exit.agent, exit.ending)).collect()
+    stage.drain_exits().map(|(_, exit)| (exit.agent, exit.ending)).collect()
 }
 
 fn idler() -> Tree<u32> {
@@ -64,9 +64,10 @@ fn agents_on_several_trees_share_a_world_and_exit_in_order() {
     *stage.agent_mut(first).unwrap() = 10;
     (0..2).for_each(|_| stage.tick(&mut world, FRAME));
     assert_eq!(world, (2 + 10) * 2 + 10);
-    let exits: Vec<_> = stage.exits().map(|(id, exit)| (id, exit.outcome, exit.agent)).collect();
+    let exits: Vec<_> =
+        stage.drain_exits().map(|(id, exit)| (id, exit.outcome, exit.agent)).collect();
     assert_eq!(exits, [(second, Err(Halt::Failed), 0), (first, Ok(()), 10)]);
-    assert_eq!((stage.len(), stage.exits().len()), (0, 0));
+    assert_eq!((stage.len(), stage.drain_exits().len()), (0, 0));
 }
 
 #[test]
@@ -118,7 +119,7 @@ fn a_stage_moves_between_threads_and_is_woken_from_others_with_no_runtime() {
     let ticket = tickets.pop().unwrap();
     std::thread::spawn(|| ticket.answer(7).unwrap()).join().unwrap();
     stage.tick(&mut tickets, FRAME);
-    assert_eq!(stage.exits().next().unwrap().1.agent, 7);
+    assert_eq!(stage.drain_exits().next().unwrap().1.agent, 7);
 }
 
 #[tokio::test]
@@ -150,7 +151,7 @@ async fn leaves_await_sockets_channels_and_timers() {
     let mut world = ();
     let served = stage.run_at(&mut world, Duration::from_millis(1), until_empty);
     tokio::time::timeout(Duration::from_secs(60), served).await.expect("a wake-up was lost");
-    let mut answers: Vec<_> = stage.exits().map(|(_, exit)| exit.agent).collect();
+    let mut answers: Vec<_> = stage.drain_exits().map(|(_, exit)| exit.agent).collect();
     answers.sort();
     assert_eq!(answers, (0..20).map(|number| number * 2 + 1).collect::<Vec<_>>());
 }

@@ -156,7 +156,7 @@ fn a_breakpoint_pauses_one_agent_and_a_step_is_one_frame() {
     let time_left = |stage: &Stage<()>| stage.activity(cook).pop().unwrap().time_left;
 
     tick(&mut stage, 20);
-    assert_eq!(stage.exits().map(|(id, _)| id).collect::<Vec<_>>(), [other]);
+    assert_eq!(stage.drain_exits().map(|(id, _)| id).collect::<Vec<_>>(), [other]);
     assert_eq!((stage.is_paused(cook), time_left(&stage)), (true, Some(FRAME * 5)));
     stage.step(cook).unwrap();
     stage.flush(&mut ());

@@ -30,7 +30,7 @@ fn spawn(
     stage.force_stop_on(id, force).unwrap();
     tokio::spawn(async move {
         let exit = |stage: &mut Stage<Npc>, (): &mut ()| {
-            stage.exits().next().map_or(Continue(()), |(_, exit)| Break(exit))
+            stage.drain_exits().next().map_or(Continue(()), |(_, exit)| Break(exit))
         };
         stage.run_at(&mut (), FRAME, exit).await
     })

@@ -154,7 +154,7 @@ fn re_entrancy_by_agents_that_stop_each_other() {
     let mut ids = vec![stage.spawn(&tree, 1), stage.spawn(&tree, 0)];
     (0..4).for_each(|_| stage.tick(&mut ids, FRAME));
     assert_eq!(
-        stage.exits().map(|(_, exit)| exit.ending).collect::<Vec<_>>(),
+        stage.drain_exits().map(|(_, exit)| exit.ending).collect::<Vec<_>>(),
         [Ending::Stopped; 2]
     );
 }

@@ -79,7 +79,7 @@ async fn the_controls_pause_step_break_and_stop() {
 
     game.control("request_stop").await;
     game.ask("/control", json!({ "id": "1", "do": "force_stop" })).await;
-    let endings: Vec<_> = game.stage.exits().map(|(_, exit)| exit.ending).collect();
+    let endings: Vec<_> = game.stage.drain_exits().map(|(_, exit)| exit.ending).collect();
     assert_eq!(endings, [arborway::Ending::Stopped, arborway::Ending::Forced]);
     let view = game.agent("0v0").await;
     assert_eq!((&view["tree"], kinds(&view).last()), (&Value::Null, Some(&"ended")));

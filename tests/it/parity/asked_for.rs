@@ -79,7 +79,7 @@ fn only_so_many_agents_are_in_a_limited_branch_at_once() {
     let mut done = Vec::new();
     for frame in 0..9 {
         stage.tick(&mut (), FRAME);
-        done.extend(stage.exits().map(|(_, exit)| (exit.agent, frame)));
+        done.extend(stage.drain_exits().map(|(_, exit)| (exit.agent, frame)));
     }
     assert_eq!(done, [(0, 2), (1, 2), (2, 4), (3, 4), (4, 6)]);
 }

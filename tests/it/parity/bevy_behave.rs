@@ -129,7 +129,7 @@ fn a_hundred_thousand_enemies_chase_on_every_frame() {
     (0..100_000).for_each(|enemy| _ = stage.spawn(&tree, enemy % 4));
     let caught = [(); 4].map(|()| {
         stage.tick(&mut 4, FRAME);
-        stage.exits().len()
+        stage.drain_exits().len()
     });
     assert_eq!(caught, [25_000; 4]);
 }

@@ -63,7 +63,7 @@ fn waits_are_constant_from_a_key_from_a_function_varied_or_endless() {
     (0..200).for_each(|_| _ = stage.spawn(&tree, ()));
     let has_exits = |_: &u32| {
         stage.tick(&mut (), FRAME);
-        stage.exits().len() > 0
+        stage.drain_exits().len() > 0
     };
     assert_eq!((0..10).filter(has_exits).collect::<Vec<_>>(), [4, 5, 6, 7]);
 }

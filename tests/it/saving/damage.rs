@@ -123,7 +123,7 @@ fn use_up(snapshot: &Snapshot, host: &Host, imports: bool) -> bool {
             stage.request_stop_all();
         }
         stage.tick(&mut world, FRAME);
-        for (_, exit) in stage.exits() {
+        for (_, exit) in stage.drain_exits() {
             assert_ne!(exit.ending, Ending::Panicked, "{:?}", exit.error);
         }
     }

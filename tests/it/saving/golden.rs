@@ -224,7 +224,7 @@ fn carries_on(mut stage: Stage<Diary>) {
     tick(&mut stage, 16);
     assert!(stage.is_empty(), "every agent has finished");
     let diaries: BTreeMap<_, _> =
-        stage.exits().map(|(id, exit)| (u64::from(id), exit.agent.join(", "))).collect();
+        stage.drain_exits().map(|(id, exit)| (u64::from(id), exit.agent.join(", "))).collect();
     let differs = |(id, (name, _, told)): (u64, (_, _, &str))| {
         let found = diaries.get(&id);
         // Those that leave on the fourth frame are no longer in the delta's stage.

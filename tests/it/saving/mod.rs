@@ -47,7 +47,7 @@ fn after(frames: u32, tree: &Tree<Diary>) -> (Stage<Diary>, AgentId) {
 
 /// The diary of a stage's first agent, whether or not it has left.
 fn story(stage: &mut Stage<Diary>) -> String {
-    let left = stage.exits().next().map(|(_, exit)| exit.agent);
+    let left = stage.drain_exits().next().map(|(_, exit)| exit.agent);
     left.as_ref().or(stage.agents().next().map(|(_, diary)| diary)).unwrap().join(", ")
 }
 

@@ -65,7 +65,7 @@ fn a_boss_takes_its_adds_and_its_clock_into_a_populated_stage() {
         let ids = Restore::new(&party, &trees).import_into(&mut zone).unwrap();
         home.suspend(boss).unwrap();
         home.flush(&mut ());
-        let endings: Vec<_> = home.exits().map(|(_, exit)| exit.ending).collect();
+        let endings: Vec<_> = home.drain_exits().map(|(_, exit)| exit.ending).collect();
         assert_eq!(endings, [Ending::Suspended; 3]);
         assert!(home.agents().map(|(id, _)| id).eq([bystander]));
 
@@ -136,7 +136,7 @@ fn an_open_ticket_is_issued_again() {
     assert!(old.is_withdrawn() && new.agent() == id);
     new.answer(()).unwrap();
     heir.tick(&mut Vec::new(), FRAME);
-    assert_eq!(heir.exits().next().unwrap().1.outcome, Ok(()));
+    assert_eq!(heir.drain_exits().next().unwrap().1.outcome, Ok(()));
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn a_leaf_that_was_winding_down_has_its_stop_and_the_rest_of_its_grace() {
         tick(&mut heir, frames_left - 1);
         assert_eq!(heir.len(), 1);
         tick(&mut heir, 1);
-        let (_, exit) = heir.exits().next().unwrap();
+        let (_, exit) = heir.drain_exits().next().unwrap();
         assert_eq!((exit.ending, exit.agent.join(", ")), (ending, told.into()));
     }
 }

@@ -92,7 +92,7 @@ impl Host {
             let error = exit.error.map(|error| error.to_string());
             format!("{id} left: {:?} {:?} {error:?}", exit.outcome, exit.ending)
         };
-        self.stage.exits().map(line).collect()
+        self.stage.drain_exits().map(line).collect()
     }
 }
 

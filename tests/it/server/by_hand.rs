@@ -69,7 +69,7 @@ fn ending_the_root_ends_the_agent_and_an_error_names_the_node() {
 
     let mut server = quest();
     server.node(2, "travel").end(Err(Halt::Error)).unwrap();
-    let (_, exit) = server.up_to(3).exits().next().unwrap();
+    let (_, exit) = server.up_to(3).drain_exits().next().unwrap();
     assert_eq!(exit.error.unwrap().node().name(), "travel");
 }
 

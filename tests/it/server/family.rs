@@ -32,7 +32,7 @@ fn a_leaf_reads_agents_before_and_after_itself_but_none_that_has_left() {
     stage.switch(reader, &Tree::new("reader", sum)).unwrap();
     stage.tick(&mut (), FRAME);
     assert_eq!(
-        stage.exits().last().map(|(_, exit)| (exit.outcome, exit.agent)),
+        stage.drain_exits().last().map(|(_, exit)| (exit.outcome, exit.agent)),
         Some((Ok(()), 321))
     );
 }
@@ -115,7 +115,7 @@ fn the_owned_are_forced_or_suspended_with_their_owner() {
         stop(server.up_to(4), id).unwrap();
         server.stage.flush(&mut ());
         assert_eq!(
-            server.stage.exits().map(|(_, exit)| exit.ending).collect::<Vec<_>>(),
+            server.stage.drain_exits().map(|(_, exit)| exit.ending).collect::<Vec<_>>(),
             [ending; 3]
         );
     }

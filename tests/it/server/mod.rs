@@ -48,6 +48,6 @@ impl Server {
     }
 
     fn exits(&mut self) -> Vec<(u32, Outcome)> {
-        self.stage.exits().map(|(_, exit)| (exit.agent, exit.outcome)).collect()
+        self.stage.drain_exits().map(|(_, exit)| (exit.agent, exit.outcome)).collect()
     }
 }

@@ -42,7 +42,7 @@ fn drop_guards_reach_agent_and_world_on_a_stage() {
         let stop = if ending == Ending::Forced { Stage::force_stop } else { Stage::request_stop };
         stop(&mut stage, id).unwrap();
         (0..2).for_each(|_| stage.tick(&mut world, FRAME));
-        let (_, exit) = stage.exits().next().unwrap();
+        let (_, exit) = stage.drain_exits().next().unwrap();
         assert_eq!((exit.ending, exit.agent, world), (ending, 6, 10));
     }
 }

@@ -142,7 +142,10 @@ fn a_panic_ends_that_agent_alone() {
     let (mut stage, npc) = crowd();
     (0..2).for_each(|_| stage.tick(&mut (), FRAME));
     assert_eq!(npc.story(), "0 before, 0 after, 1 before, 1 after, 2 before, 2 after");
-    assert_eq!(stage.exits().map(|(_, exit)| exit.ending).collect::<Vec<_>>(), [Ending::Panicked]);
+    assert_eq!(
+        stage.drain_exits().map(|(_, exit)| exit.ending).collect::<Vec<_>>(),
+        [Ending::Panicked]
+    );
 }
 
 #[test]
@@ -153,7 +156,7 @@ fn a_stage_can_pass_panics_on() {
     assert_eq!(panic.downcast_ref(), Some(&"boom"));
     stage.tick(&mut (), FRAME);
     assert_eq!(npc.story(), "0 before, 0 after, 1 before, 2 before, 2 after");
-    assert_eq!(stage.exits().len(), 1);
+    assert_eq!(stage.drain_exits().len(), 1);
 }
 
 #[test]

@@ -208,7 +208,7 @@ impl Player {
         match &mut self.driver {
             Live::Stage(stage, _) => {
                 stage.tick(&mut (), FRAME);
-                stage.exits().next().map(|(_, exit)| exit)
+                stage.drain_exits().next().map(|(_, exit)| exit)
             }
             Live::Run { run, woken, .. } => {
                 let waker = Waker::from(Arc::clone(woken));
