@@ -234,7 +234,7 @@ fn prepare<A: Send, W>(
     let events = Arc::clone(events);
     let record = Observer::new(move |event| lock(&events).push(event.clone()));
     let observer = stage.add_observer(record.of([id]).nodes_only());
-    stage.pass_panics_on(true);
+    stage.set_propagate_panics(true);
     (stage.board(id).expect("the agent is on the stage"), observer)
 }
 

@@ -117,7 +117,7 @@ fn a_panic_ends_one_brain_and_leaves_no_task() {
 #[test]
 fn the_stage_survives_a_panic_that_it_passes_on() {
     let mut game = Game::new::<World>();
-    game.stage::<World>().pass_panics_on(true);
+    game.stage::<World>().set_propagate_panics(true);
     game.spawn(brain(meddle(|_, _| panic!("rabid"))));
     game.spawn(brain(task::<World>(1)));
     assert!(catch_unwind(AssertUnwindSafe(|| game.0.update())).is_err());

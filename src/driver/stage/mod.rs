@@ -233,8 +233,14 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Whether a panic in user code, once it has ended that agent, goes on out of
     /// [`tick`](Self::tick). By default it does not. Turn it on if a half-changed world is worse
     /// than a crash.
-    pub fn pass_panics_on(&mut self, pass_on: bool) {
-        self.tick.passes_panics_on = pass_on;
+    pub fn set_propagate_panics(&mut self, propagate: bool) {
+        self.tick.passes_panics_on = propagate;
+    }
+
+    #[doc(hidden)]
+    #[deprecated = "use `set_propagate_panics`"]
+    pub fn pass_panics_on(&mut self, propagate: bool) {
+        self.set_propagate_panics(propagate);
     }
 }
 

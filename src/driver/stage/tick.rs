@@ -25,7 +25,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     ///
     /// # Panics
     ///
-    /// Only if a leaf panics and the stage [passes that on](Self::pass_panics_on). The stage can
+    /// Only if a leaf panics and the stage [passes that on](Self::set_propagate_panics). The stage can
     /// still be used, and the agents that missed their turn get it on the next tick.
     pub fn tick(&mut self, world: &mut W, dt: Duration) {
         without_budget(|| {

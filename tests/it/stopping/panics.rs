@@ -151,7 +151,7 @@ fn a_panic_ends_that_agent_alone() {
 #[test]
 fn a_stage_can_pass_panics_on() {
     let (mut stage, npc) = crowd();
-    stage.pass_panics_on(true);
+    stage.set_propagate_panics(true);
     let panic = catch_unwind(AssertUnwindSafe(|| stage.tick(&mut (), FRAME))).unwrap_err();
     assert_eq!(panic.downcast_ref(), Some(&"boom"));
     stage.tick(&mut (), FRAME);
