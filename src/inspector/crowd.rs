@@ -56,9 +56,9 @@ struct Allowance {
 impl Allowance {
     fn spend<A: Send, W>(self, stage: &Stage<A, W>, census: &mut Census) {
         let began = Instant::now();
-        stage.count(census, self.agents);
+        stage.advance_census(census, self.agents);
         while !census.is_complete() && began.elapsed() < self.time {
-            stage.count(census, STRIDE);
+            stage.advance_census(census, STRIDE);
         }
     }
 }

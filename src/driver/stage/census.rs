@@ -8,7 +8,7 @@ use crate::protocol::label::NodeId;
 use crate::protocol::outline::Outline;
 use crate::{AgentId, NodeRef};
 
-/// How many agents are in each node of each tree. [`Stage::count`] fills it in slices, so that a
+/// How many agents are in each node of each tree. [`Stage::advance_census`] fills it in slices, so that a
 /// large crowd can be counted over several ticks.
 ///
 /// ```
@@ -22,7 +22,7 @@ use crate::{AgentId, NodeRef};
 /// let mut census = Census::new();
 /// while !census.is_complete() {
 ///     stage.tick(&mut (), FRAME);
-///     stage.count(&mut census, 10);
+///     stage.advance_census(&mut census, 10);
 /// }
 /// assert_eq!(census.agents_in(&tree.find("sleep").unwrap()), 4);
 /// ```
@@ -120,7 +120,7 @@ impl Census {
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Carries a census on over at most `limit` more agents. It runs no leaf.
-    pub fn count(&self, census: &mut Census, limit: usize) {
+    pub fn advance_census(&self, census: &mut Census, limit: usize) {
         let slice = self.slots.iter().enumerate().skip(census.next_slot).take(limit);
         for (index, slot) in slice {
             if let Some(agent) = &slot.agent {

@@ -78,7 +78,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     }
 
     /// The agent whose id displays as `{place}v…`, for people who type ids.
-    pub fn id_at(&self, place: usize) -> Option<AgentId> {
+    #[cfg(feature = "inspector")]
+    pub(crate) fn id_at(&self, place: usize) -> Option<AgentId> {
         self.slots.get(place).filter(|slot| slot.agent.is_some()).map(|slot| slot.id(place))
     }
 

@@ -82,9 +82,9 @@ fn a_census_is_taken_in_slices_and_names_agents_in_pages() {
     tick(&mut stage, 1);
 
     let mut census = Census::new();
-    stage.count(&mut census, 299);
+    stage.advance_census(&mut census, 299);
     assert!(!census.is_complete());
-    stage.count(&mut census, 299);
+    stage.advance_census(&mut census, 299);
     let [fight, doze] = ["fight", "doze"].map(|name| tree.find(name).unwrap());
     assert_eq!(Vec::from_iter(census.trees()), [(tree.root(), 299)]);
     assert_eq!([census.agents_in(&fight), census.agents_in(&doze)], [100, 199]);
@@ -92,7 +92,7 @@ fn a_census_is_taken_in_slices_and_names_agents_in_pages() {
     let (first, rest) = fighters.split_at(Census::MAX_NAMED);
     assert_eq!(census.first_in(&fight), first);
     let mut more = Census::after(first[first.len() - 1]);
-    stage.count(&mut more, usize::MAX);
+    stage.advance_census(&mut more, usize::MAX);
     assert_eq!(more.first_in(&fight), rest);
 }
 
@@ -101,6 +101,6 @@ fn a_census_of_a_tree_for_each_agent_stays_bounded() {
     let mut stage = Stage::new();
     (0..Census::MAX_TREES + 5).for_each(|_| _ = stage.spawn(&sentry(), ()));
     let mut census = Census::new();
-    stage.count(&mut census, usize::MAX);
+    stage.advance_census(&mut census, usize::MAX);
     assert_eq!((census.trees().count(), census.uncounted()), (Census::MAX_TREES, 5));
 }
