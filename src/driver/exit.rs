@@ -24,8 +24,9 @@ pub struct Exit<A, W = ()> {
 impl<A, W> Exit<A, W> {
     /// The state in which a run was [suspended](crate::Run::suspend_on), to be given to
     /// [`Tree::resume`](crate::Tree::resume).
-    pub fn snapshot(&self) -> Option<Result<&Snapshot, &SnapshotError>> {
-        self.snapshot.as_deref().map(Result::as_ref)
+    pub fn snapshot(&self) -> Result<&Snapshot, SnapshotError> {
+        let taken = self.snapshot.as_deref().ok_or(SnapshotError::NotSuspended)?;
+        taken.as_ref().map_err(Clone::clone)
     }
 }
 

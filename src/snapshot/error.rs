@@ -16,6 +16,10 @@ pub enum SnapshotError {
     /// stage too.
     #[error("agent {0} is being suspended; take its snapshot first")]
     Suspending(AgentId),
+    /// An [`Exit`](crate::Exit) has no snapshot, since it is not that of a
+    /// [suspended run](crate::Run::suspend_on).
+    #[error("there is no snapshot, since this is not the exit of a suspended run")]
+    NotSuspended,
     /// A value's `Serialize` failed, or the value nests more than 128 deep.
     #[error("{place} cannot be saved: {cause}")]
     #[non_exhaustive]

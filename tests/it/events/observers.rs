@@ -139,7 +139,7 @@ async fn a_run_reports_its_move_and_is_never_paused() {
     assert_eq!(headlines(&events), [" -> nap/wait", "suspended silently"]);
 
     let (observer, events) = recorder();
-    let run = tree.resume(exit.snapshot().unwrap().unwrap()).unwrap();
+    let run = tree.resume(exit.snapshot().unwrap()).unwrap();
     let run = run.add_observer(observer).add_observer(Observer::pausing(|_| true));
     assert_eq!(run.running(), [tree.root()]);
     assert_eq!(run.await.outcome, Ok(()));

@@ -24,7 +24,7 @@ async fn a_suspended_run_waits_out_only_what_was_left() {
     let exit = suspended_in_mid_cast().await;
     assert_eq!((exit.outcome, exit.ending), (Err(Halt::Suspended), Ending::Suspended));
     assert_eq!(exit.agent, ["0 pay"], "no cleanup runs");
-    let bytes = exit.snapshot().unwrap().unwrap().to_bytes();
+    let bytes = exit.snapshot().unwrap().to_bytes();
 
     sleep(FRAME * 1000).await;
     let began = Instant::now();
@@ -32,13 +32,13 @@ async fn a_suspended_run_waits_out_only_what_was_left() {
     let exit = run.frame_period(FRAME).await;
     assert_eq!((exit.outcome, began.elapsed()), (Ok(()), FRAME * 11 / 2));
     assert_eq!(exit.agent, ["0 pay", "8 hit", "8 rest"]);
-    assert!(exit.snapshot().is_none());
+    assert_eq!(exit.snapshot(), Err(arborway::SnapshotError::NotSuspended));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_suspended_run_can_go_on_on_a_stage() {
     let exit = suspended_in_mid_cast().await;
-    let mut stage = Stage::restore(exit.snapshot().unwrap().unwrap(), [&mage()]).unwrap();
+    let mut stage = Stage::restore(exit.snapshot().unwrap(), [&mage()]).unwrap();
     tick(&mut stage, 6);
     assert_eq!(story(&mut stage), "0 pay, 8 hit, 8 rest");
 }
