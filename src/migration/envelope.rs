@@ -39,7 +39,7 @@ impl Envelope {
     pub(super) fn open(&self, bytes: &[u8]) -> Result<Range<usize>, FormatError> {
         let mut rest = bytes;
         if take(&mut rest)? != self.magic {
-            return Err(FormatError::Magic);
+            return Err(FormatError::WrongMagic);
         }
         let version = u32::from_le_bytes(take(&mut rest)?);
         let len = u32::from_le_bytes(take(&mut rest)?) as usize;
@@ -47,7 +47,7 @@ impl Envelope {
         rest = rest.get(len..).ok_or(FormatError::Truncated)?;
         let body = HEADER..HEADER + len;
         if u32::from_le_bytes(take(&mut rest)?) != crc32fast::hash(&bytes[..body.end]) {
-            return Err(FormatError::Checksum);
+            return Err(FormatError::Corrupt);
         }
         if !rest.is_empty() {
             return Err(FormatError::Malformed);
@@ -80,7 +80,7 @@ pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], FormatE
 pub enum FormatError {
     /// They do not begin as this kind of value does.
     #[error("wrong magic number")]
-    Magic,
+    WrongMagic,
     /// They are in a format that this build does not know.
     #[error("format version {found}, but this build reads version {VERSION}")]
     Version {
@@ -92,7 +92,7 @@ pub enum FormatError {
     Truncated,
     /// They changed after they were written.
     #[error("wrong checksum")]
-    Checksum,
+    Corrupt,
     /// They are over the limit for their kind.
     #[error("{len} bytes is over the limit of {limit}")]
     TooLarge {

@@ -99,7 +99,7 @@ async fn a_damaged_record_or_head_is_never_taken_for_a_new_zone() {
     let (root, store) = written().await;
     fs::write(&files(root.path(), "record")[0], [0; 8192]).unwrap();
     let error = store.apply(&zone(), &claim(2, HOUR)).await.unwrap_err();
-    assert!(matches!(error, StoreError::Unreadable { cause: FormatError::Magic, .. }));
+    assert!(matches!(error, StoreError::Unreadable { cause: FormatError::WrongMagic, .. }));
     fs::remove_file(&files(root.path(), "head")[0]).unwrap();
     let error = store.apply(&zone(), &claim(2, HOUR)).await.unwrap_err();
     assert!(error.to_string().contains("head file"), "{error}");

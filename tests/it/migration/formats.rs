@@ -33,9 +33,9 @@ fn every_cut_and_flipped_bit_is_noticed() {
         bytes[bit / 8] ^= 1 << (bit % 8);
         let error = Checkpoint::from_bytes(bytes).unwrap_err();
         match bit / 8 {
-            0..8 => assert_eq!(error, FormatError::Magic),
+            0..8 => assert_eq!(error, FormatError::WrongMagic),
             12..16 => {} // A wrong length can show in several ways.
-            _ => assert_eq!(error, FormatError::Checksum),
+            _ => assert_eq!(error, FormatError::Corrupt),
         }
     }
 }

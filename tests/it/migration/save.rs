@@ -52,14 +52,14 @@ fn bad_bytes_name_their_cause() {
     for len in 0..GOLDEN.len() {
         assert_eq!(error(&GOLDEN[..len]), FormatError::Truncated.into());
     }
-    assert_eq!(error(super::GOLDEN), FormatError::Magic.into());
+    assert_eq!(error(super::GOLDEN), FormatError::WrongMagic.into());
     assert_eq!(error(&as_version_2(GOLDEN)), FormatError::Version { found: 2 }.into());
 
     let mut overlong = GOLDEN[..GOLDEN.len() - 4].to_vec();
     overlong[16..24].fill(0xff);
     assert_eq!(
         error(&[&overlong, &GOLDEN[GOLDEN.len() - 4..]].concat()),
-        FormatError::Checksum.into()
+        FormatError::Corrupt.into()
     );
     overlong.extend(crc32fast::hash(&overlong).to_le_bytes());
     assert_eq!(error(&overlong), FormatError::Malformed.into());
