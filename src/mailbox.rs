@@ -13,7 +13,6 @@ use serde::de::DeserializeOwned;
 use slab::Slab;
 
 use crate::base::codec::{Codec, CodecError, Stored};
-use crate::base::id::NoSuchAgent;
 use crate::base::{Name, lock};
 
 /// The name and type of a kind of message.
@@ -71,17 +70,14 @@ pub enum SendError<T> {
     #[error("the mailbox is full")]
     Full(T),
     /// The agent is gone.
-    #[error("{0}")]
-    Gone(NoSuchAgent, T),
-    /// The agent that this [`Mailbox`] belonged to is gone.
-    #[error("the mailbox's agent is gone")]
-    Closed(T),
+    #[error("the agent is gone")]
+    Gone(T),
 }
 
 impl<T> SendError<T> {
     /// The message that was not delivered.
     pub fn into_message(self) -> T {
-        let (Self::Full(message) | Self::Gone(_, message) | Self::Closed(message)) = self;
+        let (Self::Full(message) | Self::Gone(message)) = self;
         message
     }
 }
@@ -161,7 +157,7 @@ impl Mailbox {
     ) -> Result<(), SendError<T>> {
         let mut queues = lock(&self.0);
         if queues.is_closed {
-            return Err(SendError::Closed(message));
+            return Err(SendError::Gone(message));
         }
         let queue = queues.of(topic.name.into());
         if queue.messages.len() >= Self::CAPACITY {

@@ -5,7 +5,7 @@ use tokio::sync::oneshot;
 use super::or_halt::raise;
 use super::{Cx, in_tree};
 use crate::protocol::host::{Call, Host};
-use crate::{AgentId, Halt, NoSuchAgent, Outcome, SendError, Topic, Tree};
+use crate::{AgentId, Halt, Outcome, SendError, Topic, Tree};
 
 /// # Other agents
 ///
@@ -40,7 +40,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
         };
         match mailbox {
             Some(mailbox) => mailbox.send(topic, message),
-            None => Err(SendError::Gone(NoSuchAgent(id), message)),
+            None => Err(SendError::Gone(message)),
         }
     }
 

@@ -210,7 +210,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     ) -> Result<(), SendError<T>> {
         match self.get(id) {
             Ok(agent) => agent.mind.extras().mailbox().send(topic, message),
-            Err(gone) => Err(SendError::Gone(gone, message)),
+            Err(_) => Err(SendError::Gone(message)),
         }
     }
 

@@ -69,8 +69,8 @@ fn a_message_to_an_agent_that_has_left_is_handed_back() {
     let id = stage.spawn(&Tree::new("mayfly", succeed()), 0);
     let mailbox = stage.mailbox(id).unwrap();
     stage.tick(&mut (), FRAME);
-    assert!(matches!(stage.send(id, &HIT, 1), Err(SendError::Gone(_, 1))));
-    assert_eq!(mailbox.send(&HIT, 2), Err(SendError::Closed(2)));
+    assert_eq!(stage.send(id, &HIT, 1), Err(SendError::Gone(1)));
+    assert_eq!(mailbox.send(&HIT, 2), Err(SendError::Gone(2)));
     assert_eq!(mailbox.send(&HIT, 3).unwrap_err().into_message(), 3);
 }
 
