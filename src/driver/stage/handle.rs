@@ -1,8 +1,11 @@
 //! Reaching a stage from other tasks.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::pin::pin;
 use std::sync::Arc;
 
+use futures::future::{Either, select};
 use tokio::sync::{mpsc, oneshot};
 
 use super::Stage;
@@ -34,7 +37,11 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             let Some(Ok(job)) = self.inbox.as_mut().map(|inbox| inbox.receiver.try_recv()) else {
                 break;
             };
-            job(self, world);
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| job(self, world)))
+                && self.tick.passes_panics_on
+            {
+                resume_unwind(panic);
+            }
         }
     }
 
@@ -66,6 +73,9 @@ pub struct StageHandle<A: 'static, W: 'static = ()>(mpsc::Sender<Job<A, W>>);
 impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
     /// Runs `work` on the stage and the world between two ticks, and gives its result.
     ///
+    /// A panic in `work` is [`HandleError::Panicked`]. The stage ticks on, unless it
+    /// [passes panics on](Stage::pass_panics_on).
+    ///
     /// # Cancel safety
     ///
     /// `work` may still run after the future is dropped.
@@ -83,7 +93,22 @@ impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
         let (reply, result) = oneshot::channel();
         let job: Job<A, W> = Box::new(|stage, world| work(stage, world, reply));
         self.0.send(job).await.map_err(|_| HandleError::StageGone)?;
-        result.await.map_err(|_| HandleError::StageGone)
+        self.hear(result, HandleError::Panicked).await
+    }
+
+    /// Awaits a reply. `unanswered` is the error if the stage drops it and lives on.
+    async fn hear<T>(
+        &self,
+        reply: oneshot::Receiver<T>,
+        unanswered: HandleError,
+    ) -> Result<T, HandleError> {
+        // A job that is sent just as the stage goes is kept in the channel for as long as any
+        // handle is, so its reply is never dropped.
+        let heard = match select(reply, pin!(self.0.closed())).await {
+            Either::Left((heard, _)) => heard.ok(),
+            Either::Right(((), mut reply)) => reply.try_recv().ok(),
+        };
+        heard.ok_or_else(|| if self.0.is_closed() { HandleError::StageGone } else { unanswered })
     }
 
     /// Runs `tree` on a live agent, as a quest script would, and gives its exit.
@@ -120,10 +145,7 @@ impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
                 let _ = reply.send(stage.begin_errand(id, &tree));
             }
         });
-        let exit = begun.await??.await;
-        exit.map_err(|_| {
-            if self.0.is_closed() { HandleError::StageGone } else { HandleError::NeverRan(id) }
-        })
+        self.hear(begun.await??, HandleError::NeverRan(id)).await
     }
 }
 
@@ -155,4 +177,26 @@ pub enum HandleError {
     /// The agent was stopped or switched before the tree began.
     #[error("agent {0} was taken away before it could run the tree")]
     NeverRan(AgentId),
+    /// The call's closure panicked.
+    #[error("the call panicked")]
+    Panicked,
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn a_call_that_is_sent_just_as_the_stage_goes_is_told_so() {
+        let mut stage = Stage::<()>::new();
+        let (handle, (reply, result)) = (stage.handle(), oneshot::channel());
+        // The two halves of a send, between which another thread can come.
+        let place = handle.0.try_reserve().unwrap();
+        drop(stage);
+        place.send(Box::new(|_, _| _ = reply.send(())));
+        let heard = handle.hear(result, HandleError::Panicked).now_or_never();
+        assert_eq!(heard, Some(Err(HandleError::StageGone)));
+    }
 }

@@ -65,6 +65,8 @@ use crate::{
 /// assert!(stage.drain_exits().all(|(_, exit)| exit.outcome == Err(Halt::Stopped)));
 /// ```
 pub struct Stage<A: 'static, W: 'static = ()> {
+    /// Dropped first, so that a script whose agent goes with the stage finds the stage gone.
+    inbox: Option<Inbox<A, W>>,
     pub(super) slots: Vec<Slot<A>>,
     len: usize,
     pub(super) schedule: Schedule,
@@ -76,7 +78,6 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     tokens: Tokens,
     /// The stop that a token has called for, which holds for later agents too.
     closing: Option<Stop>,
-    inbox: Option<Inbox<A, W>>,
     figures: Figures,
 }
 
@@ -90,6 +91,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// inputs give the same run.
     pub fn with_seed(seed: u64) -> Self {
         Self {
+            inbox: None,
             slots: Vec::new(),
             len: 0,
             schedule: Schedule::default(),
@@ -100,7 +102,6 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             exits: Vec::new(),
             tokens: Tokens::default(),
             closing: None,
-            inbox: None,
             figures: Figures::default(),
         }
     }

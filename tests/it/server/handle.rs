@@ -1,7 +1,9 @@
 //! Reaching a stage from other tasks, and running a script's tree on a live agent.
 
 use std::ops::ControlFlow::{Break, Continue};
-use std::pin::Pin;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::{Pin, pin};
+use std::sync::mpsc;
 
 use arborway::prelude::*;
 use arborway::testing::FRAME;
@@ -137,4 +139,40 @@ fn a_script_whose_stage_is_dropped_is_told_so() {
     server.up_to(6);
     drop(server);
     assert_eq!(result(script), Err(HandleError::StageGone));
+}
+
+#[test]
+fn a_script_that_is_woken_in_the_middle_of_its_stages_drop_is_told_the_same() {
+    /// Runs as the agent's data is dropped, when a script on another thread could be polled.
+    struct OnDrop(Option<Box<dyn FnOnce() + Send>>);
+
+    impl Drop for OnDrop {
+        fn drop(&mut self) {
+            self.0.take().unwrap()();
+        }
+    }
+
+    let (mut stage, tree) = (Stage::new(), Tree::new("smith", idle()));
+    let (id, handle) = (stage.spawn(&tree, OnDrop(None)), stage.handle());
+    let mut script = Box::pin(async move { handle.run_on(id, &tree).await.map(drop) });
+    assert!(script.as_mut().now_or_never().is_none());
+    stage.tick(&mut (), FRAME);
+    let (tell, told) = mpsc::channel();
+    stage.agent_mut(id).unwrap().0 = Some(Box::new(move || _ = tell.send(script.now_or_never())));
+    drop(stage);
+    assert_eq!(told.recv(), Ok(Some(Err(HandleError::StageGone))));
+}
+
+#[test]
+fn a_call_that_panics_is_told_so_and_leaves_the_tick_only_if_the_stage_passes_panics_on() {
+    for passes_on in [false, true] {
+        let mut stage = Stage::<()>::new();
+        stage.pass_panics_on(passes_on);
+        let handle = stage.handle();
+        let mut call = pin!(handle.with::<()>(|_, _| panic!("a bug in a script")));
+        assert!(call.as_mut().now_or_never().is_none());
+        let ticked = catch_unwind(AssertUnwindSafe(|| stage.tick(&mut (), FRAME)));
+        assert_eq!(ticked.is_err(), passes_on);
+        assert_eq!(call.now_or_never(), Some(Err(HandleError::Panicked)));
+    }
 }
