@@ -15,7 +15,8 @@ pub enum Loss {
     /// The store says that the lease has lapsed or is another's.
     #[error("the lease has passed on")]
     Deposed,
-    /// The host was released or dropped, or made an offer that it could not take back.
+    /// The host was released or dropped, lost its tasks, or made an offer that it could not take
+    /// back.
     #[error("the lease was given up")]
     Released,
 }

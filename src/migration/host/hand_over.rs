@@ -24,7 +24,7 @@ impl Host {
     /// Dropping the future may end the lease, since an offer that is out could yet be accepted.
     pub async fn hand_over(&mut self) -> Result<Advert, HostError> {
         self.flush().await?;
-        let guard = EndOnDrop(Some(&self.lease));
+        let guard = EndOnDrop::new(&self.lease);
         let mut had_heir = None;
         let limit = self.lease.link.timing.hand_over;
         let _ = time::timeout(limit, self.offer(&mut had_heir)).await;

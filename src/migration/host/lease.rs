@@ -5,13 +5,14 @@
 //! 2. Whoever first sees the deadline pass ends the lease. It needs no task to be running.
 //! 3. An ended lease stays ended, whatever reply comes late.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use tokio::time::{self, Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::link::{Link, Outage};
 use super::{HostError, Loss};
+use crate::base::lock;
 use crate::migration::StoreError;
 use crate::migration::store::{Command, OwnerId, Stamp, ZoneState};
 
@@ -38,11 +39,11 @@ impl Lease {
         }
     }
 
+    /// If it gives a loss, the tokens have fired.
     pub(super) fn loss(&self) -> Option<Loss> {
-        if Instant::now() >= *self.deadline() {
-            self.end(Loss::Expired);
-        }
-        self.loss.get().copied()
+        let expiry = || (Instant::now() >= *self.deadline()).then_some(Loss::Expired);
+        // Another thread may have noted the loss, and not yet have fired them.
+        self.loss.get().copied().or_else(expiry).map(|loss| self.end(loss))
     }
 
     pub(super) fn check(&self) -> Result<(), HostError> {
@@ -75,8 +76,6 @@ impl Lease {
 
     /// Renews the lease until it ends, and ends it on time if that fails.
     pub(super) async fn keep(&self) {
-        // The tokens must also fire if the runtime drops this task.
-        let _guard = EndOnDrop(Some(self));
         let mut outage = Outage::default();
         while self.loss().is_none() {
             let deadline = *self.deadline();
@@ -109,23 +108,44 @@ impl Lease {
     }
 
     fn deadline(&self) -> MutexGuard<'_, Instant> {
-        self.deadline.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.deadline)
     }
 }
 
 /// Gives up a lease when dropped, unless it is disarmed.
-pub(super) struct EndOnDrop<'a>(pub(super) Option<&'a Lease>);
+pub(super) struct EndOnDrop(Option<Arc<Lease>>);
 
-impl EndOnDrop<'_> {
+impl EndOnDrop {
+    pub(super) fn new(lease: &Arc<Lease>) -> Self {
+        Self(Some(Arc::clone(lease)))
+    }
+
     pub(super) fn disarm(mut self) {
         self.0 = None;
     }
 }
 
-impl Drop for EndOnDrop<'_> {
+impl Drop for EndOnDrop {
     fn drop(&mut self) {
-        if let Some(lease) = self.0 {
+        if let Some(lease) = &self.0 {
             lease.end(Loss::Released);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::migration::store::MemoryStore;
+    use crate::migration::{Timing, Zone};
+
+    #[tokio::test(start_paused = true)]
+    async fn whoever_sees_a_loss_finds_the_tokens_fired() {
+        let (store, zone) = (Arc::new(MemoryStore::new()), Zone::new("forest").unwrap());
+        let link = Link { store, zone, timing: Timing::default() };
+        let lease = Lease::new(link, OwnerId::random(), 1, Instant::now());
+        // As far as another thread has got with `end`.
+        lease.loss.set(Loss::Deposed).unwrap();
+        assert_eq!((lease.loss(), lease.ended.is_cancelled()), (Some(Loss::Deposed), true));
     }
 }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 pub use self::error::{HostError, Loss};
-use self::lease::Lease;
+use self::lease::{EndOnDrop, Lease};
 pub use self::standby::Standby;
 pub use self::timing::Timing;
 pub use self::writer::Receipt;
@@ -26,7 +26,8 @@ use super::{BoxError, Zone};
 ///
 /// Two tasks on the runtime that made it renew the lease and write checkpoints. The methods that
 /// are not async never wait for them and need no runtime, so a game's own thread can call them. A
-/// game loop that shares a single-threaded runtime with those tasks must yield every frame.
+/// game loop that shares a single-threaded runtime with those tasks must yield every frame. If
+/// that runtime shuts down, or the store panics, the lease ends.
 ///
 /// Dropping a host is like a crash: checkpoints in progress may be lost, and the zone stays taken
 /// until the lease lapses. Prefer [`hand_over`](Self::hand_over) or [`release`](Self::release).
@@ -40,10 +41,20 @@ impl Host {
     fn start(lease: Lease) -> Self {
         let host = Self { lease: Arc::new(lease), writer: Arc::default() };
         let lease = Arc::clone(&host.lease);
-        tokio::spawn(async move { lease.keep().await });
+        host.spawn(async move { lease.keep().await });
         let (lease, writer) = (Arc::clone(&host.lease), Arc::clone(&host.writer));
-        tokio::spawn(async move { lease.ended.run_until_cancelled(writer.run(&lease)).await });
+        host.spawn(async move { _ = lease.ended.run_until_cancelled(writer.run(&lease)).await });
         host
+    }
+
+    /// The lease ends with the task. Tokio says nothing when one panics, or when a runtime that
+    /// shuts down drops one, even before its first poll.
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let guard = EndOnDrop::new(&self.lease);
+        tokio::spawn(async move {
+            let _guard = guard;
+            task.await;
+        });
     }
 
     /// The zone that it holds.

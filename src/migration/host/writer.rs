@@ -1,7 +1,7 @@
 //! Encodes and writes checkpoints in the background. One is in hand, and one at most is waiting.
 
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use tokio::sync::{Notify, watch};
 use tokio::task;
@@ -9,6 +9,7 @@ use tokio::task;
 use super::lease::Lease;
 use super::link::Outage;
 use super::{HostError, Loss};
+use crate::base::lock;
 use crate::migration::store::{Command, Stamp};
 use crate::migration::{BoxError, Checkpoint};
 
@@ -181,7 +182,7 @@ impl Writer {
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.queue)
     }
 }
 

@@ -16,6 +16,7 @@ pub(super) enum Fate {
     Fails,
     Full,
     Hangs,
+    Panics,
     ReplyLost,
     SlowReply(Duration),
     /// It fails at once, and arrives later all the same.
@@ -61,6 +62,7 @@ impl Store for Flaky {
                 Fate::Fails => {}
                 Fate::Full => return Err(StoreError::Full { place, cause }),
                 Fate::Hangs => future::pending().await,
+                Fate::Panics => panic!("a bug in the store"),
                 Fate::ReplyLost => drop(self.store.apply(zone, command).await),
                 Fate::SlowReply(delay) => {
                     let reply = self.store.apply(zone, command).await;

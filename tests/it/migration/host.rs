@@ -8,6 +8,7 @@ use std::time::Duration;
 use arborway::migration::store::{Command, MemoryStore};
 use arborway::migration::{HostError, Loss, Standby, Store, StoreError, Zone};
 use futures::FutureExt;
+use tokio::runtime;
 use tokio::time::{self, sleep};
 
 use super::flaky::{Fate, Flaky};
@@ -162,4 +163,22 @@ async fn one_process_holds_several_zones() {
     sleep(SECOND * 5).await;
     assert!(south.is_held());
     assert_eq!(take(standby("north")).await.1.unwrap().payload(), b"snow");
+}
+
+#[test]
+fn the_token_fires_if_the_runtime_shuts_down_before_the_hosts_tasks_have_begun() {
+    let runtime = runtime::Builder::new_current_thread().enable_time().build().unwrap();
+    let (host, _) = runtime.block_on(take(standby(Arc::new(MemoryStore::new()), "a")));
+    let lost = host.lost();
+    drop(runtime);
+    assert!(lost.is_cancelled());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_store_that_panics_in_a_write_ends_the_lease() {
+    let [a, _] = Flaky::pair();
+    let (host, _) = take(standby(a.clone(), "a")).await;
+    a.only(Fate::Panics, is_write);
+    let written = time::timeout(SECOND * 60, host.wait_durable(host.checkpoint(1, vec![]))).await;
+    assert!(matches!(written, Ok(Err(HostError::Lost { cause: Loss::Released, .. }))));
 }
