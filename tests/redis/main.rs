@@ -2,6 +2,7 @@
 
 #[path = "../it/migration/kit.rs"]
 mod kit;
+mod relay;
 mod server;
 
 use std::convert::Infallible;
@@ -12,10 +13,14 @@ use std::time::Duration;
 use arborway::migration::conformance::{self, Fault, Rig};
 use arborway::migration::store::{self, Command, MemoryStore, Stamp, ZoneState};
 use arborway::migration::{FormatError, Store, StoreError, Timing, Zone};
+use futures::FutureExt;
+use futures::future::join_all;
 use redis::FromRedisValue;
-use tokio::time::sleep;
+use tokio::net::TcpListener;
+use tokio::time::{Instant, sleep};
 
 use self::kit::*;
+use self::relay::Relay;
 use self::server::Server;
 
 impl Server {
@@ -153,6 +158,48 @@ async fn keys_of_format_1_are_read_and_others_are_refused() {
         error,
         StoreError::Unreadable { cause: FormatError::Version { found: 2 }, .. }
     ));
+}
+
+#[tokio::test]
+async fn a_key_of_another_type_is_unreadable_rather_than_waited_for() {
+    let server = Server::new().await;
+    server.ask::<()>("SET arborway:{forest}:zone text");
+    let error = server.connect().apply(&zone(), &Command::Inspect).await.unwrap_err();
+    assert!(matches!(error, StoreError::Unreadable { .. }), "{error}");
+}
+
+#[tokio::test]
+async fn a_server_that_forgot_the_script_is_given_it_again_in_either_protocol() {
+    let server = Server::new().await;
+    for protocol in ["resp2", "resp3"] {
+        let store = store::open(&format!("{}?protocol={protocol}", server.url())).unwrap();
+        let zone = Zone::new(protocol).unwrap();
+        store.apply(&zone, &claim(1, HOUR)).await.unwrap();
+        server.ask::<()>("SCRIPT FLUSH");
+        let state = store.apply(&zone, &write(1, 1, 1, b"wolves")).await.unwrap();
+        assert_eq!((state.saved_stamp(), state.standby), (Some(Stamp::new(1, 1)), None));
+    }
+}
+
+#[tokio::test]
+async fn one_call_that_is_given_up_is_enough_to_leave_silent_connections_behind() {
+    let server = Server::new().await;
+    let (relay, zone) = (Relay::to(server.port()).await, zone());
+    let store = store::open(&relay.url()).unwrap();
+    let inspect = || store.apply(&zone, &Command::Inspect);
+    assert!(join_all([inspect(), inspect(), inspect()]).await.iter().all(Result::is_ok));
+    assert_eq!(relay.silence(), 3);
+    assert!(inspect().now_or_never().is_none());
+    inspect().await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_is_slow_to_greet_is_given_as_long_as_one_that_is_slow_to_answer() {
+    let mute = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let store = store::open(&format!("redis://{}", mute.local_addr().unwrap())).unwrap();
+    let began = Instant::now();
+    assert!(store.load(&zone()).await.unwrap_err().is_transient());
+    assert_eq!(began.elapsed().as_secs(), 60);
 }
 
 #[test]
