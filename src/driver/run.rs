@@ -68,6 +68,10 @@ type Capture<A> = fn(&A, &Mind, &Tick) -> Result<Snapshot, SnapshotError>;
 ///
 /// Dropping it is a ForceStop, except that the agent's data is dropped too.
 ///
+/// # Panics
+///
+/// If it has to wait for game time outside a tokio runtime, or in one whose timer is off.
+///
 /// ```
 /// use std::time::Duration;
 /// use arborway::prelude::*;
