@@ -62,6 +62,9 @@ mod tree;
 #[cfg(feature = "xml")]
 pub mod xml;
 
+#[doc(no_inline)]
+pub use tokio_util::sync::CancellationToken;
+
 pub use self::base::codec::Transient;
 pub use self::base::id::{AgentId, NoSuchAgent};
 pub use self::base::outcome::{Halt, IntoOutcome, Outcome};

@@ -4,11 +4,30 @@ use super::or_halt::raise;
 use super::{Cx, in_tree};
 use crate::{Board, Halt, Key, KeyValue, SharedBoard, Topic};
 
+impl Board {
+    /// The board of the agent that is being polled, for a closure that is not handed a [`Cx`].
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// const LAST_SEEN: Key<u32> = Key::new("last seen");
+    ///
+    /// let report = effect("report", |post: &mut u32, _| Board::current().set(&LAST_SEEN, *post));
+    /// assert_eq!(Trial::new(report, 7).step().board().get(&LAST_SEEN), Some(7));
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// Outside a tree.
+    pub fn current() -> Self {
+        in_tree(|scope| scope.extras().board().clone())
+    }
+}
+
 /// # The blackboard and messages
 impl<A: 'static, W: 'static> Cx<A, W> {
     /// The agent's own board.
     pub fn board(self) -> Board {
-        in_tree(|scope| scope.extras().board().clone())
+        Board::current()
     }
 
     /// Reads a key from the agent's board. See [`Board::get`].

@@ -55,7 +55,7 @@ fn retreat() -> impl Behavior<Npc, World> {
 fn attack() -> impl Behavior<Npc, World> {
     let notice = wait(Duration::from_millis(450)).named("notice");
     let raise_the_alarm = effect("raise the alarm", |npc: &mut Npc, world| {
-        Cx::<Npc, World>::current().set(&ALARM, prey(npc, world));
+        Board::current().set(&ALARM, prey(npc, world));
     });
     let recover = wait(Duration::from_millis(600)).jitter(GLANCE * 2).named("recover");
     let fight = forever(sequence((step("chase", chase), action("wind up", swing), recover)));

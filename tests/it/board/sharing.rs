@@ -71,7 +71,7 @@ fn updates_from_stages_on_many_threads_lose_nothing() {
     let squad = SharedBoard::new("squad");
     squad.set(&KILLS, 0);
     let kill = effect("kill", |_: &mut u32, _| {
-        Cx::<u32>::current().board().update(&KILLS, |kills| {
+        Board::current().update(&KILLS, |kills| {
             std::thread::yield_now();
             kills.unwrap() + 1
         });

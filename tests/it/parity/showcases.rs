@@ -82,7 +82,7 @@ fn bevy_behave_chase() {
 fn npbehave_enemy() {
     const DISTANCE: Key<i32> = Key::new("player distance");
     let measure = effect("measure", |enemy: &mut Enemy, player: &mut Player| {
-        Cx::<Enemy, Player>::current().set(&DISTANCE, (*player - enemy.x).abs());
+        Board::current().set(&DISTANCE, (*player - enemy.x).abs());
     });
     let attack = sequence((stand_in("turn red"), forever(move_to("follow", |player| player))));
     let choice = selector((
@@ -161,7 +161,7 @@ fn bt_tree_bots() {
 fn unity_move_to_a_point() {
     const HAS_ORDERS: Key<bool> = Key::new("has orders").with_default(|| false);
     const POINT: Key<i32> = Key::new("point").with_default(|| 0);
-    let go = move_to("go", |_| Cx::<Enemy, Player>::current().get(&POINT).unwrap());
+    let go = move_to("go", |_| Board::current().get(&POINT).unwrap());
     let obey = sequence((go, wait(FRAME * 2), HAS_ORDERS.set_to(false)));
     let root = forever(reactive_selector((sequence((HAS_ORDERS.is(true), obey)), patrol())));
 
