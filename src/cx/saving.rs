@@ -83,15 +83,24 @@ impl<A: 'static, W: 'static> Cx<A, W> {
         name: impl Into<Name>,
         work: impl FnOnce(&mut A, &mut W) -> T,
     ) -> Result<T, Halt> {
+        self.try_once(name, |agent, world| Ok(work(agent, world)))
+    }
+
+    /// Like [`once`](Self::once), for work that can fail, such as a [spawn](Self::spawn_owned). It
+    /// counts as done only when it gives `Ok`.
+    pub fn try_once<T: Recordable>(
+        self,
+        name: impl Into<Name>,
+        work: impl FnOnce(&mut A, &mut W) -> Result<T, Halt>,
+    ) -> Result<T, Halt> {
         let name = name.into();
         match recall_step(&name)? {
             Some(result) => Ok(result),
-            None => Ok(record_step(&name, self.with(work))),
+            None => Ok(record_step(&name, self.with(work)?)),
         }
     }
 
-    /// Like [`once`](Self::once), for a future. It counts as done when it gives `Ok`, so one that
-    /// a restore interrupts is run again.
+    /// Like [`try_once`](Self::try_once), for a future. One that a restore interrupts is run again.
     pub async fn once_async<T: Recordable>(
         self,
         name: impl Into<Name>,

@@ -386,10 +386,10 @@ pub trait Decorate: Protocol {
     /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
     /// /// Spaces the child's starts ten frames apart, after a burst of two.
     /// async fn rate_limit(cx: Cx<()>, child: Child) -> Outcome {
-    ///     let delay = cx.once("book", |_, _| cx.memory(|booked: &mut Duration| {
+    ///     let delay = cx.try_once("book", |_, _| cx.memory(|booked: &mut Duration| {
     ///         *booked = cx.now().max(*booked) + FRAME * 10;
     ///         booked.saturating_sub(cx.now() + FRAME * 20)
-    ///     }))??;
+    ///     }))?;
     ///     cx.wait_named("turn", delay).await?;
     ///     child.run().await
     /// }

@@ -172,3 +172,18 @@ fn they_nest() {
     scene(composite("impatient", vec![inner, long("c")], impatient))
         .expect("a@0..5!, b@0..1, c@5..");
 }
+
+#[test]
+fn a_step_that_can_fail_is_done_once_it_has_succeeded() {
+    let pick_lock = action("pick lock", async |cx: Cx<u32>| {
+        let attempt = || {
+            cx.try_once("pick", |tries, _| {
+                *tries += 1;
+                (*tries == 2).then_some(*tries).or_fail()
+            })
+        };
+        assert_eq!([attempt(), attempt(), attempt()], [Err(Halt::Failed), Ok(2), Ok(2)]);
+        Ok(())
+    });
+    assert_eq!(scene(pick_lock).expect("pick lock@0 => ok@0").agent, 2);
+}

@@ -26,9 +26,9 @@ use crate::protocol::task::{READY_LIMIT, Task};
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
 /// /// Gives each run to the next child.
 /// async fn round_robin(cx: Cx<()>, children: Handles) -> Outcome {
-///     let turn = cx.once("turn", |_, _| {
+///     let turn = cx.try_once("turn", |_, _| {
 ///         cx.memory(|runs: &mut usize| std::mem::replace(runs, *runs + 1))
-///     })??;
+///     })?;
 ///     children.run(turn % children.len()).await
 /// }
 ///

@@ -18,7 +18,7 @@ fn boss_trees() -> [Tree<Monster>; 2] {
     let ritual = async move |cx: Cx<Monster>| {
         cx.once("pay", |boss, _| boss.mana -= 10)?;
         for name in ["left hand", "right hand"] {
-            cx.once(name, |_, _| cx.spawn_owned(&summoned, Monster::default()))??;
+            cx.try_once(name, |_, _| cx.spawn_owned(&summoned, Monster::default()))?;
         }
         cx.wait_named("cast", FRAME * 8).await?;
         cx.once("hit", |boss, _| boss.hit_after.push(cx.now().as_millis()))
