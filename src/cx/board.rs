@@ -2,7 +2,7 @@
 
 use super::or_halt::raise;
 use super::{Cx, in_tree};
-use crate::{Board, Halt, Key, KeyValue, SharedBoard, Topic};
+use crate::{Board, Halt, Key, KeyValue, Topic};
 
 impl Board {
     /// The board of the agent that is being polled, for a closure that is not handed a [`Cx`].
@@ -41,11 +41,6 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// Writes a key through the agent's board. See [`Board::set`].
     pub fn set<T: KeyValue>(self, key: &Key<T>, value: T) {
         in_tree(|scope| scope.extras().board().set(key, value));
-    }
-
-    /// Makes `shared` the parent of the agent's board, or with `None` leaves it without one.
-    pub fn share_board<'a>(self, shared: impl Into<Option<&'a SharedBoard>>) {
-        in_tree(|scope| scope.extras().board().set_parent(shared.into()));
     }
 
     /// Waits for the oldest unread message on `topic`. One of another type is a [`Halt::Error`].

@@ -1,16 +1,18 @@
 //! Other agents.
 
+use std::time::Duration;
+
 use tokio::sync::oneshot;
 
 use super::or_halt::raise;
 use super::{Cx, in_tree};
 use crate::protocol::host::{Call, Host};
-use crate::{AgentId, Halt, Outcome, SendError, Topic, Tree};
+use crate::{AgentId, Halt, Outcome, SendError, SharedBoard, Topic, Tree};
 
 /// # Other agents
 ///
-/// Spawns and stops take effect after this leaf's poll. Under [`Tree::run`] there is no other
-/// agent, and spawning is a [`Halt::Error`].
+/// Spawns, stops and settings take effect after this agent's poll. Under [`Tree::run`] there is no
+/// other agent, and spawning is a [`Halt::Error`].
 impl<A: Send + 'static, W: 'static> Cx<A, W> {
     fn host<T>(self, work: impl FnOnce(&dyn Host<A, W>) -> T) -> T {
         in_tree(|scope| work(scope.loan.host().unwrap_or_else(|refusal| refusal.panic::<A, W>())))
@@ -75,6 +77,41 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     /// The agent that owns this one.
     pub fn owner(self) -> Option<AgentId> {
         in_tree(|scope| scope.extras.get()?.family.borrow().as_ref()?.owner)
+    }
+
+    /// Makes `shared` the parent of an agent's board, or with `None` leaves it without one. For
+    /// this agent itself, that holds at once.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::FRAME};
+    /// const ALARM: Key<bool> = Key::new("alarm");
+    ///
+    /// let imp = Tree::new("imp", idle());
+    /// let summon = action("summon", async move |cx: Cx<()>| {
+    ///     cx.share_board(cx.spawn(&imp, ())?, cx.board().parent().as_ref());
+    ///     Ok(())
+    /// });
+    /// let (mut stage, coven) = (Stage::new(), SharedBoard::new("coven"));
+    /// let witch = stage.spawn(&Tree::new("witch", summon), ());
+    /// stage.share_board(witch, &coven).unwrap();
+    /// stage.tick(&mut (), FRAME);
+    ///
+    /// coven.set(&ALARM, true);
+    /// let (imp, ()) = stage.agents().next().unwrap();
+    /// assert_eq!(stage.board(imp).unwrap().get(&ALARM), Some(true));
+    /// ```
+    pub fn share_board<'a>(self, id: AgentId, shared: impl Into<Option<&'a SharedBoard>>) {
+        if id == self.id() {
+            self.board().set_parent(shared.into());
+        } else {
+            self.host(|host| host.call(Call::ShareBoard(id, shared.into().cloned())));
+        }
+    }
+
+    /// Has an agent, which may be this one, think only once in each `interval`, as
+    /// [`Stage::set_interval`](crate::Stage::set_interval) does. An awaited tree has no interval.
+    pub fn set_interval(self, id: AgentId, interval: Duration) {
+        self.host(|host| host.call(Call::SetInterval(id, interval)));
     }
 
     /// Asks an agent, which may be this one, to stop.

@@ -329,7 +329,7 @@ impl<A, W> Host<A, W> for Alone {
         match call {
             Call::RequestStop(AgentId::SOLE) => self.0.set(self.0.get().or(Some(Stop::REQUEST))),
             Call::ForceStop(AgentId::SOLE) => self.0.set(Some(Stop::Force)),
-            Call::RequestStop(_) | Call::ForceStop(_) => {}
+            _ => {}
         }
     }
 

@@ -1,14 +1,18 @@
 //! What a leaf can ask of the driver about other agents.
 
+use std::time::Duration;
+
 use tokio::sync::oneshot;
 
-use crate::{AgentId, Mailbox, Outcome, Tree};
+use crate::{AgentId, Mailbox, Outcome, SharedBoard, Tree};
 
 /// A call from a leaf, which takes effect after that leaf's poll.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(crate) enum Call {
     RequestStop(AgentId),
     ForceStop(AgentId),
+    ShareBoard(AgentId, Option<SharedBoard>),
+    SetInterval(AgentId, Duration),
 }
 
 pub(crate) trait Host<A, W> {

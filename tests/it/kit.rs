@@ -35,7 +35,10 @@ fn a_migration_keeps_the_line_of_shared_boards_and_the_unread_messages() {
     const PAY: Topic<u32> = Topic::new("pay");
     let army = SharedBoard::new("army");
     let squad = army.child("squad");
-    let enlist = effect("enlist", move |_: &mut u32, _| Cx::<u32>::current().share_board(&squad));
+    let enlist = effect("enlist", move |_: &mut u32, _| {
+        let cx = Cx::<u32>::current();
+        cx.share_board(cx.id(), &squad);
+    });
     let collect = action("collect", async |cx: Cx<u32>| {
         while let Some(coins) = cx.try_receive(&PAY)? {
             cx.with(|purse, _| *purse += coins);

@@ -106,10 +106,12 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             births.drain(..).for_each(|(id, agent)| self.place(id, agent));
             let mut calls = mem::take(&mut self.post.desk.get_mut().calls);
             for call in calls.drain(..) {
-                // Stopping an agent that has left is no mistake.
+                // A call about an agent that has left is no mistake.
                 let _ = match call {
                     Call::RequestStop(id) => self.stop(id, Stop::REQUEST),
                     Call::ForceStop(id) => self.stop(id, Stop::Force),
+                    Call::ShareBoard(id, shared) => self.share_board(id, shared.as_ref()),
+                    Call::SetInterval(id, interval) => self.set_interval(id, interval),
                 };
             }
             let desk = self.post.desk.get_mut();

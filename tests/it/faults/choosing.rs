@@ -76,7 +76,7 @@ fn lost_wake_up_across_scopes() {
         let join_squad = act("join", async |cx| {
             let army = SharedBoard::new("army");
             army.set(&A, false);
-            cx.share_board(&army.child("squad"));
+            cx.share_board(cx.id(), &army.child("squad"));
             tokio::spawn(async move {
                 tokio::time::sleep(FRAME * 3).await;
                 army.set(&A, true);

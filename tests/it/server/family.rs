@@ -151,3 +151,22 @@ async fn a_lone_run_cannot_spawn() {
         "hermit/summon: only an agent on a stage can spawn others"
     );
 }
+
+#[test]
+fn a_leaf_gives_its_spawn_a_board_and_an_interval_before_its_first_poll() {
+    const ORDERS: Key<u32> = Key::new("orders");
+    let squad = SharedBoard::new("squad");
+    squad.set(&ORDERS, 1);
+    let obey = effect("obey", |obeyed: &mut u32, _| {
+        *obeyed += Board::current().get(&ORDERS).expect("it is in the squad");
+    });
+    let recruit = Tree::new("recruit", forever(obey));
+    let mut server = Server::new(action("enlist", async move |cx: Cx<u32>| {
+        let id = cx.spawn(&recruit, 0)?;
+        cx.share_board(id, &squad);
+        cx.set_interval(id, FRAME * 10);
+        Ok(())
+    }));
+    let obeyed: Vec<_> = server.up_to(31).agents().map(|(_, &obeyed)| obeyed).collect();
+    assert_eq!(obeyed, [3]);
+}
