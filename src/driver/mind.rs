@@ -80,6 +80,7 @@ impl Mind {
     pub(super) fn switch(&mut self, next: Next, now: Time) -> bool {
         if !self.is_leaving() {
             self.order(Stop::SWITCH, now);
+            self.duties().clock.resume(now);
             self.duties().next = Some(next);
         }
         !self.is_leaving()

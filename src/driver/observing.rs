@@ -128,7 +128,7 @@ impl Mind {
     fn pause_if_wanted(&mut self, Occasion { id, tick, is_frame, .. }: Occasion<'_>) {
         let stepping = self.duties.as_mut().filter(|_| is_frame);
         let has_stepped = stepping.is_some_and(|it| mem::take(&mut it.scrutiny.is_stepping));
-        if (has_stepped || tick.observers.wants_pause.get()) && self.stop.is_none() {
+        if (has_stepped || tick.observers.wants_pause.get()) && !self.is_leaving() {
             self.duties().clock.pause(tick.now);
             self.report_pause(id, tick, false);
         }

@@ -132,7 +132,8 @@ impl Mind {
         let turn = Turn { scope: &scope, waker };
         let polled = guarded(&scope, || {
             silent.into_iter().for_each(|change| change_silently(run, turn, change));
-            match (*stop, rests) {
+            // A pause holds a switch up, and no other stop.
+            match (stop.filter(|&stop| stop != Stop::SWITCH || rests.is_none()), rests) {
                 (Some(stop), _) => obey(run, turn, stop, within.unwrap_or(Nanos::ENDLESS)),
                 (None, Some(until)) => {
                     scope.wake_at(until);

@@ -98,8 +98,9 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
 /// # Pacing and redirecting
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
-    /// Stops polling the agent, and stops its clock, so that its timers stand still. Any stop ends
-    /// the pause, and an agent that is stopping is not paused.
+    /// Stops polling the agent, and stops its clock, so that its timers stand still. A later stop or
+    /// [switch](Self::switch) ends the pause. A switch that is under way waits for the pause to
+    /// end, but an agent that is leaving is not paused.
     ///
     /// A paused leaf keeps whatever it holds or is queued for, such as a lock.
     pub fn pause(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {

@@ -119,10 +119,10 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         }
     }
 
-    /// Pauses an agent, unless it is stopping.
+    /// Pauses an agent, unless it is leaving.
     pub(super) fn hold(&mut self, id: AgentId, is_silent: bool) -> Result<(), NoSuchAgent> {
         let (mind, tick) = self.mind_and_tick(id)?;
-        if mind.stop.is_none() {
+        if !mind.is_leaving() {
             mind.duties().clock.pause(tick.now);
             mind.report_pause(id, tick, is_silent);
         }

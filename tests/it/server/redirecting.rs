@@ -117,3 +117,32 @@ fn a_flush_stops_the_old_tree_and_leaves_the_new_for_the_next_tick() {
     server.stage.flush(&mut ());
     server.expect("work@0..2!, flee@3..");
 }
+
+#[test]
+fn a_pause_holds_a_switch_that_is_under_way() {
+    let flee = Tree::new("flee", long("flee"));
+    for (pause_at, line) in [(2, "work@0..11!, flee@11.."), (4, "work@0..9!, flee@9..")] {
+        let mut server = Server::new(lingering("work", 3));
+        let id = server.id;
+        server.up_to(2).switch(id, &flee).unwrap();
+        server.up_to(pause_at).pause(id).unwrap();
+        assert!(server.up_to(8).is_paused(id));
+        server.stage.resume(id).unwrap();
+        server.expect(line);
+    }
+}
+
+#[test]
+fn a_stop_or_another_switch_ends_the_pause_of_a_switch() {
+    for (is_stop, line) in [(true, "work@0..8!"), (false, "work@0..8!, fight@8..")] {
+        let mut server = Server::new(lingering("work", 3));
+        let id = server.id;
+        server.up_to(2).switch(id, &Tree::new("flee", long("flee"))).unwrap();
+        server.stage.pause(id).unwrap();
+        match is_stop {
+            true => server.up_to(5).request_stop(id).unwrap(),
+            false => server.up_to(5).switch(id, &Tree::new("fight", long("fight"))).unwrap(),
+        }
+        server.expect(line);
+    }
+}
