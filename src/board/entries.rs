@@ -18,6 +18,8 @@ pub(super) struct Entry {
     pub(super) value: Option<Stored>,
     /// The version of the board when `value` last changed.
     pub(super) changed_at: u64,
+    /// The [thread](this_thread) that made that change.
+    pub(super) changed_by: usize,
     pub(super) watchers: Slab<Waker>,
     /// Makes a value of the type of the last typed write.
     pub(super) retype: Option<Retype>,
@@ -80,4 +82,10 @@ impl Drop for Entries {
             next = orphan.parent.take();
         }
     }
+}
+
+/// Tells this thread from all others that are alive, at less cost than its id.
+pub(super) fn this_thread() -> usize {
+    thread_local!(static PLACE: u8 = const { 0 });
+    PLACE.with(|place| std::ptr::from_ref(place).addr())
 }

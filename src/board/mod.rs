@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::dynamic::Writes;
-use self::entries::{Entries, Entry};
+use self::entries::{Entries, Entry, this_thread};
 pub use self::key::{Key, KeyError, KeyValue};
 pub use self::observer::KeyObserver;
 pub use self::shared::SharedBoard;
@@ -94,8 +94,8 @@ impl Board {
 
     /// Replaces the value with `change(old)` as one atomic step, and returns the new value.
     ///
-    /// `change` runs without the lock, so it may read the board. It runs again if the key was
-    /// changed meanwhile, so it must not write that key itself.
+    /// `change` runs without the lock, so it may read the board. It runs again if another
+    /// thread changed the key meanwhile. If it writes the key itself, its result replaces that.
     ///
     /// ```
     /// use arborway::prelude::*;
@@ -120,7 +120,10 @@ impl Board {
             let new = change(old.or_else(|| key.default_value()));
             let written = self.at_holder(&key.name, |board, entries| {
                 let entry = entries.get_or_add(&key.name);
-                let undisturbed = seen == (board.address(), entry.changed_at);
+                let is_own = entry.changed_by == this_thread();
+                // To go round again for a write that `change` made would never end.
+                let undisturbed =
+                    seen.0 == board.address() && (seen.1 == entry.changed_at || is_own);
                 undisturbed.then(|| board.write(entry, key, new.clone()))
             });
             if written.is_some() {
@@ -271,6 +274,7 @@ impl Board {
     fn announce(&self, entry: &mut Entry) {
         // The board's version is never reused, even by an entry that is forgotten and made again.
         entry.changed_at = self.0.version.fetch_add(1, Ordering::Release) + 1;
+        entry.changed_by = this_thread();
         wake_watchers(entry);
     }
 }

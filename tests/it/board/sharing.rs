@@ -92,9 +92,21 @@ fn an_update_that_is_overtaken_is_made_again() {
     let kills = squad.update(&KILLS, |kills| {
         seen.push(kills);
         if kills.is_none() {
-            squad.set(&KILLS, 10);
+            std::thread::scope(|threads| drop(threads.spawn(|| squad.set(&KILLS, 10))));
         }
         kills.unwrap_or(0) + 1
     });
     assert_eq!((kills, seen), (11, vec![None, Some(10)]));
+}
+
+#[test]
+fn an_update_that_writes_its_own_key_is_made_once() {
+    let (squad, mut calls) = (SharedBoard::new("squad"), 0);
+    squad.update(&KILLS, |kills| {
+        calls += 1;
+        assert_eq!(calls, 1);
+        squad.set(&KILLS, 10);
+        kills.unwrap_or(0) + 1
+    });
+    assert_eq!(squad.get(&KILLS), Some(1));
 }
