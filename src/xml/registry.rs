@@ -13,7 +13,7 @@ use super::port::{Declared, Ports};
 use super::rule::{Part, nothing, only, part};
 use super::value::Enums;
 use super::{LoadError, builtin};
-use crate::node::{Behavior, Boxed};
+use crate::node::{Behavior, Boxed, Decorate, Pool};
 use crate::protocol::{self, Protocol};
 
 /// The node types that files can name: the format's, arborway's, and those that the game adds.
@@ -134,6 +134,21 @@ impl<A: 'static, W: 'static> Registry<A, W> {
     ) -> Self {
         self.add(name, Category::Decorator, move |ports, children| {
             part(make(ports, Boxed::from_erased(only(children).erase())))
+        })
+    }
+
+    /// Adds a type that [limits](Decorate::limit) its one child to the places of `pool`. It has
+    /// the port `fail_when_full`.
+    #[doc(alias = "limit")]
+    pub fn pool(self, name: &str, pool: &Pool) -> Self {
+        let pool = pool.clone();
+        self.add(name, Category::Decorator, move |ports, children| {
+            let limit = only(children).limit(&pool);
+            part(if ports.constant("fail_when_full", false) {
+                limit.fail_when_full()
+            } else {
+                limit
+            })
         })
     }
 

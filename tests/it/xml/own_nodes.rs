@@ -89,6 +89,17 @@ fn cleanups_and_masks() {
 }
 
 #[test]
+fn a_pool_has_a_tag_of_its_own() {
+    for (ports, expected) in
+        [("", "S0-2 F2 => F on 2"), ("fail_when_full='true'", "S0-2 => F on 2")]
+    {
+        let text = file(&format!("<Join><Slot><S t='2'/></Slot><Slot {ports}><F/></Slot></Join>"));
+        let tree = load(registry().pool("Slot", &arborway::node::Pool::new(1)), &text);
+        Case::of(tree).gives(expected);
+    }
+}
+
+#[test]
 fn a_file_can_have_other_uses_for_these_names() {
     case(&format!("<Guard/>{}<S/>", next_tree("Guard"))).gives("S0 => S on 0");
     let text = file("<Cooldown seconds='3'><Race/></Cooldown>");
