@@ -29,6 +29,5 @@ pub use self::loader::{Loaded, Loader};
 pub use self::lower::SUBTREE_KEY_MARK;
 pub use self::port::{Input, Output, PortError, PortValue, Ports};
 pub use self::registry::Registry;
-pub use self::script::{AccessError, EvalError, SyntaxError};
-pub use self::value::{ConvertError, ValueType};
+pub use self::script::SyntaxError;
 pub use self::watch::Watch;

@@ -28,8 +28,7 @@ impl Enums {
 
 /// The type of a value in a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ValueType {
+pub(crate) enum ValueType {
     /// A 64-bit signed integer.
     Int,
     /// A 64-bit float.
@@ -54,12 +53,11 @@ impl fmt::Display for ValueType {
 /// A value has no equal in the type that was needed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("cannot convert {value:?} to {to}")]
-#[non_exhaustive]
-pub struct ConvertError {
+pub(crate) struct ConvertError {
     /// The value as text, cut short if it is long.
-    pub value: String,
+    value: String,
     /// The type that was needed.
-    pub to: ValueType,
+    to: ValueType,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -14,12 +14,10 @@ use crate::{Board, Halt, Key};
 /// A port could not be read or written. It is the cause of the node's [`Halt::Error`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("key `{key}`: {cause}")]
-#[non_exhaustive]
 pub struct PortError {
     /// The name of the port's key on the board.
     pub key: String,
-    /// What went wrong.
-    pub cause: AccessError,
+    cause: AccessError,
 }
 
 impl Slot {

@@ -1,7 +1,7 @@
 //! What can go wrong in a script, when it is compiled and when it runs.
 
 use super::{MAX_LENGTH, MAX_NESTING, MAX_TEXT};
-use crate::xml::{ConvertError, ValueType};
+use crate::xml::value::{ConvertError, ValueType};
 
 /// Why a script does not parse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,8 +38,7 @@ pub enum SyntaxError {
 
 /// Why a key could not be read or written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum AccessError {
+pub(crate) enum AccessError {
     /// It has no value.
     #[error("it is not set, and only `:=` creates a key")]
     Missing,
@@ -56,8 +55,7 @@ pub enum AccessError {
 
 /// Why a script failed as it ran.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum EvalError {
+pub(crate) enum EvalError {
     /// A variable could not be read or written.
     #[error("`{name}`: {cause}")]
     Variable {

@@ -13,7 +13,8 @@ mod tests;
 
 use std::ops::Range;
 
-pub use error::{AccessError, EvalError, SyntaxError};
+pub use error::SyntaxError;
+pub(crate) use error::{AccessError, EvalError};
 use machine::Instruction;
 
 use super::diagnostic::{ErrorKind, Report};

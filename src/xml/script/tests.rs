@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 
 use super::*;
-use crate::xml::ValueType;
 use crate::xml::document::{Loader, Scope};
+use crate::xml::value::ValueType;
 use Value::{Bool, Int, Real};
 
 fn enums() -> Enums {
