@@ -22,9 +22,9 @@ use crate::{Halt, Outcome};
 
 /// A node: a rule `R` over children `C`.
 ///
-/// There is seldom a reason to name this type. Return `impl Behavior<A, W>` from functions that
-/// build subtrees. The options of each kind of node are listed on its alias, such as
-/// [`Timeout`](crate::node::Timeout).
+/// Its parameters are the crate's own business, and may change in any release. Return
+/// `impl Behavior<A, W>` from functions that build subtrees. The options of each kind of node are
+/// listed on its alias, such as [`Timeout`](crate::node::Timeout).
 #[derive(Clone)]
 #[must_use = "a node does nothing until it is in a tree"]
 pub struct Node<R, C = ()> {

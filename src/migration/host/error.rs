@@ -27,6 +27,7 @@ pub enum Loss {
 pub enum HostError {
     /// The zone is no longer this host's.
     #[error("zone {zone}: {cause}")]
+    #[non_exhaustive]
     Lost {
         /// Which zone.
         zone: Zone,
@@ -35,6 +36,7 @@ pub enum HostError {
     },
     /// The store failed, or did not answer in time.
     #[error("zone {zone}: {cause}")]
+    #[non_exhaustive]
     Store {
         /// Which zone.
         zone: Zone,
@@ -43,6 +45,7 @@ pub enum HostError {
     },
     /// A checkpoint's encoder failed or panicked, or gave too many bytes.
     #[error("zone {zone}: cannot encode frame {frame}: {cause}")]
+    #[non_exhaustive]
     Encode {
         /// Which zone.
         zone: Zone,
@@ -53,6 +56,7 @@ pub enum HostError {
     },
     /// The game could not restore the zone.
     #[error("zone {zone}: cannot restore: {cause}")]
+    #[non_exhaustive]
     Restore {
         /// Which zone.
         zone: Zone,
@@ -61,12 +65,14 @@ pub enum HostError {
     },
     /// There is no standby to hand over to.
     #[error("zone {zone}: no standby to hand over to")]
+    #[non_exhaustive]
     NoHeir {
         /// Which zone.
         zone: Zone,
     },
     /// The standby could not restore the zone, or did not accept it in time.
     #[error("zone {zone}: the standby did not accept the hand-over")]
+    #[non_exhaustive]
     NotAccepted {
         /// Which zone.
         zone: Zone,

@@ -13,6 +13,7 @@ use crate::xml::{Limit, LiteralError, SyntaxError};
 pub enum ErrorKind {
     /// A file could not be read.
     #[error("cannot read `{}`: {cause}", path.display())]
+    #[non_exhaustive]
     Io {
         /// The file, as it was named.
         path: PathBuf,
@@ -33,6 +34,7 @@ pub enum ErrorKind {
     Unclosed(String),
     /// An end tag does not match the open element.
     #[error("expected `</{expected}>`, found `</{found}>`")]
+    #[non_exhaustive]
     MismatchedTag {
         /// The open element.
         expected: String,
@@ -44,6 +46,7 @@ pub enum ErrorKind {
     EntityDeclaration,
     /// The input is too large in some way.
     #[error("more than {max} {limit}")]
+    #[non_exhaustive]
     LimitExceeded {
         /// What was counted.
         limit: Limit,
@@ -61,6 +64,7 @@ pub enum ErrorKind {
     Ignored(String),
     /// An attribute is absent or empty.
     #[error("`<{element}>` needs the attribute `{attribute}`")]
+    #[non_exhaustive]
     MissingAttribute {
         /// The element's tag.
         element: String,
@@ -75,6 +79,7 @@ pub enum ErrorKind {
     RepeatedModels,
     /// A name breaks the format's rules.
     #[error("`{name}` is not a valid name: {cause}")]
+    #[non_exhaustive]
     BadName {
         /// The name.
         name: String,
@@ -83,6 +88,7 @@ pub enum ErrorKind {
     },
     /// A node or a tree has too many children, or too few.
     #[error("`{node}` takes {}, but has {found}", children(expected))]
+    #[non_exhaustive]
     ChildCount {
         /// The node's type.
         node: String,
@@ -100,6 +106,7 @@ pub enum ErrorKind {
     NotBuiltIn(String),
     /// A node is given a port that its type does not have.
     #[error("`{node}` has no port `{port}`")]
+    #[non_exhaustive]
     UnknownPort {
         /// The node's type.
         node: String,
@@ -108,6 +115,7 @@ pub enum ErrorKind {
     },
     /// Two ports of different types use one key.
     #[error("the key `{key}` is used as `{earlier}` elsewhere, but as `{later}` here")]
+    #[non_exhaustive]
     TypeClash {
         /// The key's name on the board.
         key: String,
@@ -121,6 +129,7 @@ pub enum ErrorKind {
     Build(Box<BuildError>),
     /// A port without a default was given no value.
     #[error("`{node}` needs the port `{port}`")]
+    #[non_exhaustive]
     MissingPort {
         /// The node's type.
         node: String,
@@ -129,6 +138,7 @@ pub enum ErrorKind {
     },
     /// A literal is not of its port's type.
     #[error("bad value for `{port}`: {cause}")]
+    #[non_exhaustive]
     BadLiteral {
         /// The port.
         port: String,
@@ -146,6 +156,7 @@ pub enum ErrorKind {
     NoIncludeRoot,
     /// An include leads out of the root, by its path or through a link.
     #[error("`{}` is outside the include root `{}`", path.display(), root.display())]
+    #[non_exhaustive]
     OutsideRoot {
         /// The file, as it was named.
         path: PathBuf,

@@ -17,6 +17,7 @@ pub(crate) use suggest::nearest;
 
 /// Whether a [`Diagnostic`] fails the load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Severity {
     /// The file is refused.
     Error,
