@@ -167,7 +167,7 @@ fn a_script_that_is_woken_in_the_middle_of_its_stages_drop_is_told_the_same() {
 fn a_call_that_panics_is_told_so_and_leaves_the_tick_only_if_the_stage_passes_panics_on() {
     for passes_on in [false, true] {
         let mut stage = Stage::<()>::new();
-        stage.pass_panics_on(passes_on);
+        stage.set_propagate_panics(passes_on);
         let handle = stage.handle();
         let mut call = pin!(handle.with::<()>(|_, _| panic!("a bug in a script")));
         assert!(call.as_mut().now_or_never().is_none());
