@@ -87,6 +87,33 @@ impl BitSet {
     }
 }
 
+/// A bit for each slot, which is looked up but never searched for.
+#[derive(Debug, Default)]
+pub(crate) struct Marks(Vec<u64>);
+
+impl Marks {
+    /// Makes room for slots below `len`.
+    pub(crate) fn grow(&mut self, len: usize) {
+        self.0.resize(self.0.len().max(len.div_ceil(64)), 0);
+    }
+
+    #[inline]
+    pub(crate) fn insert(&mut self, slot: usize) {
+        self.0[slot / 64] |= 1 << (slot % 64);
+    }
+
+    #[inline]
+    pub(crate) fn remove(&mut self, slot: usize) {
+        self.0[slot / 64] &= !(1 << (slot % 64));
+    }
+
+    /// The marks in the same word as `batch`.
+    #[inline]
+    pub(crate) fn beside(&self, batch: Batch) -> Batch {
+        Batch { bits: self.0[batch.start / 64], ..batch }
+    }
+}
+
 /// The members of one word of a [`BitSet`], to be worked on in a register.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Batch {
@@ -97,11 +124,6 @@ pub(crate) struct Batch {
 
 impl Batch {
     #[inline]
-    pub(crate) fn emptied(self) -> Self {
-        Self { bits: 0, ..self }
-    }
-
-    #[inline]
     pub(crate) fn len(self) -> u32 {
         self.bits.count_ones()
     }
@@ -111,10 +133,21 @@ impl Batch {
         self.start
     }
 
-    /// `member` belongs in this batch's word.
+    /// `member` belongs in this batch's word, as it does for [`remove`](Self::remove).
     #[inline]
-    pub(crate) fn insert(&mut self, member: usize) {
-        self.bits |= 1 << (member % 64);
+    pub(crate) fn contains(self, member: usize) -> bool {
+        self.bits >> (member % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub(crate) fn remove(&mut self, member: usize) {
+        self.bits &= !(1 << (member % 64));
+    }
+
+    /// The members that are not in `other`, of the same word.
+    #[inline]
+    pub(crate) fn without(self, other: Self) -> Self {
+        Self { bits: self.bits & !other.bits, ..self }
     }
 
     #[inline]

@@ -231,15 +231,10 @@ impl AnyPinned {
         self.0.cast()
     }
 
-    /// Has the processor fetch the start of the value, which is about to be used.
+    /// Where the block begins, for a prefetch.
     #[inline]
-    pub(crate) fn prefetch(&self) {
-        #[cfg(target_arch = "x86_64")]
-        for offset in [0, 56] {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            // SAFETY: a prefetch is a hint that reads nothing, and every x86-64 has SSE.
-            unsafe { _mm_prefetch(self.0.as_ptr().wrapping_byte_add(offset).cast(), _MM_HINT_T0) };
-        }
+    pub(crate) fn address(&self) -> *const () {
+        self.0.as_ptr().cast()
     }
 
     pub(crate) fn get<T: 'static>(&self) -> &T {
@@ -260,4 +255,17 @@ impl Drop for AnyPinned {
         // SAFETY: the tag's function is for this block's type (4), and the block is not used again.
         unsafe { (self.tag().drop)(self.0) };
     }
+}
+
+/// Has the processor fetch the start of a value that is about to be used.
+#[inline]
+pub(crate) fn prefetch(address: *const ()) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in [0, 56] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch is a hint that reads nothing, and every x86-64 has SSE.
+        unsafe { _mm_prefetch(address.wrapping_byte_add(offset).cast(), _MM_HINT_T0) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }

@@ -80,13 +80,13 @@ impl Wakers {
     }
 
     #[inline]
-    pub(crate) fn any_woken(&self) -> bool {
-        self.inbox.any.load(Ordering::Acquire)
+    pub(crate) fn alert(&self) -> Alert<'_> {
+        Alert(&self.inbox.any)
     }
 
     /// Reports the slots woken since the last call, in no particular order.
     pub(crate) fn drain(&self, mut report: impl FnMut(usize)) {
-        if !self.any_woken() {
+        if !self.alert().is_raised() {
             return;
         }
         let mut listed = lock(&self.inbox.groups);
@@ -95,6 +95,21 @@ impl Wakers {
             let woken = self.groups[number].woken.swap(0, Ordering::AcqRel);
             ones(woken).for_each(|place| report(number * GROUP + place));
         }
+    }
+}
+
+/// Raised by any wake, until the next [`drain`](Wakers::drain).
+#[derive(Clone, Copy)]
+pub(crate) struct Alert<'a>(&'a AtomicBool);
+
+impl Alert<'_> {
+    #[inline]
+    pub(crate) fn is_raised(self) -> bool {
+        self.0.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn raise(self) {
+        self.0.store(true, Ordering::Release);
     }
 }
 

@@ -8,10 +8,10 @@ use pin_project::{pin_project, pinned_drop};
 use super::in_leaf;
 use crate::Halt;
 use crate::base::time::{FrameStamp, Time};
+use crate::protocol::leaf::flag;
 use crate::protocol::loan::with_current;
 use crate::protocol::notes::Alarm;
 use crate::protocol::scope::Scope;
-use crate::protocol::task::flag;
 
 /// What a wait waits for.
 pub(crate) trait Awaited {
@@ -34,23 +34,36 @@ pub(crate) trait Awaited {
     ) -> Result<Self::Output, Time>;
 }
 
+/// Where a wait stands with its leaf. It is one word, since every leaf's future holds one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    /// Not counted among the leaf's pending waits.
-    Unlisted,
-    Pending,
-    /// Begun after the stop was reported, and so deaf to it.
-    PendingInCleanup,
-}
+struct Listing(u32);
 
-const NO_ALARM: u32 = u32::MAX;
+impl Listing {
+    /// Not counted among the leaf's pending waits.
+    const UNLISTED: Self = Self(0);
+    const PENDING: Self = Self(1);
+    /// Begun after the stop was reported, and so deaf to it.
+    const PENDING_IN_CLEANUP: Self = Self(2);
+    /// The bits above these three hold its place among the leaf's alarms, from 1.
+    const PHASE_BITS: u32 = 2;
+
+    fn without_alarm(self) -> Self {
+        Self(self.0 % (1 << Self::PHASE_BITS))
+    }
+
+    fn with_alarm(self, place: usize) -> Self {
+        Self(self.without_alarm().0 | (place as u32 + 1) << Self::PHASE_BITS)
+    }
+
+    fn alarm(self) -> Option<usize> {
+        ((self.0 >> Self::PHASE_BITS) as usize).checked_sub(1)
+    }
+}
 
 struct Listener {
     /// The wait does not end in this frame.
     held_in: FrameStamp,
-    /// Its place among the leaf's alarms.
-    alarm: u32,
-    phase: Phase,
+    listing: Listing,
 }
 
 #[pin_project(PinnedDrop)]
@@ -64,8 +77,7 @@ pub(crate) struct Listen<T> {
 impl<T> Listen<T> {
     #[inline]
     pub(crate) fn new(awaited: T) -> Self {
-        let listener =
-            Listener { held_in: FrameStamp::default(), alarm: NO_ALARM, phase: Phase::Unlisted };
+        let listener = Listener { held_in: FrameStamp::default(), listing: Listing::UNLISTED };
         Self { awaited, listener }
     }
 }
@@ -110,10 +122,10 @@ impl<T: Awaited> Listen<T> {
         if !IS_CALM && T::IS_STOPPABLE && leaf.has(flag::ASKED) && listener.report_stop(scope) {
             return Poll::Ready(Err(Halt::Stopped));
         }
-        let is_new = listener.phase == Phase::Unlisted;
+        let is_new = listener.listing == Listing::UNLISTED;
         let is_held = if is_new {
             this.awaited.as_mut().begin(scope);
-            let yields = T::YIELDS || !IS_CALM && leaf.has(flag::MUST_YIELD);
+            let yields = T::YIELDS || !IS_CALM && leaf.must_yield();
             if yields {
                 listener.held_in = scope.frame;
             }
@@ -136,12 +148,14 @@ impl<T: Awaited> Listen<T> {
         if is_new {
             leaf.count_wait(1);
             let is_late = !IS_CALM && leaf.has(flag::REPORTED);
-            listener.phase = if is_late { Phase::PendingInCleanup } else { Phase::Pending };
+            listener.listing = if is_late { Listing::PENDING_IN_CLEANUP } else { Listing::PENDING };
         }
-        if IS_CALM || leaf.is_own_waker(task.waker()) {
-            scope.wake_at(wake_at);
-        } else {
+        if !IS_CALM && !leaf.is_own_waker(task.waker()) {
             listener.set_alarm(scope, task.waker(), wake_at);
+        } else if wake_at == Time::NEXT_FRAME {
+            leaf.want_frame();
+        } else {
+            scope.wake_at(wake_at);
         }
         Poll::Pending
     }
@@ -152,7 +166,7 @@ impl<T> PinnedDrop for Listen<T> {
     #[inline]
     fn drop(self: Pin<&mut Self>) {
         let listener = self.project().listener;
-        if listener.phase != Phase::Unlisted {
+        if listener.listing != Listing::UNLISTED {
             listener.abandon();
         }
     }
@@ -162,11 +176,10 @@ impl Listener {
     /// Whether it falls to this wait to report the leaf's stop.
     #[cold]
     fn report_stop(&mut self, scope: &Scope<'_>) -> bool {
-        let reports = match self.phase {
+        let reports = match self.listing.without_alarm() {
             _ if scope.leaf.has(flag::SHIELDED) => false,
-            Phase::Unlisted => !scope.leaf.has(flag::REPORTED),
-            Phase::Pending => true,
-            Phase::PendingInCleanup => false,
+            Listing::UNLISTED => !scope.leaf.has(flag::REPORTED),
+            listing => listing == Listing::PENDING,
         };
         if reports {
             scope.leaf.raise(flag::REPORTED);
@@ -178,11 +191,12 @@ impl Listener {
     /// A calm leaf has no notes, and so no alarm to clear.
     #[inline(always)]
     fn unlist<const IS_CALM: bool>(&mut self, scope: &Scope<'_>) {
-        if std::mem::replace(&mut self.phase, Phase::Unlisted) != Phase::Unlisted {
+        if self.listing != Listing::UNLISTED {
             scope.leaf.count_wait(-1);
-            if !IS_CALM && self.alarm != NO_ALARM {
+            if !IS_CALM {
                 self.clear_alarm(scope);
             }
+            self.listing = Listing::UNLISTED;
         }
     }
 
@@ -190,7 +204,7 @@ impl Listener {
     #[inline(never)]
     fn abandon(&mut self) {
         with_current(|scope| {
-            if let Some(scope) = scope.filter(|scope| scope.leaf.has(flag::POLLING)) {
+            if let Some(scope) = scope.filter(|scope| scope.leaf.is_polling()) {
                 self.unlist::<false>(scope);
             }
         });
@@ -200,12 +214,14 @@ impl Listener {
     fn set_alarm(&mut self, scope: &Scope<'_>, waker: &Waker, at: Time) {
         self.clear_alarm(scope);
         let alarm = Alarm { at, set_in: scope.frame, waker: Some(waker.clone()) };
-        self.alarm = scope.leaf.notes(|notes| notes.alarms.insert(alarm)) as u32;
+        self.listing =
+            self.listing.with_alarm(scope.leaf.notes(|notes| notes.alarms.insert(alarm)));
     }
 
-    #[cold]
     fn clear_alarm(&mut self, scope: &Scope<'_>) {
-        let place = std::mem::replace(&mut self.alarm, NO_ALARM);
-        scope.leaf.notes(|notes| notes.alarms.try_remove(place as usize));
+        if let Some(place) = self.listing.alarm() {
+            scope.leaf.notes(|notes| notes.alarms.try_remove(place));
+            self.listing = self.listing.without_alarm();
+        }
     }
 }

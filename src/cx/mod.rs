@@ -18,7 +18,6 @@ pub use self::ticket::{Ticket, TooLate};
 use crate::protocol::Types;
 use crate::protocol::loan::with_current;
 use crate::protocol::scope::Scope;
-use crate::protocol::task::flag;
 use crate::{AgentId, TreeError};
 
 /// A leaf's key to its agent, the world, the clock and its own stop.
@@ -155,7 +154,7 @@ pub(crate) fn in_leaf<T>(work: impl FnOnce(&Scope<'_>) -> T) -> T {
     in_tree(
         #[inline(always)]
         |scope| {
-            if !scope.leaf.has(flag::POLLING) {
+            if !scope.leaf.is_polling() {
                 outside_a_leaf();
             }
             work(scope)

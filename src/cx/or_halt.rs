@@ -5,7 +5,6 @@ use std::error::Error;
 use crate::Halt;
 use crate::protocol::fault::Cause;
 use crate::protocol::loan::with_current;
-use crate::protocol::task::flag;
 
 type BoxError = Box<dyn Error + Send + Sync>;
 
@@ -74,7 +73,7 @@ pub(crate) fn raise(error: impl Into<BoxError>) -> Halt {
     let cause = Cause::given(error);
     with_current(|scope| {
         scope.map_or(Halt::Error, |scope| {
-            scope.leaf.raise(flag::HAS_CAUSE);
+            scope.leaf.note_cause();
             scope.state_cause(scope.node.get(), cause)
         })
     })

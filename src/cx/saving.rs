@@ -15,8 +15,8 @@ use super::{Cx, in_leaf, in_tree};
 use crate::base::Name;
 use crate::base::codec::{Codec, CodecError, Stored};
 use crate::protocol::extras::Memory;
+use crate::protocol::leaf::flag;
 use crate::protocol::notes::{Line, NamedWait, Port};
-use crate::protocol::task::flag;
 use crate::{AgentId, Halt, Outcome};
 
 /// # Surviving a restore

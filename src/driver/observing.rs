@@ -39,12 +39,12 @@ impl Mind {
         let mut before = Leaves::new();
         if hooks != 0 {
             let is_running = self.begin_trail();
-            if is_running && self.stop == Some(Stop::Suspend) {
+            if is_running && self.stop() == Some(Stop::Suspend) {
                 self.announce(id, tick, NodeId::ROOT, EventKind::Suspended, true);
             }
             before = self.reported_leaves();
         }
-        let is_silent = self.duties.as_ref().is_some_and(|duties| !duties.silent.is_empty());
+        let is_silent = self.existing_duties().is_some_and(|duties| !duties.silent.is_empty());
 
         tick.observers.wants_pause.set(false);
         let advanced = self.turn(loan, occasion, hooks);
@@ -61,7 +61,7 @@ impl Mind {
     }
 
     pub(super) fn scrutiny(&self) -> Scrutiny {
-        self.duties.as_ref().map(|duties| duties.scrutiny).unwrap_or_default()
+        self.existing_duties().map(|duties| duties.scrutiny).unwrap_or_default()
     }
 
     /// Once nobody is looking, forgets what was reported and returns to the fast path.
@@ -71,14 +71,14 @@ impl Mind {
         {
             extras.ledger.borrow_mut().trail = None;
         }
-        if self.duties.as_deref().is_some_and(Duties::is_empty) {
-            self.duties = None;
+        if self.existing_duties().is_some_and(Duties::is_empty) {
+            self.set_duties(None);
         }
     }
 
     /// Reports a pause that has begun or ended since the last call.
     pub(super) fn report_pause(&mut self, id: AgentId, tick: &Tick, silent: bool) {
-        let Some(duties) = &mut self.duties else { return };
+        let Some(duties) = self.existing_duties_mut() else { return };
         let is_paused = duties.clock.is_paused();
         if mem::replace(&mut duties.scrutiny.was_paused, is_paused) != is_paused {
             let kind = if is_paused { EventKind::Suspended } else { EventKind::Resumed };
@@ -112,7 +112,7 @@ impl Mind {
     fn reported_leaves(&self) -> Leaves {
         let ledger = self.extras().ledger.borrow();
         let nodes = ledger.trail.iter().flat_map(|trail| trail.iter()).map(|(node, ())| node);
-        nodes.filter(|&node| self.tree.outline.node(node).role == Role::Leaf).collect()
+        nodes.filter(|&node| self.tree().outline.node(node).role == Role::Leaf).collect()
     }
 
     /// Each new leaf takes the place of one that has gone, in order.
@@ -120,13 +120,13 @@ impl Mind {
         let after = self.reported_leaves();
         let mut gone = before.iter().filter(|leaf| after.binary_search(leaf).is_err());
         for &leaf in after.iter().filter(|leaf| before.binary_search(leaf).is_err()) {
-            let from = gone.next().map(|&from| NodeRef::new(&self.tree.outline, from));
+            let from = gone.next().map(|&from| NodeRef::new(&self.tree().outline, from));
             self.announce(id, tick, leaf, EventKind::LeafChanged { from }, silent);
         }
     }
 
     fn pause_if_wanted(&mut self, Occasion { id, tick, is_frame, .. }: Occasion<'_>) {
-        let stepping = self.duties.as_mut().filter(|_| is_frame);
+        let stepping = self.existing_duties_mut().filter(|_| is_frame);
         let has_stepped = stepping.is_some_and(|it| mem::take(&mut it.scrutiny.is_stepping));
         if (has_stepped || tick.observers.wants_pause.get()) && !self.is_leaving() {
             self.duties().clock.pause(tick.now);
@@ -138,7 +138,7 @@ impl Mind {
         if self.observer_hooks(tick) == 0 {
             return;
         }
-        let (time, node) = (self.now(tick).into(), NodeRef::new(&self.tree.outline, node));
+        let (time, node) = (self.now(tick).into(), NodeRef::new(&self.tree().outline, node));
         let event = Event { agent, frame: tick.frame, time, node, kind, silent };
         let is_traced = self.scrutiny().is_traced;
         // No poll is under way for a panic to end, and the driver's books must stay whole. The
@@ -148,6 +148,6 @@ impl Mind {
 
     /// The agent's own clock.
     pub(super) fn now(&self, tick: &Tick) -> Time {
-        self.duties.as_ref().map_or(tick.now, |duties| duties.clock.read(tick.now))
+        self.existing_duties().map_or(tick.now, |duties| duties.clock.read(tick.now))
     }
 }

@@ -303,7 +303,7 @@ impl<A: 'static, W: 'static> PinnedDrop for Run<A, W> {
 
 impl<A, W> fmt::Debug for Run<A, W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tree = &self.mind.tree.outline.name;
+        let tree = &self.mind.tree().outline.name;
         f.debug_struct("Run").field("tree", tree).finish_non_exhaustive()
     }
 }

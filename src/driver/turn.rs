@@ -8,7 +8,8 @@ use std::task::{Poll, Waker};
 
 use super::duties::Duties;
 use super::exit::{End, Ending};
-use super::mind::{Mind, start_at_node};
+use super::instructions::start_at_node;
+use super::mind::{Mind, Parts, Polled, Seat};
 use crate::base::time::{Nanos, Time};
 use crate::protocol::erased::ErasedRun;
 use crate::protocol::fault::Cause;
@@ -38,24 +39,23 @@ pub(super) enum Advanced {
 
 type Panic = Box<dyn Any + Send>;
 
-/// Polls the tree of an agent that [is plain](Mind::is_plain). Gives the time to sleep until, or
-/// else fills in `end`. The turn's scope has been entered.
+/// Polls an agent by the fast path, in a scope that has been entered. If it ends, `end` says how.
 #[inline(always)]
 pub(super) fn advance_plainly(
-    run: &mut ErasedRun,
+    seat: &mut Seat<'_>,
     turn: Turn<'_>,
+    may_coast: bool,
     end: &mut Option<End>,
-) -> Option<Time> {
+) -> Polled {
     let ended = match catch_unwind(AssertUnwindSafe(
         #[inline(always)]
-        || turn.tree.poll(run, turn),
+        || seat.poll(turn, may_coast),
     )) {
-        Ok(Poll::Pending) => return Some(turn.replace_wake_time(Time::NEVER)),
-        Ok(Poll::Ready(outcome)) => Ok(outcome),
+        Ok(Polled::Ended(outcome)) => Ok(outcome),
+        Ok(polled) => return polled,
         Err(panic) => Err(panic),
     };
-    close_plainly(run, &turn, ended, end);
-    None
+    Polled::Ended(close_plainly(seat.run(), &turn, ended, end))
 }
 
 #[cold]
@@ -65,19 +65,12 @@ fn close_plainly(
     scope: &Scope<'_>,
     ended: Result<Outcome, Panic>,
     end: &mut Option<End>,
-) {
-    *end = Some(close(run, scope, ended.map(|outcome| End::new(Ending::Finished, outcome))));
+) -> Outcome {
+    let closed = close(run, scope, ended.map(|outcome| End::new(Ending::Finished, outcome)));
+    end.insert(closed).outcome
 }
 
 impl Mind {
-    /// Whether the agent has no instructions, so that [`advance_plainly`] will do.
-    #[inline(always)]
-    pub(super) fn is_plain(&self) -> bool {
-        self.stop.is_none()
-            && self.duties.is_none()
-            && self.extras.get().is_none_or(|extras| !extras.wants_nudge())
-    }
-
     #[inline(never)]
     pub(super) fn advance<A: 'static, W: 'static>(
         &mut self,
@@ -86,13 +79,13 @@ impl Mind {
         host: &dyn Host<A, W>,
         occasion: Occasion<'_>,
     ) -> Advanced {
-        if let Some(mapping) = self.duties.as_mut().and_then(|duties| duties.reload.take())
+        if let Some(mapping) = self.existing_duties_mut().and_then(|duties| duties.reload.take())
             && let Some(mut old) = self.reload(&mapping, occasion.tick.now)
         {
-            old.stop = Some(Stop::Suspend);
+            old.set_stop(Some(Stop::Suspend));
             match old.take_turn(Loan::new(agent, world, &host), occasion) {
                 Advanced::Ended(end) if end.ending == Ending::Panicked => {
-                    self.run = None;
+                    *self.parts().run = None;
                     return Advanced::Ended(end);
                 }
                 _ => {}
@@ -116,11 +109,12 @@ impl Mind {
     pub(super) fn turn(&mut self, loan: Loan<'_>, occasion: Occasion<'_>, hooks: u8) -> Advanced {
         let Occasion { id, tick, waker, .. } = occasion;
         let hooks = hooks | self.take_nudge();
-        let Self { tree, run, extras, duties, stop } = self;
+        let Parts { tree, run, extras, mut duties, stop } = self.parts();
+        let tree = &*tree;
         let mut scope = Scope::new(loan, tick, tree, id, extras);
         scope.hooks.set(hooks);
         let (mut within, mut silent, mut rests) = (None, Vec::new(), None);
-        if let Some(duties) = duties {
+        if let Some(duties) = &mut duties {
             (within, silent) = (duties.within.take(), mem::take(&mut duties.silent));
             scope.now = duties.clock.read(tick.now);
             rests = keep_pace(duties, &mut scope, stop.is_some());
@@ -140,7 +134,7 @@ impl Mind {
                     Poll::Pending
                 }
                 (None, None) => {
-                    tree.poll(run, turn).map(|outcome| End::new(Ending::Finished, outcome))
+                    tree.root.poll_run(run, turn).map(|outcome| End::new(Ending::Finished, outcome))
                 }
             }
         });
@@ -254,7 +248,7 @@ fn close(run: &mut ErasedRun, scope: &Scope<'_>, end: Result<End, Panic>) -> End
     let culprit = scope.node.get();
     let outcome: Outcome = end.as_ref().map_or(Err(Halt::Error), |end| end.outcome);
     // A leaf that panicked never put its state away.
-    scope.leaf.take_state();
+    scope.leaf.abandon();
     let dropped = guarded(scope, || *run = None);
     // Apart, so that it is done even if a destructor has panicked.
     let reported = guarded(scope, || {

@@ -7,8 +7,8 @@ use super::kit::*;
 use crate::protocol::erased::{Erased, ErasedRun};
 use crate::protocol::label::Label;
 use crate::protocol::saved::{Loader, Saver};
-use crate::protocol::scope::{Scope, Turn};
-use crate::protocol::{Interrupt, Tests};
+use crate::protocol::scope::Turn;
+use crate::protocol::{Interrupt, Opened, Tests};
 use crate::{BuildError, Tree};
 
 /// A node, with all below it, for agents of type `A` in a world of type `W`.
@@ -119,13 +119,13 @@ impl<A: 'static, W: 'static> Protocol for Boxed<A, W> {
     }
 
     #[inline]
-    fn poll(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> Poll<Outcome> {
-        self.0.poll(run, turn)
+    fn open(&self, turn: Turn<'_>) -> Opened<ErasedRun> {
+        self.0.open(turn)
     }
 
     #[inline]
-    fn coast(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> bool {
-        self.0.coast(run, turn)
+    fn poll(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> Poll<Outcome> {
+        self.0.poll(run, turn)
     }
 
     fn interrupt(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>, why: Interrupt) -> Poll<()> {

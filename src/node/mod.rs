@@ -56,10 +56,12 @@ pub(crate) mod kit {
     pub(crate) use super::{Behavior, Children, Decorate, Node};
     pub(crate) use crate::base::Name;
     pub(crate) use crate::base::time::{Deadline, Nanos, Time};
-    pub(crate) use crate::protocol::active::{Active, Probe};
+    pub(crate) use crate::protocol::active::{Active, Opening, Probe};
     pub(crate) use crate::protocol::binder::{Binder, BuildProblem};
     pub(crate) use crate::protocol::children::{List, Slots};
+    pub(crate) use crate::protocol::coast::Coasting;
     pub(crate) use crate::protocol::rule::{Rule, shape, stopped};
+    pub(crate) use crate::protocol::scope::Scope;
     pub(crate) use crate::protocol::stop::{Request, StopCause};
     pub(crate) use crate::protocol::{Fits, Protocol, Types, fits_any};
     pub(crate) use crate::{Halt, Outcome};

@@ -95,12 +95,6 @@ impl<'a, S: Slots> Active<'a, S> {
         slots.poll_from(self.children, index, self.turn, go_on)
     }
 
-    /// Has the running child coast, where children take turns.
-    #[inline(always)]
-    pub(crate) fn coast(&mut self) -> bool {
-        self.slots.as_mut().coast(self.children, self.turn)
-    }
-
     /// A copy to hand to a function that is not inlined, so that the original can stay in
     /// registers.
     #[inline(always)]
@@ -174,6 +168,23 @@ impl<'a, S: Slots> Deref for Active<'a, S> {
     #[inline]
     fn deref(&self) -> &Scope<'a> {
         self.turn.scope
+    }
+}
+
+/// A node that is being [opened](super::Protocol::open).
+pub(crate) struct Opening<'a, S: Slots> {
+    pub(crate) id: NodeId,
+    pub(super) children: &'a S::Children,
+    pub(super) slots: &'a mut S,
+    pub(crate) turn: Turn<'a>,
+}
+
+impl<S: Slots> Opening<'_, S> {
+    /// Opens the children in order, for as long as each ends and `go_on` says so. Returns the
+    /// result of the last one.
+    #[inline(always)]
+    pub(crate) fn children(self, go_on: impl FnMut(Outcome) -> bool) -> Poll<Outcome> {
+        self.slots.open(self.children, self.turn, go_on)
     }
 }
 

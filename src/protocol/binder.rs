@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::coast::{Coaster, Coasters};
 use super::definition::Definition;
 use super::erased::Erased;
 use super::label::{Label, NodeId};
@@ -84,7 +85,7 @@ pub(crate) struct Binder {
     open: Vec<(NodeId, usize)>,
     /// Guards that are looking for a composite, in tree order.
     watchers: Vec<Watcher>,
-    has_watchers: bool,
+    coasters: Coasters,
     /// The keys read so far, and the number of nodes that depend on nothing else.
     keys: Vec<Name>,
     pure_nodes: usize,
@@ -105,7 +106,7 @@ impl Binder {
             }
             None => {
                 let outline = Arc::new(outline);
-                Ok(Definition { root, outline, has_watchers: binder.has_watchers })
+                Ok(Definition { root, outline, coasters: binder.coasters })
             }
         }
     }
@@ -177,7 +178,6 @@ impl Binder {
 
     /// Has the nearest composite above watch a guard's test while other branches run.
     pub(crate) fn watch(&mut self, test: Arc<Test>, restarts: bool) {
-        self.has_watchers = true;
         // An outer guard is bound after the inner ones, but comes before them in tree order.
         let at = self.watchers.partition_point(|w| w.guard() < test.guard);
         self.watchers.insert(at, Watcher::new(test, restarts));
@@ -186,6 +186,11 @@ impl Binder {
     /// Takes the guards of this composite's branches.
     pub(crate) fn adopt_watchers(&mut self) -> Vec<Watcher> {
         self.split_watchers(self.current())
+    }
+
+    /// Lets the leaf being bound be [polled directly](super::coast).
+    pub(crate) fn enlist(&mut self, leaf: &(impl Coaster + Clone)) {
+        self.coasters.enlist(self.current(), leaf.clone());
     }
 
     fn split_watchers(&mut self, from: NodeId) -> Vec<Watcher> {

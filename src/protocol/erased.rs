@@ -1,7 +1,6 @@
 //! A node with its type forgotten.
 
-use std::mem;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::task::Poll;
 
 use super::binder::{Binder, BuildProblem, MAX_DEPTH};
@@ -9,7 +8,7 @@ use super::label::Label;
 use super::outline::Role;
 use super::saved::{Loader, Saver};
 use super::scope::{Scope, Turn};
-use super::{Interrupt, Protocol, Tests};
+use super::{Interrupt, Opened, Protocol, Tests};
 use crate::base::recycled::AnyPinned;
 use crate::{Halt, Outcome};
 
@@ -30,6 +29,13 @@ impl Erased {
 
     #[inline]
     pub(crate) fn poll_run(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
+        let run = match run {
+            Some(run) => run,
+            None => match self.0.open(turn) {
+                Opened::Ended(outcome) => return Poll::Ready(outcome),
+                Opened::Unfinished(begun) => run.insert(begun),
+            },
+        };
         self.0.poll(run, turn)
     }
 }
@@ -56,13 +62,13 @@ impl Protocol for Erased {
     }
 
     #[inline]
-    fn poll(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> Poll<Outcome> {
-        self.0.poll(run.get_mut(), turn)
+    fn open(&self, turn: Turn<'_>) -> Opened<ErasedRun> {
+        self.0.open(turn).map(Some)
     }
 
-    #[inline(always)]
-    fn coast(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> bool {
-        run.get_mut().as_mut().is_some_and(|run| self.0.coast(run, turn))
+    #[inline]
+    fn poll(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> Poll<Outcome> {
+        self.poll_run(run.get_mut(), turn)
     }
 
     fn interrupt(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>, why: Interrupt) -> Poll<()> {
@@ -98,8 +104,8 @@ trait Dynamic: Send + Sync {
     fn label(&self) -> &Label;
     fn label_mut(&mut self) -> &mut Label;
     fn bind(&mut self, binder: &mut Binder);
-    fn poll(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome>;
-    fn coast(&self, run: &mut AnyPinned, turn: Turn<'_>) -> bool;
+    fn open(&self, turn: Turn<'_>) -> Opened<AnyPinned>;
+    fn poll(&self, run: &mut AnyPinned, turn: Turn<'_>) -> Poll<Outcome>;
     fn interrupt(&self, run: &mut AnyPinned, turn: Turn<'_>, why: Interrupt) -> Poll<()>;
     fn probe(&self, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
     fn save(&self, run: &AnyPinned, saver: &mut Saver<'_>);
@@ -123,21 +129,12 @@ impl<N: Protocol> Dynamic for N {
         Protocol::bind(self, binder);
     }
 
-    fn poll(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
-        // A node without state needs no block unless it waits, which instant leaves never do.
-        if mem::size_of::<N::Run>() == 0 {
-            let polled = Protocol::poll(self, pin!(N::Run::default()), turn);
-            if polled.is_pending() && run.is_none() {
-                *run = Some(AnyPinned::new(N::Run::default()));
-            }
-            return polled;
-        }
-        let run = run.get_or_insert_with(|| AnyPinned::new(N::Run::default()));
-        Protocol::poll(self, run.get_mut(), turn)
+    fn open(&self, turn: Turn<'_>) -> Opened<AnyPinned> {
+        Protocol::open(self, turn).map(AnyPinned::new)
     }
 
-    fn coast(&self, run: &mut AnyPinned, turn: Turn<'_>) -> bool {
-        Protocol::coast(self, run.get_mut(), turn)
+    fn poll(&self, run: &mut AnyPinned, turn: Turn<'_>) -> Poll<Outcome> {
+        Protocol::poll(self, run.get_mut(), turn)
     }
 
     fn interrupt(&self, run: &mut AnyPinned, turn: Turn<'_>, why: Interrupt) -> Poll<()> {
@@ -178,12 +175,12 @@ impl Protocol for TooDeep {
         binder.close(&mut self.0);
     }
 
-    fn poll(&self, _: Pin<&mut ()>, _: Turn<'_>) -> Poll<Outcome> {
-        Poll::Ready(Err(Halt::Error))
+    fn open(&self, _: Turn<'_>) -> Opened<()> {
+        Opened::Unfinished(())
     }
 
-    fn coast(&self, _: Pin<&mut ()>, _: Turn<'_>) -> bool {
-        false
+    fn poll(&self, _: Pin<&mut ()>, _: Turn<'_>) -> Poll<Outcome> {
+        Poll::Ready(Err(Halt::Error))
     }
 
     fn interrupt(&self, _: Pin<&mut ()>, _: Turn<'_>, _: Interrupt) -> Poll<()> {

@@ -12,6 +12,7 @@ pub(crate) mod active;
 pub(crate) mod binder;
 pub(crate) mod children;
 pub(crate) mod clock;
+pub(crate) mod coast;
 pub(crate) mod definition;
 pub(crate) mod erased;
 pub(crate) mod extras;
@@ -20,6 +21,7 @@ mod focus;
 pub(crate) mod host;
 pub(crate) mod identity;
 pub(crate) mod label;
+pub(crate) mod leaf;
 pub(crate) mod loan;
 pub(crate) mod node;
 pub(crate) mod node_map;
@@ -67,14 +69,12 @@ pub(crate) trait Protocol: Clone + Send + Sync + 'static {
     /// Takes the node's place in a tree, and reports what is wrong with it.
     fn bind(&mut self, binder: &mut Binder);
 
+    /// Runs the instant leaves that the node begins with, before there is any state to keep. If
+    /// that does not end it, its state is put in place and `poll` follows at once.
+    fn open(&self, turn: Turn<'_>) -> Opened<Self::Run>;
+
     /// Begins or carries on. A second poll in one frame does no second step.
     fn poll(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> Poll<Outcome>;
-
-    /// A shortcut for the commonest poll, in which a leaf carries on and no node above it has
-    /// anything to decide. Returns whether that was all; if not, `poll` must follow at once.
-    ///
-    /// It is never needed, and never used while the scope is hooked or in a tree that has watchers.
-    fn coast(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> bool;
 
     /// Takes the place of `poll` from a stop request until the node has ended. No outcome comes
     /// back, so a stopped node cannot steer the one that asked.
@@ -93,6 +93,22 @@ pub(crate) trait Protocol: Clone + Send + Sync + 'static {
     /// Forgets the node's type, unless that has been done.
     fn erase(self) -> Erased {
         Erased::new(self)
+    }
+}
+
+/// How far [`Protocol::open`] got.
+pub(crate) enum Opened<Run> {
+    Ended(Outcome),
+    Unfinished(Run),
+}
+
+impl<Run> Opened<Run> {
+    #[inline(always)]
+    pub(crate) fn map<T>(self, map: impl FnOnce(Run) -> T) -> Opened<T> {
+        match self {
+            Self::Ended(outcome) => Opened::Ended(outcome),
+            Self::Unfinished(run) => Opened::Unfinished(map(run)),
+        }
     }
 }
 

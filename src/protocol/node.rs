@@ -6,16 +6,15 @@ use std::task::Poll;
 
 use pin_project::pin_project;
 
-use super::active::{Active, Probe};
+use super::active::{Active, Opening, Probe};
 use super::binder::Binder;
 use super::children::{List, Slots};
 use super::label::{Label, NodeId};
-use super::outline::Role;
 use super::rule::{Rule, Shape};
 use super::saved::{Loader, Saver};
 use super::scope::{Scope, Turn};
 use super::stop::{Order, Request, Target};
-use super::{Fits, Interrupt, Protocol, Tests};
+use super::{Fits, Interrupt, Opened, Protocol, Tests};
 use crate::base::Name;
 use crate::base::time::Nanos;
 use crate::{Halt, Outcome};
@@ -84,11 +83,6 @@ type SlotsOf<R, C> = <<R as Rule>::Shape as Shape>::Slots<C>;
 type RunOf<R, C> = NodeRun<<R as Rule>::State, SlotsOf<R, C>>;
 
 impl<R: Rule, C: List> Node<R, C> {
-    /// A leaf that ends while it coasts leaves its outcome in the scope. Nothing above it has
-    /// changed, so it is the first leaf that the following poll reaches.
-    const COASTS_BY_POLLING: bool =
-        matches!(R::Shape::ROLE, Role::Leaf) && size_of::<R::State>() > 0;
-
     #[inline(always)]
     fn activate<'a>(
         &'a self,
@@ -98,6 +92,15 @@ impl<R: Rule, C: List> Node<R, C> {
         let run = run.project();
         let active = Active::new(&self.label, &self.children, run.slots, turn);
         (run.state, active)
+    }
+
+    /// The node has ended by itself. Returns what its parent is told.
+    #[inline(always)]
+    fn conclude(&self, outcome: Outcome, turn: Turn<'_>, hooked: bool) -> Outcome {
+        match outcome {
+            Ok(()) | Err(Halt::Failed | Halt::Skipped) if !hooked => outcome,
+            _ => turn.ended(self.label.span, outcome),
+        }
     }
 
     /// Carries out an order given by hand, if this node has one. `outer` is a request from above.
@@ -162,6 +165,20 @@ impl<R: Rule, C: List> Protocol for Node<R, C> {
         binder.close(&mut self.label);
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn open(&self, turn: Turn<'_>) -> Opened<Self::Run> {
+        let mut run = RunOf::<R, C>::default();
+        if turn.is_hooked() {
+            return Opened::Unfinished(run);
+        }
+        let node =
+            Opening { id: self.label.id(), children: &self.children, slots: &mut run.slots, turn };
+        match self.rule.open(&mut run.state, node) {
+            Poll::Pending => Opened::Unfinished(run),
+            Poll::Ready(outcome) => Opened::Ended(self.conclude(outcome, turn, false)),
+        }
+    }
+
     #[inline]
     fn poll(&self, mut run: Pin<&mut Self::Run>, turn: Turn<'_>) -> Poll<Outcome> {
         let hooked = turn.is_hooked();
@@ -172,25 +189,11 @@ impl<R: Rule, C: List> Protocol for Node<R, C> {
             return ordered;
         }
         let (state, mut active) = self.activate(run, turn);
-        let polled = match Self::COASTS_BY_POLLING.then(|| turn.coasted.take()).flatten() {
-            Some(outcome) => Poll::Ready(outcome),
-            None => self.rule.poll(state, &mut active),
+        let Poll::Ready(outcome) = self.rule.poll(state, &mut active) else {
+            turn.coast.note(self.rule.coasting(&turn));
+            return Poll::Pending;
         };
-        match polled {
-            Poll::Pending => Poll::Pending,
-            plain @ Poll::Ready(Ok(()) | Err(Halt::Failed | Halt::Skipped)) if !hooked => plain,
-            Poll::Ready(outcome) => Poll::Ready(turn.ended(self.label.span, outcome)),
-        }
-    }
-
-    #[inline(always)]
-    fn coast(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> bool {
-        let (state, mut active) = self.activate(run, turn);
-        if !Self::COASTS_BY_POLLING {
-            return self.rule.coast(state, &mut active);
-        }
-        let polled = self.rule.poll(state, &mut active);
-        polled.map(|outcome| turn.coasted.set(Some(outcome))).is_pending()
+        Poll::Ready(self.conclude(outcome, turn, hooked))
     }
 
     fn interrupt(&self, mut run: Pin<&mut Self::Run>, turn: Turn<'_>, why: Interrupt) -> Poll<()> {

@@ -51,7 +51,10 @@ impl Pace {
     /// Whether to look now. If so, the look counts as taken.
     #[inline]
     pub(crate) fn take_look(&self, ticker: &mut Ticker, turn: Turn<'_>) -> bool {
-        let is_due = ticker.frame != turn.frame && self.wants_look(ticker, turn);
+        // While the tree catches up, a change is the leaf's own, made after the look would have been.
+        let is_due = ticker.frame != turn.frame
+            && !turn.coast.is_catching_up()
+            && self.wants_look(ticker, turn);
         if is_due {
             self.note_look(ticker, turn);
         }

@@ -6,10 +6,12 @@ use std::task::Poll;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::active::{Active, Probe};
+use super::active::{Active, Opening, Probe};
 use super::binder::Binder;
 use super::children::{List, Slots};
+use super::coast::Coasting;
 use super::outline::Role;
+use super::scope::Scope;
 use super::stop::Request;
 use crate::base::codec::CodecError;
 use crate::base::time::Time;
@@ -31,6 +33,13 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
     /// Checks the parameters. The node's `children` have been bound.
     fn bind(&mut self, _binder: &mut Binder, _children: usize) {}
 
+    /// See [`Protocol::open`](super::Protocol::open). It must do just what `poll` would begin by
+    /// doing, and is `Pending` where it leaves off.
+    #[inline(always)]
+    fn open(&self, _state: &mut Self::State, _node: Opening<'_, impl Slots>) -> Poll<Outcome> {
+        Poll::Pending
+    }
+
     /// Never called once the node has been asked to stop.
     fn poll(
         &self,
@@ -38,11 +47,10 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
         node: &mut Active<'_, impl Slots>,
     ) -> Poll<Outcome>;
 
-    /// See [`Protocol::coast`](super::Protocol::coast). A rule that would only poll its running
-    /// child can answer with [`Active::coast`]. Leaves coast without being asked.
+    /// Whether a leaf may [coast](super::coast) while this node is pending.
     #[inline(always)]
-    fn coast(&self, _state: Pin<&mut Self::State>, _node: &mut Active<'_, impl Slots>) -> bool {
-        false
+    fn coasting(&self, _scope: &Scope<'_>) -> Coasting {
+        Coasting::Barred
     }
 
     /// Winds down. The outcome is for the node's event alone.

@@ -7,18 +7,19 @@ use std::task::Waker;
 
 use tokio::sync::watch;
 
+use super::coast::{CoastCells, Shortcut};
 use super::definition::Definition;
 use super::extras::{Extras, Ledger};
 use super::label::NodeId;
+use super::leaf::LeafCells;
 use super::loan::Loan;
 use super::observers::Observers;
 use super::outline::NodeRef;
 use super::stop::Request;
-use super::task::LeafCells;
 use crate::base::id::Birth;
 use crate::base::random::{draw, unit};
 use crate::base::time::{FrameStamp, Nanos, Time};
-use crate::{AgentId, Board, Outcome};
+use crate::{AgentId, Board};
 
 /// What is the same for all agents that are polled together.
 pub(crate) struct Tick {
@@ -93,8 +94,7 @@ pub(crate) struct Scope<'a> {
     /// Set while state is changed silently, as when it is dropped to live on elsewhere.
     pub(crate) is_silent: Cell<bool>,
     pub(crate) leaf: LeafCells,
-    /// The outcome of a leaf that has just ended while it coasted.
-    pub(crate) coasted: Cell<Option<Outcome>>,
+    pub(crate) coast: CoastCells,
     /// The last node to run user code.
     pub(crate) node: Cell<NodeId>,
     /// The request that the present work winds down for.
@@ -125,7 +125,7 @@ impl<'a> Scope<'a> {
             hooks: Cell::new(0),
             is_silent: Cell::new(false),
             leaf: LeafCells::default(),
-            coasted: Cell::new(None),
+            coast: CoastCells::default(),
             node: Cell::new(NodeId::ROOT),
             request: Cell::new(None),
             grace: Cell::new(None),
@@ -142,8 +142,6 @@ impl<'a> Scope<'a> {
         extras: &'a OnceCell<Box<Extras>>,
     ) {
         (self.agent, self.tree, self.extras) = (agent, tree, extras);
-        self.hooks.set(0);
-        self.node.set(NodeId::ROOT);
     }
 
     /// Runs user code on agent and world, with `node` to blame for a panic.
@@ -154,6 +152,15 @@ impl<'a> Scope<'a> {
         work: impl FnOnce(&mut A, &mut W) -> T,
     ) -> T {
         self.node.set(node);
+        self.lend(work)
+    }
+
+    /// Like [`lend_to`](Self::lend_to), for the node that the scope names already.
+    #[inline(always)]
+    pub(crate) fn lend<A: 'static, W: 'static, T>(
+        &self,
+        work: impl FnOnce(&mut A, &mut W) -> T,
+    ) -> T {
         let lent = self.loan.lend(work);
         lent.unwrap_or_else(|refusal| refusal.panic::<A, W>())
     }
@@ -169,9 +176,28 @@ impl<'a> Scope<'a> {
         self.wake_at.set(Time::NEXT_FRAME);
     }
 
+    #[inline(always)]
+    pub(crate) fn has_wake_time(&self) -> bool {
+        self.wake_at.get() != Time::NEVER
+    }
+
+    /// Returns the earliest time that was asked for. No leaf coasts after this poll.
     #[inline]
     pub(crate) fn replace_wake_time(&self, time: Time) -> Time {
-        self.wake_at.replace(time)
+        let asked = self.wake_at.replace(time);
+        if self.coast.decline() { Time::NEXT_FRAME } else { asked }
+    }
+
+    /// Ends a poll that left the tree pending. Returns when to poll it again, and a leaf to poll on
+    /// each frame until then.
+    #[inline(always)]
+    pub(crate) fn take_plan(&self) -> (Time, Option<Shortcut>) {
+        self.hooks.set(0);
+        let is_busy = self.wake_at.get() == Time::NEXT_FRAME;
+        match if is_busy { None } else { self.coast.accept() } {
+            Some(shortcut) => (self.wake_at.replace(Time::NEVER), Some(shortcut)),
+            None => (self.replace_wake_time(Time::NEVER), None),
+        }
     }
 
     /// Whether `deadline` has come. If not, asks to be woken for it.

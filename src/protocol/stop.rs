@@ -4,6 +4,7 @@ use std::task::Poll;
 
 use serde::{Deserialize, Serialize};
 
+use super::coast::Coasting;
 use super::label::{NodeId, Span};
 use super::node_map::NodeMap;
 use super::outline::NodeRef;
@@ -212,6 +213,7 @@ impl Scope<'_> {
     fn conclude(&self, target: Target, stopping: Stopping, ended: bool) -> Poll<bool> {
         if !ended && !self.has_reached(stopping.deadline) {
             self.ledger(|ledger| ledger.stops.set(target, Some(stopping)));
+            self.coast.note(Coasting::Barred);
             return Poll::Pending;
         }
         self.in_ledger(|ledger| {

@@ -41,10 +41,10 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
     ) -> Result<Snapshot, SnapshotError> {
         let (mut unvisited, mut chosen): (Vec<_>, BTreeSet<_>) =
             (ids.into_iter().collect(), BTreeSet::new());
-        let stays = |id| self.get(id).is_ok_and(|agent| agent.mind.stop != Some(Stop::Suspend));
+        let stays = |id| self.get(id).is_ok_and(|agent| agent.mind.stop() != Some(Stop::Suspend));
         while let Some(id) = unvisited.pop() {
             let mind = &self.get(id)?.mind;
-            if mind.stop == Some(Stop::Suspend) {
+            if mind.stop() == Some(Stop::Suspend) {
                 return Err(SnapshotError::Suspending(id));
             }
             if chosen.insert(id.index()) {
@@ -69,7 +69,7 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
             Writer { slots: Slots::with_room(indices.size_hint().0), ..Writer::default() };
         for index in indices {
             let slot = &self.slots[index];
-            match &slot.agent {
+            match slot.agent() {
                 Some(agent) => writer.agent(
                     slot.id(index),
                     &agent.data,
@@ -96,7 +96,7 @@ pub(in crate::driver) fn capture_run<A: Serialize>(
 /// Appends the running nodes, as [`AgentRecord::nodes`] holds them.
 pub(super) fn save_nodes(mind: &Mind, out: &mut Vec<u8>) -> Result<(), Unsaveable> {
     let mut result = Ok(());
-    mind.tree.root.save(&mind.run, &mut Saver::States(out, &mut result));
+    mind.tree().root.save(mind.run(), &mut Saver::States(out, &mut result));
     result
 }
 
@@ -139,14 +139,14 @@ impl Writer {
 
     fn mind(&mut self, id: AgentId, mind: &Mind, is_called: bool) -> Result<(), SnapshotError> {
         self.nodes.clear();
-        save_nodes(mind, &mut self.nodes).map_err(|node| unsaveable_node(id, &mind.tree, node))?;
+        save_nodes(mind, &mut self.nodes).map_err(|node| unsaveable_node(id, mind.tree(), node))?;
         let extras = mind.extras.get().map(|extras| self.extras(id, mind, extras));
-        let duties = mind.duties.as_ref().map(|duties| self.duties(id, duties));
+        let duties = mind.existing_duties().map(|duties| self.duties(id, duties));
         let record = AgentRecord {
-            tree: self.tree(&mind.tree),
+            tree: self.tree(mind.tree()),
             data: Bytes(&self.data),
             nodes: Bytes(&self.nodes),
-            stop: mind.stop,
+            stop: mind.stop(),
             is_called,
             extras: extras.transpose()?,
             duties: duties.transpose()?,
@@ -171,7 +171,7 @@ impl Writer {
         let mailbox = extras.mailbox.get().map_or(Ok(Vec::new()), |mailbox| mailbox.save());
         Ok(Box::new(ExtrasRecord {
             ledger: ledger::save(&extras.ledger.borrow(), mind)
-                .map_err(|node| unsaveable_node(id, &mind.tree, node))?,
+                .map_err(|node| unsaveable_node(id, mind.tree(), node))?,
             board: board
                 .map(values)
                 .transpose()

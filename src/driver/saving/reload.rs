@@ -18,12 +18,12 @@ impl Mind {
     /// the running nodes do not fit, it orders a switch instead.
     #[cold]
     pub(in crate::driver) fn reload(&mut self, mapping: &Arc<Mapping>, now: Time) -> Option<Mind> {
-        let old_tree = Arc::clone(&self.tree);
+        let old_tree = Arc::clone(self.tree());
         self.replace_waiting_trees(|tree| {
             Arc::ptr_eq(tree, &old_tree).then(|| Arc::clone(mapping))
         });
         let Some(mut other) = self.in_tree(mapping) else {
-            if self.stop.is_none() {
+            if self.stop().is_none() {
                 let tree = Arc::clone(&mapping.tree);
                 // An errand that starts again at one of its nodes is still that errand.
                 let start_at = self.duties().errand.is_some().then_some(NodeId::ROOT);
@@ -31,8 +31,8 @@ impl Mind {
             }
             return None;
         };
-        mem::swap(&mut self.tree, &mut other.tree);
-        mem::swap(&mut self.run, &mut other.run);
+        mem::swap(self.parts().tree, other.parts().tree);
+        mem::swap(self.parts().run, other.parts().run);
         if let Some(extras) = self.extras.get() {
             extras.ledger.swap(&other.extras().ledger);
         }
@@ -49,7 +49,7 @@ impl Mind {
         save_nodes(self, &mut saved).ok()?;
         let nodes: Vec<_> = running_nodes(&saved).collect::<Result<_, _>>().ok()?;
         let mut mind = Mind::new(&mapping.tree);
-        mind.run = mapping.resume(&nodes).ok()?;
+        *mind.parts().run = mapping.resume(&nodes).ok()?;
         if let Some(extras) = self.extras.get() {
             let record = ledger::save(&extras.ledger.borrow(), self).ok()?;
             let ledger = ledger::load(record, mapping, &mind);
@@ -63,7 +63,7 @@ impl Mind {
         &mut self,
         mut mapping_from: impl FnMut(&Arc<Definition>) -> Option<Arc<Mapping>>,
     ) {
-        let Some(duties) = &mut self.duties else { return };
+        let Some(duties) = self.existing_duties_mut() else { return };
         if let Some(next) = &mut duties.next
             && let Some(mapping) = mapping_from(&next.tree)
         {

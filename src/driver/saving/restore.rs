@@ -181,7 +181,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
             naturalise(&mut agent.mind, id, header, header.now, &BTreeMap::new());
         }
         // Nothing could end the pause of a run.
-        if let Some(duties) = &mut agent.mind.duties {
+        if let Some(duties) = agent.mind.existing_duties_mut() {
             duties.clock.resume(header.now);
         }
         self.overwrite_boards();
@@ -234,7 +234,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
                 (Some(misfit), None) => return Err(misfit),
                 (None, _) => {}
             }
-            let agent = Agent { mind, data };
+            let agent = Agent::new(mind, data);
             accept(Revived { id, agent, is_called });
         }
         Ok(())

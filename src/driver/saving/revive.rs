@@ -69,8 +69,8 @@ impl<'a> Reviver<'a> {
         let nodes = nodes.map_err(|cause| cause.in_agent(agent))?;
 
         let mut mind = Mind::new(&mapping.tree);
-        mind.stop = record.stop;
-        let misfit = mapping.resume(&nodes).map(|run| mind.run = run).err();
+        mind.set_stop(record.stop);
+        let misfit = mapping.resume(&nodes).map(|run| *mind.parts().run = run).err();
         if let Some(mut extras) = record.extras {
             if misfit.is_some() {
                 let clock = record.duties.as_ref().map(|duties| duties.clock).unwrap_or_default();
@@ -83,7 +83,7 @@ impl<'a> Reviver<'a> {
             if misfit.is_some() {
                 duties.silent.clear();
             }
-            mind.duties = Some(Box::new(self.duties(agent, *duties, mapping)?));
+            mind.set_duties(Some(Box::new(self.duties(agent, *duties, mapping)?)));
         }
         Ok((mind, misfit.map(|misfit| self.explain(agent, record.tree, misfit))))
     }

@@ -1,34 +1,85 @@
 //! The agents on a stage, by id.
 
+use std::mem;
+
 use crate::AgentId;
 use crate::driver::mind::Mind;
 
 pub(in crate::driver) struct Agent<A> {
     pub(in crate::driver) mind: Mind,
     pub(in crate::driver) data: A,
+    /// That of its slot. It is kept here to fill the room that small data leaves.
+    generation: u32,
 }
 
-pub(in crate::driver) struct Slot<A> {
-    /// That of the present agent, or else of the next.
-    pub(in crate::driver) generation: u32,
-    pub(in crate::driver) agent: Option<Agent<A>>,
+impl<A> Agent<A> {
+    pub(in crate::driver) fn new(mind: Mind, data: A) -> Self {
+        Self { mind, data, generation: 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn id(&self, index: usize) -> AgentId {
+        AgentId { index: index as u32, generation: self.generation }
+    }
+}
+
+pub(in crate::driver) enum Slot<A> {
+    Taken(Agent<A>),
+    /// With the generation of the next agent.
+    Empty(u32),
 }
 
 impl<A> Slot<A> {
     /// A slot that has used up its generations is never filled again, so no id comes round twice.
     pub(in crate::driver) fn is_vacant(&self) -> bool {
-        self.agent.is_none() && self.generation < u32::MAX
+        matches!(self, Self::Empty(generation) if *generation < u32::MAX)
+    }
+
+    /// That of the present agent, or else of the next.
+    pub(in crate::driver) fn generation(&self) -> u32 {
+        match self {
+            Self::Taken(Agent { generation, .. }) | Self::Empty(generation) => *generation,
+        }
     }
 
     pub(in crate::driver) fn id(&self, index: usize) -> AgentId {
-        AgentId { index: index as u32, generation: self.generation }
+        AgentId { index: index as u32, generation: self.generation() }
+    }
+
+    #[inline(always)]
+    pub(in crate::driver) fn agent(&self) -> Option<&Agent<A>> {
+        match self {
+            Self::Taken(agent) => Some(agent),
+            Self::Empty(_) => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(in crate::driver) fn agent_mut(&mut self) -> Option<&mut Agent<A>> {
+        match self {
+            Self::Taken(agent) => Some(agent),
+            Self::Empty(_) => None,
+        }
     }
 
     pub(in crate::driver) fn get(&self, id: AgentId) -> Option<&Agent<A>> {
-        self.agent.as_ref().filter(|_| self.generation == id.generation)
+        self.agent().filter(|agent| agent.generation == id.generation)
     }
 
     pub(in crate::driver) fn get_mut(&mut self, id: AgentId) -> Option<&mut Agent<A>> {
-        self.agent.as_mut().filter(|_| self.generation == id.generation)
+        self.agent_mut().filter(|agent| agent.generation == id.generation)
+    }
+
+    pub(super) fn fill(&mut self, agent: Agent<A>) {
+        *self = Self::Taken(Agent { generation: self.generation(), ..agent });
+    }
+
+    /// Takes the agent out, and moves on to the next generation.
+    pub(super) fn empty(&mut self) -> Option<Agent<A>> {
+        let next = self.agent()?.generation.saturating_add(1);
+        match mem::replace(self, Self::Empty(next)) {
+            Self::Taken(agent) => Some(agent),
+            Self::Empty(_) => None,
+        }
     }
 }

@@ -97,7 +97,7 @@ impl Census {
     }
 
     fn add(&mut self, id: AgentId, mind: &Mind) {
-        let outline = &mind.tree.outline;
+        let outline = &mind.tree().outline;
         let place = self.place_of(outline).unwrap_or(self.trees.len());
         if place == Self::MAX_TREES {
             return self.uncounted += 1;
@@ -123,7 +123,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub fn advance_census(&self, census: &mut Census, limit: usize) {
         let slice = self.slots.iter().enumerate().skip(census.next_slot).take(limit);
         for (index, slot) in slice {
-            if let Some(agent) = &slot.agent {
+            if let Some(agent) = slot.agent() {
                 census.add(slot.id(index), &agent.mind);
             }
             census.next_slot = index + 1;

@@ -131,7 +131,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[doc(alias = "lod")]
     pub fn set_interval(&mut self, id: AgentId, interval: Duration) -> Result<(), NoSuchAgent> {
         let length = Nanos::from(interval);
-        let known = self.get(id)?.mind.duties.as_ref().and_then(|duties| duties.clock.interval);
+        let known = self.get(id)?.mind.existing_duties().and_then(|duties| duties.clock.interval);
         if known.map_or(Nanos::ZERO, |known| known.length) != length {
             let now = self.tick.now;
             let clock = &mut self.wake(id)?.duties().clock;
@@ -181,12 +181,12 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         let mut moved = Vec::new();
         for (id, agent) in self.iter_mut() {
             agent.mind.replace_waiting_trees(&mut mapping_from);
-            if agent.mind.tree.outline.name == new.outline.name {
-                let mapping = mapping_from(&agent.mind.tree);
+            if agent.mind.tree().outline.name == new.outline.name {
+                let mapping = mapping_from(agent.mind.tree());
                 if mapping.is_some() {
                     moved.push(id);
                 }
-                if mapping.is_some() || agent.mind.duties.is_some() {
+                if mapping.is_some() || agent.mind.existing_duties().is_some() {
                     agent.mind.duties().reload = mapping;
                 }
             }

@@ -51,7 +51,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         tree: &Tree<A, W>,
     ) -> Result<oneshot::Receiver<Exit<()>>, HandleError> {
         let mind = &self.get(id)?.mind;
-        if mind.stop.is_some() || mind.duties.as_ref().is_some_and(|duties| duties.errand.is_some())
+        if mind.stop().is_some()
+            || mind.existing_duties().is_some_and(|duties| duties.errand.is_some())
         {
             return Err(HandleError::Busy(id));
         }

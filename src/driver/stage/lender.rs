@@ -42,10 +42,10 @@ impl<'a, A> Lender<'a, A> {
     #[inline(always)]
     pub(super) unsafe fn lend(&self, index: usize) -> Option<(AgentId, &'a mut Agent<A>)> {
         // SAFETY: the slot is ours (1), and every other reference to it is dead (3).
-        let slot = unsafe { self.slot(index)?.as_mut() };
-        let id = slot.id(index);
+        let agent = unsafe { self.slot(index)?.as_mut() }.agent_mut()?;
+        let id = agent.id(index);
         self.lent.set(id);
-        Some((id, slot.agent.as_mut()?))
+        Some((id, agent))
     }
 
     /// The agent that is lent.

@@ -110,7 +110,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub fn spawn(&mut self, tree: &Tree<A, W>, agent: A) -> AgentId {
         let id = self.reserve();
         let mind = Mind::new(&tree.definition);
-        self.place(id, Agent { mind, data: agent });
+        self.place(id, Agent::new(mind, agent));
         id
     }
 
@@ -168,7 +168,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     /// The tree that an agent is running.
     pub fn tree(&self, id: AgentId) -> Option<Tree<A, W>> {
-        Some(Tree::from_definition(self.get(id).ok()?.mind.tree.clone()))
+        Some(Tree::from_definition(self.get(id).ok()?.mind.tree().clone()))
     }
 
     /// The nodes that an agent is in, parents first. It is empty if the agent is not there.
@@ -258,12 +258,12 @@ impl<A: 'static, W: 'static> Stage<A, W> {
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (AgentId, &Agent<A>)> {
         let slots = self.slots.iter().enumerate();
-        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.agent.as_ref()?)))
+        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.agent()?)))
     }
 
     fn iter_mut(&mut self) -> impl Iterator<Item = (AgentId, &mut Agent<A>)> {
         let slots = self.slots.iter_mut().enumerate();
-        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.agent.as_mut()?)))
+        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.agent_mut()?)))
     }
 
     /// The ancestors of every agent's board, with repeats.
@@ -274,13 +274,13 @@ impl<A: 'static, W: 'static> Stage<A, W> {
     }
 
     pub(super) fn reserve(&mut self) -> AgentId {
-        self.post.desk.get_mut().reserve(|index| Some(self.slots.get(index)?.generation))
+        self.post.desk.get_mut().reserve(|index| Some(self.slots.get(index)?.generation()))
     }
 
     /// Appends a slot, as it was in a snapshot or for an id that was reserved.
     pub(super) fn push_slot(&mut self, generation: u32, is_free: bool) {
         let (index, desk) = (self.slots.len(), self.post.desk.get_mut());
-        self.slots.push(Slot { generation, agent: None });
+        self.slots.push(Slot::Empty(generation));
         self.schedule.grow(index + 1);
         desk.vacant.grow(index + 1);
         desk.slots = desk.slots.max(index + 1);
@@ -294,7 +294,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         if id.index() == self.slots.len() {
             self.push_slot(id.generation, false);
         }
-        self.slots[id.index()].agent = Some(agent);
+        self.slots[id.index()].fill(agent);
         self.len += 1;
         // A late wake-up of the slot's last agent must not start this one a frame early.
         self.schedule.spend_turn(id.index());

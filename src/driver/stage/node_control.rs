@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Stage;
 use crate::driver::duties::Next;
-use crate::driver::mind::start_at_node;
+use crate::driver::instructions::start_at_node;
 use crate::protocol::stop::{Order, Request, Silent};
 use crate::{AgentId, Halt, NoSuchAgent, NodeRef, Outcome, PathError, StopCause};
 
@@ -26,7 +26,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// # Ok::<(), arborway::ControlError>(())
     /// ```
     pub fn node(&mut self, id: AgentId, path: &str) -> Result<NodeControl<'_, A, W>, ControlError> {
-        let outline = &self.get(id)?.mind.tree.outline;
+        let outline = &self.get(id)?.mind.tree().outline;
         let node = NodeRef::new(outline, outline.find(path)?);
         Ok(NodeControl { stage: self, id, node, is_silent: false })
     }
@@ -56,7 +56,7 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
     /// afresh, as if they had chosen it.
     pub fn start(self) -> Result<(), ControlError> {
         let mind = &self.stage.get(self.id)?.mind;
-        let (tree, node) = (Arc::clone(&mind.tree), self.node.id);
+        let (tree, node) = (Arc::clone(mind.tree()), self.node.id);
         if start_at_node(&tree, node).is_err() {
             return Err(ControlError::IsTest(self.node));
         }
@@ -102,7 +102,7 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
     fn will_be_running(&self) -> bool {
         let outline = &self.node.outline;
         let covers = |above, below| outline.node(above).span.contains(below);
-        let duties = self.stage.get(self.id).ok().and_then(|agent| agent.mind.duties.as_ref());
+        let duties = self.stage.get(self.id).ok().and_then(|agent| agent.mind.existing_duties());
         let changes = duties.into_iter().flat_map(|duties| &duties.silent);
         changes.fold(self.stage.running(self.id).contains(&self.node), |is_running, change| {
             match *change {
@@ -113,7 +113,7 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
     }
 
     fn change_silently(self, change: Silent) -> Result<(), ControlError> {
-        if self.stage.get(self.id)?.mind.stop.is_some() {
+        if self.stage.get(self.id)?.mind.stop().is_some() {
             return Err(ControlError::Stopping(self.id));
         }
         self.stage.hold(self.id, true)?;

@@ -80,14 +80,14 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// The agent whose id displays as `{place}v…`, for people who type ids.
     #[cfg(feature = "inspector")]
     pub(crate) fn id_at(&self, place: usize) -> Option<AgentId> {
-        self.slots.get(place).filter(|slot| slot.agent.is_some()).map(|slot| slot.id(place))
+        self.slots.get(place).filter(|slot| slot.agent().is_some()).map(|slot| slot.id(place))
     }
 
     /// Like [`running`](Self::running), with each node's timers.
     pub fn activity(&self, id: AgentId) -> Vec<Activity> {
         let Ok(agent) = self.get(id) else { return Vec::new() };
         let (mind, mut deadlines) = (&agent.mind, Vec::new());
-        let outline = &mind.tree.outline;
+        let outline = &mind.tree().outline;
         mind.survey(|node, deadline| {
             deadlines.extend(deadline.map(|deadline| (NodeRef::new(outline, node).id, deadline)));
         });
@@ -143,7 +143,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     fn review_everyone(&mut self) {
         let wants_everyone = self.tick.observers.want_everyone();
         if mem::replace(&mut self.tick.observes_all, wants_everyone) && !wants_everyone {
-            let agents = self.slots.iter_mut().filter_map(|slot| slot.agent.as_mut());
+            let agents = self.slots.iter_mut().filter_map(|slot| slot.agent_mut());
             agents.for_each(|agent| agent.mind.relax(&self.tick));
         }
     }

@@ -8,6 +8,7 @@ use tokio::sync::oneshot;
 use super::cast::Agent;
 use super::lender::Lender;
 use crate::base::bitset::BitSet;
+use crate::base::wakers::Alert;
 use crate::driver::mind::Mind;
 use crate::protocol::host::{Call, Host};
 use crate::{AgentId, Mailbox, Outcome, Tree};
@@ -64,9 +65,16 @@ impl<A> Desk<A> {
 pub(super) struct Neighbours<'a, A> {
     pub(super) slots: Lender<'a, A>,
     pub(super) post: &'a Post<A>,
+    pub(super) alert: Alert<'a>,
 }
 
 impl<A> Neighbours<'_, A> {
+    /// Raises the wakers' alert too, so that a sweep has one thing to look at after each agent.
+    fn announce_mail(&self) {
+        self.post.has_mail.set(true);
+        self.alert.raise();
+    }
+
     fn agent(&self, id: AgentId) -> Option<&Agent<A>> {
         self.slots.other(id.index())?.get(id)
     }
@@ -89,15 +97,15 @@ impl<A, W> Host<A, W> for Neighbours<'_, A> {
             mind.extras().family(|family| family.owner = Some(self.slots.lent()));
         }
         let mut desk = self.post.desk.borrow_mut();
-        let id = desk.reserve(|index| Some(self.slots.other(index)?.generation));
-        desk.births.push((id, Agent { mind, data }));
-        self.post.has_mail.set(true);
+        let id = desk.reserve(|index| Some(self.slots.other(index)?.generation()));
+        desk.births.push((id, Agent::new(mind, data)));
+        self.announce_mail();
         Some(id)
     }
 
     fn call(&self, call: Call) {
         self.post.desk.borrow_mut().calls.push(call);
-        self.post.has_mail.set(true);
+        self.announce_mail();
     }
 
     fn watch_exit(&self, id: AgentId, reply: oneshot::Sender<Outcome>) {

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::base::bitset::BitSet;
+use crate::base::bitset::{BitSet, Marks};
 use crate::base::time::Time;
 use crate::base::timers::Timers;
 use crate::base::wakers::Wakers;
@@ -16,6 +16,8 @@ pub(in crate::driver) struct Schedule {
     pub(super) next: BitSet,
     /// Have instructions to carry out before anyone else is polled.
     pub(in crate::driver) called: BitSet,
+    /// Have not been woken since they began to coast.
+    pub(super) calm: Marks,
     pub(super) timers: Timers,
     pub(super) wakers: Wakers,
     /// The turns that have been taken in this tick.
@@ -27,6 +29,7 @@ impl Schedule {
         self.due.grow(len);
         self.next.grow(len);
         self.called.grow(len);
+        self.calm.grow(len);
         self.timers.grow(len);
         self.wakers.grow(len);
     }
@@ -38,8 +41,12 @@ impl Schedule {
         while let Some(slot) = self.next.pop_first() {
             self.due.insert(slot);
         }
-        self.timers.expire(now, |slot| self.due.insert(slot));
-        self.wakers.drain(|slot| self.due.insert(slot));
+        let mut wake = |slot| {
+            self.due.insert(slot);
+            self.calm.remove(slot);
+        };
+        self.timers.expire(now, &mut wake);
+        self.wakers.drain(wake);
     }
 
     /// Takes in the wakes so far in this tick, in which slots before `from` have had their turn.
@@ -51,6 +58,7 @@ impl Schedule {
             // One that is in `next` already is newborn, or has been polled for a call.
             let has_turn = slot >= from && !self.next.contains(slot);
             if has_turn { &mut self.due } else { &mut self.next }.insert(slot);
+            self.calm.remove(slot);
         });
     }
 
@@ -65,6 +73,7 @@ impl Schedule {
     }
 
     pub(super) fn wake(&mut self, slot: usize) {
+        self.calm.remove(slot);
         self.next.insert(slot);
     }
 

@@ -10,6 +10,7 @@
 
 use std::cell::UnsafeCell;
 use std::hint::cold_path;
+use std::mem;
 
 use super::Stage;
 use super::cast::Agent;
@@ -17,9 +18,11 @@ use super::lender::Lender;
 use super::post::Neighbours;
 use super::schedule::Schedule;
 use crate::AgentId;
-use crate::base::bitset::{Batch, BitSet};
+use crate::base::bitset::{Batch, BitSet, Marks};
+use crate::base::recycled;
 use crate::base::time::Time;
 use crate::driver::exit::End;
+use crate::driver::mind::Polled;
 use crate::driver::turn::{Advanced, Occasion, advance_plainly};
 use crate::protocol::host::Host;
 use crate::protocol::loan::{Loan, enter_changing};
@@ -28,7 +31,7 @@ use crate::protocol::scope::{Scope, Turn};
 /// Why a sweep broke off at an agent.
 pub(super) enum Interruption {
     /// It has instructions, and has not been polled.
-    NotPlain,
+    Instructed,
     /// It has ended, or has left calls for the stage.
     Aftermath,
     /// It has been polled, and someone has been woken meanwhile.
@@ -40,16 +43,17 @@ struct Cursor<'a, 'b, A> {
     slots: &'b Lender<'a, A>,
     due: &'b mut BitSet,
     next: &'b mut BitSet,
+    calm: &'b mut Marks,
     polls: &'b mut u64,
     index: usize,
-    /// Of the present word, those still to poll and those that want the next frame.
+    /// Of the present word: those still to poll, those that are not known to want anything but the
+    /// next frame, and those that may coast.
     unpolled: Batch,
     busy: Batch,
+    coasting: Batch,
     /// How many more words have had their agents prefetched.
     fetched: usize,
 }
-
-type Halted = Option<Interruption>;
 
 impl<'a, A> Cursor<'a, '_, A> {
     /// Tells `on_new_word` the first slot of each word that it comes to.
@@ -61,14 +65,14 @@ impl<'a, A> Cursor<'a, '_, A> {
     unsafe fn lend_next(
         &mut self,
         mut on_new_word: impl FnMut(usize),
-    ) -> Result<(AgentId, &'a mut Agent<A>), Halted> {
+    ) -> Option<(AgentId, &'a mut Agent<A>)> {
         loop {
             let Some(index) = self.unpolled.pop_first() else {
                 cold_path();
-                self.next.insert_batch(self.busy);
-                self.unpolled = self.due.take_first_batch().ok_or(None)?;
+                self.next.insert_batch(mem::take(&mut self.busy));
+                self.unpolled = self.due.take_first_batch()?;
                 *self.polls += u64::from(self.unpolled.len());
-                self.busy = self.unpolled.emptied();
+                (self.busy, self.coasting) = (self.unpolled, self.calm.beside(self.unpolled));
                 on_new_word(self.busy.start());
                 self.fetched =
                     self.fetched.checked_sub(1).unwrap_or_else(|| prefetch(self.slots, self.due));
@@ -77,12 +81,11 @@ impl<'a, A> Cursor<'a, '_, A> {
             self.index = index;
             // SAFETY: the caller promises the same.
             match unsafe { self.slots.lend(index) } {
-                Some((id, agent)) if agent.mind.is_plain() => return Ok((id, agent)),
-                Some(_) => {
+                None => {
                     cold_path();
-                    return Err(Some(Interruption::NotPlain));
+                    self.busy.remove(index);
                 }
-                None => cold_path(),
+                lent => return lent,
             }
         }
     }
@@ -100,10 +103,10 @@ fn prefetch<A>(slots: &Lender<'_, A>, due: &BitSet) -> usize {
             break;
         }
         while let Some(index) = batch.pop_first() {
-            if let Some(run) =
-                slots.other(index).and_then(|slot| slot.agent.as_ref()?.mind.run.as_ref())
+            if let Some(address) =
+                slots.other(index).and_then(|slot| slot.agent()?.mind.hot_address())
             {
-                run.prefetch();
+                recycled::prefetch(address);
             }
         }
         words += 1;
@@ -121,45 +124,65 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         end: &mut Option<End>,
     ) -> Option<(usize, Interruption)> {
         let Self { slots, post, schedule, tick, .. } = self;
-        let Schedule { due, next, timers, wakers, polls, .. } = schedule;
+        let Schedule { due, next, calm, timers, wakers, polls, .. } = schedule;
         if tick.observes_all {
-            return Some((due.pop_first().inspect(|_| *polls += 1)?, Interruption::NotPlain));
+            return Some((due.pop_first().inspect(|_| *polls += 1)?, Interruption::Instructed));
         }
-        let neighbours = Neighbours { slots: Lender::new(slots), post };
+        let neighbours = Neighbours { slots: Lender::new(slots), post, alert: wakers.alert() };
         let host: &dyn Host<A, W> = &neighbours;
-        let (unpolled, busy) = Default::default();
+        let (unpolled, busy, coasting, index, fetched) = Default::default();
         let slots = &neighbours.slots;
-        let mut cursor = Cursor { slots, due, next, polls, index: 0, unpolled, busy, fetched: 0 };
+        let mut cursor =
+            Cursor { slots, due, next, calm, polls, index, unpolled, busy, coasting, fetched };
 
         // SAFETY: the lender is new.
-        let halted = unsafe { cursor.lend_next(|_| {}) }.and_then(|(id, Agent { mind, data })| {
-            let loan = Loan::new(data, world, &host);
-            let scope = UnsafeCell::new(Scope::new(loan, tick, &mind.tree, id, &mind.extras));
-            let (mut run, mut group) = (&mut mind.run, wakers.group(cursor.index));
+        let halted = unsafe { cursor.lend_next(|_| {}) }.and_then(|(id, agent)| {
+            let (mut seat, loan) = (agent.mind.seat(), Loan::new(&mut agent.data, world, &host));
+            let scope = UnsafeCell::new(Scope::new(loan, tick, seat.tree(), id, seat.extras));
+            let (mut group, alert) = (wakers.group(cursor.index), neighbours.alert);
             let poll_all = || loop {
-                let waker = group.waker(cursor.index);
+                let index = cursor.index;
+                let waker = group.waker(index);
                 // SAFETY: it is changed only below, when this turn is over.
                 let turn = Turn { scope: unsafe { &*scope.get() }, waker: &waker };
-                match advance_plainly(run, turn, end) {
-                    Some(Time::NEXT_FRAME) => cursor.busy.insert(cursor.index),
-                    Some(until) => timers.set(cursor.index, until),
-                    None => return Ok(Interruption::Aftermath),
+                match advance_plainly(&mut seat, turn, cursor.coasting.contains(index), end) {
+                    Polled::Coasted | Polled::Sleeps(Time::NEXT_FRAME) => {}
+                    Polled::Coasts(until) => {
+                        cursor.calm.insert(index);
+                        // An older timer may stand. At worst it costs a poll of the whole tree.
+                        if until != Time::NEVER {
+                            timers.set(index, until);
+                        }
+                    }
+                    Polled::Sleeps(until) => {
+                        cursor.busy.remove(index);
+                        timers.set(index, until);
+                    }
+                    Polled::Ended(_) => {
+                        cursor.busy.remove(index);
+                        return Some(Interruption::Aftermath);
+                    }
+                    Polled::Instructed => {
+                        cursor.busy.remove(index);
+                        return Some(Interruption::Instructed);
+                    }
                 }
-                if post.has_mail.get() {
-                    return Ok(Interruption::Aftermath);
-                }
-                if wakers.any_woken() {
-                    return Ok(Interruption::Woken);
+                if alert.is_raised() {
+                    let has_mail = post.has_mail.get();
+                    return Some(if has_mail {
+                        Interruption::Aftermath
+                    } else {
+                        Interruption::Woken
+                    });
                 }
                 // SAFETY: the agent and the turn before are not used again (1, 2), and every agent
                 // of the stage is an `A`, as was the first.
                 unsafe {
-                    let (id, Agent { mind, data }) =
-                        cursor.lend_next(|first| group = wakers.group(first))?;
+                    let (id, agent) = cursor.lend_next(|first| group = wakers.group(first))?;
                     let scope = &mut *scope.get();
-                    scope.loan.replace_agent(data);
-                    scope.pass_to(id, &mind.tree, &mind.extras);
-                    run = &mut mind.run;
+                    seat = agent.mind.seat();
+                    scope.loan.replace_agent(&mut agent.data);
+                    scope.pass_to(id, seat.tree(), seat.extras);
                 }
             };
             // SAFETY: the scope is changed only between turns, where no user code runs.
@@ -167,13 +190,17 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         });
         *cursor.polls -= u64::from(cursor.unpolled.len());
         cursor.due.insert_batch(cursor.unpolled);
-        cursor.next.insert_batch(cursor.busy);
-        Some((cursor.index, halted.map_or_else(|halted| halted, Some)?))
+        cursor.next.insert_batch(cursor.busy.without(cursor.unpolled));
+        Some((cursor.index, halted?))
     }
 
     /// Advances one agent, whatever it has been told.
     pub(super) fn poll_one(&mut self, index: usize, world: &mut W, is_frame: bool) -> Option<End> {
-        let host = Neighbours { slots: Lender::new(&mut self.slots), post: &self.post };
+        let host = Neighbours {
+            slots: Lender::new(&mut self.slots),
+            post: &self.post,
+            alert: self.schedule.wakers.alert(),
+        };
         // SAFETY: the lender is new.
         let (id, agent) = unsafe { host.slots.lend(index) }?;
         let waker = self.schedule.wakers.waker(index);

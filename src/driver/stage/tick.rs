@@ -47,7 +47,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
                 from = index + 1;
                 match interruption {
                     Interruption::Woken => continue,
-                    Interruption::NotPlain => end = self.poll_one(index, world, true),
+                    Interruption::Instructed => end = self.poll_one(index, world, true),
                     Interruption::Aftermath => {}
                 }
                 self.conclude(index, end);
@@ -120,7 +120,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         if let Ok(agent) = self.get(id)
             && agent.mind.is_leaving()
         {
-            self.stop_owned(owned(&agent.mind), agent.mind.stop);
+            self.stop_owned(owned(&agent.mind), agent.mind.stop());
         }
     }
 
@@ -137,8 +137,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[inline(never)]
     fn remove(&mut self, id: AgentId, mut end: End) {
         let slot = &mut self.slots[id.index()];
-        let Some(agent) = slot.agent.take() else { return };
-        slot.generation = slot.generation.saturating_add(1);
+        let Some(agent) = slot.empty() else { return };
         let desk = self.post.desk.get_mut();
         if slot.is_vacant() {
             desk.vacant.insert(id.index());
@@ -156,7 +155,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         if let Some(Ok(owner)) = owner.map(|owner| self.get(owner)) {
             owner.mind.extras().family(|family| family.note_departure(id, end.outcome));
         }
-        let stop = agent.mind.stop.filter(|_| end.ending != Ending::Finished);
+        let stop = agent.mind.stop().filter(|_| end.ending != Ending::Finished);
         self.stop_owned(owned(&agent.mind), stop);
 
         let panic = end.panic.take();
@@ -176,7 +175,7 @@ impl<A: 'static, W: 'static> Drop for Stage<A, W> {
     fn drop(&mut self) {
         for (index, slot) in self.slots.iter_mut().enumerate() {
             let id = slot.id(index);
-            if let Some(agent) = &mut slot.agent {
+            if let Some(agent) = slot.agent_mut() {
                 let occasion =
                     Occasion { id, tick: &self.tick, waker: Waker::noop(), is_frame: false };
                 agent.mind.order(Stop::Force, self.tick.now);

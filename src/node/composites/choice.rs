@@ -5,7 +5,6 @@ use serde::de::DeserializeOwned;
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
 use crate::protocol::pace::{Pace, Ticker};
-use crate::protocol::scope::Scope;
 
 /// Runs the child whose index `pick` gives, and ends as that child does. An index past the last
 /// child fails.

@@ -8,10 +8,12 @@ use pin_project::pin_project;
 use super::handles::{Child, Handles};
 use crate::Cx;
 use crate::node::kit::*;
+use crate::protocol::coast::Stride;
+use crate::protocol::leaf::READY_LIMIT;
 use crate::protocol::notes::Port;
 use crate::protocol::rule::Shape;
 use crate::protocol::stop::Order;
-use crate::protocol::task::{READY_LIMIT, Task};
+use crate::protocol::task::Task;
 
 /// A composite of your own: an async function that runs its children through [`Handles`].
 ///
@@ -184,7 +186,7 @@ where
         }
         let mut has_served = false;
         // A function that re-attaches is polled twice, for the timers that let the children go first.
-        let last_sure_round = u64::from(is_first_round && node.running().is_some());
+        let last_sure_round = u8::from(is_first_round && node.running().is_some());
         for round in 0..READY_LIMIT {
             // The children go first, so that a child's result beats a timer of the function's.
             if !is_first_round {
@@ -197,8 +199,11 @@ where
                 *stop = stop.map(Request::delivered);
             }
             let begin = || self.run.clone()(Cx::current(), H::new(Handles { node: id, len }));
-            if let Poll::Ready(outcome) = task.as_mut().poll(id, node.turn, begin) {
-                return Poll::Ready(outcome);
+            node.node.set(id);
+            match task.as_mut().poll(node.turn, begin) {
+                Stride::Ended(outcome) => return Poll::Ready(outcome),
+                Stride::Again => node.wake_next_frame(),
+                Stride::Waits => {}
             }
             if std::mem::take(&mut is_first_round) {
                 let unclaimed =

@@ -7,10 +7,9 @@ use crate::cx::listen::{Awaited, Listen};
 use crate::cx::or_halt::raise;
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
+use crate::protocol::leaf::flag;
 use crate::protocol::loan::with_current;
 use crate::protocol::notes::Port;
-use crate::protocol::scope::Scope;
-use crate::protocol::task::flag;
 
 /// The children of a [`composite`](crate::node::composite) of your own.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +72,7 @@ impl Child {
 
     /// `None` if there is no such child, or this is not its parent's poll.
     fn port<T>(self, scope: &Scope<'_>, work: impl FnOnce(&mut Port) -> T) -> Option<T> {
-        let is_parent = scope.leaf.has(flag::POLLING) && scope.node.get() == self.of.node;
+        let is_parent = scope.leaf.is_polling() && scope.node.get() == self.of.node;
         is_parent.then(|| scope.leaf.notes(|notes| notes.ports.get_mut(self.index).map(work)))?
     }
 }

@@ -246,6 +246,11 @@ impl Rule for Counting {
         Poll::Ready(verdict)
     }
 
+    #[inline(always)]
+    fn coasting(&self, scope: &Scope<'_>) -> Coasting {
+        if self.watchers.is_empty() { scope.coast.side_by_side() } else { Coasting::Barred }
+    }
+
     fn stop(
         &self,
         _: Pin<&mut Tally>,

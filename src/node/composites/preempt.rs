@@ -2,7 +2,6 @@
 
 use super::serial::{Form, Serial};
 use crate::node::kit::*;
-use crate::protocol::scope::Scope;
 use crate::protocol::watch::{self, Watcher};
 
 impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {

@@ -127,6 +127,15 @@ impl<F, const SELECTS: bool> Serial<F, SELECTS> {
         )
     }
 
+    /// Takes note of a child's outcome, and says whether it passes.
+    #[inline(always)]
+    fn count(any_applied: &mut bool, outcome: Outcome) -> bool {
+        if !matches!(outcome, Err(Halt::Skipped)) {
+            *any_applied = true;
+        }
+        Self::passes(outcome)
+    }
+
     #[inline(always)]
     fn when_all_passed(any_applied: bool) -> Outcome {
         if any_applied { Self::PASSES } else { Err(Halt::Skipped) }
@@ -156,10 +165,8 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
         }
         let chosen = node.running();
         loop {
-            let outcome = node.poll_from(index, |outcome| {
-                *any_applied |= !matches!(outcome, Err(Halt::Skipped));
-                F::IS_IN_ORDER && Self::passes(outcome)
-            });
+            let outcome = node
+                .poll_from(index, |outcome| Self::count(any_applied, outcome) && F::IS_IN_ORDER);
             let Poll::Ready(outcome) = outcome else {
                 if self.can_preempt() {
                     self.watch(form, node.reborrow(), chosen);
@@ -189,6 +196,19 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
     }
 
     #[inline(always)]
+    fn open(&self, state: &mut Self::State, node: Opening<'_, impl Slots>) -> Poll<Outcome> {
+        if !F::IS_IN_ORDER || self.can_preempt() {
+            return Poll::Pending;
+        }
+        let last = ready!(node.children(|outcome| Self::count(&mut state.any_applied, outcome)));
+        Poll::Ready(if Self::passes(last) {
+            Self::when_all_passed(state.any_applied)
+        } else {
+            last
+        })
+    }
+
+    #[inline(always)]
     fn poll(
         &self,
         mut state: Pin<&mut Self::State>,
@@ -202,8 +222,12 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
     }
 
     #[inline(always)]
-    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
-        F::IS_IN_ORDER && !F::RECHECKS && node.coast()
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        match (F::RECHECKS, self.watchers.is_empty()) {
+            (true, _) => Coasting::Barred,
+            (false, true) => Coasting::Allowed,
+            (false, false) => Coasting::Watched,
+        }
     }
 
     fn stop(

@@ -6,7 +6,6 @@ use super::choice::{Choosing, Picker};
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
 use crate::protocol::pace::Pace;
-use crate::protocol::scope::Scope;
 
 /// A selector that tries its children from the highest score down. `scores` gives one for each.
 ///

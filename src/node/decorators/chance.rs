@@ -30,8 +30,8 @@ impl Rule for Chance {
     }
 
     #[inline(always)]
-    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {

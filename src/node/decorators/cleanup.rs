@@ -48,8 +48,8 @@ impl Rule for Cleanup {
     }
 
     #[inline(always)]
-    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn stop(

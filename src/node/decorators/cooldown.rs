@@ -3,7 +3,6 @@
 use crate::node::kit::*;
 use crate::protocol::extras::Mark;
 use crate::protocol::label::NodeId;
-use crate::protocol::scope::Scope;
 
 /// The node made by [`Decorate::cooldown`].
 pub type Cooldown<C> = Node<Cooling, (C,)>;
@@ -95,8 +94,8 @@ impl Rule for Cooling {
     }
 
     #[inline(always)]
-    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {

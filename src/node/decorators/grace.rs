@@ -21,6 +21,11 @@ impl Rule for Grace {
         with_value(&scope.grace, Some(self.0), || node.poll(0))
     }
 
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
+    }
+
     fn stop(
         &self,
         _: Pin<&mut ()>,

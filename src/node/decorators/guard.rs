@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::OrHalt;
 use crate::node::kit::*;
-use crate::protocol::scope::Scope;
 use crate::protocol::sensor::{Sensor, Test};
 
 /// Runs `child` only if `test` succeeds, and fails if not. Then it keeps testing, and by default
@@ -193,6 +192,11 @@ impl<T: Protocol> Rule for Gate<T> {
             });
         }
         polled
+    }
+
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Watched
     }
 
     fn stop(

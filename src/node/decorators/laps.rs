@@ -5,7 +5,6 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use super::loops::{Ended, Policy};
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
-use crate::protocol::scope::Scope;
 
 type Next = ControlFlow<Outcome, usize>;
 

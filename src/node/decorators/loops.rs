@@ -9,7 +9,6 @@ use crate::base::time::FrameStamp;
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
 use crate::protocol::rule::Shape;
-use crate::protocol::scope::Scope;
 
 /// Runs `child` again and again, whether it succeeds or fails. Only a stop or an error ends it.
 ///
@@ -160,8 +159,8 @@ impl<P: Policy> Rule for Loop<P> {
     }
 
     #[inline(always)]
-    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     /// Only the first lap is probed, since a second would wait for a frame.

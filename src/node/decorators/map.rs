@@ -38,14 +38,19 @@ impl Rule for Map {
         binder.depends_only_on(&[]);
     }
 
+    #[inline(always)]
+    fn open(&self, (): &mut (), node: Opening<'_, impl Slots>) -> Poll<Outcome> {
+        node.children(|_| false).map(|outcome| self.apply(outcome))
+    }
+
     #[inline]
     fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
         node.poll(0).map(|outcome| self.apply(outcome))
     }
 
     #[inline(always)]
-    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {

@@ -4,7 +4,6 @@ use crate::node::kit::*;
 use crate::protocol::Tests;
 use crate::protocol::extras::Mark;
 use crate::protocol::label::NodeId;
-use crate::protocol::scope::Scope;
 
 /// The node made by [`Decorate::once`].
 pub type Once<C> = Node<FirstTime, (C,)>;
@@ -56,8 +55,8 @@ impl Rule for FirstTime {
     }
 
     #[inline(always)]
-    fn coast(&self, _: Pin<&mut Self::State>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn probe(&self, mut node: Probe<'_, impl List>) -> Poll<Outcome> {

@@ -77,9 +77,8 @@ impl<L: Length> Rule for TimeLimit<L> {
     }
 
     #[inline(always)]
-    fn coast(&self, state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> bool {
-        let deadline = state.deadline.get().filter(|_| !state.has_expired);
-        deadline.is_some_and(|deadline| node.coast() && !node.has_reached(deadline))
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn stop(

@@ -2,6 +2,8 @@
 
 use crate::base::codec::{Codec, CodecError, Stored};
 use crate::node::kit::*;
+use crate::protocol::coast::{Berth, Coaster, Stride};
+use crate::protocol::scope::Turn;
 use crate::protocol::task::Task;
 use crate::{Cx, IntoOutcome, Recordable, Ticket, Topic};
 
@@ -128,38 +130,69 @@ impl<A, W, F: Clone> Clone for Async<A, W, F> {
 
 impl<A, W, F> Fits<A, W> for Async<A, W, F> {}
 
+impl<A: 'static, W: 'static, F, Fut> Coaster for Async<A, W, F>
+where
+    F: FnOnce(Cx<A, W>) -> Fut + Shared,
+    Fut: Future<Output = Outcome> + Send + 'static,
+{
+    type State = Task<Fut>;
+
+    // The only caller of the user's future, which is therefore inlined here.
+    #[inline(never)]
+    fn stride(&self, task: Pin<&mut Task<Fut>>, turn: Turn<'_>) -> Stride {
+        task.poll(turn, || self.run.clone()(Cx::current()))
+    }
+}
+
 impl<A: 'static, W: 'static, F, Fut> Rule for Async<A, W, F>
 where
     F: FnOnce(Cx<A, W>) -> Fut + Shared,
     Fut: Future<Output = Outcome> + Send + 'static,
 {
     type Shape = shape::Leaf;
-    type State = Task<Fut>;
+    type State = Berth<Task<Fut>>;
 
     fn kind(&self) -> &'static str {
         self.kind
     }
 
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.enlist(self);
+    }
+
     #[inline(always)]
-    fn poll(&self, task: Pin<&mut Task<Fut>>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
-        task.poll(node.id(), node.turn, || self.run.clone()(Cx::current()))
+    fn poll(
+        &self,
+        berth: Pin<&mut Berth<Task<Fut>>>,
+        node: &mut Active<'_, impl Slots>,
+    ) -> Poll<Outcome> {
+        self.poll_berth(berth, node.id(), node.turn)
+    }
+
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn stop(
         &self,
-        task: Pin<&mut Task<Fut>>,
+        mut berth: Pin<&mut Berth<Task<Fut>>>,
         node: &mut Active<'_, impl Slots>,
         _: Request,
     ) -> Poll<Outcome> {
-        task.stop(node.id(), node.turn, || self.run.clone()(Cx::current()))
+        if berth.as_mut().state().hear_stop() {
+            self.poll(berth, node)
+        } else {
+            Poll::Ready(Err(Halt::Stopped))
+        }
     }
 
-    fn deadline(&self, task: &Task<Fut>) -> Option<Time> {
-        task.existing_notes()?.named_deadline()
+    fn deadline(&self, berth: &Berth<Task<Fut>>) -> Option<Time> {
+        berth.state.existing_notes()?.named_deadline()
     }
 
-    fn resumed(&self, task: &mut Task<Fut>) -> Result<(), CodecError> {
-        let progress = task.existing_notes().and_then(|notes| notes.progress.as_ref());
+    fn resumed(&self, berth: &mut Berth<Task<Fut>>) -> Result<(), CodecError> {
+        let progress = berth.state.existing_notes().and_then(|notes| notes.progress.as_ref());
         progress.map_or(Ok(()), self.check_progress)
     }
 }

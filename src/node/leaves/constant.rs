@@ -59,8 +59,18 @@ impl Rule for Constant {
     }
 
     #[inline]
+    fn open(&self, (): &mut (), _: Opening<'_, impl Slots>) -> Poll<Outcome> {
+        self.0
+    }
+
+    #[inline]
     fn poll(&self, _: Pin<&mut ()>, _: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
         self.0
+    }
+
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn probe(&self, _: Probe<'_, impl List>) -> Poll<Outcome> {

@@ -6,7 +6,6 @@ use crate::IntoOutcome;
 use crate::node::kit::*;
 use crate::protocol::Tests;
 use crate::protocol::label::NodeId;
-use crate::protocol::scope::Scope;
 
 /// Succeeds if `test` holds, and fails if not. It has no state, and is over before a stop can come.
 ///
@@ -109,6 +108,11 @@ impl<T: Work> Rule for Instant<T> {
         if let Some(keys) = &self.keys {
             binder.depends_only_on(keys);
         }
+    }
+
+    #[inline(always)]
+    fn open(&self, (): &mut (), node: Opening<'_, impl Slots>) -> Poll<Outcome> {
+        Poll::Ready(self.work.run(node.id, &node.turn))
     }
 
     #[inline(always)]

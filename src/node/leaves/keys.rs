@@ -7,7 +7,6 @@ use super::instant::{Instant, Work};
 use crate::cx::or_halt::raise;
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
-use crate::protocol::scope::Scope;
 use crate::{Board, IntoOutcome, Key, KeyValue};
 
 /// A condition on several keys, which reads nothing else.

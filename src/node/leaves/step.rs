@@ -7,6 +7,8 @@ use serde::de::DeserializeOwned;
 use crate::base::codec::Embedded;
 use crate::base::time::FrameStamp;
 use crate::node::kit::*;
+use crate::protocol::coast::{Berth, Coaster, Stride};
+use crate::protocol::scope::Turn;
 
 /// A leaf that calls `advance` once a frame, until that says it is done.
 ///
@@ -33,7 +35,7 @@ where
     S: Default + Serialize + DeserializeOwned + Send + 'static,
     F: Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Clone + Send + Sync + 'static,
 {
-    let rule = Stepper { advance, start_test: None, cancel: None };
+    let rule = Stepper { advance: Arc::new(advance), start_test: None, cancel: None };
     Node::leaf(name, rule)
 }
 
@@ -90,12 +92,12 @@ type StartTest<A, W> = dyn Fn(&A, &W) -> bool + Send + Sync;
 type Cancel<A, W, S> = dyn Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Send + Sync;
 
 pub struct Stepper<A, W, S, F> {
-    advance: F,
+    advance: Arc<F>,
     start_test: Option<Arc<StartTest<A, W>>>,
     cancel: Option<Arc<Cancel<A, W, S>>>,
 }
 
-impl<A, W, S, F: Clone> Clone for Stepper<A, W, S, F> {
+impl<A, W, S, F> Clone for Stepper<A, W, S, F> {
     fn clone(&self) -> Self {
         Self {
             advance: self.advance.clone(),
@@ -121,15 +123,40 @@ impl<S> Unpin for State<S> {}
 impl<S: Default> State<S> {
     fn call<A: 'static, W: 'static>(
         &mut self,
-        node: &Active<'_, impl Slots>,
+        scope: &Scope<'_>,
         advance: impl FnOnce(&mut A, &mut W, Step<'_, S>) -> Progress,
     ) -> Progress {
-        self.stepped_in = node.frame;
-        let (is_start, dt) = (self.user.is_none(), node.dt.into());
-        node.lend(|agent, world| {
+        self.stepped_in = scope.frame;
+        let (is_start, dt) = (self.user.is_none(), scope.dt.into());
+        scope.lend(|agent, world| {
             let state = &mut self.user.get_or_insert_default().0;
             advance(agent, world, Step { state, is_start, dt })
         })
+    }
+}
+
+impl<A: 'static, W: 'static, S, F> Coaster for Stepper<A, W, S, F>
+where
+    S: Default + Send + 'static,
+    F: Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Shared,
+{
+    type State = State<S>;
+
+    #[inline]
+    fn stride(&self, mut state: Pin<&mut State<S>>, turn: Turn<'_>) -> Stride {
+        if state.stepped_in != turn.frame {
+            if let (None, Some(test)) = (&state.user, &self.start_test)
+                && !turn.lend(|agent, world| test(agent, world))
+            {
+                return Stride::Ended(Err(Halt::Failed));
+            }
+            match state.call(&turn, &*self.advance) {
+                Progress::Running => {}
+                Progress::Blocked => state.user = None,
+                Progress::Done(outcome) => return Stride::Ended(outcome),
+            }
+        }
+        Stride::Again
     }
 }
 
@@ -139,40 +166,37 @@ where
     F: Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Shared,
 {
     type Shape = shape::Leaf;
-    type State = State<S>;
+    type State = Berth<State<S>>;
 
     fn kind(&self) -> &'static str {
         "step"
     }
 
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.enlist(self);
+    }
+
     #[inline]
     fn poll(
         &self,
-        mut state: Pin<&mut State<S>>,
+        berth: Pin<&mut Berth<State<S>>>,
         node: &mut Active<'_, impl Slots>,
     ) -> Poll<Outcome> {
-        if state.stepped_in != node.frame {
-            if let (None, Some(test)) = (&state.user, &self.start_test)
-                && !node.lend(|agent, world| test(agent, world))
-            {
-                return Poll::Ready(Err(Halt::Failed));
-            }
-            match state.call(node, &self.advance) {
-                Progress::Running => {}
-                Progress::Blocked => state.user = None,
-                Progress::Done(outcome) => return Poll::Ready(outcome),
-            }
-        }
-        node.wake_next_frame();
-        Poll::Pending
+        self.poll_berth(berth, node.id(), node.turn)
+    }
+
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn stop(
         &self,
-        mut state: Pin<&mut State<S>>,
+        berth: Pin<&mut Berth<State<S>>>,
         node: &mut Active<'_, impl Slots>,
         request: Request,
     ) -> Poll<Outcome> {
+        let mut state = berth.state();
         let (Some(cancel), Some(_)) = (&self.cancel, &state.user) else {
             return Poll::Ready(Err(Halt::Stopped));
         };

@@ -4,7 +4,6 @@ use crate::Key;
 use crate::cx::or_halt::raise;
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
-use crate::protocol::scope::Scope;
 
 /// Succeeds after `duration` of game time. Zero ends at once.
 ///
@@ -161,6 +160,11 @@ impl<L: Length> Rule for Waiting<L> {
     ) -> Poll<Outcome> {
         let deadline = Length::deadline(self, &mut state, node.id(), node)?;
         if node.has_reached(deadline) { Poll::Ready(Ok(())) } else { Poll::Pending }
+    }
+
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn deadline(&self, state: &Deadline) -> Option<Time> {

@@ -11,7 +11,7 @@ use super::binder::Binder;
 use super::label::Label;
 use super::saved::{Loader, Saver};
 use super::scope::{Scope, Turn};
-use super::{Interrupt, Protocol, Tests};
+use super::{Interrupt, Opened, Protocol, Tests};
 use crate::Outcome;
 
 /// The children of a composite: a tuple of up to 12 nodes, or an array or `Vec` of nodes of one
@@ -65,10 +65,15 @@ pub(crate) trait Slots: Default + Send + 'static {
         go_on: impl FnMut(Outcome) -> bool,
     ) -> Poll<Outcome>;
 
-    /// See [`Protocol::coast`].
+    /// See [`Opening::children`](super::active::Opening::children). No child is running.
     #[inline(always)]
-    fn coast(self: Pin<&mut Self>, _children: &Self::Children, _turn: Turn<'_>) -> bool {
-        false
+    fn open(
+        &mut self,
+        _children: &Self::Children,
+        _turn: Turn<'_>,
+        _go_on: impl FnMut(Outcome) -> bool,
+    ) -> Poll<Outcome> {
+        Poll::Pending
     }
 
     /// Interrupts a child. One that is not running is ready.
@@ -85,6 +90,12 @@ pub(crate) trait Slots: Default + Send + 'static {
     fn resume(children: &Self::Children, loader: &mut Loader<'_>) -> Self;
 }
 
+/// Opens a child from its parent's `open`, if its state is small enough to be handed up by value.
+#[inline(always)]
+fn open_small<N: Protocol>(child: &N, turn: Turn<'_>) -> Option<Opened<N::Run>> {
+    (size_of::<N::Run>() <= size_of::<usize>()).then(|| child.open(turn))
+}
+
 /// Polls the child in `slot`, beginning it if the slot is empty and emptying it if it ends.
 // Inlined twelve times without optimisation, it would make frames too large for the deepest trees.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -94,7 +105,10 @@ fn poll_slot<N: Protocol>(
     turn: Turn<'_>,
 ) -> Poll<Outcome> {
     if slot.is_none() {
-        slot.set(Some(N::Run::default()));
+        match child.open(turn) {
+            Opened::Ended(outcome) => return Poll::Ready(outcome),
+            Opened::Unfinished(run) => slot.set(Some(run)),
+        }
     }
     let run = slot.as_mut().as_pin_mut().expect("the slot was just filled");
     child.poll(run, turn).map(|outcome| {

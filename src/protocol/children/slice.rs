@@ -7,14 +7,14 @@ use std::task::{Poll, ready};
 use pin_project::pin_project;
 
 use super::wide::{self, Wide};
-use super::{Children, List, Slots, interrupt_slot, poll_slot, resume_slot};
+use super::{Children, List, Slots, interrupt_slot, open_small, poll_slot, resume_slot};
 use crate::Outcome;
 use crate::base::recycled::Recycled;
 use crate::protocol::binder::Binder;
 use crate::protocol::label::Label;
 use crate::protocol::saved::{Loader, Saver};
 use crate::protocol::scope::{Scope, Turn};
-use crate::protocol::{Fits, Interrupt, Protocol, Tests};
+use crate::protocol::{Fits, Interrupt, Opened, Protocol, Tests};
 
 macro_rules! slice {
     ($list:ty $(, $len:ident)?) => {
@@ -104,12 +104,25 @@ impl<L: List + AsRef<[N]>, N: Protocol> Slots for One<L, N> {
     }
 
     #[inline(always)]
-    fn coast(self: Pin<&mut Self>, children: &L, turn: Turn<'_>) -> bool {
-        let this = self.project();
-        match this.slot.as_pin_mut() {
-            Some(run) => children.as_ref()[*this.index as usize].coast(run, turn),
-            None => false,
+    fn open(
+        &mut self,
+        children: &L,
+        turn: Turn<'_>,
+        mut go_on: impl FnMut(Outcome) -> bool,
+    ) -> Poll<Outcome> {
+        let mut last = Poll::Pending;
+        for (index, child) in children.as_ref().iter().enumerate() {
+            match open_small(child, turn) {
+                Some(Opened::Ended(outcome)) if go_on(outcome) => last = Poll::Ready(outcome),
+                Some(Opened::Ended(outcome)) => return Poll::Ready(outcome),
+                Some(Opened::Unfinished(run)) => {
+                    *self = Self::new(index, Some(run));
+                    return Poll::Pending;
+                }
+                None => break,
+            }
         }
+        last
     }
 
     fn interrupt(

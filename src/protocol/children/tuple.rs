@@ -5,13 +5,21 @@ use std::task::Poll;
 
 use pin_project::pin_project;
 
-use super::{Children, List, Slots, interrupt_slot, no_such_child, poll_slot, resume_slot};
+use super::{
+    Children, List, Slots, interrupt_slot, no_such_child, open_small, poll_slot, resume_slot,
+};
 use crate::Outcome;
 use crate::protocol::binder::Binder;
 use crate::protocol::label::Label;
 use crate::protocol::saved::{Loader, Saver};
 use crate::protocol::scope::{Scope, Turn};
-use crate::protocol::{Fits, Interrupt, Protocol, Tests};
+use crate::protocol::{Fits, Interrupt, Opened, Protocol, Tests};
+
+#[inline(always)]
+fn left_at<S>(slots: &mut S, running: S) -> Poll<Outcome> {
+    *slots = running;
+    Poll::Pending
+}
 
 macro_rules! tuple {
     ($module:ident, $len:literal: $($N:ident $i:tt)*) => {
@@ -93,12 +101,18 @@ macro_rules! tuple {
                     mut go_on: impl FnMut(Outcome) -> bool,
                 ) -> Poll<Outcome> {
                     $(if index == $i {
-                        if matches!(*self, Self::Idle) {
-                            self.set(Self::$N(Default::default()));
-                        }
-                        let Running::$N(run) = self.as_mut().project() else { no_such_child() };
-                        let outcome = std::task::ready!(children.$i.poll(run, turn));
-                        self.set(Self::Idle);
+                        let outcome = 'ended: {
+                            if matches!(*self, Self::Idle) {
+                                match children.$i.open(turn) {
+                                    Opened::Ended(outcome) => break 'ended outcome,
+                                    Opened::Unfinished(run) => self.set(Self::$N(run)),
+                                }
+                            }
+                            let Running::$N(run) = self.as_mut().project() else { no_such_child() };
+                            let outcome = std::task::ready!(children.$i.poll(run, turn));
+                            self.set(Self::Idle);
+                            outcome
+                        };
                         if !go_on(outcome) || $i + 1 == $len {
                             return Poll::Ready(outcome);
                         }
@@ -108,11 +122,20 @@ macro_rules! tuple {
                 }
 
                 #[inline(always)]
-                fn coast(self: Pin<&mut Self>, children: &Self::Children, turn: Turn<'_>) -> bool {
-                    match self.project() {
-                        $(Running::$N(run) => children.$i.coast(run, turn),)*
-                        _ => false,
-                    }
+                fn open(
+                    &mut self,
+                    children: &Self::Children,
+                    turn: Turn<'_>,
+                    mut go_on: impl FnMut(Outcome) -> bool,
+                ) -> Poll<Outcome> {
+                    $(match open_small(&children.$i, turn) {
+                        Some(Opened::Ended(outcome)) if go_on(outcome) && $i + 1 < $len => {}
+                        Some(Opened::Ended(outcome)) => return Poll::Ready(outcome),
+                        Some(Opened::Unfinished(run)) => return left_at(self, Self::$N(run)),
+                        None if $i == 0 => return Poll::Pending,
+                        None => return left_at(self, Self::$N(Default::default())),
+                    })*
+                    Poll::Pending
                 }
 
                 fn interrupt(

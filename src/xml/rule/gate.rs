@@ -142,8 +142,9 @@ impl Rule for Gate {
         }
     }
 
-    fn coast(&self, _: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> bool {
-        !self.keeper.rechecks() && node.own_request().is_none() && node.coast()
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        if self.keeper.rechecks() { Coasting::Barred } else { Coasting::Watched }
     }
 
     fn stop(

@@ -23,7 +23,6 @@ use crate::node::{Boxed, succeed};
 use crate::protocol::Tests;
 use crate::protocol::extras::Extras;
 use crate::protocol::label::NodeId;
-use crate::protocol::scope::Scope;
 use crate::{Board, Cx};
 
 /// A node of a file. The registry has checked its agent and world, so here it needs none.
@@ -123,8 +122,9 @@ impl Rule for Pass {
         node.poll(0)
     }
 
-    fn coast(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {

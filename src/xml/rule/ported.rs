@@ -11,7 +11,6 @@ use crate::node::decorators::loops::{Ended, Policy};
 use crate::node::decorators::once::FirstTime;
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
-use crate::protocol::scope::Scope;
 use crate::xml::port::{Input, Script};
 use crate::xml::value::ValueType;
 
@@ -66,8 +65,9 @@ impl Rule for RunOnce {
         rule.poll(state, node)
     }
 
-    fn coast(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {

@@ -74,8 +74,9 @@ impl<T: PortValue> Rule for Queue<T> {
         Poll::Pending
     }
 
-    fn coast(&self, _: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     /// An empty list is an answer. Taking an item would be doing something.

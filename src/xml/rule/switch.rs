@@ -7,7 +7,6 @@ use crate::node::composites::choice::{Choosing, Picker};
 use crate::node::kit::*;
 use crate::protocol::label::NodeId;
 use crate::protocol::pace::Pace;
-use crate::protocol::scope::Scope;
 use crate::xml::port::Operand;
 use crate::xml::value::Enums;
 

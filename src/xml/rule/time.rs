@@ -4,7 +4,6 @@ use super::Look;
 use crate::node::kit::*;
 use crate::node::leaves::wait::Length;
 use crate::protocol::label::NodeId;
-use crate::protocol::scope::Scope;
 use crate::xml::port::Input;
 
 #[derive(Clone)]
@@ -48,8 +47,9 @@ impl Rule for Delay {
         node.poll(0)
     }
 
-    fn coast(&self, _: Pin<&mut Deadline>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {

@@ -56,8 +56,9 @@ impl Rule for TryCatch {
         attempt(&mut state, first, catch, |index| node.poll(index))
     }
 
-    fn coast(&self, _: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> bool {
-        node.coast()
+    #[inline(always)]
+    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+        Coasting::Allowed
     }
 
     fn stop(
