@@ -66,6 +66,7 @@ pub mod xml;
 pub use tokio_util::sync::CancellationToken;
 
 pub use self::base::codec::Transient;
+pub use self::base::envelope::FormatError;
 pub use self::base::id::{AgentId, NoSuchAgent};
 pub use self::base::outcome::{Halt, IntoOutcome, Outcome};
 pub use self::board::{Board, Key, KeyError, KeyObserver, KeyValue, SharedBoard};
@@ -85,6 +86,6 @@ pub use self::protocol::fault::TreeError;
 pub use self::protocol::outline::{NodeRef, PathError};
 pub use self::protocol::stop::{StopCause, StopReason};
 pub use self::snapshot::{
-    DecodeError, Delta, Replica, ReplicaError, RestoreError, Snapshot, SnapshotError, SnapshotMark,
+    Delta, Replica, ReplicaError, RestoreError, Snapshot, SnapshotError, SnapshotMark,
 };
 pub use self::tree::Tree;

@@ -1,7 +1,7 @@
 //! Keys by name alone, for files and tools, which know no Rust types.
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::{Board, KeyError};
 use crate::base::Name;
@@ -112,28 +112,15 @@ fn transient() -> CodecError {
 }
 
 /// How often a key has been written, equal values included. Zero is a key that nobody counts.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Writes(u64);
 
 impl Writes {
-    /// A count is saved among the values, under its key's name after this.
-    const MARK: char = '\0';
-
     pub(super) fn is_counting(self) -> bool {
         self.0 > 0
     }
 
     pub(super) fn count(&mut self) {
         self.0 = self.0.saturating_add(self.is_counting().into());
-    }
-
-    pub(super) fn save(self, key: &str) -> Option<(String, Vec<u8>)> {
-        let count = self.is_counting().then_some(self.0)?;
-        Some((format!("{}{key}", Self::MARK), codec::encode(&count).ok()?))
-    }
-
-    pub(super) fn load(name: &str, bytes: &[u8]) -> Option<(Name, Self)> {
-        let key = name.strip_prefix(Self::MARK)?;
-        Some((key.to_owned().into(), Self(codec::decode(bytes).ok()?)))
     }
 }

@@ -4,6 +4,7 @@ mod dynamic;
 mod entries;
 mod key;
 mod observer;
+mod saved;
 mod shared;
 mod subscription;
 
@@ -12,10 +13,10 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use self::dynamic::Writes;
 use self::entries::{Entries, Entry, this_thread};
 pub use self::key::{Key, KeyError, KeyValue};
 pub use self::observer::KeyObserver;
+pub(crate) use self::saved::SavedEntries;
 pub use self::shared::SharedBoard;
 pub(crate) use self::subscription::Subscription;
 use crate::base::codec::{CodecError, Stored};
@@ -171,44 +172,6 @@ impl Board {
         entries.parent = parent.map(|parent| parent.0.clone());
         self.0.version.fetch_add(1, Ordering::Release);
         entries.iter().for_each(|(_, entry)| wake_watchers(entry));
-    }
-
-    /// The saved form of this board's own values, sorted by key. Errors name the key.
-    pub(crate) fn save(&self) -> Result<Vec<(String, Vec<u8>)>, CodecError> {
-        let mut saved = Vec::new();
-        for (name, entry) in self.entries().iter() {
-            if let Some(bytes) = entry.value.as_ref().and_then(Stored::to_bytes) {
-                let bytes = bytes.map_err(|cause| CodecError(format!("key `{name}`: {cause}")))?;
-                saved.push((name.to_string(), bytes));
-            }
-            saved.extend(entry.writes.save(name));
-        }
-        saved.sort_unstable();
-        Ok(saved)
-    }
-
-    /// Writes saved values to this board.
-    pub(crate) fn load(&self, saved: impl IntoIterator<Item = (String, Vec<u8>)>) {
-        let mut entries = self.entries();
-        for (name, bytes) in saved {
-            if let Some((key, writes)) = Writes::load(&name, &bytes) {
-                entries.get_or_add(&key).writes = writes;
-                continue;
-            }
-            let entry = entries.get_or_add(&name.into());
-            entry.value = Some(Stored::Encoded(bytes));
-            self.announce(entry);
-        }
-    }
-
-    /// Makes this board's saved values exactly these, and leaves the transient ones.
-    pub(crate) fn replace_saved(&self, saved: &[(String, Vec<u8>)]) {
-        for (key, _) in self.save().unwrap_or_default() {
-            if saved.binary_search_by(|(kept, _)| kept.cmp(&key)).is_err() {
-                self.remove(&mut self.entries(), &key);
-            }
-        }
-        self.load(saved.iter().cloned());
     }
 
     /// Tells this board from all others that are alive.

@@ -4,9 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::FormatError;
-use super::envelope::{Envelope, take};
 use super::store::Stamp;
+use crate::FormatError;
+use crate::base::envelope::{Envelope, take};
 
 /// The epoch, serial and frame that precede the payload.
 const FIELDS: usize = 3 * size_of::<u64>();
@@ -37,7 +37,10 @@ impl Checkpoint {
     pub fn from_bytes(sealed: Vec<u8>) -> Result<Self, FormatError> {
         let body = Self::ENVELOPE.open(&sealed)?;
         let mut fields = &sealed[body.clone()];
-        let mut field = || take(&mut fields).map(u64::from_le_bytes);
+        let mut field = || {
+            let field = take(&mut fields).map(u64::from_le_bytes);
+            field.ok_or_else(|| FormatError::malformed("it has no stamp"))
+        };
         Ok(Self {
             stamp: Stamp::new(field()?, field()?),
             frame: field()?,

@@ -38,7 +38,6 @@
 
 mod checkpoint;
 pub mod conformance;
-mod envelope;
 mod game;
 mod host;
 mod names;
@@ -46,7 +45,6 @@ mod save;
 pub mod store;
 
 pub use self::checkpoint::Checkpoint;
-pub use self::envelope::FormatError;
 pub use self::game::Game;
 pub use self::host::{Host, HostError, Loss, Receipt, Standby, Tenure, Timing};
 pub use self::names::{Advert, NameError, Zone};

@@ -3,10 +3,10 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::envelope::{Envelope, take};
-use super::{Checkpoint, FormatError};
+use super::Checkpoint;
 use crate::base::codec::{self, CodecError};
-use crate::{DecodeError, RestoreError, Snapshot, SnapshotError, Stage, Tree};
+use crate::base::envelope::{Envelope, take};
+use crate::{FormatError, RestoreError, Snapshot, SnapshotError, Stage, Tree};
 
 const ENVELOPE: Envelope = Envelope { magic: *b"ARBWGAME", max_body: Checkpoint::MAX_PAYLOAD };
 
@@ -45,9 +45,10 @@ impl<W: DeserializeOwned> Save<W> {
     /// Decodes what [`to_bytes`](Self::to_bytes) made.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
         let mut body = &bytes[ENVELOPE.open(bytes)?];
-        let length = usize::try_from(u64::from_le_bytes(take(&mut body)?)).ok();
+        let length = take(&mut body).and_then(|length| u64::from_le_bytes(length).try_into().ok());
         let parts = length.and_then(|length| body.split_at_checked(length));
-        let (snapshot, world) = parts.ok_or(FormatError::Malformed)?;
+        let (snapshot, world) =
+            parts.ok_or_else(|| FormatError::malformed("its snapshot overruns it"))?;
         Ok(Self::new(Snapshot::from_bytes(snapshot)?, codec::decode(world)?))
     }
 }
@@ -87,9 +88,6 @@ pub enum SaveError {
     /// The stage cannot be saved.
     #[error("the stage: {0}")]
     Snapshot(#[from] SnapshotError),
-    /// The stage's snapshot cannot be read.
-    #[error("the stage: {0}")]
-    Decode(#[from] DecodeError),
     /// The stage's snapshot does not fit the trees or the agents' type.
     #[error("the stage: {0}")]
     Restore(#[from] RestoreError),

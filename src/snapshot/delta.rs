@@ -6,10 +6,12 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
-use super::envelope::{self, Kind};
-use super::record::{BoardRecord, Header, Slots, TreeRecord};
-use super::{Contents, DecodeError, ReplicaError, Snapshot};
-use crate::AgentId;
+use super::record::{self, BoardRecord, Header, Slots, TreeRecord};
+use super::{Contents, ReplicaError, Snapshot};
+use crate::base::envelope::{Envelope, read_record};
+use crate::{AgentId, FormatError};
+
+const ENVELOPE: Envelope = Envelope { magic: *b"ARBWDLTA", ..super::ENVELOPE };
 
 /// What changed between two snapshots, for a [`Replica`](super::Replica) that has the older.
 ///
@@ -39,7 +41,7 @@ struct Base {
 impl Base {
     fn of(contents: &Contents) -> Self {
         let mut tables = Vec::new();
-        super::record::append(&(&contents.trees, &contents.boards), &mut tables);
+        record::append(&(&contents.trees, &contents.boards), &mut tables);
         Self {
             header: contents.header,
             checksum: contents.slots.checksum() ^ crc32fast::hash(&tables),
@@ -67,7 +69,7 @@ fn diff<'a, T: Clone + PartialEq, K: Hash + Eq>(
     new.iter().map(item).collect()
 }
 
-fn patch<T: Clone>(old: &[T], items: &[Item<T>]) -> Result<Vec<T>, DecodeError> {
+fn patch<T: Clone>(old: &[T], items: &[Item<T>]) -> Result<Vec<T>, FormatError> {
     // Each old item can be used once, so a small delta cannot make a huge snapshot.
     let mut unused: Vec<_> = old.iter().map(Some).collect();
     let item = |item: &Item<T>| match item {
@@ -76,7 +78,7 @@ fn patch<T: Clone>(old: &[T], items: &[Item<T>]) -> Result<Vec<T>, DecodeError> 
     };
     let patched: Option<_> = items.iter().map(item).collect();
     patched
-        .ok_or_else(|| DecodeError::malformed("a delta names a tree or board that its base lacks"))
+        .ok_or_else(|| FormatError::malformed("a delta names a tree or board that its base lacks"))
 }
 
 type Slot<'a> = (AgentId, &'a [u8]);
@@ -120,12 +122,12 @@ impl Snapshot {
 impl Delta {
     /// Encodes it, as [`Snapshot::to_bytes`] does a snapshot.
     pub fn to_bytes(&self) -> Vec<u8> {
-        envelope::seal(Kind::Delta, &self.0, self.0.changed.size())
+        record::seal(&ENVELOPE, &self.0, &self.0.changed)
     }
 
     /// Decodes what [`to_bytes`](Self::to_bytes) made.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let changes: Changes = envelope::open(Kind::Delta, bytes)?;
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
+        let changes: Changes = read_record(&bytes[ENVELOPE.open(bytes)?])?;
         changes.changed.check(false)?;
         Ok(Self(changes))
     }
@@ -152,9 +154,7 @@ impl Delta {
                 slots.push(id, |out| out.extend_from_slice(body));
             }
         }
-        if slots.size() > Snapshot::MAX_BYTES {
-            return Err(DecodeError::TooLarge { size: slots.size() as u64 }.into());
-        }
+        ENVELOPE.check_size(slots.size() as u64)?;
         let contents = Contents {
             header: changes.header,
             trees: patch(&old.trees, &changes.trees)?,

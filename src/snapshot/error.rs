@@ -1,9 +1,7 @@
 //! What can go wrong in saving and restoring.
 
-use std::fmt;
-
 use super::Snapshot;
-use crate::{AgentId, NoSuchAgent};
+use crate::{AgentId, FormatError, NoSuchAgent};
 
 /// A snapshot could not be taken. The stage is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,52 +39,6 @@ pub enum SnapshotError {
     TooLarge,
 }
 
-/// Bytes are not a snapshot or a delta that this release can read.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum DecodeError {
-    /// They are some other kind of data.
-    #[error("the data is of another kind: it begins with the wrong magic number")]
-    WrongMagic,
-    /// A later release wrote them.
-    #[error("the data is in format {found}, and this release reads up to {supported}")]
-    #[non_exhaustive]
-    NewerVersion {
-        /// Their format version.
-        found: u16,
-        /// The newest that this release reads.
-        supported: u16,
-    },
-    /// Their end is missing.
-    #[error("the data is truncated: {found} bytes of {expected}")]
-    #[non_exhaustive]
-    Truncated {
-        /// How many there should be.
-        expected: u64,
-        /// How many there are.
-        found: u64,
-    },
-    /// They are, or claim to be, longer than [`Snapshot::MAX_BYTES`].
-    #[error("the data is oversized: {size} bytes, where the limit is {}", Snapshot::MAX_BYTES)]
-    #[non_exhaustive]
-    TooLarge {
-        /// Their length.
-        size: u64,
-    },
-    /// They have been changed since they were written.
-    #[error("the data is corrupt: its checksum does not match")]
-    Corrupt,
-    /// The checksum is right, but no release wrote this.
-    #[error("the data is malformed: {0}")]
-    Malformed(String),
-}
-
-impl DecodeError {
-    pub(crate) fn malformed(cause: impl fmt::Display) -> Self {
-        Self::Malformed(cause.to_string())
-    }
-}
-
 /// A snapshot does not fit what it was to be restored into. Nothing has been changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -98,7 +50,7 @@ pub enum RestoreError {
         /// The agent's id in the snapshot.
         agent: AgentId,
         /// What is wrong with the record.
-        cause: DecodeError,
+        cause: FormatError,
     },
     /// An agent runs a tree that was not given.
     #[error("agent {agent} runs the tree `{tree}`, which was not given")]
@@ -172,5 +124,5 @@ pub enum ReplicaError {
     },
     /// The delta does not add up to a snapshot.
     #[error(transparent)]
-    Malformed(#[from] DecodeError),
+    Malformed(#[from] FormatError),
 }

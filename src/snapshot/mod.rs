@@ -1,7 +1,6 @@
 //! Saved agents, as plain data. Nothing here runs a tree or any other user code.
 
 mod delta;
-mod envelope;
 mod error;
 pub(crate) mod record;
 mod replica;
@@ -14,12 +13,15 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::delta::Delta;
-use self::envelope::Kind;
-pub use self::error::{DecodeError, ReplicaError, RestoreError, SnapshotError};
+pub use self::error::{ReplicaError, RestoreError, SnapshotError};
 use self::record::{AgentRecord, BoardRecord, Header, Slots, TreeRecord, TreeTag};
 pub use self::replica::Replica;
-use crate::AgentId;
 use crate::base::codec;
+use crate::base::envelope::{Envelope, read_record};
+use crate::{AgentId, FormatError};
+
+const ENVELOPE: Envelope =
+    Envelope { magic: *b"ARBWSNAP", max_body: Snapshot::MAX_BYTES - Envelope::OVERHEAD };
 
 /// The state of some agents between two frames, from which another host can carry on.
 ///
@@ -62,12 +64,12 @@ impl Snapshot {
 
     /// Encodes it, with a magic number, a format version and a checksum.
     pub fn to_bytes(&self) -> Vec<u8> {
-        envelope::seal(Kind::Snapshot, &self.0, self.0.slots.size())
+        record::seal(&ENVELOPE, &self.0, &self.0.slots)
     }
 
     /// Decodes what [`to_bytes`](Self::to_bytes) made, in this release or any earlier one.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let contents: Contents = envelope::open(Kind::Snapshot, bytes)?;
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
+        let contents: Contents = read_record(&bytes[ENVELOPE.open(bytes)?])?;
         contents.check()?;
         Ok(Self(contents))
     }
@@ -114,15 +116,15 @@ pub(crate) fn decode_data<A: DeserializeOwned>(
 }
 
 impl Contents {
-    pub(crate) fn tree(&self, tag: TreeTag) -> Result<(usize, &TreeRecord), DecodeError> {
+    pub(crate) fn tree(&self, tag: TreeTag) -> Result<(usize, &TreeRecord), FormatError> {
         let found = self.trees.binary_search_by_key(&tag, |tree| tree.tag);
         let index =
-            found.map_err(|_| DecodeError::malformed("an agent's tree is not described"))?;
+            found.map_err(|_| FormatError::malformed("an agent's tree is not described"))?;
         Ok((index, &self.trees[index]))
     }
 
     /// Checks what the rest of the crate relies on, for contents that came from outside.
-    fn check(&self) -> Result<(), DecodeError> {
+    fn check(&self) -> Result<(), FormatError> {
         self.header.check()?;
         self.slots.check(self.header.is_whole)?;
         self.trees.iter().try_for_each(TreeRecord::check)

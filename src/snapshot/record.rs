@@ -1,14 +1,19 @@
-//! The payload of format 1. Every type here, and every serde type that they hold, is stored data:
-//! changing a field or reordering variants needs a new version and a migration.
+//! The body of format 1. Every type here, and every serde type that they hold, is stored data, by
+//! the order of its fields and variants. The golden files of the tests pin them.
+//!
+//! An enum can gain variants at its end. An [`AgentRecord`] and a node's state have their length
+//! before them, so they can gain fields at their end, written only when they are needed. An older
+//! release then refuses just the snapshots that use them. Any other change needs a new version.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{DecodeError, RestoreError, Snapshot};
-use crate::AgentId;
+use super::{RestoreError, Snapshot};
 use crate::base::codec;
+use crate::base::envelope::{Envelope, read_record};
 use crate::base::id::Birth;
 use crate::base::random::draw;
 use crate::base::time::{Nanos, Time};
+use crate::board::SavedEntries;
 use crate::mailbox::SavedQueue;
 use crate::protocol::binder::MAX_DEPTH;
 use crate::protocol::clock::Clock;
@@ -16,11 +21,17 @@ use crate::protocol::extras::{Family, Mark};
 use crate::protocol::label::NodeId;
 use crate::protocol::sensor::Sensor;
 use crate::protocol::stop::{Order, Silent, Stop, Stopping};
+use crate::{AgentId, FormatError};
 
 /// Appends the crate's own data, which always encodes.
 #[inline]
 pub(crate) fn append(value: &impl Serialize, out: &mut Vec<u8>) {
     codec::append_compactly(value, out).expect("records hold only plain data");
+}
+
+/// Wraps a body that is mostly `slots`.
+pub(super) fn seal(envelope: &Envelope, body: &impl Serialize, slots: &Slots) -> Vec<u8> {
+    envelope.seal_with(slots.size() + 1024, |out| append(body, out))
 }
 
 /// Bytes that are written in one go, rather than as a sequence.
@@ -47,13 +58,13 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    pub(super) fn check(&self) -> Result<(), DecodeError> {
+    pub(super) fn check(&self) -> Result<(), FormatError> {
         require(self.now < Time::NEVER, "the clock is past the end of time")
     }
 }
 
-fn require(holds: bool, complaint: &str) -> Result<(), DecodeError> {
-    holds.then_some(()).ok_or_else(|| DecodeError::malformed(complaint))
+fn require(holds: bool, complaint: &str) -> Result<(), FormatError> {
+    holds.then_some(()).ok_or_else(|| FormatError::malformed(complaint))
 }
 
 /// What agents call a tree within one snapshot. It comes from a hash of the tree and not from a
@@ -85,7 +96,7 @@ pub(crate) struct NodeRecord {
 }
 
 impl TreeRecord {
-    pub(super) fn check(&self) -> Result<(), DecodeError> {
+    pub(super) fn check(&self) -> Result<(), FormatError> {
         let mut depths = Vec::with_capacity(self.nodes.len());
         for node in &self.nodes {
             let above = node.parent.map_or(Some(&0), |parent| depths.get(parent.index()));
@@ -107,11 +118,11 @@ impl TreeRecord {
     }
 }
 
-/// A board's own values, in MessagePack, and its parent's name.
+/// What a board itself holds, and its parent's name.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Values {
     pub(crate) parent: Option<String>,
-    pub(crate) values: Vec<(String, Vec<u8>)>,
+    pub(crate) own: SavedEntries,
 }
 
 pub(crate) type BoardRecord = (String, Values);
@@ -207,7 +218,7 @@ impl Slots {
         self.entries.iter().fold(hasher.finalize(), fold)
     }
 
-    pub(super) fn check(&self, is_whole: bool) -> Result<(), DecodeError> {
+    pub(super) fn check(&self, is_whole: bool) -> Result<(), FormatError> {
         let sum = |field: fn(&SlotEntry) -> u32| -> u64 {
             self.entries.iter().map(|entry| u64::from(field(entry))).sum()
         };
@@ -242,17 +253,17 @@ pub(crate) struct AgentRecord<'a> {
 
 impl<'a> AgentRecord<'a> {
     pub(crate) fn decode(agent: AgentId, body: &'a [u8]) -> Result<Self, RestoreError> {
-        postcard::from_bytes(body).map_err(|cause| DecodeError::malformed(cause).in_agent(agent))
+        read_record(body).map_err(|cause| cause.in_agent(agent))
     }
 }
 
 /// Reads [`AgentRecord::nodes`].
 pub(crate) fn running_nodes(
     mut bytes: &[u8],
-) -> impl Iterator<Item = Result<(NodeId, &[u8]), DecodeError>> {
+) -> impl Iterator<Item = Result<(NodeId, &[u8]), FormatError>> {
     std::iter::from_fn(move || {
         let rest = Some(std::mem::take(&mut bytes)).filter(|rest| !rest.is_empty())?;
-        Some(postcard::take_from_bytes(rest).map_err(DecodeError::malformed).map(
+        Some(postcard::take_from_bytes(rest).map_err(FormatError::malformed).map(
             |((node, Bytes(state)), rest)| {
                 bytes = rest;
                 (node, state)
@@ -261,7 +272,7 @@ pub(crate) fn running_nodes(
     })
 }
 
-impl DecodeError {
+impl FormatError {
     pub(crate) fn in_agent(self, agent: AgentId) -> RestoreError {
         RestoreError::Record { agent, cause: self }
     }

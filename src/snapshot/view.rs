@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
+use super::Snapshot;
 use super::record::{AgentRecord, MemoryRecord, Values, running_nodes};
-use super::{DecodeError, Snapshot, envelope};
+use crate::FormatError;
+use crate::base::envelope;
 use crate::base::json::readable;
 use crate::base::time::Time;
 use crate::protocol::extras::Mark;
@@ -39,11 +41,11 @@ impl Snapshot {
         format!("{view:#}")
     }
 
-    fn agent_view(&self, record: &AgentRecord<'_>) -> Result<Value, DecodeError> {
+    fn agent_view(&self, record: &AgentRecord<'_>) -> Result<Value, FormatError> {
         let (_, tree) = self.0.tree(record.tree)?;
         let running: Vec<_> = running_nodes(record.nodes.0)
             .map(|node| Ok(node?.0))
-            .collect::<Result<_, DecodeError>>()?;
+            .collect::<Result<_, FormatError>>()?;
         // A path names the nodes above it too, so only the innermost are listed.
         let is_innermost = |at: &usize| {
             let next = running.get(at + 1).and_then(|next| tree.nodes.get(next.index()));
@@ -88,7 +90,7 @@ impl Snapshot {
 }
 
 fn board_view(board: &Values) -> Value {
-    let values = board.values.iter().map(|(key, value)| (key.clone(), readable(value)));
+    let values = board.own.values.iter().map(|(key, value)| (key.clone(), readable(value)));
     json!({ "parent": board.parent, "values": values.collect::<Map<_, _>>() })
 }
 

@@ -10,9 +10,10 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use arborway::FormatError;
 use arborway::migration::conformance::{self, Fault, Rig};
 use arborway::migration::store::{self, Command, MemoryStore, Stamp, ZoneState};
-use arborway::migration::{FormatError, Store, StoreError, Timing, Zone};
+use arborway::migration::{Store, StoreError, Timing, Zone};
 use futures::FutureExt;
 use futures::future::join_all;
 use redis::FromRedisValue;
@@ -145,7 +146,7 @@ async fn keys_of_format_1_are_read_and_others_are_refused() {
     ));
     let standby = arborway::migration::Standby::new(store.clone(), zone.clone());
     let error = standby.take_over(|_| async { Ok::<_, Infallible>(()) }).await.unwrap_err();
-    assert!(error.to_string().ends_with("the last checkpoint: missing"), "{error}");
+    assert!(error.to_string().ends_with("the last checkpoint: the data is missing"), "{error}");
 
     let mut client = redis::Client::open(server.url()).unwrap();
     redis::Cmd::set(format!("{stem}:checkpoint"), GOLDEN).exec(&mut client).unwrap();

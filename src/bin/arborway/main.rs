@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use arborway::xml::LoadError;
-use arborway::{DecodeError, RestoreError, Snapshot, SnapshotError, draw};
+use arborway::{FormatError, RestoreError, Snapshot, SnapshotError, draw};
 use clap::{Parser, Subcommand, ValueEnum};
 
 use self::source::Source;
@@ -74,7 +74,7 @@ enum Failure {
     #[error("error: `{}`: {}", .0.display(), .1)]
     File(PathBuf, io::Error),
     #[error("error: `{}`: {}", .0.display(), .1)]
-    NotASnapshot(PathBuf, DecodeError),
+    NotASnapshot(PathBuf, FormatError),
     #[error("error: cannot save the agent: {0}")]
     Save(#[from] SnapshotError),
     #[error("error: cannot restore the agent: {0}")]

@@ -281,8 +281,5 @@ fn describe(tree: &Definition, tag: TreeTag) -> TreeRecord {
 }
 
 fn values(board: &Board) -> Result<Values, CodecError> {
-    Ok(Values {
-        parent: board.parent().map(|parent| parent.name().to_owned()),
-        values: board.save()?,
-    })
+    Ok(Values { parent: board.parent().map(|parent| parent.name().to_owned()), own: board.save()? })
 }

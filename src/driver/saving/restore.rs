@@ -205,7 +205,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         let given = self.given_boards().unwrap_or_default();
         for (name, saved) in &self.snapshot.0.boards {
             if let Some(board) = given.get(name) {
-                board.replace_saved(&saved.values);
+                board.replace_saved(&saved.own);
             }
         }
     }

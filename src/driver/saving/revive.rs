@@ -14,7 +14,7 @@ use crate::protocol::extras::Extras;
 use crate::protocol::saved::Misfit;
 use crate::snapshot::Contents;
 use crate::snapshot::record::{AgentRecord, DutiesRecord, ExtrasRecord, TreeTag, running_nodes};
-use crate::{AgentId, DecodeError, Mailbox, RestoreError, SharedBoard};
+use crate::{AgentId, FormatError, Mailbox, RestoreError, SharedBoard};
 
 /// A snapshot's trees and boards, bound by name to this host's.
 pub(super) struct Reviver<'a> {
@@ -43,7 +43,7 @@ impl<'a> Reviver<'a> {
                         Some(parent) => parent.child(name.clone()),
                         None => SharedBoard::new(name.clone()),
                     };
-                board.load(saved.values.iter().cloned());
+                board.load(saved.own.clone());
                 board
             });
             boards.insert(name, board);
@@ -121,10 +121,10 @@ impl<'a> Reviver<'a> {
             extras.mailbox = Mailbox::load(record.mailbox, record.has_news).into();
         }
         if let Some(saved) = record.board {
-            extras.board().load(saved.values);
+            extras.board().load(saved.own);
             if let Some(parent) = saved.parent {
                 let missing =
-                    || DecodeError::malformed("its shared board is not described").in_agent(agent);
+                    || FormatError::malformed("its shared board is not described").in_agent(agent);
                 extras
                     .board()
                     .set_parent(Some(self.boards.get(parent.as_str()).ok_or_else(missing)?));

@@ -9,8 +9,9 @@ use tokio::time::Instant;
 use super::lease::Lease;
 use super::link::{Link, Outage};
 use super::{Host, HostError, Timing};
+use crate::FormatError;
 use crate::migration::store::{Command, OwnerId, ZoneState};
-use crate::migration::{Advert, BoxError, Checkpoint, FormatError, Store, StoreError, Zone};
+use crate::migration::{Advert, BoxError, Checkpoint, Store, StoreError, Zone};
 
 /// A process's wish to host a zone. Make one for each zone; they can share a store.
 #[derive(Clone, Debug)]

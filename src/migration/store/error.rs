@@ -1,6 +1,7 @@
 //! How a store fails.
 
-use crate::migration::{BoxError, FormatError};
+use crate::FormatError;
+use crate::migration::BoxError;
 
 /// A store could not answer. A command that fails may have taken effect all the same.
 #[derive(Debug, thiserror::Error)]

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use arborway::FormatError;
 use arborway::migration::conformance::{self, Fault, Rig};
 use arborway::migration::store::{self, Command, FolderStore, Stamp};
-use arborway::migration::{Advert, FormatError, HostError, Store, StoreError, Timing, Zone};
+use arborway::migration::{Advert, HostError, Store, StoreError, Timing, Zone};
 use tempfile::{TempDir, tempdir};
 
 use super::{HOUR, claim, formats, standby, write, zone};
@@ -76,7 +77,10 @@ async fn damage_falls_back_one_checkpoint_and_then_names_the_file() {
     assert_eq!(store.load(&zone()).await.unwrap().unwrap().frame(), 3);
     fs::remove_file(previous).unwrap();
     let error = store.load(&zone()).await.unwrap_err();
-    assert_eq!(error.to_string(), format!("cannot read {}: cut short", latest.display()));
+    assert_eq!(
+        error.to_string(),
+        format!("cannot read {}: the data is truncated: 8 bytes of 24", latest.display())
+    );
 }
 
 #[tokio::test]

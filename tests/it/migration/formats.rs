@@ -1,7 +1,8 @@
 //! Stored bytes, names and their limits.
 
+use arborway::FormatError;
 use arborway::migration::store::{self, Stamp};
-use arborway::migration::{Advert, Checkpoint, FormatError, NameError, StoreError, Zone};
+use arborway::migration::{Advert, Checkpoint, NameError, StoreError, Zone};
 
 use super::GOLDEN;
 
@@ -26,7 +27,8 @@ fn format_1_is_read_and_written() {
 #[test]
 fn every_cut_and_flipped_bit_is_noticed() {
     for len in 0..GOLDEN.len() {
-        assert_eq!(Checkpoint::from_bytes(GOLDEN[..len].to_vec()), Err(FormatError::Truncated));
+        let cut = Checkpoint::from_bytes(GOLDEN[..len].to_vec());
+        assert!(matches!(cut, Err(FormatError::Truncated { .. })));
     }
     for bit in 0..GOLDEN.len() * 8 {
         let mut bytes = GOLDEN.to_vec();
@@ -34,7 +36,7 @@ fn every_cut_and_flipped_bit_is_noticed() {
         let error = Checkpoint::from_bytes(bytes).unwrap_err();
         match bit / 8 {
             0..8 => assert_eq!(error, FormatError::WrongMagic),
-            12..16 => {} // A wrong length can show in several ways.
+            12..20 => {} // A wrong length can show in several ways.
             _ => assert_eq!(error, FormatError::Corrupt),
         }
     }
@@ -46,8 +48,11 @@ fn other_errors_name_their_cause() {
         Checkpoint::from_bytes(as_version_2(GOLDEN)),
         Err(FormatError::Version { found: 2 })
     );
-    assert_eq!(Checkpoint::from_bytes([GOLDEN, b"!"].concat()), Err(FormatError::Malformed));
-    let huge = [&GOLDEN[..12], &[0xff; 4]].concat();
+    assert!(matches!(
+        Checkpoint::from_bytes([GOLDEN, b"!"].concat()),
+        Err(FormatError::Malformed(_))
+    ));
+    let huge = [&GOLDEN[..12], &[0xff; 8]].concat();
     assert!(matches!(Checkpoint::from_bytes(huge), Err(FormatError::TooLarge { .. })));
     let huge = Checkpoint::new(Stamp::new(1, 1), 1, &vec![0; Checkpoint::MAX_PAYLOAD + 1]);
     assert!(matches!(huge, Err(FormatError::TooLarge { .. })));

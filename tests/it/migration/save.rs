@@ -1,7 +1,8 @@
 //! The format of a stage and its world.
 
+use arborway::FormatError;
 use arborway::migration::store::Stamp;
-use arborway::migration::{Checkpoint, FormatError, Save, SaveError};
+use arborway::migration::{Checkpoint, Save, SaveError};
 use arborway::prelude::*;
 use arborway::testing::FRAME;
 use serde::{Deserialize, Serialize};
@@ -50,17 +51,17 @@ fn a_world_can_gain_a_field_but_not_change_its_kind() {
 fn bad_bytes_name_their_cause() {
     let error = |bytes: &[u8]| Save::<Forest>::from_bytes(bytes).unwrap_err();
     for len in 0..GOLDEN.len() {
-        assert_eq!(error(&GOLDEN[..len]), FormatError::Truncated.into());
+        assert!(matches!(error(&GOLDEN[..len]), SaveError::Format(FormatError::Truncated { .. })));
     }
     assert_eq!(error(super::GOLDEN), FormatError::WrongMagic.into());
     assert_eq!(error(&as_version_2(GOLDEN)), FormatError::Version { found: 2 }.into());
 
     let mut overlong = GOLDEN[..GOLDEN.len() - 4].to_vec();
-    overlong[16..24].fill(0xff);
+    overlong[20..28].fill(0xff);
     assert_eq!(
         error(&[&overlong, &GOLDEN[GOLDEN.len() - 4..]].concat()),
         FormatError::Corrupt.into()
     );
     overlong.extend(crc32fast::hash(&overlong).to_le_bytes());
-    assert_eq!(error(&overlong), FormatError::Malformed.into());
+    assert!(matches!(error(&overlong), SaveError::Format(FormatError::Malformed(_))));
 }

@@ -91,3 +91,12 @@ fn unread_messages_keep_their_order_unless_they_are_transient() {
     tick(&mut heir, 3);
     assert_eq!(story(&mut heir), "0 first, 1 second");
 }
+
+#[test]
+fn a_key_of_any_name_survives() {
+    let (mut stage, id) = after(1, &sentry());
+    let names = ["", "\0", "\0alarm", "#alarm", "é"];
+    names.iter().for_each(|name| stage.board(id).unwrap().set(&Key::new(name), 7u8));
+    stage = moved(&stage, &sentry());
+    assert_eq!(names.map(|name| stage.board(id).unwrap().get(&Key::new(name))), [Some(7u8); 5]);
+}

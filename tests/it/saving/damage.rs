@@ -1,13 +1,13 @@
 //! Bytes that are cut, changed or made up.
 
-use arborway::{DecodeError, Delta, Ending, Replica, Restore};
+use arborway::{Delta, Ending, FormatError, Replica, Restore};
 use fastrand::Rng;
 
 use super::property::{self, Host};
 use super::*;
 use crate::generate::{World, seeds};
 
-type Open = fn(&[u8]) -> Result<(), DecodeError>;
+type Open = fn(&[u8]) -> Result<(), FormatError>;
 
 /// A snapshot and a delta, each with its way to be opened.
 fn samples() -> [(Vec<u8>, Open); 2] {
@@ -23,12 +23,12 @@ fn samples() -> [(Vec<u8>, Open); 2] {
 fn every_cut_is_a_truncation() {
     for (bytes, open) in samples() {
         for len in 0..bytes.len() {
-            let Err(DecodeError::Truncated { expected, found, .. }) = open(&bytes[..len]) else {
+            let Err(FormatError::Truncated { expected, found, .. }) = open(&bytes[..len]) else {
                 panic!("at {len}: {:?}", open(&bytes[..len]))
             };
             assert_eq!(
                 (expected as usize, found as usize),
-                (if len < 14 { 18 } else { bytes.len() }, len)
+                (if len < BODY { BODY + 4 } else { bytes.len() }, len)
             );
         }
     }
@@ -41,10 +41,9 @@ fn every_flipped_bit_is_noticed_and_blamed_on_its_field() {
             let mut bytes = bytes.clone();
             bytes[at] ^= 1 << bit;
             match (at, open(&bytes).unwrap_err()) {
-                (0..4, DecodeError::WrongMagic)
-                | (4..6, DecodeError::NewerVersion { .. })
-                | (6..14, DecodeError::Truncated { .. } | DecodeError::TooLarge { .. })
-                | (4.., DecodeError::Corrupt) => {}
+                (0..8, FormatError::WrongMagic)
+                | (12..BODY, FormatError::Truncated { .. } | FormatError::TooLarge { .. })
+                | (8.., FormatError::Corrupt) => {}
                 (_, error) => panic!("bit {bit} of byte {at}: {error}"),
             }
         }
@@ -55,26 +54,38 @@ fn every_flipped_bit_is_noticed_and_blamed_on_its_field() {
 fn a_newer_version_an_oversized_claim_and_bytes_to_spare_are_named() {
     for (bytes, open) in samples() {
         let mut newer = bytes.clone();
-        newer[4] = 2;
+        newer[8] = 2;
         reseal(&mut newer);
-        assert!(matches!(
-            open(&newer),
-            Err(DecodeError::NewerVersion { found: 2, supported: 1, .. })
-        ));
+        assert_eq!(open(&newer), Err(FormatError::Version { found: 2 }));
 
         for claim in [Snapshot::MAX_BYTES as u64, u64::MAX] {
             let mut huge = bytes.clone();
-            huge[6..14].copy_from_slice(&claim.to_le_bytes());
+            huge[12..BODY].copy_from_slice(&claim.to_le_bytes());
             assert!(
-                matches!(open(&huge), Err(DecodeError::TooLarge { size, .. }) if size >= claim)
+                matches!(open(&huge), Err(FormatError::TooLarge { size, .. }) if size >= claim)
             );
         }
 
         let mut longer = [bytes, vec![0]].concat();
-        assert_eq!(open(&longer), Err(DecodeError::Corrupt));
+        assert!(matches!(open(&longer), Err(FormatError::Malformed(_))));
         reseal(&mut longer);
-        assert!(matches!(open(&longer), Err(DecodeError::Malformed(_))));
+        assert!(matches!(open(&longer), Err(FormatError::Malformed(_))));
     }
+}
+
+#[test]
+fn an_agent_with_a_field_of_a_later_release_is_refused_rather_than_cut_short() {
+    let tree = Tree::new("mage", cast(9));
+    let mut bytes = after(2, &tree).0.snapshot().unwrap().to_bytes();
+    // The body ends with the length of the only agent, the length of all agents, and the agent.
+    let end = bytes.len() - 4;
+    let is_lengths = |at: &usize| bytes[*at..][..2] == [(end - at - 2) as u8; 2];
+    let lengths = (BODY..end - 2).find(is_lengths).unwrap();
+    bytes[lengths..][..2].iter_mut().for_each(|length| *length += 1);
+    bytes.insert(end, 1);
+    reseal(&mut bytes);
+    let refusal = Stage::restore(&Snapshot::from_bytes(&bytes).unwrap(), [&tree]).unwrap_err();
+    assert_eq!(refusal.to_string(), "agent 0v0: the data is malformed: bytes are left over");
 }
 
 #[test]
@@ -82,7 +93,7 @@ fn a_snapshot_is_not_a_delta() {
     let [(snapshot, open_snapshot), (delta, open_delta)] = samples();
     assert_eq!(
         [open_delta(&snapshot), open_snapshot(&delta)],
-        [const { Err(DecodeError::WrongMagic) }; 2]
+        [const { Err(FormatError::WrongMagic) }; 2]
     );
 }
 
@@ -92,7 +103,7 @@ fn mutate(bytes: &[u8], rng: &mut Rng) -> Vec<u8> {
     for _ in 0..rng.usize(1..3) {
         let end = bytes.len() - 4;
         let reach = if rng.u8(..4) == 0 { end } else { 400 };
-        let at = rng.usize(end.saturating_sub(reach).max(14)..end);
+        let at = rng.usize(end.saturating_sub(reach).max(BODY)..end);
         match rng.u8(..8) {
             0 => bytes[at] = rng.u8(..),
             1 => bytes[at] = bytes[at].wrapping_add(1),

@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::migration::{FormatError, StoreError};
+use crate::FormatError;
+use crate::migration::StoreError;
 
 /// A synced file that nothing refers to yet. It is deleted on drop, unless it is kept.
 pub(super) struct Draft(Option<PathBuf>);

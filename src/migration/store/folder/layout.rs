@@ -4,8 +4,8 @@ use std::mem;
 
 use serde::{Deserialize, Serialize};
 
-use crate::migration::FormatError;
-use crate::migration::envelope::Envelope;
+use crate::FormatError;
+use crate::base::envelope::{Envelope, read_record};
 use crate::migration::store::{Seat, Stamp, ZoneState, nonce};
 
 /// An empty file whose name says which record is current, and when its seats lapse.
@@ -104,13 +104,12 @@ impl Record {
     pub(super) const ENVELOPE: Envelope = Envelope { magic: *b"ARBWZONE", max_body: 4096 };
 
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>, FormatError> {
-        let body = postcard::to_stdvec(self).map_err(|_| FormatError::Malformed)?;
+        let body = postcard::to_stdvec(self).map_err(FormatError::malformed)?;
         Self::ENVELOPE.seal(&[&body])
     }
 
     pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
-        let body = Self::ENVELOPE.open(bytes)?;
-        postcard::from_bytes(&bytes[body]).map_err(|_| FormatError::Malformed)
+        read_record(&bytes[Self::ENVELOPE.open(bytes)?])
     }
 }
 

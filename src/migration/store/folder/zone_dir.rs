@@ -16,8 +16,9 @@ use std::time::UNIX_EPOCH;
 
 use super::disk::{self, Draft};
 use super::layout::{CheckpointName, Head, Record, RecordName};
+use crate::FormatError;
 use crate::migration::store::{Command, ZoneState, millis, nonce};
-use crate::migration::{Checkpoint, FormatError, StoreError, Zone};
+use crate::migration::{Checkpoint, StoreError, Zone};
 
 /// How often to start over after losing a race, before leaving it to the caller.
 const ATTEMPTS: usize = 64;

@@ -10,7 +10,8 @@ use redis::RedisError;
 
 use self::pool::Pool;
 use super::{Command, Store, StoreError, ZoneState};
-use crate::migration::{Checkpoint, FormatError, Zone};
+use crate::FormatError;
+use crate::migration::{Checkpoint, Zone};
 
 /// A [`Store`] on one Redis (6.2 or later) or Valkey server, which must not evict keys.
 ///
@@ -39,8 +40,10 @@ impl RedisStore {
             Some("OOM" | "MISCONF") => StoreError::Full { place, cause: error.into() },
             Some("FORMAT" | "WRONGTYPE") => {
                 let version = error.detail().and_then(|detail| detail.parse().ok());
-                let cause =
-                    version.map_or(FormatError::Malformed, |found| FormatError::Version { found });
+                let cause = match version {
+                    Some(found) => FormatError::Version { found },
+                    None => FormatError::malformed(error),
+                };
                 StoreError::Unreadable { place, cause }
             }
             _ => StoreError::Unavailable { place, cause: error.into() },
@@ -77,7 +80,7 @@ impl Store for RedisStore {
             let reply = reply.await.map_err(|error| self.failure(&stem, error))?;
             script::state(reply).ok_or_else(|| StoreError::Unreadable {
                 place: self.place(&stem),
-                cause: FormatError::Malformed,
+                cause: FormatError::malformed("a field is not as the store writes it"),
             })
         })
     }

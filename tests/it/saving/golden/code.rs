@@ -1,26 +1,22 @@
-//! Format 1, as it was first written. These files must open for ever, so never write them again.
-//!
-//! They hold [`stage`]: the snapshot after three frames, and the delta of the fourth. Between them
-//! its agents have every kind of node state and every field of a record.
+//! The golden stage's trees from code: between them, every kind of node in mid-run.
 
-use std::collections::BTreeMap;
-use std::pin::Pin;
+use std::cell::Cell;
 
-use arborway::observe::Observer;
-use arborway::{Delta, Replica, Restore};
-use futures::FutureExt;
+use arborway::Ticket;
+use arborway::testing::stand_in;
 
 use super::*;
 
-const SNAPSHOT: &[u8] = include_bytes!("golden/v1.snapshot");
-const DELTA: &[u8] = include_bytes!("golden/v1.delta");
+pub(super) const OWN: Key<u8> = Key::new("own");
+pub(super) const SHARED: Key<String> = Key::new("shared");
+pub(super) const WORDS: Topic<String> = Topic::new("words");
 
-const OWN: Key<u8> = Key::new("own");
-const SHARED: Key<String> = Key::new("shared");
-const WORDS: Topic<String> = Topic::new("words");
+thread_local! {
+    static UNANSWERED: Cell<Option<Ticket>> = const { Cell::new(None) };
+}
 
 /// Each tree's name and root, and the diary of its agent by frame 20.
-fn cast_list() -> Vec<(&'static str, Branch, &'static str)> {
+pub(super) fn parts() -> Vec<(&'static str, Branch, &'static str)> {
     let (cx, pool) = (Cx::<Diary>::current(), Pool::new(1));
     let then = |first: Branch, word| sequence([first, say(word)]).boxed();
     let nap = |frames, word| then(pause("nap", frames), word);
@@ -29,13 +25,13 @@ fn cast_list() -> Vec<(&'static str, Branch, &'static str)> {
     let (idle, fail) = (idle().boxed(), fail().boxed());
 
     let count = step("count", |_: &mut Diary, _, step: Step<'_, u32>| {
-        *step.state += 1;
+        *step.state = step.state.saturating_add(1);
         if *step.state == 6 { Progress::Done(Ok(())) } else { Progress::Running }
     });
     let six_checks = idle.clone().run_while(
         |_: &Diary, _| 6,
         |_, _, left: &mut u32| {
-            *left -= 1;
+            *left = left.saturating_sub(1);
             if *left == 0 { Progress::Done(Ok(())) } else { Progress::Running }
         },
     );
@@ -53,7 +49,7 @@ fn cast_list() -> Vec<(&'static str, Branch, &'static str)> {
     let error =
         || composite("broken", [say("never")], |_: Cx<Diary>, children| children.run(9)).boxed();
     let blame = effect("blame", move |diary: &mut Diary, _| {
-        write(diary, &cx.caught_error().unwrap().to_string())
+        cx.caught_error().map(|error| write(diary, &error.to_string())).is_some()
     });
     let impatient = cast(50).decorate("impatient", async |cx: Cx<Diary>, child: Child| {
         tokio::select! {
@@ -80,6 +76,21 @@ fn cast_list() -> Vec<(&'static str, Branch, &'static str)> {
         |_: &Diary, _| [2.0, 1.0],
         [sequence([say("a"), fail.clone()]).boxed(), nap(5, "b")],
     );
+    let ask = request("ask", |_: &mut Diary, _, ticket: Ticket| UNANSWERED.set(Some(ticket)));
+    let parallels = race([race_ok([try_join([nap(5, "a"), say("b")]).boxed()]).boxed()]);
+    let in_turn =
+        composite("in turn", [nap(1, "a"), nap(4, "b")], async |cx: Cx<Diary>, children| {
+            cx.once_async("first", children.run(0)).await?;
+            children.run(1).await
+        });
+    let farewell = idle.clone().on_stop(async |cx: Cx<Diary>| {
+        cx.wait_named("bow", FRAME * 4).await?;
+        cx.once("say", |diary, _| write(diary, "bye"))
+    });
+    let until = |frame| condition("until", move |_: &Diary, _| cx.frame() < frame).boxed();
+    let maps = nap(5, "a").force_failure().force_success();
+    let odds =
+        random_selector([nap(2, "a"), nap(2, "b"), nap(2, "c")].map(|it| it.invert().boxed()));
     let fizzle = "0 pay, 5 fizzle";
     vec![
         ("wait", nap(5, "up"), "5 up"),
@@ -97,8 +108,8 @@ fn cast_list() -> Vec<(&'static str, Branch, &'static str)> {
         ),
         (
             "once",
-            sequence([say("a").once().boxed(), nap(4, "b")]).repeat(2).boxed(),
-            "0 a, 4 b, 8 b",
+            sequence([say("a").once().boxed(), nap(4, "b").once().boxed()]).repeat(2).boxed(),
+            "0 a, 4 b",
         ),
         (
             "retry",
@@ -143,11 +154,33 @@ fn cast_list() -> Vec<(&'static str, Branch, &'static str)> {
         ("wait until", then(wait_until(late()).every(FRAME * 4).boxed(), "hi"), "4 hi"),
         ("own decorator", impatient.boxed(), fizzle),
         ("stateless", if_then(succeed(), while_do(succeed(), stateless)).boxed(), "5 up"),
+        ("request", any(ask.timeout(FRAME * 5).boxed(), say("a")), "5 a"),
+        ("parallels", parallels.boxed(), "0 b, 5 a"),
+        ("own composite", in_turn.boxed(), "1 a, 5 b"),
+        ("on stop", farewell.timeout(FRAME).boxed(), "5 bye"),
+        ("maps", then(maps.boxed(), "b"), "5 a, 5 b"),
+        ("odds", odds.boxed(), "2 a, 4 b, 6 c"),
+        ("jitter", then(wait(FRAME * 9).jitter(FRAME * 4).boxed(), "up"), "10 up"),
+        ("forever", forever(nap(4, "a")).timeout(FRAME * 9).boxed(), "4 a, 8 a"),
+        (
+            "until failure",
+            sequence([nap(4, "a"), until(5)]).repeat_until_failure().boxed(),
+            "4 a, 8 a",
+        ),
+        ("until", nap(4, "a").repeat_until(until(5).invert()).boxed(), "4 a, 8 a"),
+        (
+            "while it holds",
+            any(reactive_sequence([until(5), idle.clone()]).boxed(), say("a")),
+            "5 a",
+        ),
+        ("stand-in", then(stand_in("double").frames(5).boxed(), "a"), "5 a"),
+        ("with an id", nap(5, "up").id("nap").boxed(), "5 up"),
+        ("twins", sequence([pause("nap", 2), pause("nap", 2), say("up")]).boxed(), "4 up"),
         ("owner", summon.boxed(), "6 Some(Ok(())) Some(Ok(()))"),
         ("boards", then(keys.boxed(), "found"), "4 found"),
         ("mail", read().repeat(2).boxed(), "3 first, 3 second"),
         ("paused", nap(5, "up"), "8 up"),
-        ("interval", say("a").repeat(3).boxed(), "2 a, 5 a, 8 a"),
+        ("interval", say("a").repeat(3).boxed(), "0 a, 3 a, 6 a"),
         ("stopping", cast(50), fizzle),
         ("hurried", cast(50), "0 pay"),
         ("started", then(idle.clone(), "b"), "3 b"),
@@ -165,91 +198,6 @@ fn cast_list() -> Vec<(&'static str, Branch, &'static str)> {
 }
 
 /// Lives for a frame for each line of its diary.
-fn add() -> Tree<Diary> {
+pub(super) fn add() -> Tree<Diary> {
     Tree::new("add", wait_with(|diary: &Diary, _| FRAME * diary.len() as u32))
-}
-
-/// The trees of the cast, and then those of adds and of the errand.
-fn trees() -> Vec<Tree<Diary>> {
-    let errand = Tree::new("errand", sequence([pause("go", 4), say("errand")]));
-    let cast = cast_list().into_iter().map(|(name, root, _)| Tree::new(name, root));
-    cast.chain([add(), errand]).collect()
-}
-
-/// The stage after three frames, and the script that has sent an agent on an errand.
-fn stage() -> (Stage<Diary>, Pin<Box<impl Future>>) {
-    let (mut stage, mut trees) = (Stage::with_seed(7), trees());
-    let (errand, immigrant) = (trees.pop().unwrap(), trees.remove(trees.len() - 2));
-    trees.pop();
-    let ids: BTreeMap<_, _> =
-        trees.iter().map(|tree| (tree.name(), stage.spawn(tree, Diary::new()))).collect();
-    let abroad = through_bytes(&after(1, &immigrant).0);
-    Restore::new(&abroad, [&immigrant]).import_into(&mut stage).unwrap();
-    let squad = SharedBoard::new("zone").child("squad");
-    squad.parent().unwrap().set(&SHARED, "ours".into());
-    stage.share_board(ids["boards"], &squad).unwrap();
-    stage.board(ids["boards"]).unwrap().set(&OWN, 1);
-    stage.set_interval(ids["interval"], FRAME * 3).unwrap();
-    stage.set_epoch(5);
-    stage.add_observer(Observer::new(|_| {}).nodes_only());
-    tick(&mut stage, 1);
-
-    let (handle, runner) = (stage.handle(), ids["on an errand"]);
-    let mut script = Box::pin(async move { handle.run_on(runner, &errand).await });
-    assert!(script.as_mut().now_or_never().is_none());
-    stage.pause(ids["paused"]).unwrap();
-    tick(&mut stage, 1);
-    stage.request_stop(ids["stopping"]).unwrap();
-    stage.node(ids["ended silently"], "idle").unwrap().silently().end(Ok(())).unwrap();
-    tick(&mut stage, 1);
-
-    for word in ["first", "second"] {
-        stage.send(ids["mail"], &WORDS, word.into()).unwrap();
-    }
-    stage.request_stop_within(ids["hurried"], FRAME).unwrap();
-    stage.node(ids["started"], "b").unwrap().start().unwrap();
-    stage.node(ids["ended"], "idle").unwrap().end(Ok(())).unwrap();
-    stage.node(ids["to end silently"], "idle").unwrap().silently().end(Ok(())).unwrap();
-    stage.recheck(ids["rechecked"]).unwrap();
-    (stage, script)
-}
-
-/// Ends every pause after the fourth frame, plays on, and checks every diary.
-#[track_caller]
-fn carries_on(mut stage: Stage<Diary>) {
-    let behind = 4 - stage.frames() as u32;
-    tick(&mut stage, behind);
-    let ids: Vec<_> = stage.agents().map(|(id, _)| id).collect();
-    ids.into_iter().for_each(|id| stage.resume(id).unwrap());
-    tick(&mut stage, 16);
-    assert!(stage.is_empty(), "every agent has finished");
-    let diaries: BTreeMap<_, _> =
-        stage.drain_exits().map(|(id, exit)| (u64::from(id), exit.agent.join(", "))).collect();
-    let differs = |(id, (name, _, told)): (u64, (_, _, &str))| {
-        let found = diaries.get(&id);
-        // Those that leave on the fourth frame are no longer in the delta's stage.
-        let has_left = behind == 0 && told.rsplit(", ").all(|line| line.starts_with("3 "));
-        (!has_left && found.is_none_or(|found| found != told)).then_some((name, found))
-    };
-    assert_eq!((0..).zip(cast_list()).filter_map(differs).collect::<Vec<_>>(), []);
-}
-
-#[test]
-fn the_stage_that_was_saved_has_these_diaries_without_a_move() {
-    let (stage, _script) = stage();
-    carries_on(stage);
-}
-
-#[test]
-fn a_snapshot_of_format_1_carries_on() {
-    let snapshot = Snapshot::from_bytes(SNAPSHOT).unwrap();
-    assert_eq!((snapshot.frames(), snapshot.now(), snapshot.epoch()), (3, FRAME * 3, 5));
-    carries_on(Stage::restore(&snapshot, &trees()).unwrap());
-}
-
-#[test]
-fn a_delta_of_format_1_carries_on() {
-    let mut replica = Replica::new(Snapshot::from_bytes(SNAPSHOT).unwrap());
-    replica.apply(&Delta::from_bytes(DELTA).unwrap()).unwrap();
-    carries_on(replica.wake(&trees()).unwrap());
 }

@@ -1,0 +1,154 @@
+//! Format 1, as it was first written. These files must open for ever, so never write them again.
+//!
+//! They hold [`stage`]: the snapshot after three frames, and the delta of the fourth. Between them
+//! its agents are in every kind of node, and have every field of a record.
+
+mod code;
+mod files;
+mod stage;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use arborway::{Delta, Replica, StopCause};
+
+use self::stage::{parts, stage, trees};
+use super::*;
+
+/// The kinds of node from code that can outlast a frame. Their names go into nodes' identities.
+const KINDS: &str = "action at_least chance composite cooldown decorate finally force_failure \
+    force_success forever grace guard idle if_then invert join limit on_error on_event on_stop once \
+    parallel race race_ok random_selector random_sequence reactive_selector reactive_sequence repeat \
+    repeat_until repeat_until_failure request retry run_while selector sequence service stand_in step \
+    switch timeout try_join uninterruptible utility wait wait_until while_do";
+
+/// The same of files, less the other spellings of one rule. `Sum` is the call of a subtree.
+const TAGS: &str = "AtLeast BlackboardCheckInt Chance Cooldown Delay Fallback Finally ForceFailure \
+    ForceSuccess Forever Grace Guard GuardedBy IfThenElse Inverter Join KeepRunningUntilFailure LoopInt \
+    OnError OnStop Parallel ParallelAll Precondition Race RaceOk RandomSelector RandomSequence \
+    RandomSleep ReactiveFallback ReactiveSequence Repeat RepeatUntil RepeatUntilFailure \
+    RetryUntilSuccessful RunOnce Sequence SequenceWithMemory Service SkipUnlessUpdated Sleep Sum \
+    Switch2 Timeout TryCatch TryJoin Uninterruptible Utility WaitUntil WaitUntilStopped \
+    WaitUntilSuccess WaitValueUpdate WhileDo WhileDoElse";
+
+fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/saving/golden").join(name)
+}
+
+fn snapshot() -> Snapshot {
+    Snapshot::from_bytes(&fs::read(path("v1.snapshot")).unwrap()).unwrap()
+}
+
+fn delta() -> Delta {
+    Delta::from_bytes(&fs::read(path("v1.delta")).unwrap()).unwrap()
+}
+
+/// Ends every pause after the fourth frame, plays on, and checks every diary.
+#[track_caller]
+fn carries_on(mut stage: Stage<Diary>) {
+    let behind = 4 - stage.frames() as u32;
+    tick(&mut stage, behind);
+    let ids: Vec<_> = stage.agents().map(|(id, _)| id).collect();
+    ids.into_iter().for_each(|id| stage.resume(id).unwrap());
+    tick(&mut stage, 16);
+    assert!(stage.is_empty(), "every agent has finished");
+    let diaries: BTreeMap<_, _> =
+        stage.drain_exits().map(|(id, exit)| (u64::from(id), exit.agent.join(", "))).collect();
+    let differs = |(id, (tree, told)): (u64, (Tree<_>, &str))| {
+        let found = diaries.get(&id);
+        // Those that leave on the fourth frame are no longer in the delta's stage.
+        let has_left = behind == 0 && told.rsplit(", ").all(|line| line.starts_with("3 "));
+        (!has_left && found.is_none_or(|found| found != told))
+            .then(|| (tree.name().to_owned(), found))
+    };
+    assert_eq!((0..).zip(parts()).filter_map(differs).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn the_stage_that_was_saved_has_these_diaries_without_a_move() {
+    let (stage, _script) = stage();
+    carries_on(stage);
+}
+
+#[test]
+fn a_snapshot_of_format_1_carries_on() {
+    let snapshot = snapshot();
+    assert_eq!((snapshot.frames(), snapshot.now(), snapshot.epoch()), (3, FRAME * 3, 5));
+    carries_on(Stage::restore(&snapshot, &trees()).unwrap());
+}
+
+#[test]
+fn a_delta_of_format_1_carries_on() {
+    let mut replica = Replica::new(snapshot());
+    replica.apply(&delta()).unwrap();
+    carries_on(replica.wake(&trees()).unwrap());
+}
+
+#[test]
+fn every_kind_of_node_is_running_in_the_snapshot() {
+    let stage = Stage::restore(&snapshot(), &trees()).unwrap();
+    let running = stage.agents().flat_map(|(id, _)| stage.running(id));
+    let kinds: BTreeSet<_> = running.map(|node| node.kind().to_owned()).collect();
+    let wanted = KINDS.split(' ').chain(TAGS.split(' '));
+    assert_eq!(wanted.filter(|&kind| !kinds.contains(kind)).collect::<Vec<_>>(), [""; 0]);
+}
+
+/// So a host of an earlier release can take over from this one.
+#[test]
+fn what_was_read_is_written_alike() {
+    let again = Stage::restore(&snapshot(), &trees()).unwrap().snapshot().unwrap();
+    let changed: Vec<_> = again.delta_since(&snapshot()).ids().collect();
+    assert_eq!(changed, []);
+    assert!(again.to_bytes() == fs::read(path("v1.snapshot")).unwrap());
+    assert!(delta().to_bytes() == fs::read(path("v1.delta")).unwrap());
+}
+
+/// No one snapshot has them all.
+#[test]
+fn public_enums_keep_their_stored_numbers() {
+    use {Halt::*, StopCause as Cause};
+    let halts = [Stopped, Error, Suspended, Skipped, Failed];
+    assert_eq!(postcard::to_stdvec(&halts).unwrap(), [0, 1, 2, 3, 4]);
+    let causes = [
+        Cause::Caller,
+        Cause::Owner,
+        Cause::Switch,
+        Cause::Timeout,
+        Cause::Race,
+        Cause::Guard,
+        Cause::Reconsidered,
+        Cause::Error,
+        Cause::Parent,
+    ];
+    assert_eq!(postcard::to_stdvec(&causes).unwrap(), [0, 1, 2, 3, 4, 5, 6, 7, 8]);
+}
+
+/// Outside services keep these.
+#[test]
+fn an_idempotency_key_keeps_its_text() {
+    let tree = Tree::new(
+        "looter",
+        action("loot", async |cx: Cx<Diary>| {
+            let key = cx.idempotency_key().to_string();
+            cx.with(|diary, _| diary.push(key));
+            Ok(())
+        }),
+    );
+    let story = story(&mut after(1, &tree).0);
+    let (origin, rest) = story.split_once('-').unwrap();
+    assert_eq!((origin.len(), rest), (16, "0v0-c63d054e26a9ec23-1"));
+}
+
+#[test]
+#[ignore = "writes the files of a new format, and never replaces one"]
+fn write_the_files() {
+    let (mut stage, _script) = stage();
+    let snapshot = stage.snapshot().unwrap();
+    tick(&mut stage, 1);
+    let delta = stage.snapshot().unwrap().delta_since(&snapshot);
+    for (name, bytes) in [("v1.snapshot", snapshot.to_bytes()), ("v1.delta", delta.to_bytes())] {
+        File::create_new(path(name)).unwrap().write_all(&bytes).unwrap();
+    }
+}
