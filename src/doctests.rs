@@ -16,6 +16,7 @@ pages! {
     time: "docs/time.md",
     blackboard: "docs/blackboard.md",
     coming_from: "docs/coming-from.md",
+    #[cfg(feature = "inspector")]
     debugging: "docs/debugging.md",
     #[cfg(feature = "xml")]
     files: "docs/files.md",
