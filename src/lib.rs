@@ -47,7 +47,6 @@ mod cx;
 mod doctests;
 pub mod draw;
 mod driver;
-mod event;
 #[cfg(feature = "inspector")]
 pub mod inspector;
 mod mailbox;
@@ -58,7 +57,6 @@ pub mod prelude;
 mod protocol;
 mod snapshot;
 pub mod testing;
-mod tree;
 #[cfg(feature = "xml")]
 pub mod xml;
 
@@ -77,15 +75,15 @@ pub use self::driver::saving::{Checkpoints, Restore};
 pub use self::driver::stage::{
     ControlError, FixedRate, HandleError, NodeControl, Stage, StageHandle,
 };
-pub use self::event::{Event, EventKind};
 pub use self::mailbox::{Mailbox, SendError, Topic};
 #[doc(no_inline)]
 pub use self::node::{Behavior, Decorate};
 pub use self::protocol::binder::{BuildError, BuildProblem};
+pub use self::protocol::event::{Event, EventKind};
 pub use self::protocol::fault::TreeError;
 pub use self::protocol::outline::{NodeRef, PathError};
 pub use self::protocol::stop::{StopCause, StopReason};
+pub use self::protocol::tree::Tree;
 pub use self::snapshot::{
     Delta, Replica, ReplicaError, RestoreError, Snapshot, SnapshotError, SnapshotMark,
 };
-pub use self::tree::Tree;

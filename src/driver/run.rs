@@ -20,9 +20,9 @@ use super::saving::capture::capture_run;
 use super::turn::{Advanced, Occasion};
 use super::without_budget;
 use crate::base::time::{Nanos, Time};
-use crate::observe::Observer;
 use crate::protocol::host::{Call, Host};
 use crate::protocol::loan::Loan;
+use crate::protocol::observers::Observer;
 use crate::protocol::scope::Tick;
 use crate::protocol::stop::Stop;
 use crate::{

@@ -15,6 +15,7 @@ pub(crate) mod clock;
 pub(crate) mod coast;
 pub(crate) mod definition;
 pub(crate) mod erased;
+pub(crate) mod event;
 pub(crate) mod extras;
 pub(crate) mod fault;
 mod focus;
@@ -36,6 +37,7 @@ pub(crate) mod sensor;
 pub(crate) mod stop;
 pub(crate) mod task;
 pub(crate) mod trail;
+pub(crate) mod tree;
 pub(crate) mod watch;
 pub(crate) mod watchdog;
 

@@ -16,6 +16,7 @@ mod guards;
 mod inspector;
 mod kit;
 mod large;
+mod layers;
 mod migration;
 mod parity;
 mod saving;

@@ -7,9 +7,10 @@ use super::Stage;
 use crate::base::time::Time;
 use crate::driver::mind::Mind;
 use crate::driver::observing::Scrutiny;
-use crate::observe::{Observer, ObserverId, Watchdog};
 use crate::protocol::label::NodeId;
+use crate::protocol::observers::{Observer, ObserverId};
 use crate::protocol::scope::Tick;
+use crate::protocol::watchdog::Watchdog;
 use crate::{AgentId, Event, NoSuchAgent, NodeRef};
 
 /// A running node and its timers. Made by [`Stage::activity`].

@@ -4,9 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::protocol::Types;
-use crate::protocol::definition::Definition;
-use crate::protocol::label::NodeId;
+use super::Types;
+use super::definition::Definition;
+use super::label::NodeId;
 use crate::{NodeRef, PathError};
 
 /// A behaviour for agents of type `A` in a world of type `W`.
