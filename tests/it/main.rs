@@ -25,4 +25,5 @@ mod server;
 mod stopping;
 mod support;
 mod time;
+mod traits;
 mod xml;
