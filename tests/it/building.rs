@@ -135,3 +135,10 @@ fn a_path_names_exactly_one_node() {
         assert!(matches!(tree.find(missing), Err(PathError::NotFound { .. })), "{missing}");
     }
 }
+
+#[test]
+fn a_tree_may_have_a_million_nodes_and_no_more() {
+    let of_size = |nodes: usize| Tree::<()>::try_new("horde", sequence(vec![idle(); nodes - 1]));
+    assert!(of_size(1_048_576).is_ok());
+    assert_eq!(of_size(1_048_577).unwrap_err().problem, BuildProblem::TooLarge);
+}

@@ -176,3 +176,17 @@ fn a_call_that_panics_is_told_so_and_leaves_the_tick_only_if_the_stage_passes_pa
         assert_eq!(call.now_or_never(), Some(Err(HandleError::Panicked)));
     }
 }
+
+#[test]
+fn calls_past_the_limit_wait_for_room_and_keep_their_order() {
+    let (mut stage, mut served) = (Stage::<(), Vec<u32>>::new(), Vec::new());
+    let handle = stage.handle();
+    let call = |n| Box::pin(handle.with(move |_, served: &mut Vec<u32>| served.push(n)));
+    let mut calls: Vec<_> = (0..4100).map(call).collect();
+    for expected in [4096, 4100] {
+        calls.retain_mut(|call| call.now_or_never().is_none());
+        stage.tick(&mut served, FRAME);
+        assert!(served.iter().copied().eq(0..expected));
+    }
+    assert!(calls.into_iter().all(|call| call.now_or_never() == Some(Ok(()))));
+}
