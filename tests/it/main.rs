@@ -20,10 +20,11 @@ mod layers;
 mod migration;
 mod parity;
 mod saving;
-mod scene;
 mod server;
 mod stopping;
 mod support;
 mod time;
 mod traits;
 mod xml;
+
+use support::scene;

@@ -1,18 +1,21 @@
-//! Plays one scenario on both drivers, with leaves that keep a diary.
+//! Plays a tree on both drivers, which must agree.
+//!
+//! A [`scene`] tells when each leaf ran, from events. A [`Scenario`] has leaves that keep a diary,
+//! for what no event shows: polls, drops and the hearing of a stop. One player steps both.
 
 mod leaves;
+mod player;
 mod record;
 mod scenario;
-
-use std::time::Duration;
+pub(crate) mod scene;
 
 use arborway::prelude::*;
+pub(crate) use arborway::testing::FRAME;
 
 pub(crate) use self::leaves::{Npc, Work, act, ends, flag, long, note, ok, said};
+pub(crate) use self::player::Driver;
 pub(crate) use self::record::Record;
-pub(crate) use self::scenario::{Cue, Driver, Scenario, Woken, play};
-
-pub(crate) const FRAME: Duration = Duration::from_millis(10);
+pub(crate) use self::scenario::{Cue, Scenario, play};
 
 pub(crate) const FAILED: Outcome = Err(Halt::Failed);
 pub(crate) const STOPPED: Outcome = Err(Halt::Stopped);

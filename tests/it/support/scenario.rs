@@ -1,28 +1,13 @@
-//! A tree and a script, and the two drivers that can play them.
+//! A tree and a script, played by leaves that keep a diary.
 
-use std::pin::Pin;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll, Wake, Waker};
 
 use arborway::observe::Observer;
 use arborway::prelude::*;
-use arborway::{Board, Mailbox, Run};
-use tokio::task::coop::unconstrained;
-use tokio_util::sync::CancellationToken;
 
+use super::player::{Driver, Player, Setup, on_paused_clock};
 use super::record::check_pairing;
 use super::{Branch, FRAME, MAIL, Npc, Record};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Driver {
-    Stage,
-    Run,
-}
-
-impl Driver {
-    pub(crate) const BOTH: [Self; 2] = [Self::Stage, Self::Run];
-}
 
 /// Something done from outside, just before a frame.
 #[derive(Clone)]
@@ -36,11 +21,9 @@ pub(crate) enum Cue {
 
 #[derive(Clone)]
 pub(crate) struct Scenario {
-    tree: Tree<Npc>,
+    setup: Setup<Npc>,
     cues: Vec<(u64, Cue)>,
-    grace: Option<u32>,
     frames: u64,
-    seed: u64,
 }
 
 /// Plays a tree with no cues.
@@ -55,7 +38,7 @@ impl Scenario {
     }
 
     fn of(root: Branch) -> Self {
-        Self { tree: Tree::new("tree", root), cues: Vec::new(), grace: None, frames: 40, seed: 0 }
+        Self { setup: Setup::new(Tree::new("tree", root)), cues: Vec::new(), frames: 40 }
     }
 
     pub(crate) fn at(mut self, frame: u64, cue: Cue) -> Self {
@@ -68,8 +51,9 @@ impl Scenario {
     }
 
     /// Sets the driver's grace period, in frames.
-    pub(crate) fn grace(self, frames: u32) -> Self {
-        Self { grace: Some(frames), ..self }
+    pub(crate) fn grace(mut self, frames: u32) -> Self {
+        self.setup.grace = Some(FRAME * frames);
+        self
     }
 
     /// Sets the most frames to play, which is 40 by default.
@@ -77,8 +61,9 @@ impl Scenario {
         Self { frames, ..self }
     }
 
-    pub(crate) fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub(crate) fn seed(mut self, seed: u64) -> Self {
+        self.setup.seed = seed;
+        self
     }
 
     /// Plays on both drivers, and checks that they agree.
@@ -109,12 +94,8 @@ impl Scenario {
         let observer = is_observed.then(|| {
             Observer::new(move |event| sink.lock().unwrap().push(event.clone())).nodes_only()
         });
-        let mut runtime = tokio::runtime::Builder::new_current_thread();
-        let runtime = runtime.enable_time().start_paused(true).build().unwrap();
-        let _inside = runtime.enter();
-        let mut player = Some(Player::new(self, driver, npc.clone(), observer));
-        // Running out of tokio's budget would hide a run that spins.
-        let exit = runtime.block_on(unconstrained(self.run_script(&mut player)));
+        let mut player = Some(Player::new(&self.setup, driver, npc.clone(), observer));
+        let exit = on_paused_clock(self.run_script(&mut player));
 
         let diary = npc.diary().clone();
         let record = Record {
@@ -135,7 +116,7 @@ impl Scenario {
         record
     }
 
-    async fn run_script(&self, player: &mut Option<Player>) -> Option<(u64, Exit<Npc>)> {
+    async fn run_script(&self, player: &mut Option<Player<Npc>>) -> Option<(u64, Exit<Npc>)> {
         for frame in 0..self.frames {
             for (_, cue) in self.cues.iter().filter(|(at, _)| *at == frame) {
                 let live = player.as_mut()?;
@@ -153,75 +134,5 @@ impl Scenario {
             tokio::time::advance(FRAME).await;
         }
         None
-    }
-}
-
-struct Player {
-    board: Board,
-    mailbox: Mailbox,
-    driver: Live,
-}
-
-enum Live {
-    Stage(Box<Stage<Npc>>, AgentId),
-    Run { run: Pin<Box<Run<Npc>>>, woken: Arc<Woken>, tokens: [CancellationToken; 2] },
-}
-
-/// A run is polled only when it has been woken, so that a lost wake-up shows.
-pub(crate) struct Woken(pub(crate) AtomicBool);
-
-impl Wake for Woken {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, Ordering::SeqCst);
-    }
-}
-
-impl Player {
-    fn new(scenario: &Scenario, driver: Driver, npc: Npc, observer: Option<Observer>) -> Self {
-        let grace = scenario.grace.map(|frames| FRAME * frames);
-        if driver == Driver::Stage {
-            let mut stage = Box::new(Stage::with_seed(scenario.seed));
-            grace.into_iter().for_each(|grace| stage.set_grace(grace));
-            observer.into_iter().for_each(|observer| _ = stage.add_observer(observer));
-            let id = stage.spawn(&scenario.tree, npc);
-            let (board, mailbox) = (stage.board(id).unwrap(), stage.mailbox(id).unwrap());
-            return Self { board, mailbox, driver: Live::Stage(stage, id) };
-        }
-        let tokens = [CancellationToken::new(), CancellationToken::new()];
-        let run = scenario.tree.run(npc).frame_period(FRAME).seed(scenario.seed);
-        let run = run.request_stop_on(tokens[0].clone()).force_stop_on(tokens[1].clone());
-        let run = grace.into_iter().fold(run, Run::grace);
-        let run = Box::pin(observer.into_iter().fold(run, Run::add_observer));
-        let (board, mailbox, woken) = (run.board(), run.mailbox(), Arc::new(Woken(true.into())));
-        Self { board, mailbox, driver: Live::Run { run, woken, tokens } }
-    }
-
-    fn stop(&mut self, by_force: bool) {
-        match &mut self.driver {
-            Live::Stage(stage, id) if by_force => stage.force_stop(*id).unwrap(),
-            Live::Stage(stage, id) => stage.request_stop(*id).unwrap(),
-            Live::Run { tokens, .. } => tokens[usize::from(by_force)].cancel(),
-        }
-    }
-
-    fn frame(&mut self) -> Option<Exit<Npc>> {
-        match &mut self.driver {
-            Live::Stage(stage, _) => {
-                stage.tick(&mut (), FRAME);
-                stage.drain_exits().next().map(|(_, exit)| exit)
-            }
-            Live::Run { run, woken, .. } => {
-                let waker = Waker::from(Arc::clone(woken));
-                for _ in 0..100_000 {
-                    if !woken.0.swap(false, Ordering::SeqCst) {
-                        return None;
-                    }
-                    if let Poll::Ready(exit) = run.as_mut().poll(&mut Context::from_waker(&waker)) {
-                        return Some(exit);
-                    }
-                }
-                panic!("the run keeps waking itself, so a paused clock would never advance")
-            }
-        }
     }
 }

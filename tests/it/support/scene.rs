@@ -12,18 +12,14 @@
 //! If the tree ended, `=> ok@7` or the like follows.
 
 use std::ops::RangeBounds;
-use std::pin::pin;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll, Waker};
 
 use arborway::observe::Observer;
 use arborway::prelude::*;
 use arborway::testing::{FRAME, stand_in};
 use arborway::{Board, Event, EventKind, KeyValue, Mailbox, NodeRef};
-use tokio_util::sync::CancellationToken;
 
-use crate::support::Woken;
+use super::player::{Driver, Player, Setup, on_paused_clock};
 
 pub(crate) type Branch = Boxed<u32>;
 
@@ -68,7 +64,7 @@ pub(crate) fn during(frames: impl RangeBounds<u64>) -> Branch {
 type Cue = Box<dyn Fn(&Board, &Mailbox)>;
 
 pub(crate) struct Scene {
-    tree: Tree<u32>,
+    setup: Setup<u32>,
     cues: Vec<(u64, Cue)>,
     stop_at: Option<u64>,
     frames: u64,
@@ -77,7 +73,12 @@ pub(crate) struct Scene {
 /// A scene of 20 frames, for an agent that begins as 0.
 #[track_caller]
 pub(crate) fn scene(root: impl Behavior<u32>) -> Scene {
-    Scene { tree: Tree::new("scene", root), cues: Vec::new(), stop_at: None, frames: 20 }
+    Scene {
+        setup: Setup::new(Tree::new("scene", root)),
+        cues: Vec::new(),
+        stop_at: None,
+        frames: 20,
+    }
 }
 
 /// What came of a scene.
@@ -124,12 +125,13 @@ impl Scene {
     /// them, so what can be seen without events must be the same that way too.
     #[track_caller]
     pub(crate) fn play(self) -> Played {
-        let (played, running) = self.on_stage(true);
-        assert_eq!(played, self.awaited(true), "a stage (left) and a run (right) disagree");
-        let (unobserved, running_unobserved) = self.on_stage(false);
-        assert_eq!(running, running_unobserved, "observing changed `{}`", played.line);
-        for other in [unobserved, self.awaited(false)] {
-            let ending = played.line.find("=>").map_or("", |at| &played.line[at..]);
+        let take = |driver, is_observed| on_paused_clock(self.take(driver, is_observed));
+        let (played, running) = take(Driver::Stage, true);
+        assert_eq!(played, take(Driver::Run, true).0, "a stage (left) and a run (right) disagree");
+        let ending = played.line.find("=>").map_or("", |at| &played.line[at..]);
+        for driver in Driver::BOTH {
+            let (other, running_unobserved) = take(driver, false);
+            assert_eq!(running, running_unobserved, "observing changed `{}`", played.line);
             assert_eq!(
                 (ending, played.agent, &played.error),
                 (&*other.line, other.agent, &other.error)
@@ -138,57 +140,25 @@ impl Scene {
         played
     }
 
-    fn prompt(&self, frame: u64, board: &Board, mailbox: &Mailbox, stop: &CancellationToken) {
-        self.cues.iter().filter(|(at, _)| *at == frame).for_each(|(_, cue)| cue(board, mailbox));
-        if self.stop_at == Some(frame) {
-            stop.cancel();
-        }
-    }
-
     /// Also gives the nodes that were running after each frame.
-    fn on_stage(&self, is_observed: bool) -> (Played, Vec<Vec<NodeRef>>) {
-        let (mut stage, log, stop) = (Stage::new(), Log::default(), CancellationToken::new());
-        let id = stage.spawn(&self.tree, 0);
-        if is_observed {
-            stage.add_observer(log.observer());
-        }
-        let mut running = Vec::new();
-        stage.request_stop_on(id, stop.clone()).unwrap();
-        let (board, mailbox) = (stage.board(id).unwrap(), stage.mailbox(id).unwrap());
+    async fn take(&self, driver: Driver, is_observed: bool) -> (Played, Vec<Vec<NodeRef>>) {
+        let (log, mut running) = (Log::default(), Vec::new());
+        let mut player = Player::new(&self.setup, driver, 0, is_observed.then(|| log.observer()));
         for frame in 0..self.frames {
-            self.prompt(frame, &board, &mailbox, &stop);
-            stage.tick(&mut (), FRAME);
-            running.push(stage.running(id));
-            if let Some((_, exit)) = stage.drain_exits().next() {
+            let cues = self.cues.iter().filter(|(at, _)| *at == frame);
+            cues.for_each(|(_, cue)| cue(&player.board, &player.mailbox));
+            if self.stop_at == Some(frame) {
+                player.stop(false);
+            }
+            if let Some(exit) = player.frame() {
                 return (Played::of(log.line() + &ending(&exit, frame), exit), running);
             }
-        }
-        (Played { line: log.line(), agent: *stage.agent(id).unwrap(), error: None }, running)
-    }
-
-    #[tokio::main(flavor = "current_thread", start_paused = true)]
-    async fn awaited(&self, is_observed: bool) -> Played {
-        let (log, stop, force) =
-            (Log::default(), CancellationToken::new(), CancellationToken::new());
-        let run = self.tree.run(0).frame_period(FRAME);
-        let run = if is_observed { run.add_observer(log.observer()) } else { run };
-        let mut run = pin!(run.request_stop_on(stop.clone()).force_stop_on(force.clone()));
-        let (board, mailbox) = (run.board(), run.mailbox());
-        // It is polled only when it has been woken, so that a lost wake shows.
-        let woken = Arc::new(Woken(AtomicBool::new(true)));
-        let waker = Waker::from(Arc::clone(&woken));
-        for frame in 0..self.frames {
-            self.prompt(frame, &board, &mailbox, &stop);
-            while woken.0.swap(false, Ordering::Relaxed) {
-                if let Poll::Ready(exit) = run.as_mut().poll(&mut Context::from_waker(&waker)) {
-                    return Played::of(log.line() + &ending(&exit, frame), exit);
-                }
-            }
-            tokio::time::sleep(FRAME).await;
+            running.push(player.running());
+            tokio::time::advance(FRAME).await;
         }
         let line = log.line();
-        force.cancel();
-        Played::of(line, run.await)
+        player.stop(true);
+        (Played::of(line, player.frame().expect("it was forced")), running)
     }
 }
 

@@ -1,0 +1,127 @@
+//! One agent on either driver, stepped a frame at a time.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::Duration;
+
+use arborway::observe::Observer;
+use arborway::prelude::*;
+use arborway::{CancellationToken, Mailbox, NodeRef, Run};
+use tokio::task::coop::unconstrained;
+
+use super::FRAME;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Driver {
+    Stage,
+    Run,
+}
+
+impl Driver {
+    pub(crate) const BOTH: [Self; 2] = [Self::Stage, Self::Run];
+}
+
+/// A tree, and the settings that both drivers have.
+#[derive(Clone)]
+pub(super) struct Setup<A> {
+    tree: Tree<A>,
+    pub(super) grace: Option<Duration>,
+    pub(super) seed: u64,
+}
+
+impl<A> Setup<A> {
+    pub(super) fn new(tree: Tree<A>) -> Self {
+        Self { tree, grace: None, seed: 0 }
+    }
+}
+
+/// Runs a script, which advances the clock by a frame after each of its player's.
+pub(super) fn on_paused_clock<T>(script: impl Future<Output = T>) -> T {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let runtime = runtime.enable_time().start_paused(true).build().unwrap();
+    // Running out of tokio's budget would hide a run that spins.
+    runtime.block_on(unconstrained(script))
+}
+
+pub(super) struct Player<A: 'static> {
+    pub(super) board: Board,
+    pub(super) mailbox: Mailbox,
+    driver: Live<A>,
+}
+
+enum Live<A: 'static> {
+    Stage(Box<Stage<A>>, AgentId),
+    Run { run: Pin<Box<Run<A>>>, woken: Arc<Woken>, tokens: [CancellationToken; 2] },
+}
+
+/// A run is polled only when it has been woken, so that a lost wake-up shows.
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+}
+
+impl<A: Send + 'static> Player<A> {
+    pub(super) fn new(
+        setup: &Setup<A>,
+        driver: Driver,
+        agent: A,
+        observer: Option<Observer>,
+    ) -> Self {
+        if driver == Driver::Stage {
+            let mut stage = Box::new(Stage::with_seed(setup.seed));
+            setup.grace.into_iter().for_each(|grace| stage.set_grace(grace));
+            observer.into_iter().for_each(|observer| _ = stage.add_observer(observer));
+            let id = stage.spawn(&setup.tree, agent);
+            let (board, mailbox) = (stage.board(id).unwrap(), stage.mailbox(id).unwrap());
+            return Self { board, mailbox, driver: Live::Stage(stage, id) };
+        }
+        let tokens = [CancellationToken::new(), CancellationToken::new()];
+        let run = setup.tree.run(agent).frame_period(FRAME).seed(setup.seed);
+        let run = run.request_stop_on(tokens[0].clone()).force_stop_on(tokens[1].clone());
+        let run = setup.grace.into_iter().fold(run, Run::grace);
+        let run = Box::pin(observer.into_iter().fold(run, Run::add_observer));
+        let (board, mailbox, woken) = (run.board(), run.mailbox(), Arc::new(Woken(true.into())));
+        Self { board, mailbox, driver: Live::Run { run, woken, tokens } }
+    }
+
+    pub(super) fn stop(&mut self, by_force: bool) {
+        match &mut self.driver {
+            Live::Stage(stage, id) if by_force => stage.force_stop(*id).unwrap(),
+            Live::Stage(stage, id) => stage.request_stop(*id).unwrap(),
+            Live::Run { tokens, .. } => tokens[usize::from(by_force)].cancel(),
+        }
+    }
+
+    pub(super) fn running(&self) -> Vec<NodeRef> {
+        match &self.driver {
+            Live::Stage(stage, id) => stage.running(*id),
+            Live::Run { run, .. } => run.running(),
+        }
+    }
+
+    pub(super) fn frame(&mut self) -> Option<Exit<A>> {
+        match &mut self.driver {
+            Live::Stage(stage, _) => {
+                stage.tick(&mut (), FRAME);
+                stage.drain_exits().next().map(|(_, exit)| exit)
+            }
+            Live::Run { run, woken, .. } => {
+                let waker = Waker::from(Arc::clone(woken));
+                for _ in 0..100_000 {
+                    if !woken.0.swap(false, Ordering::SeqCst) {
+                        return None;
+                    }
+                    if let Poll::Ready(exit) = run.as_mut().poll(&mut Context::from_waker(&waker)) {
+                        return Some(exit);
+                    }
+                }
+                panic!("the run keeps waking itself, so a paused clock would never advance")
+            }
+        }
+    }
+}
