@@ -25,4 +25,5 @@ pages! {
     nodes: "docs/nodes.md",
     server: "docs/server.md",
     testing: "docs/testing.md",
+    tutorial: "docs/tutorial.md",
 }
