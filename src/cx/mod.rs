@@ -53,7 +53,7 @@ pub struct Cx<A, W = ()>(Types<A, W>);
 
 impl<A: 'static, W: 'static> Cx<A, W> {
     /// A key for code that is not handed one, such as a [`condition`](crate::node::condition) that
-    /// reads the board or the clock.
+    /// reads the clock. For the board, [`Board::current`](crate::Board::current) is shorter.
     #[inline]
     pub const fn current() -> Self {
         Self(PhantomData)
@@ -91,7 +91,8 @@ impl<A: 'static, W: 'static> Cx<A, W> {
         in_tree(|scope| scope.agent)
     }
 
-    /// The agent's clock: game time, less the time that it has spent paused.
+    /// The agent's clock: game time, less the time that it has spent paused. Its origin depends on
+    /// the driver, so compare one reading only with another.
     pub fn now(self) -> Duration {
         in_tree(|scope| scope.now.into())
     }
