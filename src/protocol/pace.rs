@@ -17,6 +17,8 @@ pub(crate) enum Pace {
     Every(Nanos),
     /// Whenever one of these keys has changed.
     Keys(Arc<[Name]>),
+    /// Not even on demand.
+    Never,
 }
 
 /// When one agent last looked.
@@ -66,7 +68,7 @@ impl Pace {
     pub(crate) fn note_look(&self, ticker: &mut Ticker, turn: Turn<'_>) {
         ticker.frame = turn.frame;
         match self {
-            Self::Every(Nanos::ZERO) => {}
+            Self::Every(Nanos::ZERO) | Self::Never => {}
             Self::Every(interval) => {
                 ticker.next = turn.now.after(*interval);
                 ticker.demands = demands(turn);
@@ -113,6 +115,7 @@ impl Pace {
     fn wants_look(&self, ticker: &mut Ticker, turn: Turn<'_>) -> bool {
         match self {
             Self::Every(Nanos::ZERO) => true,
+            Self::Never => false,
             Self::Every(_) => turn.now >= ticker.next || ticker.demands != demands(turn),
             Self::Keys(_) => {
                 let subscription = ticker.subscription.as_mut();

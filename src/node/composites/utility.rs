@@ -32,7 +32,7 @@ where
     F: Fn(&A, &W) -> [f32; N] + Clone + Send + Sync + 'static,
     C: Children,
 {
-    Node::new(Choosing::new(ByScore::new(Scores(scores, PhantomData)), Pace::ON_DEMAND), children)
+    Node::new(Choosing::new(ByScore::new(Scores(scores, PhantomData)), Pace::Never), children)
 }
 
 /// The node made by [`utility`].

@@ -145,7 +145,7 @@ fn utility(ports: &mut Ports<'_>, children: Vec<Part>) -> Part {
     }
     let Some(scores) = scores else { return nothing() };
     check_length(ports, "scores", scores.len(), children.len());
-    let pace = interval.map_or(Pace::ON_DEMAND, |interval| Pace::Every(interval.into()));
+    let pace = interval.map_or(Pace::Never, |interval| Pace::Every(interval.into()));
     let rule = Choosing::new(ByScore::new(Scores(scores.into())), pace);
     part(Node::new(rule, children).margin(margin))
 }

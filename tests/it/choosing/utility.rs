@@ -56,6 +56,18 @@ fn by_default_a_child_runs_to_its_end() {
 }
 
 #[test]
+fn a_recheck_re_scores_only_if_the_node_asked_for_that() {
+    let recheck = effect("recheck", |_: &mut u32, _| Cx::<u32>::current().recheck()).boxed();
+    let beside = |node: Branch| {
+        let later = sequence([succeeds("nap", 4), recheck.clone()]).boxed();
+        scene(join([node, later]))
+    };
+    let node = || scored([1.0, 0.0, 0.0], [0.0, 9.0, 0.0], long);
+    beside(node().boxed()).expect("a@0.., nap@0..4, recheck@4");
+    beside(node().on_demand().boxed()).expect("a@0..5!, nap@0..4, recheck@4, b@5..");
+}
+
+#[test]
 fn re_scoring_leaves_a_child_only_for_one_that_beats_the_margin() {
     for (after, margin, line) in [
         ([0.0, 1.0, 1.25], 0.0, "b@0..5!, c@5.."),
