@@ -16,6 +16,8 @@ pub(in crate::driver) struct Schedule {
     pub(super) next: BitSet,
     /// Have instructions to carry out before anyone else is polled.
     pub(in crate::driver) called: BitSet,
+    /// Have had this tick's poll out of turn.
+    spent: BitSet,
     /// Have not been woken since they began to coast.
     pub(super) calm: Marks,
     pub(super) timers: Timers,
@@ -29,6 +31,7 @@ impl Schedule {
         self.due.grow(len);
         self.next.grow(len);
         self.called.grow(len);
+        self.spent.grow(len);
         self.calm.grow(len);
         self.timers.grow(len);
         self.wakers.grow(len);
@@ -36,6 +39,7 @@ impl Schedule {
 
     pub(super) fn begin_tick(&mut self, now: Time) {
         self.polls = 0;
+        while self.spent.pop_first().is_some() {}
         mem::swap(&mut self.due, &mut self.next);
         // A tick that a panic cut short leaves some behind.
         while let Some(slot) = self.next.pop_first() {
@@ -55,8 +59,8 @@ impl Schedule {
     /// each thing on the same frame as it would if it were polled on every one.
     pub(super) fn take_wakes(&mut self, from: usize) {
         self.wakers.drain(|slot| {
-            // One that is in `next` already is newborn, or has been polled for a call.
-            let has_turn = slot >= from && !self.next.contains(slot);
+            // One that is in `next` already is newborn.
+            let has_turn = slot >= from && !self.next.contains(slot) && !self.spent.contains(slot);
             if has_turn { &mut self.due } else { &mut self.next }.insert(slot);
             self.calm.remove(slot);
         });
@@ -81,6 +85,7 @@ impl Schedule {
     pub(super) fn spend_turn(&mut self, slot: usize) {
         self.polls += 1;
         self.due.remove(slot);
+        self.spent.insert(slot);
     }
 
     pub(super) fn clear(&mut self, slot: usize) {

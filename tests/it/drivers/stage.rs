@@ -53,6 +53,22 @@ fn a_new_agent_inherits_no_timer_or_token_from_the_last_in_its_place() {
 }
 
 #[test]
+fn a_poll_for_a_stop_is_the_agents_turn_even_if_it_is_woken_afterwards() {
+    let outlive = action("outlive", async |cx: Cx<u32>| {
+        cx.shield(cx.exit_of(AgentId::from(1))).await.map(drop)
+    });
+    let mut stage = Stage::new();
+    stage.spawn(&Tree::new("mourner", outlive), 1);
+    stage.spawn(&idler(), 2);
+    stage.tick(&mut (), FRAME);
+    stage.request_stop_all();
+    stage.tick(&mut (), FRAME);
+    assert_eq!(endings(&mut stage), [(2, Ending::Stopped)]);
+    stage.tick(&mut (), FRAME);
+    assert_eq!(endings(&mut stage), [(1, Ending::Stopped)]);
+}
+
+#[test]
 fn agents_on_several_trees_share_a_world_and_exit_in_order() {
     let add = effect("add", |n: &mut u32, world: &mut u32| *world += *n);
     let double = effect("double", |_: &mut u32, world: &mut u32| *world *= 2);
