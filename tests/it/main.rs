@@ -19,6 +19,7 @@ mod large;
 mod layers;
 mod migration;
 mod parity;
+mod reference;
 mod saving;
 mod server;
 mod stopping;

@@ -5,8 +5,12 @@ use std::pin::pin;
 use arborway::prelude::*;
 use futures::future::{Either, join_all, select};
 
-use super::leaves::{Branch, Ctx, World, add_tree, log_once};
-use super::spec::{Composite, Decorator, Pace, Parallel, Spec};
+use super::leaves::{ADD, Branch, Ctx, reach, tracked};
+use super::spec::{
+    CHANCE, Composite, Cooldown, Decorator, Guard, Kind, LONGEST_BACKOFF, Pace, Repeat, Spec, Tag,
+    Timeout, WEIGHTS,
+};
+use super::{World, typed};
 use crate::support::FRAME;
 
 /// A case's trees in order, and last the tree of summoned agents.
@@ -15,11 +19,11 @@ pub(crate) struct Trees(pub(crate) Vec<Tree<u32, World>>);
 impl Trees {
     pub(crate) fn new(specs: &[Spec]) -> Self {
         let pool = Pool::new(1);
-        // In a sequence, so that a guard at the top has a composite to watch it.
         let build = |(index, spec): (_, &Spec)| {
-            Tree::new(format!("tree {index}"), sequence(vec![spec.build(&pool)]))
+            let name = format!("tree {index}");
+            typed::tree(&name, spec, &pool).unwrap_or_else(|| Tree::new(name, spec.build(&pool)))
         };
-        Self(specs.iter().enumerate().map(build).chain([add_tree()]).collect())
+        Self(specs.iter().enumerate().map(build).chain([ADD.clone()]).collect())
     }
 }
 
@@ -31,62 +35,116 @@ macro_rules! with {
             node = node.$method();
         })*
         $($(if let Some(frames) = $frames {
-            node = node.$timed(FRAME * frames);
+            node = node.$timed(crate::support::FRAME * frames);
         })+)?
-        node.boxed()
+        node
+    }};
+}
+
+/// Gives a node that looks again its `Rechecks`.
+macro_rules! rechecking {
+    ($node:expr, $rechecks:expr) => {{
+        let super::spec::Rechecks { pace, within } = $rechecks;
+        with!($node, on_demand if pace.is_on_demand(); every(pace.interval()), stop_within(within))
+    }};
+}
+
+/// Builds a `Parallel` over children of any type.
+macro_rules! parallel {
+    ($children:expr, $parallel:expr) => {{
+        use super::spec::Goal;
+
+        let super::spec::Parallel { goal, fail_at, waits_for_all, within } = $parallel;
+        let node = match goal {
+            Goal::Race => race($children),
+            Goal::RaceOk => race_ok($children),
+            Goal::Join => join($children),
+            Goal::TryJoin => try_join($children),
+            Goal::Successes(count) => parallel(count, $children),
+        };
+        let node = fail_at.into_iter().fold(node, |node, count| node.fail_at(count));
+        with!(node, wait_for_all if waits_for_all; stop_within(within))
     }};
 }
 
 impl Pace {
-    fn interval(self) -> Option<u32> {
+    pub(super) fn interval(self) -> Option<u32> {
         if let Self::Every(frames) = self { Some(frames) } else { None }
     }
 
-    fn is_on_demand(self) -> bool {
+    pub(super) fn is_on_demand(self) -> bool {
         matches!(self, Self::OnDemand)
     }
 }
 
 impl Spec {
-    fn build(&self, pool: &Pool) -> Branch {
-        match self {
-            Self::Leaf(leaf) => leaf.build(),
-            Self::Decorated(decorator, child) => decorator.build(child.build(pool), pool),
-            Self::Composite(composite, children) => {
-                composite.build(children.iter().map(|child| child.build(pool)).collect())
+    pub(super) fn build(&self, pool: &Pool) -> Branch {
+        typed::branch(self, pool).unwrap_or_else(|| {
+            let children = self.children.iter().map(|child| child.build(pool)).collect();
+            match self.kind {
+                Kind::Leaf(leaf) => leaf.build(self.tag),
+                Kind::Decorator(decorator) => decorator.build(self.tag, children, pool),
+                Kind::Composite(composite) => composite.build(self.tag, children),
             }
-        }
+        })
+    }
+}
+
+impl Timeout {
+    pub(super) fn build(self, child: impl Behavior<u32, World>) -> impl Behavior<u32, World> {
+        let node = child.timeout(FRAME * self.frames).ends_with(self.outcome);
+        with!(node, let_finish if self.lets_finish; stop_within(self.within))
+    }
+}
+
+impl Cooldown {
+    pub(super) fn build(self, child: impl Behavior<u32, World>) -> impl Behavior<u32, World> {
+        with!(
+            child.cooldown(FRAME * self.frames),
+            after_child if self.after_child,
+            reset_on_failure if self.resets,
+            fail_while_cooling if self.fails
+        )
+    }
+}
+
+impl Repeat {
+    pub(super) fn build(self, child: impl Behavior<u32, World>) -> impl Behavior<u32, World> {
+        with!(child.repeat(self.laps), despite_failure if self.despite_failure)
+    }
+}
+
+impl Guard {
+    pub(super) fn build(
+        self,
+        test: impl Behavior<u32, World>,
+        child: impl Behavior<u32, World>,
+    ) -> impl Behavior<u32, World> {
+        with!(guard(test, child).stops(self.stops); every(self.every), stop_within(self.within))
     }
 }
 
 impl Decorator {
-    fn build(&self, child: Branch, pool: &Pool) -> Branch {
-        match *self {
+    fn build(self, tag: Tag, mut children: Vec<Branch>, pool: &Pool) -> Branch {
+        let child = children.remove(0);
+        let mut second = || children.remove(0);
+        match self {
             Self::Invert => child.invert().boxed(),
             Self::ForceSuccess => child.force_success().boxed(),
             Self::ForceFailure => child.force_failure().boxed(),
-            Self::Timeout { frames, outcome, lets_finish, within } => {
-                with!(child.timeout(FRAME * frames).ends_with(outcome), let_finish if lets_finish; stop_within(within))
-            }
+            Self::Timeout(timeout) => timeout.build(child).boxed(),
             Self::AtLeast { frames, holds_failure } => {
-                with!(child.at_least(FRAME * frames), hold_failure if holds_failure)
+                with!(child.at_least(FRAME * frames), hold_failure if holds_failure).boxed()
             }
-            Self::Cooldown { frames, after_child, resets, fails } => with!(
-                child.cooldown(FRAME * frames),
-                after_child if after_child,
-                reset_on_failure if resets,
-                fail_while_cooling if fails
-            ),
-            Self::Chance => child.chance(0.7).boxed(),
-            Self::Once { then_skips } => with!(child.once(), then_skip if then_skips),
+            Self::Cooldown(cooldown) => cooldown.build(child).boxed(),
+            Self::Chance => child.chance(CHANCE).boxed(),
+            Self::Once { then_skips } => with!(child.once(), then_skip if then_skips).boxed(),
             Self::Forever => forever(child).boxed(),
-            Self::Repeat { laps, despite_failure } => {
-                with!(child.repeat(laps), despite_failure if despite_failure)
-            }
+            Self::Repeat(repeat) => repeat.build(child).boxed(),
             Self::RepeatUntilFailure => child.repeat_until_failure().boxed(),
-            Self::RepeatUntil(test) => child.repeat_until(test.build()).boxed(),
+            Self::RepeatUntil => child.repeat_until(second()).boxed(),
             Self::Retry { attempts, backoff } => {
-                child.retry(attempts).backoff(FRAME * backoff, FRAME * 5).boxed()
+                child.retry(attempts).backoff(FRAME * backoff, FRAME * LONGEST_BACKOFF).boxed()
             }
             Self::RunWhile(checks) => {
                 let check = |_: &u32, _: &World, left: &mut u32| match left.checked_sub(1) {
@@ -98,41 +156,23 @@ impl Decorator {
                 };
                 child.run_while(move |_: &u32, _: &World| checks, check).boxed()
             }
-            Self::Service { ref service, every } => {
-                with!(child.service(service.build(pool)); every(every))
-            }
-            Self::Limit { fails } => with!(child.limit(pool), fail_when_full if fails),
-            Self::Finally(ref branch) => child.finally(branch.build(pool)).boxed(),
-            Self::OnStop { frames } => {
-                let tidy = async move |cx: Ctx| {
-                    log_once(cx, "tidy")?;
-                    cx.wait_named("tidy up", FRAME * frames).await
-                };
-                child.on_stop(tidy).boxed()
-            }
-            Self::OnError(ref branch) => child.on_error(branch.build(pool)).boxed(),
+            Self::Service { every } => with!(child.service(second()); every(every)).boxed(),
+            Self::Limit { fails } => with!(child.limit(pool), fail_when_full if fails).boxed(),
+            Self::Finally => child.finally(second()).boxed(),
+            Self::OnStop { frames } => child
+                .on_stop(move |cx| tracked(tag, tidy(cx, tag, frames)))
+                .named(tag.to_string())
+                .boxed(),
+            Self::OnError => child.on_error(second()).boxed(),
             Self::Uninterruptible => child.uninterruptible().boxed(),
             Self::Grace(frames) => child.grace(FRAME * frames).boxed(),
-            Self::Guard { test, stops, every, within } => {
-                with!(guard(test.build(), child).stops(stops); every(every), stop_within(within))
-            }
+            Self::Guard(guard) => guard.build(guard.test.build(), child).boxed(),
             Self::OwnDelay(frames) => {
-                let delay = async move |cx: Ctx, child: Child| {
-                    cx.wait_named("delay", FRAME * frames).await?;
-                    child.run().await
-                };
+                let delay = move |cx, child| tracked(tag, delay(cx, child, frames));
                 child.decorate("delay", delay).boxed()
             }
             Self::OwnTimeout(frames) => {
-                let limit = async move |cx: Ctx, child: Child| match select(
-                    pin!(child.run()),
-                    pin!(cx.wait_named("limit", FRAME * frames)),
-                )
-                .await
-                {
-                    Either::Left((outcome, _)) => outcome,
-                    Either::Right(_) => Err(Halt::Failed),
-                };
+                let limit = move |cx, child| tracked(tag, limit(cx, child, frames));
                 child.decorate("limit", limit).boxed()
             }
         }
@@ -140,57 +180,73 @@ impl Decorator {
 }
 
 impl Composite {
-    fn build(&self, children: Vec<Branch>) -> Branch {
+    fn build(self, tag: Tag, children: Vec<Branch>) -> Branch {
         let len = children.len();
         let child = |index: usize| children[index].clone();
-        let count = |world: &World| world.inputs.iter().filter(|on| **on).count();
-        match *self {
-            Self::Sequence if len == 2 => sequence((child(0), child(1))).boxed(),
-            Self::Sequence => sequence(children).boxed(),
-            Self::Selector => selector(children).boxed(),
-            Self::RandomSequence => random_sequence(children).boxed(),
+        /// Two children go in a tuple, and any other number in a `Vec`.
+        macro_rules! either_list {
+            (|$list:ident| $node:expr) => {
+                if len == 2 {
+                    let $list = (child(0), child(1));
+                    $node.boxed()
+                } else {
+                    let $list = children;
+                    $node.boxed()
+                }
+            };
+        }
+        match self {
+            Self::Sequence => either_list!(|list| sequence(list)),
+            Self::Selector => either_list!(|list| selector(list)),
+            Self::RandomSequence => either_list!(|list| random_sequence(list)),
             Self::RandomSelector { is_weighted: false } => random_selector(children).boxed(),
             Self::RandomSelector { is_weighted: true } => {
-                random_selector(children).weights([3.0, 1.0, 0.0].into_iter().take(len)).boxed()
+                random_selector(children).weights(WEIGHTS.into_iter().take(len)).boxed()
             }
-            Self::Reactive { selects: true, pace, within } => with!(
-                reactive_selector(children), on_demand if pace.is_on_demand();
-                every(pace.interval()), stop_within(within)
-            ),
-            Self::Reactive { selects: false, pace, within } => with!(
-                reactive_sequence(children), on_demand if pace.is_on_demand();
-                every(pace.interval()), stop_within(within)
-            ),
-            Self::Switch { pace, within } => with!(
-                switch(move |_: &u32, world: &World| count(world), children),
-                on_demand if pace.is_on_demand(); every(pace.interval()), stop_within(within)
-            ),
-            Self::Utility { pace, margin } => {
-                let scores = |_: &u32, world: &World| world.inputs.map(|on| f32::from(on) / 2.0);
-                with!(utility(scores, children).margin(margin); every(pace.interval()))
+            Self::ReactiveSequence(rechecks) => {
+                either_list!(|list| rechecking!(reactive_sequence(list), rechecks))
+            }
+            Self::ReactiveSelector(rechecks) => {
+                rechecking!(reactive_selector(children), rechecks).boxed()
+            }
+            Self::Switch(rechecks) => {
+                let pick = |_: &u32, world: &World| world.inputs().iter().filter(|on| **on).count();
+                either_list!(|list| rechecking!(switch(pick, list), rechecks))
+            }
+            Self::Utility { rechecks, margin } => {
+                let scores = |_: &u32, world: &World| world.inputs().map(|on| f32::from(on) / 2.0);
+                rechecking!(utility(scores, children).margin(margin), rechecks).boxed()
             }
             Self::IfThen if len == 2 => if_then(child(0), child(1)).boxed(),
             Self::IfThen => if_then(child(0), child(1)).otherwise(child(2)).boxed(),
             Self::WhileDo => while_do(child(0), child(1)).boxed(),
-            Self::Parallel { kind, fail_at, waits_for_all, within } => {
-                macro_rules! over {
-                    ($children:expr) => {{
-                        let node = match kind {
-                            Parallel::Race => race($children),
-                            Parallel::RaceOk => race_ok($children),
-                            Parallel::Join => join($children),
-                            Parallel::TryJoin => try_join($children),
-                            Parallel::Successes(count) => parallel(count, $children),
-                        };
-                        let node = fail_at.into_iter().fold(node, |node, count| node.fail_at(count));
-                        with!(node, wait_for_all if waits_for_all; stop_within(within))
-                    }};
-                }
-                if len == 2 { over!((child(0), child(1))) } else { over!(children) }
+            Self::Parallel(rule) => either_list!(|list| parallel!(list, rule)),
+            Self::OwnSequence => {
+                let in_turn = move |cx, children| tracked(tag, in_turn(cx, children));
+                composite("in turn", children, in_turn).boxed()
             }
-            Self::OwnSequence => composite("in turn", children, in_turn).boxed(),
-            Self::OwnJoin => composite("at once", children, at_once).boxed(),
+            Self::OwnJoin => {
+                let at_once = move |cx, children| tracked(tag, at_once(cx, children));
+                composite("at once", children, at_once).boxed()
+            }
         }
+    }
+}
+
+async fn tidy(cx: Ctx, tag: Tag, frames: u32) -> Outcome {
+    reach(tag, "tidy")?;
+    cx.wait_named("tidy up", FRAME * frames).await
+}
+
+async fn delay(cx: Ctx, child: Child, frames: u32) -> Outcome {
+    cx.wait_named("delay", FRAME * frames).await?;
+    child.run().await
+}
+
+async fn limit(cx: Ctx, child: Child, frames: u32) -> Outcome {
+    match select(pin!(child.run()), pin!(cx.wait_named("limit", FRAME * frames))).await {
+        Either::Left((outcome, _)) => outcome,
+        Either::Right(_) => Err(Halt::Failed),
     }
 }
 

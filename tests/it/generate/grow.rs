@@ -4,8 +4,11 @@ use arborway::node::Stops;
 use arborway::{Halt, Outcome};
 use fastrand::Rng;
 
-use super::FEW;
-use super::spec::{Composite, Decorator, Leaf, Pace, Parallel, Spec, Test};
+use super::spec::{
+    Cast, Composite, Cooldown, Decorator, Goal, Guard, Kind, Leaf, Pace, Parallel, Rechecks,
+    Repeat, Spec, Stepper, Test, Timeout,
+};
+use super::{FEW, typed};
 use crate::support::RULES;
 
 /// Enough children for a parallel to give each a waker of its own.
@@ -14,123 +17,155 @@ const WIDE: usize = 66;
 impl Spec {
     /// Most roots loop, so that agents last.
     pub(super) fn root(rng: &mut Rng) -> Self {
-        let body = composite(rng, 3);
-        if rng.u8(..8) == 0 { body } else { Self::Decorated(Decorator::Forever, Box::new(body)) }
-    }
-}
-
-fn node(rng: &mut Rng, depth: u32) -> Spec {
-    match rng.u8(..10) {
-        0..4 if depth > 0 => {
-            Spec::Decorated(decorator(rng, depth - 1), Box::new(node(rng, depth - 1)))
+        match rng.u8(..8) {
+            0 | 1 => typed::grow(rng),
+            2 => composite(rng, 3),
+            _ => Self::new(Kind::Decorator(Decorator::Forever), vec![composite(rng, 3)]),
         }
-        4..7 if depth > 0 => composite(rng, depth - 1),
-        _ => Spec::Leaf(leaf(rng)),
     }
 }
 
-/// A child of a composite that watches guards.
-fn branch(rng: &mut Rng, depth: u32) -> Spec {
-    let child = node(rng, depth);
-    if rng.u8(..3) > 0 {
-        return child;
+pub(super) fn node(rng: &mut Rng, depth: u32) -> Spec {
+    match rng.u8(..40) {
+        0..16 if depth > 0 => decorated(node(rng, depth - 1), rng, depth - 1),
+        16..27 if depth > 0 => composite(rng, depth - 1),
+        27 if depth > 2 => typed::grow(rng),
+        _ => Spec::leaf(leaf(rng)),
     }
-    Spec::Decorated(guard(rng, &RULES), Box::new(child))
+}
+
+/// A child of a composite that watches guards, which it does through decorators.
+fn branch(rng: &mut Rng, depth: u32) -> Spec {
+    let mut branch = node(rng, depth);
+    while rng.u8(..4) == 0 {
+        branch = Spec::new(Kind::Decorator(guard(test(rng), &RULES, rng)), vec![branch]);
+        if rarely(rng) {
+            branch = decorated(branch, rng, 0);
+        }
+    }
+    branch
 }
 
 fn composite(rng: &mut Rng, depth: u32) -> Spec {
     let len = rng.usize(2..=3);
+    // Now and then a list is shorter than anyone would write it.
+    let any_len = if rng.u8(..16) == 0 { len - 2 } else { len };
     let (composite, len, watches) = match rng.u8(..16) {
-        0 | 1 => (Composite::Sequence, len, true),
-        2 | 3 => (Composite::Selector, len, true),
-        4 => (Composite::RandomSequence, len, true),
-        5 => (Composite::RandomSelector { is_weighted: rng.bool() }, len, true),
-        6 | 7 => (
-            Composite::Reactive { selects: rng.bool(), pace: pace(rng), within: sometimes(rng) },
-            len,
-            true,
-        ),
-        8 => (Composite::Switch { pace: pace(rng), within: sometimes(rng) }, len, false),
-        9 => (Composite::Utility { pace: pace(rng), margin: rng.f32() }, FEW, false),
+        0 | 1 => (Composite::Sequence, any_len, true),
+        2 | 3 => (Composite::Selector, any_len, true),
+        4 => (Composite::RandomSequence, any_len, true),
+        5 => (Composite::RandomSelector { is_weighted: rng.bool() }, any_len, true),
+        6 => (Composite::ReactiveSequence(rechecks(rng)), any_len, true),
+        7 => (Composite::ReactiveSelector(rechecks(rng)), any_len, true),
+        8 => (Composite::Switch(rechecks(rng)), any_len, false),
+        9 => {
+            let margin = f32::from(rng.u8(..3)) / 4.0;
+            (Composite::Utility { rechecks: rechecks(rng), margin }, FEW, false)
+        }
         10 if rng.bool() => (Composite::IfThen, len, false),
         10 => (Composite::WhileDo, 2, false),
-        11 => (Composite::OwnSequence, len, false),
-        12 => (Composite::OwnJoin, len, false),
-        _ => return parallel(rng, depth, len),
+        11 => (Composite::OwnSequence, any_len, false),
+        12 => (Composite::OwnJoin, any_len, false),
+        _ if rng.u8(..32) == 0 => return wide_parallel(rng, depth, len),
+        _ => (parallel(rng, any_len), any_len, true),
     };
     let child = if watches { branch } else { node };
-    Spec::Composite(composite, (0..len).map(|_| child(rng, depth)).collect())
+    Spec::new(Kind::Composite(composite), (0..len).map(|_| child(rng, depth)).collect())
 }
 
-fn parallel(rng: &mut Rng, depth: u32, len: usize) -> Spec {
-    let mut children: Vec<_> = (0..len).map(|_| branch(rng, depth)).collect();
-    if rng.u8(..16) == 0 {
-        children.resize_with(WIDE, || Spec::Leaf(Leaf::Wait { frames: rng.u32(2..9), jitter: 0 }));
-        rng.shuffle(&mut children);
-    }
-    let successes = Parallel::Successes(rng.usize(1..=children.len()));
-    let kinds = [Parallel::Race, Parallel::RaceOk, Parallel::Join, Parallel::TryJoin, successes];
-    let composite = Composite::Parallel {
-        kind: pick(rng, &kinds),
-        fail_at: rarely(rng).then(|| rng.usize(1..=len)),
+fn wide_parallel(rng: &mut Rng, depth: u32, branches: usize) -> Spec {
+    let mut children: Vec<_> = (0..branches).map(|_| branch(rng, depth)).collect();
+    children.resize_with(WIDE, || Spec::leaf(Leaf::Wait { frames: rng.u32(2..9), jitter: 0 }));
+    rng.shuffle(&mut children);
+    Spec::new(Kind::Composite(parallel(rng, WIDE)), children)
+}
+
+pub(super) fn parallel(rng: &mut Rng, len: usize) -> Composite {
+    let successes = if len > 0 { Goal::Successes(rng.usize(1..=len)) } else { Goal::Race };
+    Composite::Parallel(Parallel {
+        goal: pick(rng, &[Goal::Race, Goal::RaceOk, Goal::Join, Goal::TryJoin, successes]),
+        fail_at: (len > 0 && rarely(rng)).then(|| rng.usize(1..=len.min(FEW))),
         waits_for_all: rarely(rng),
         within: sometimes(rng),
+    })
+}
+
+pub(super) fn rechecks(rng: &mut Rng) -> Rechecks {
+    let every = Pace::Every(frames(rng));
+    Rechecks { pace: pick(rng, &[Pace::Default, every, Pace::OnDemand]), within: sometimes(rng) }
+}
+
+fn decorated(child: Spec, rng: &mut Rng, depth: u32) -> Spec {
+    let decorator = decorator(rng);
+    let second = match decorator {
+        Decorator::RepeatUntil if !rarely(rng) => Some(Spec::leaf(Leaf::Test(test(rng)))),
+        Decorator::RepeatUntil
+        | Decorator::Service { .. }
+        | Decorator::Finally
+        | Decorator::OnError => Some(node(rng, depth)),
+        _ => None,
     };
-    Spec::Composite(composite, children)
+    Spec::new(Kind::Decorator(decorator), [child].into_iter().chain(second).collect())
 }
 
-fn guard(rng: &mut Rng, rules: &[Stops]) -> Decorator {
-    Decorator::Guard {
-        test: test(rng),
-        stops: pick(rng, rules),
-        every: sometimes(rng),
-        within: sometimes(rng),
-    }
-}
-
-fn decorator(rng: &mut Rng, depth: u32) -> Decorator {
+fn decorator(rng: &mut Rng) -> Decorator {
     let frames = frames(rng);
     match rng.u8(..24) {
         0 => Decorator::Invert,
         1 => Decorator::ForceSuccess,
         2 => Decorator::ForceFailure,
-        3 => Decorator::Timeout {
-            frames,
-            outcome: outcome(rng),
-            lets_finish: rarely(rng),
-            within: sometimes(rng),
-        },
+        3 => timeout(rng),
         4 => Decorator::AtLeast { frames, holds_failure: rng.bool() },
-        5 => Decorator::Cooldown {
-            frames: frames * 2,
-            after_child: rng.bool(),
-            resets: rng.bool(),
-            fails: rng.bool(),
-        },
+        5 => cooldown(rng),
         6 => Decorator::Chance,
         7 => Decorator::Once { then_skips: rng.bool() },
         8 => Decorator::Forever,
-        9 => Decorator::Repeat {
-            laps: (!rarely(rng)).then_some(frames),
-            despite_failure: rng.bool(),
-        },
+        9 => repeat(rng),
         10 => Decorator::RepeatUntilFailure,
-        11 => Decorator::RepeatUntil(test(rng)),
+        11 => Decorator::RepeatUntil,
         12 => {
             Decorator::Retry { attempts: (!rarely(rng)).then_some(frames), backoff: rng.u32(..3) }
         }
         13 => Decorator::RunWhile(frames),
-        14 => Decorator::Service { service: Box::new(node(rng, depth)), every: sometimes(rng) },
+        14 => Decorator::Service { every: sometimes(rng) },
         15 => Decorator::Limit { fails: rarely(rng) },
-        16 => Decorator::Finally(Box::new(node(rng, depth))),
+        16 => Decorator::Finally,
         17 => Decorator::OnStop { frames },
-        18 => Decorator::OnError(Box::new(node(rng, depth))),
+        18 => Decorator::OnError,
         19 => Decorator::Uninterruptible,
         20 => Decorator::Grace(frames),
-        21 => guard(rng, &RULES[..2]),
+        21 => guard(test(rng), &RULES[..2], rng),
         22 => Decorator::OwnDelay(frames),
         _ => Decorator::OwnTimeout(frames),
     }
+}
+
+pub(super) fn timeout(rng: &mut Rng) -> Decorator {
+    Decorator::Timeout(Timeout {
+        frames: frames(rng),
+        outcome: outcome(rng),
+        lets_finish: rarely(rng),
+        within: sometimes(rng),
+    })
+}
+
+pub(super) fn cooldown(rng: &mut Rng) -> Decorator {
+    Decorator::Cooldown(Cooldown {
+        frames: frames(rng) * 2,
+        after_child: rng.bool(),
+        resets: rng.bool(),
+        fails: rng.bool(),
+    })
+}
+
+pub(super) fn repeat(rng: &mut Rng) -> Decorator {
+    let laps = (!rarely(rng)).then(|| frames(rng));
+    Decorator::Repeat(Repeat { laps, despite_failure: rng.bool() })
+}
+
+pub(super) fn guard(test: Test, rules: &[Stops], rng: &mut Rng) -> Decorator {
+    let stops = pick(rng, rules);
+    Decorator::Guard(Guard { test, stops, every: sometimes(rng), within: sometimes(rng) })
 }
 
 fn leaf(rng: &mut Rng) -> Leaf {
@@ -140,34 +175,50 @@ fn leaf(rng: &mut Rng) -> Leaf {
         2 if rng.bool() => Leaf::Succeed,
         2 => Leaf::Fail,
         3 => Leaf::Idle,
-        4 => Leaf::Effect(outcome(rng)),
+        4 => effect(rng),
         5 => Leaf::SetKey(few, rng.bool()),
         6 => Leaf::Recall,
         7 if rng.bool() => Leaf::Recheck,
         7 => Leaf::Send,
         8 => Leaf::Receive,
-        9 | 10 => Leaf::Wait { frames, jitter: rng.u32(..2) },
+        9 | 10 => wait(rng),
         11 if rng.bool() => Leaf::WaitWithInput(few),
         11 => Leaf::WaitFromKey,
         12 => Leaf::WaitUntil { test: test(rng), every: sometimes(rng) },
-        13..17 => Leaf::Step {
-            frames,
-            outcome: outcome(rng),
-            start_if: rarely(rng).then_some(few),
-            blocked_by: rarely(rng).then(|| rng.usize(..FEW)),
-            cancel: rng.bool().then(|| rng.u32(..4)),
-        },
-        17..21 => Leaf::Cast {
-            frames,
-            outcome: outcome(rng),
-            cleanup: rng.u32(..6),
-            is_shielded: rarely(rng),
-        },
+        13..17 => step(rng),
+        17..21 => cast(rng),
         21 => Leaf::Patrol { legs: frames },
         22 => Leaf::Deaf,
         23 | 24 => Leaf::Request { frames, succeeds: !rarely(rng) },
         _ => Leaf::Summon { frames },
     }
+}
+
+pub(super) fn effect(rng: &mut Rng) -> Leaf {
+    Leaf::Effect(outcome(rng))
+}
+
+pub(super) fn wait(rng: &mut Rng) -> Leaf {
+    Leaf::Wait { frames: frames(rng), jitter: rng.u32(..2) }
+}
+
+pub(super) fn step(rng: &mut Rng) -> Leaf {
+    Leaf::Step(Stepper {
+        frames: frames(rng),
+        outcome: outcome(rng),
+        start_if: rarely(rng).then(|| rng.usize(..FEW)),
+        blocked_by: rarely(rng).then(|| rng.usize(..FEW)),
+        cancel: rng.bool().then(|| rng.u32(..4)),
+    })
+}
+
+pub(super) fn cast(rng: &mut Rng) -> Leaf {
+    Leaf::Cast(Cast {
+        frames: frames(rng),
+        outcome: outcome(rng),
+        cleanup: rng.u32(..6),
+        is_shielded: rarely(rng),
+    })
 }
 
 fn test(rng: &mut Rng) -> Test {
@@ -182,17 +233,13 @@ fn test(rng: &mut Rng) -> Test {
 }
 
 pub(super) fn outcome(rng: &mut Rng) -> Outcome {
-    match rng.u8(..20) {
-        0..11 => Ok(()),
-        11..17 => Err(Halt::Failed),
-        17..19 => Err(Halt::Skipped),
+    match rng.u8(..40) {
+        0..22 => Ok(()),
+        22..33 => Err(Halt::Failed),
+        33..37 => Err(Halt::Skipped),
+        37 => Err(Halt::Stopped),
         _ => Err(Halt::Error),
     }
-}
-
-fn pace(rng: &mut Rng) -> Pace {
-    let every = Pace::Every(frames(rng));
-    pick(rng, &[Pace::Default, every, Pace::OnDemand])
 }
 
 fn frames(rng: &mut Rng) -> u32 {

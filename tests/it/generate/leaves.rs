@@ -1,14 +1,14 @@
-//! The world of a generated tree, and its leaves. The async ones use the saving helpers.
+//! The leaves of a generated tree. The async ones use the saving helpers.
 
-use std::collections::BTreeMap;
-use std::fmt::Display;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use arborway::IdempotencyKey;
 use arborway::prelude::*;
+use futures::FutureExt;
 
 use super::FEW;
-use super::spec::{Leaf, Test};
+use super::spec::{Cast, Leaf, Stepper, Tag, Test};
+use super::world::{Deed, Line, World};
 use crate::support::FRAME;
 
 pub(crate) const FLAGS: [Key<bool>; FEW] = [
@@ -17,195 +17,231 @@ pub(crate) const FLAGS: [Key<bool>; FEW] = [
     Key::new("c").with_default(|| true),
 ];
 const REST: Key<Duration> = Key::new("rest").with_default(|| FRAME * 3);
-pub(super) const MAIL: Topic<u32> = Topic::new("mail");
+pub(crate) const MAIL: Topic<u32> = Topic::new("mail");
 
-/// An agent's data is the number of lines that it has logged.
+/// An agent's data is the number of deeds that it has logged.
 pub(super) type Branch = Boxed<u32, World>;
 pub(super) type Ctx = Cx<u32, World>;
 
-#[derive(Default)]
-pub(crate) struct World {
-    pub(crate) log: Vec<String>,
-    pub(super) inputs: [bool; FEW],
-    /// The frame on which each job is done. A job that is asked for again is not begun again.
-    jobs: BTreeMap<IdempotencyKey, u64>,
-    tickets: Vec<(u64, bool, Ticket)>,
-}
+const CX: Ctx = Cx::current();
 
-impl World {
-    /// Settles the tickets that are due before `frame`.
-    pub(crate) fn work(&mut self, frame: u64) {
-        for (_, succeeds, ticket) in self.tickets.extract_if(.., |(due, ..)| *due <= frame) {
-            // The leaf may have been stopped.
-            let _ = if succeeds { ticket.answer(()) } else { ticket.fail() };
-        }
+fn log(deeds: &mut u32, world: &World, tag: Tag, deed: Deed, aside: Option<String>) {
+    *deeds += 1;
+    world.log(Line { agent: CX.id(), now: CX.now(), tag, deed, aside });
+    if world.take_curse() {
+        // Unlike `panic!`, this prints nothing.
+        std::panic::resume_unwind(Box::new("cursed"));
     }
 }
 
-fn log(lines: &mut u32, world: &mut World, text: impl Display) {
-    let cx = Ctx::current();
-    *lines += 1;
-    world.log.push(format!("{} at {:?}, line {lines}: {text}", cx.id(), cx.now()));
+/// Logs that an async leaf has got this far, once however often it is restored.
+pub(super) fn reach(tag: Tag, point: &'static str) -> Outcome {
+    let why = CX.stop_reason();
+    let deed = Deed::Reached(point, why.as_ref().map(|why| why.cause));
+    let by = why.and_then(|why| why.by).map(|node| node.path());
+    CX.once(point, |deeds, world| log(deeds, world, tag, deed, by))
 }
 
-pub(super) fn log_once(cx: Ctx, text: &'static str) -> Outcome {
-    let reason = cx.stop_reason().map(|why| (why.cause, why.by.map(|node| node.path())));
-    cx.once(text, |lines, world| log(lines, world, format_args!("{text} {reason:?}")))
+/// Logs that `future` was made, and later that it is dropped.
+pub(super) fn tracked(
+    tag: Tag,
+    future: impl Future<Output = Outcome>,
+) -> impl Future<Output = Outcome> {
+    struct Life(World, Line);
+
+    impl Drop for Life {
+        fn drop(&mut self) {
+            self.0.log(Line { deed: Deed::Dropped, ..self.1.clone() });
+        }
+    }
+
+    let line = Line { agent: CX.id(), now: CX.now(), tag, deed: Deed::Opened, aside: None };
+    let life = Life(CX.with(|_, world| world.clone()), line.clone());
+    life.0.log(line);
+    // Held until the future itself is dropped, and not only until it ends.
+    let mut future = Box::pin(future);
+    std::future::poll_fn(move |task| {
+        let _held = &life;
+        future.poll_unpin(task)
+    })
+}
+
+/// An async leaf that is named after its tag.
+fn act<F: Future<Output = Outcome> + Send + 'static>(
+    tag: Tag,
+    run: impl Fn() -> F + Clone + Send + Sync + 'static,
+) -> impl Behavior<u32, World> {
+    action(tag.to_string(), move |_: Ctx| tracked(tag, run()))
+}
+
+fn instant(
+    tag: Tag,
+    work: impl Fn(&mut u32, &mut World) -> Outcome + Clone + Send + Sync + 'static,
+) -> impl Behavior<u32, World> {
+    effect(tag.to_string(), work)
+}
+
+pub(super) fn input(input: usize) -> impl Behavior<u32, World> {
+    condition("input", move |_: &u32, world: &World| world.inputs()[input])
+}
+
+pub(super) fn note(tag: Tag, outcome: Outcome) -> impl Behavior<u32, World> {
+    instant(tag, move |deeds, world| {
+        log(deeds, world, tag, Deed::Effect, None);
+        outcome
+    })
+}
+
+pub(super) fn rest(frames: u32, jitter: u32) -> impl Behavior<u32, World> {
+    wait(FRAME * frames).jitter(FRAME * jitter)
 }
 
 impl Test {
+    /// The futures of all tests share this tag, which no node has.
+    pub(crate) const TAG: Tag = 0;
+
     pub(super) fn build(self) -> Branch {
         match self {
             Self::Key(key, value) => FLAGS[key].is(value).boxed(),
             Self::EitherKey(a, b) => selector([FLAGS[a].is(true), FLAGS[b].is(false)]).boxed(),
-            Self::Input(input) => {
-                condition("input", move |_: &u32, world: &World| world.inputs[input]).boxed()
-            }
-            Self::Slow { gate, answer } => action("ask", async move |cx: Ctx| {
+            Self::Input(index) => input(index).boxed(),
+            Self::Slow { gate, answer } => act(Self::TAG, move || async move {
                 // Started again with a stop pending, it must hear that before it answers.
-                cx.wait(Duration::ZERO).await?;
-                while !cx.with(|_, world| world.inputs[gate]) {
-                    cx.next_frame().await?;
+                CX.wait(Duration::ZERO).await?;
+                while !CX.with(|_, world| world.inputs()[gate]) {
+                    CX.next_frame().await?;
                 }
-                cx.with(|_, world| world.inputs[answer]).then_some(()).ok_or(Halt::Failed)
+                CX.with(|_, world| world.inputs()[answer]).then_some(()).ok_or(Halt::Failed)
             })
             .boxed(),
-            Self::Broken(input) => instant("broken", move |_, world| {
-                Err(if world.inputs[input] { Halt::Error } else { Halt::Failed })
-            }),
+            Self::Broken(input) => instant(Self::TAG, move |_, world| {
+                Err(if world.inputs()[input] { Halt::Error } else { Halt::Failed })
+            })
+            .boxed(),
         }
     }
 }
 
-fn instant(
-    name: &'static str,
-    work: impl Fn(&mut u32, &mut World) -> Outcome + Clone + Send + Sync + 'static,
-) -> Branch {
-    effect(name, work).boxed()
-}
-
 impl Leaf {
-    pub(super) fn build(&self) -> Branch {
-        let cx = Ctx::current();
-        match *self {
+    pub(super) fn build(self, tag: Tag) -> Branch {
+        match self {
             Self::Test(test) => test.build(),
             Self::Succeed => succeed().boxed(),
             Self::Fail => fail().boxed(),
             Self::Idle => idle().boxed(),
-            Self::Effect(outcome) => instant("effect", move |lines, world| {
-                log(lines, world, "effect");
-                outcome
-            }),
+            Self::Effect(outcome) => note(tag, outcome).boxed(),
             Self::SetKey(key, value) => FLAGS[key].set_to(value).boxed(),
-            Self::Recall => instant("recall", move |lines, world| {
-                let count = cx.memory(|count: &mut u32| std::mem::replace(count, *count + 1))?;
-                let error = cx.caught_error().map(|error| error.to_string());
-                log(lines, world, format_args!("recall {count} {} {error:?}", cx.random()));
+            Self::Recall => instant(tag, move |deeds, world| {
+                let count = CX.memory(|count: &mut u32| std::mem::replace(count, *count + 1))?;
+                let error = CX.caught_error().map(|error| error.to_string());
+                let deed = Deed::Recall { count, roll: CX.random(), has_caught: error.is_some() };
+                log(deeds, world, tag, deed, error);
                 Ok(())
-            }),
-            Self::Recheck => instant("recheck", move |_, _| {
-                cx.recheck();
-                Ok(())
-            }),
-            Self::Send => instant("send", move |lines, _| {
-                cx.send(0.into(), &MAIL, *lines).map_err(|_| Halt::Failed)
-            }),
-            Self::Receive => {
-                on_event(&MAIL, |lines: &mut u32, world: &mut World, mail| log(lines, world, mail))
+            })
+            .boxed(),
+            Self::Recheck => effect("recheck", |_: &mut u32, _: &mut World| CX.recheck()).boxed(),
+            Self::Send => {
+                instant(tag, |deeds, _| CX.send(0.into(), &MAIL, *deeds).map_err(|_| Halt::Failed))
                     .boxed()
             }
-            Self::Wait { frames, jitter } => wait(FRAME * frames).jitter(FRAME * jitter).boxed(),
+            Self::Receive => on_event(&MAIL, move |deeds: &mut u32, world: &mut World, mail| {
+                log(deeds, world, tag, Deed::Mail(mail), None);
+            })
+            .named(tag.to_string())
+            .boxed(),
+            Self::Wait { frames, jitter } => rest(frames, jitter).boxed(),
             Self::WaitWithInput(input) => wait_with(move |_: &u32, world: &World| {
-                FRAME * (2 + 3 * u32::from(world.inputs[input]))
+                FRAME * (2 + 3 * u32::from(world.inputs()[input]))
             })
             .boxed(),
             Self::WaitFromKey => wait_from(&REST).boxed(),
-            Self::WaitUntil { test, every: None } => wait_until(test.build()).boxed(),
-            Self::WaitUntil { test, every: Some(every) } => {
-                wait_until(test.build()).every(FRAME * every).boxed()
+            Self::WaitUntil { test, every } => {
+                with!(wait_until(test.build()); every(every)).boxed()
             }
-            Self::Step { frames, outcome, start_if, blocked_by, cancel } => {
-                stepper(frames, outcome, start_if, blocked_by, cancel)
+            Self::Step(stepper) => stepper.build(tag).boxed(),
+            Self::Cast(cast) => cast.build(tag).boxed(),
+            Self::Patrol { legs } => {
+                let patrol = move |_: Ctx| tracked(tag, patrol(tag, legs));
+                action(tag.to_string(), patrol).records::<u32>().boxed()
             }
-            Self::Cast { frames, outcome, cleanup, is_shielded } => {
-                action("cast", async move |cx: Ctx| {
-                    log_once(cx, "pay")?;
-                    if is_shielded {
-                        cx.shield(cx.wait_named("wind up", FRAME * 2)).await?;
-                    }
-                    if cx.wait_named("cast", FRAME * frames).await.is_err() {
-                        log_once(cx, "hear")?;
-                        cx.wait_named("recover", FRAME * cleanup).await?;
-                    }
-                    log_once(cx, "end").and(outcome)
-                })
-                .boxed()
-            }
-            Self::Patrol { legs } => action("patrol", async move |cx: Ctx| {
-                for leg in cx.progress()?.unwrap_or(0)..legs {
-                    cx.wait_named("leg", FRAME * 2).await?;
-                    cx.with(|lines, world| log(lines, world, format_args!("leg {leg}")));
-                    cx.record(leg + 1);
-                }
-                Ok(())
-            })
-            .records::<u32>()
-            .boxed(),
-            Self::Deaf => action("deaf", async |cx: Ctx| {
-                log_once(cx, "doze")?;
+            Self::Deaf => act(tag, move || async move {
+                reach(tag, "doze")?;
                 std::future::pending().await
             })
             .boxed(),
             Self::Request { frames, succeeds } => {
-                request("job", move |lines: &mut u32, world: &mut World, ticket| {
-                    let (key, frame) = (cx.idempotency_key(), cx.frame());
-                    if !world.jobs.contains_key(&key) {
-                        log(lines, world, "job");
+                request(tag.to_string(), move |deeds: &mut u32, world: &mut World, ticket| {
+                    let key = CX.idempotency_key();
+                    if !world.has_job(key) {
+                        log(deeds, world, tag, Deed::Job, None);
                     }
-                    let due = *world.jobs.entry(key).or_insert(frame + u64::from(frames));
-                    world.tickets.push((due, succeeds, ticket));
-                    world.work(frame);
+                    world.take_on(key, frames, succeeds, ticket);
                 })
                 .boxed()
             }
-            Self::Summon { frames } => action("summon", async move |cx: Ctx| {
-                let add = cx.once("summon", |_, _| cx.spawn_owned(&add_tree(), frames))??;
-                cx.exit_of(add).await?.unwrap_or(Err(Halt::Skipped))
+            Self::Summon { frames } => act(tag, move || async move {
+                let add = CX.once("summon", |_, _| CX.spawn_owned(&ADD, frames))??;
+                CX.exit_of(add).await?.unwrap_or(Err(Halt::Skipped))
             })
             .boxed(),
+            Self::Linger => wait_with(|frames: &u32, _: &World| FRAME * *frames).boxed(),
         }
     }
 }
 
-pub(super) fn add_tree() -> Tree<u32, World> {
-    Tree::new("add", wait_with(|frames: &u32, _: &World| FRAME * *frames))
+/// The tree of summoned agents.
+pub(super) static ADD: LazyLock<Tree<u32, World>> =
+    LazyLock::new(|| Tree::new("add", Leaf::Linger.build(0)));
+
+async fn patrol(tag: Tag, legs: u32) -> Outcome {
+    for leg in CX.progress()?.unwrap_or(0)..legs {
+        CX.wait_named("leg", FRAME * 2).await?;
+        CX.with(|deeds, world| log(deeds, world, tag, Deed::Leg(leg), None));
+        CX.record(leg + 1);
+    }
+    Ok(())
 }
 
-fn stepper(
-    frames: u32,
-    outcome: Outcome,
-    start_if: Option<usize>,
-    blocked_by: Option<usize>,
-    cancel: Option<u32>,
-) -> Branch {
-    type Counts = (u32, u32);
-    let mut leaf = step("step", move |lines, world: &mut World, step: Step<'_, Counts>| {
-        if step.is_start && blocked_by.is_some_and(|input| world.inputs[input]) {
-            return Progress::Blocked;
+impl Cast {
+    pub(super) fn build(self, tag: Tag) -> impl Behavior<u32, World> {
+        act(tag, move || async move {
+            reach(tag, "pay")?;
+            if self.is_shielded {
+                CX.shield(CX.wait_named("wind up", FRAME * 2)).await?;
+            }
+            if CX.wait_named("cast", FRAME * self.frames).await.is_err() {
+                reach(tag, "hear")?;
+                CX.wait_named("recover", FRAME * self.cleanup).await?;
+            }
+            reach(tag, "end").and(self.outcome)
+        })
+    }
+}
+
+impl Stepper {
+    pub(super) fn build(self, tag: Tag) -> impl Behavior<u32, World> {
+        let count = move |calls: &mut u32, frames| {
+            *calls += 1;
+            if *calls > frames { Progress::Done(self.outcome) } else { Progress::Running }
+        };
+        let advance = move |deeds: &mut u32, world: &mut World, step: Step<'_, (u32, u32)>| {
+            let (calls, is_start, dt) = (step.state.0, step.is_start, step.dt);
+            if is_start && self.blocked_by.is_some_and(|input| world.inputs()[input]) {
+                return Progress::Blocked;
+            }
+            log(deeds, world, tag, Deed::Step { calls, is_start, dt }, None);
+            count(&mut step.state.0, self.frames)
+        };
+        let mut leaf = step(tag.to_string(), advance);
+        if let Some(input) = self.start_if {
+            leaf = leaf.start_if(move |_, world| world.inputs()[input]);
         }
-        log(lines, world, format_args!("{step:?}"));
-        step.state.0 += 1;
-        if step.state.0 > frames { Progress::Done(outcome) } else { Progress::Running }
-    });
-    if let Some(input) = start_if {
-        leaf = leaf.start_if(move |_, world| world.inputs[input]);
+        if let Some(frames) = self.cancel {
+            leaf = leaf.on_cancel(move |deeds, world, step| {
+                log(deeds, world, tag, Deed::Cancel { calls: step.state.1, dt: step.dt }, None);
+                count(&mut step.state.1, frames)
+            });
+        }
+        leaf
     }
-    if let Some(frames) = cancel {
-        leaf = leaf.on_cancel(move |lines, world, step| {
-            log(lines, world, format_args!("cancel {step:?}"));
-            step.state.1 += 1;
-            if step.state.1 > frames { Progress::Done(outcome) } else { Progress::Running }
-        });
-    }
-    leaf.boxed()
 }

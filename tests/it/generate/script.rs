@@ -4,8 +4,7 @@ use arborway::NodeRef;
 use arborway::prelude::*;
 use fastrand::Rng;
 
-use super::leaves::{FLAGS, MAIL, World};
-use super::{FEW, Trees, grow};
+use super::{FEW, FLAGS, MAIL, Trees, World, grow};
 use crate::support::FRAME;
 
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +15,8 @@ pub(crate) enum Cue {
     /// Something done to one agent, picked by its place among those there are.
     To(usize, Call),
     Flush,
+    /// The next leaf to log a deed panics. It is never among the random cues.
+    Curse,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,15 +48,15 @@ pub(crate) enum Order {
 
 impl Cue {
     /// The cues before one frame.
-    pub(super) fn some(rng: &mut Rng) -> Vec<Self> {
-        (0..rng.usize(..3)).map(|_| Self::any(rng)).collect()
+    pub(super) fn some(rng: &mut Rng, trees: usize) -> Vec<Self> {
+        (0..rng.usize(..3)).map(|_| Self::any(rng, trees)).collect()
     }
 
-    fn any(rng: &mut Rng) -> Self {
+    fn any(rng: &mut Rng, trees: usize) -> Self {
         let few = rng.usize(..FEW);
         let call = match rng.u8(..64) {
             0..16 => return Self::Input(few, rng.bool()),
-            16..19 => return Self::Spawn(few),
+            16..19 => return Self::Spawn(few % trees),
             19..21 => return Self::Flush,
             21..35 => Call::SetKey(few, rng.bool()),
             35..40 => Call::Send(rng.u32(..100)),
@@ -63,7 +64,7 @@ impl Cue {
             42..48 => Call::Resume,
             48..50 => Call::Interval(rng.u32(..5)),
             50..53 => Call::Recheck,
-            53..55 => Call::Switch(few),
+            53..55 => Call::Switch(few % trees),
             55 => Call::RequestStop,
             56 if rng.bool() => Call::RequestStopWithin(rng.u32(..3)),
             56 => Call::ForceStop,
@@ -76,31 +77,40 @@ impl Cue {
         Self::To(rng.usize(..1000), call)
     }
 
+    /// Returns the stage's refusal, if there is one.
     pub(crate) fn give(
         self,
         stage: &mut Stage<u32, World>,
         world: &mut World,
         trees: &Trees,
         shared: &SharedBoard,
-    ) {
+    ) -> Option<String> {
         match self {
-            Self::Input(input, value) => world.inputs[input] = value,
+            Self::Input(input, value) => world.set_input(input, value),
             Self::Spawn(tree) => {
                 let id = stage.spawn(&trees.0[tree], 0);
                 stage.share_board(id, shared).unwrap();
             }
             Self::To(place, call) => {
-                let agent = stage.agents().nth(place % stage.len().max(1)).map(|(id, _)| id);
-                if let Some(refusal) = agent.and_then(|id| call.make(stage, id, trees).err()) {
-                    world.log.push(refusal.to_string());
-                }
+                let id = agent_at(place, stage)?;
+                return call.make(stage, id, trees).err().map(|refusal| refusal.to_string());
             }
             Self::Flush => stage.flush(world),
+            Self::Curse => world.curse(),
         }
+        None
     }
 }
 
+pub(crate) fn agent_at(place: usize, stage: &Stage<u32, World>) -> Option<AgentId> {
+    stage.agents().nth(place % stage.len().max(1)).map(|(id, _)| id)
+}
+
 impl Call {
+    pub(crate) fn is_a_stop(self) -> bool {
+        matches!(self, Self::RequestStop | Self::RequestStopWithin(_) | Self::ForceStop)
+    }
+
     fn make(
         self,
         stage: &mut Stage<u32, World>,

@@ -1,17 +1,31 @@
 //! A tree as plain data. Lengths of time are in frames.
 
+use std::fmt;
+
 use arborway::Outcome;
 use arborway::node::Stops;
 
-#[derive(Clone, Debug)]
-pub(crate) enum Spec {
-    Leaf(Leaf),
-    Decorated(Decorator, Box<Spec>),
-    /// Over two children it is built from a tuple, and otherwise from a `Vec`.
-    Composite(Composite, Vec<Spec>),
+/// Tells a node from the others of its case, and stays the same as the case is shrunk.
+pub(crate) type Tag = u16;
+
+#[derive(Clone)]
+pub(crate) struct Spec {
+    pub(crate) tag: Tag,
+    pub(crate) kind: Kind,
+    pub(crate) children: Vec<Spec>,
+    /// Which of the [static types](super::typed) it is built as, if it fits that. Otherwise each of
+    /// its children is boxed.
+    pub(super) shape: Option<usize>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Kind {
+    Leaf(Leaf),
+    Decorator(Decorator),
+    Composite(Composite),
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Leaf {
     Test(Test),
     Succeed,
@@ -30,26 +44,16 @@ pub(crate) enum Leaf {
         frames: u32,
         jitter: u32,
     },
+    /// Five frames if the input is on, and otherwise two.
     WaitWithInput(usize),
+    /// Three frames.
     WaitFromKey,
     WaitUntil {
         test: Test,
         every: Option<u32>,
     },
-    Step {
-        frames: u32,
-        outcome: Outcome,
-        start_if: Option<usize>,
-        blocked_by: Option<usize>,
-        cancel: Option<u32>,
-    },
-    /// A named wait, inside a shield or not, and another to wind down.
-    Cast {
-        frames: u32,
-        outcome: Outcome,
-        cleanup: u32,
-        is_shielded: bool,
-    },
+    Step(Stepper),
+    Cast(Cast),
     /// Records its progress after each leg of two frames.
     Patrol {
         legs: u32,
@@ -61,15 +65,37 @@ pub(crate) enum Leaf {
         frames: u32,
         succeeds: bool,
     },
-    /// Spawns an owned agent that lives for `frames`, and waits until it has left.
+    /// Spawns an owned agent, and waits until it has left.
     Summon {
         frames: u32,
     },
+    /// As many frames as the agent's data says. It is the whole tree of a summoned agent.
+    Linger,
+}
+
+/// A `step` leaf that logs each call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stepper {
+    pub(crate) frames: u32,
+    pub(crate) outcome: Outcome,
+    pub(crate) start_if: Option<usize>,
+    pub(crate) blocked_by: Option<usize>,
+    pub(crate) cancel: Option<u32>,
+}
+
+/// An async leaf: perhaps two frames in a shield, then a wait, and if stopped another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cast {
+    pub(crate) frames: u32,
+    pub(crate) outcome: Outcome,
+    pub(crate) cleanup: u32,
+    pub(crate) is_shielded: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Test {
     Key(usize, bool),
+    /// The first is on, or the second is off.
     EitherKey(usize, usize),
     Input(usize),
     /// Async: gives the input `answer` once the input `gate` is on.
@@ -77,7 +103,7 @@ pub(crate) enum Test {
         gate: usize,
         answer: usize,
     },
-    /// Ends with an error while the input is on, and otherwise fails.
+    /// An effect that ends with an error while the input is on, and otherwise fails.
     Broken(usize),
 }
 
@@ -89,112 +115,137 @@ pub(crate) enum Pace {
     OnDemand,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Decorator {
     Invert,
     ForceSuccess,
     ForceFailure,
-    Timeout {
-        frames: u32,
-        outcome: Outcome,
-        lets_finish: bool,
-        within: Option<u32>,
-    },
+    Timeout(Timeout),
     AtLeast {
         frames: u32,
         holds_failure: bool,
     },
-    Cooldown {
-        frames: u32,
-        after_child: bool,
-        resets: bool,
-        fails: bool,
-    },
+    Cooldown(Cooldown),
+    /// Of [`CHANCE`].
     Chance,
     Once {
         then_skips: bool,
     },
     Forever,
-    Repeat {
-        laps: Option<u32>,
-        despite_failure: bool,
-    },
+    Repeat(Repeat),
     RepeatUntilFailure,
-    RepeatUntil(Test),
+    /// The second child is the test.
+    RepeatUntil,
+    /// The rest grows from `backoff` to [`LONGEST_BACKOFF`].
     Retry {
         attempts: Option<u32>,
         backoff: u32,
     },
     /// Fails after this many checks.
     RunWhile(u32),
+    /// The second child is the service.
     Service {
-        service: Box<Spec>,
         every: Option<u32>,
     },
     /// On the case's one pool, of one place.
     Limit {
         fails: bool,
     },
-    Finally(Box<Spec>),
+    /// The second child is the cleanup.
+    Finally,
     OnStop {
         frames: u32,
     },
-    OnError(Box<Spec>),
+    /// The second child takes over.
+    OnError,
     Uninterruptible,
     Grace(u32),
-    Guard {
-        test: Test,
-        stops: Stops,
-        every: Option<u32>,
-        within: Option<u32>,
-    },
+    Guard(Guard),
     /// A user's own: waits, and then runs the child.
     OwnDelay(u32),
     /// A user's own: drops the child's future at a limit.
     OwnTimeout(u32),
 }
 
-#[derive(Clone, Debug)]
+pub(crate) const CHANCE: f64 = 0.7;
+pub(crate) const LONGEST_BACKOFF: u32 = 5;
+pub(crate) const WEIGHTS: [f64; 3] = [3.0, 1.0, 0.0];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timeout {
+    pub(crate) frames: u32,
+    pub(crate) outcome: Outcome,
+    pub(crate) lets_finish: bool,
+    pub(crate) within: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cooldown {
+    pub(crate) frames: u32,
+    pub(crate) after_child: bool,
+    pub(crate) resets: bool,
+    pub(crate) fails: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Repeat {
+    pub(crate) laps: Option<u32>,
+    pub(crate) despite_failure: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Guard {
+    pub(crate) test: Test,
+    pub(crate) stops: Stops,
+    pub(crate) every: Option<u32>,
+    pub(crate) within: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Composite {
     Sequence,
     Selector,
     RandomSequence,
+    /// By [`WEIGHTS`], or evenly.
     RandomSelector {
         is_weighted: bool,
     },
-    Reactive {
-        selects: bool,
-        pace: Pace,
-        within: Option<u32>,
-    },
+    ReactiveSequence(Rechecks),
+    ReactiveSelector(Rechecks),
     /// Picks by the number of inputs that are on.
-    Switch {
-        pace: Pace,
-        within: Option<u32>,
-    },
-    /// Scores each of three children by its input.
+    Switch(Rechecks),
+    /// Scores each of three children by its input: a half, or nothing.
     Utility {
-        pace: Pace,
+        rechecks: Rechecks,
         margin: f32,
     },
     /// Over two or three children.
     IfThen,
     /// Over two children.
     WhileDo,
-    Parallel {
-        kind: Parallel,
-        fail_at: Option<usize>,
-        waits_for_all: bool,
-        within: Option<u32>,
-    },
-    /// A user's own sequence.
+    Parallel(Parallel),
+    /// A user's own: runs each child until one does not succeed.
     OwnSequence,
-    /// A user's own join.
+    /// A user's own: runs all to their ends, and ends as the first that did not succeed.
     OwnJoin,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Parallel {
+pub(crate) struct Rechecks {
+    pub(crate) pace: Pace,
+    pub(crate) within: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Parallel {
+    pub(crate) goal: Goal,
+    pub(crate) fail_at: Option<usize>,
+    pub(crate) waits_for_all: bool,
+    pub(crate) within: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Goal {
     Race,
     RaceOk,
     Join,
@@ -202,58 +253,61 @@ pub(crate) enum Parallel {
     Successes(usize),
 }
 
-impl Decorator {
-    /// Its second child.
-    fn branch(&self) -> Option<&Spec> {
-        match self {
-            Self::Service { service: branch, .. }
-            | Self::Finally(branch)
-            | Self::OnError(branch) => Some(branch),
-            _ => None,
-        }
+impl Guard {
+    pub(crate) fn stops_lower(self) -> bool {
+        !matches!(self.stops, Stops::Nothing | Stops::Own)
     }
 }
 
 impl Spec {
+    pub(crate) const fn new(kind: Kind, children: Vec<Self>) -> Self {
+        Self { tag: 0, kind, children, shape: None }
+    }
+
+    pub(crate) const fn leaf(leaf: Leaf) -> Self {
+        Self::new(Kind::Leaf(leaf), Vec::new())
+    }
+
+    /// Visits this node and all beneath it, parents first.
+    pub(crate) fn edit(&mut self, change: &mut impl FnMut(&mut Self)) {
+        change(self);
+        self.children.iter_mut().for_each(|child| child.edit(change));
+    }
+
     pub(crate) fn awaits_mail(&self) -> bool {
-        match self {
-            Self::Leaf(leaf) => matches!(leaf, Leaf::Receive),
-            Self::Decorated(decorator, child) => {
-                child.awaits_mail() || decorator.branch().is_some_and(Self::awaits_mail)
-            }
-            Self::Composite(_, children) => children.iter().any(Self::awaits_mail),
-        }
+        matches!(self.kind, Kind::Leaf(Leaf::Receive))
+            || self.children.iter().any(Self::awaits_mail)
     }
 
-    /// Whether it is a guard that needs its composite to watch it.
-    fn stops_lower(&self) -> bool {
-        matches!(self, Self::Decorated(Decorator::Guard { stops, .. }, _) if !matches!(stops, Stops::Nothing | Stops::Own))
+    /// The guards at the top of this branch that need a composite to watch them, outermost first.
+    pub(crate) fn watched_guards(&self) -> impl Iterator<Item = (Tag, Guard)> {
+        let decorators = std::iter::successors(Some(self), |node| match node.kind {
+            Kind::Decorator(_) => node.children.first(),
+            _ => None,
+        });
+        decorators.filter_map(|node| match node.kind {
+            Kind::Decorator(Decorator::Guard(guard)) if guard.stops_lower() => {
+                Some((node.tag, guard))
+            }
+            _ => None,
+        })
     }
 
-    /// Trees that are one step simpler, for shrinking a case that fails.
-    pub(crate) fn simpler(&self) -> Vec<Self> {
-        match self {
-            Self::Leaf(Leaf::Idle) => Vec::new(),
-            Self::Leaf(_) => vec![Self::Leaf(Leaf::Idle)],
-            Self::Decorated(decorator, child) => {
-                let wrap = |child| Self::Decorated(decorator.clone(), Box::new(child));
-                let mut simpler = vec![Self::Leaf(Leaf::Idle), (**child).clone()];
-                simpler.extend(decorator.branch().cloned());
-                simpler.extend(child.simpler().into_iter().map(wrap));
-                simpler
-            }
-            Self::Composite(composite, children) => {
-                let mut simpler = children.clone();
-                simpler.retain(|child| !child.stops_lower());
-                for (index, child) in children.iter().enumerate() {
-                    simpler.extend(child.simpler().into_iter().map(|child| {
-                        let mut children = children.clone();
-                        children[index] = child;
-                        Self::Composite(composite.clone(), children)
-                    }));
-                }
-                simpler
-            }
-        }
+    fn outline(&self, depth: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind: &dyn fmt::Debug = match &self.kind {
+            Kind::Leaf(leaf) => leaf,
+            Kind::Decorator(decorator) => decorator,
+            Kind::Composite(composite) => composite,
+        };
+        write!(f, "{:indent$}#{} {kind:?}", "", self.tag, indent = depth * 2)?;
+        self.shape.iter().try_for_each(|shape| write!(f, ", as shape {shape}"))?;
+        writeln!(f)?;
+        self.children.iter().try_for_each(|child| child.outline(depth + 1, f))
+    }
+}
+
+impl fmt::Display for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.outline(1, f)
     }
 }

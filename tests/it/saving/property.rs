@@ -7,10 +7,8 @@ use arborway::prelude::*;
 use arborway::{Event, EventKind, Restore};
 
 use super::through_bytes;
-use crate::generate::{Call, Case, Cue, FLAGS, Spec, Trees, World, seeds};
+use crate::generate::{Call, Case, Cue, FLAGS, GRACE, Size, Spec, Trees, World, seeds};
 use crate::support::FRAME;
-
-const FRAMES: usize = 48;
 
 /// One host of a case.
 pub(super) struct Host {
@@ -25,7 +23,7 @@ pub(super) struct Host {
 impl Host {
     pub(super) fn new(case: &Case, is_observed: bool) -> Self {
         let (mut stage, squad) = (Stage::with_seed(case.seed), SharedBoard::new("squad"));
-        stage.set_grace(FRAME * 4);
+        stage.set_grace(FRAME * GRACE);
         squad.set(&FLAGS[0], false);
         let (trees, events) = (Trees::new(&case.trees), is_observed.then(Arc::default));
         let mut host = Self { stage, trees, world: World::default(), squad, events };
@@ -66,7 +64,7 @@ impl Host {
             self.migrate();
         }
         for cue in &case.script[frame] {
-            cue.give(&mut self.stage, &mut self.world, &self.trees, &self.squad);
+            trace.extend(cue.give(&mut self.stage, &mut self.world, &self.trees, &self.squad));
         }
         trace.extend(self.exits());
         if moves[1] {
@@ -74,15 +72,16 @@ impl Host {
         }
         self.world.work(frame as u64);
         self.stage.tick(&mut self.world, FRAME);
-        trace.append(&mut self.world.log);
+        let deeds = self.world.take_log().into_iter().filter(|line| !line.is_of_a_future());
+        trace.extend(deeds.map(|line| format!("{line:?}")));
         if let Some(events) = &self.events {
             trace.append(&mut events.lock().unwrap());
         }
         trace.extend(self.exits());
-        for (id, lines) in self.stage.agents() {
+        for (id, deeds) in self.stage.agents() {
             let running = self.stage.running(id);
             let names: Vec<_> = running.iter().map(|node| node.name()).collect();
-            trace.push(format!("{id} has {lines} lines, and is in {names:?}"));
+            trace.push(format!("{id} has {deeds} deeds, and is in {names:?}"));
         }
         trace
     }
@@ -116,38 +115,12 @@ fn difference(case: &Case) -> Option<String> {
     })
 }
 
-/// Simplifies a case for as long as it still fails.
-fn shrink(mut case: Case) -> Case {
-    loop {
-        let mut candidates = Vec::new();
-        let mut propose = |change: &dyn Fn(&mut Case)| {
-            candidates.push(case.clone());
-            change(candidates.last_mut().unwrap());
-        };
-        propose(&|case| case.script.truncate(case.script.len() / 2));
-        propose(&|case| _ = case.script.pop());
-        for (index, tree) in case.trees.iter().enumerate() {
-            tree.simpler()
-                .iter()
-                .for_each(|tree| propose(&|case| case.trees[index] = tree.clone()));
-        }
-        for (frame, cues) in case.script.iter().enumerate() {
-            (0..cues.len()).for_each(|cue| propose(&|case| _ = case.script[frame].remove(cue)));
-        }
-        match candidates.into_iter().find(|candidate| difference(candidate).is_some()) {
-            Some(simpler) => case = simpler,
-            None => return case,
-        }
-    }
-}
-
 /// An agent with an interval starts its async leaves again on its next turn, and until then a
 /// message cannot hurry it. So a case has either intervals or leaves that await messages.
 pub(super) fn case(seed: u64) -> Case {
-    let mut case = Case::new(seed, FRAMES);
+    let mut case = Case::new(seed, Size { trees: 3, agents: 3, frames: 48 });
     if case.trees.iter().any(Spec::awaits_mail) {
-        let keep = |cue: &Cue| !matches!(cue, Cue::To(_, Call::Interval(_)));
-        case.script.iter_mut().for_each(|cues| cues.retain(keep));
+        case.keep_cues(|cue| !matches!(cue, Cue::To(_, Call::Interval(_))));
     }
     case
 }
@@ -156,8 +129,8 @@ pub(super) fn case(seed: u64) -> Case {
 fn generated_stages_go_on_as_if_they_had_never_moved() {
     for case in seeds(60).map(case) {
         if difference(&case).is_some() {
-            let case = shrink(case);
-            panic!("{case:?}\n{}", difference(&case).unwrap());
+            let case = case.shrink(|case| difference(case).is_some());
+            panic!("{case}{}", difference(&case).unwrap());
         }
     }
 }

@@ -13,7 +13,7 @@ use arborway::prelude::*;
 pub(crate) use arborway::testing::FRAME;
 
 pub(crate) use self::leaves::{Npc, Work, act, ends, flag, long, note, ok, said};
-pub(crate) use self::player::Driver;
+pub(crate) use self::player::{Awaited, Driver, on_paused_clock};
 pub(crate) use self::record::Record;
 pub(crate) use self::scenario::{Cue, Scenario, play};
 

@@ -38,7 +38,7 @@ impl<A> Setup<A> {
 }
 
 /// Runs a script, which advances the clock by a frame after each of its player's.
-pub(super) fn on_paused_clock<T>(script: impl Future<Output = T>) -> T {
+pub(crate) fn on_paused_clock<T>(script: impl Future<Output = T>) -> T {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_time().start_paused(true).build().unwrap();
     // Running out of tokio's budget would hide a run that spins.
@@ -53,10 +53,35 @@ pub(super) struct Player<A: 'static> {
 
 enum Live<A: 'static> {
     Stage(Box<Stage<A>>, AgentId),
-    Run { run: Pin<Box<Run<A>>>, woken: Arc<Woken>, tokens: [CancellationToken; 2] },
+    Run { awaited: Awaited<A>, tokens: [CancellationToken; 2] },
 }
 
-/// A run is polled only when it has been woken, so that a lost wake-up shows.
+/// A run that is polled only when it has been woken, so that a lost wake-up shows.
+pub(crate) struct Awaited<A: 'static, W: 'static = ()> {
+    pub(crate) run: Pin<Box<Run<A, W>>>,
+    woken: Arc<Woken>,
+}
+
+impl<A, W> Awaited<A, W> {
+    pub(crate) fn new(run: Run<A, W>) -> Self {
+        Self { run: Box::pin(run), woken: Arc::new(Woken(true.into())) }
+    }
+
+    /// Polls it until it sleeps or ends.
+    pub(crate) fn serve(&mut self) -> Option<Exit<A, W>> {
+        let waker = Waker::from(Arc::clone(&self.woken));
+        for _ in 0..100_000 {
+            if !self.woken.0.swap(false, Ordering::SeqCst) {
+                return None;
+            }
+            if let Poll::Ready(exit) = self.run.as_mut().poll(&mut Context::from_waker(&waker)) {
+                return Some(exit);
+            }
+        }
+        panic!("the run keeps waking itself, so a paused clock would never advance")
+    }
+}
+
 struct Woken(AtomicBool);
 
 impl Wake for Woken {
@@ -84,9 +109,9 @@ impl<A: Send + 'static> Player<A> {
         let run = setup.tree.run(agent).frame_period(FRAME).seed(setup.seed);
         let run = run.request_stop_on(tokens[0].clone()).force_stop_on(tokens[1].clone());
         let run = setup.grace.into_iter().fold(run, Run::grace);
-        let run = Box::pin(observer.into_iter().fold(run, Run::add_observer));
-        let (board, mailbox, woken) = (run.board(), run.mailbox(), Arc::new(Woken(true.into())));
-        Self { board, mailbox, driver: Live::Run { run, woken, tokens } }
+        let run = observer.into_iter().fold(run, Run::add_observer);
+        let (board, mailbox) = (run.board(), run.mailbox());
+        Self { board, mailbox, driver: Live::Run { awaited: Awaited::new(run), tokens } }
     }
 
     pub(super) fn stop(&mut self, by_force: bool) {
@@ -100,7 +125,7 @@ impl<A: Send + 'static> Player<A> {
     pub(super) fn running(&self) -> Vec<NodeRef> {
         match &self.driver {
             Live::Stage(stage, id) => stage.running(*id),
-            Live::Run { run, .. } => run.running(),
+            Live::Run { awaited, .. } => awaited.run.running(),
         }
     }
 
@@ -110,18 +135,7 @@ impl<A: Send + 'static> Player<A> {
                 stage.tick(&mut (), FRAME);
                 stage.drain_exits().next().map(|(_, exit)| exit)
             }
-            Live::Run { run, woken, .. } => {
-                let waker = Waker::from(Arc::clone(woken));
-                for _ in 0..100_000 {
-                    if !woken.0.swap(false, Ordering::SeqCst) {
-                        return None;
-                    }
-                    if let Poll::Ready(exit) = run.as_mut().poll(&mut Context::from_waker(&waker)) {
-                        return Some(exit);
-                    }
-                }
-                panic!("the run keeps waking itself, so a paused clock would never advance")
-            }
+            Live::Run { awaited, .. } => awaited.serve(),
         }
     }
 }

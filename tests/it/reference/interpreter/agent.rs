@@ -1,0 +1,169 @@
+//! What outlives a node's run: an agent's own state, and what agents share.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+use std::time::Duration;
+
+use arborway::{AgentId, Outcome};
+
+use super::dice::Dice;
+use super::guards::Sensor;
+use crate::generate::spec::Tag;
+use crate::generate::{FEW, Line};
+use crate::support::{Driver, FRAME};
+
+const MOST_UNREAD: usize = 64;
+
+pub(super) struct World {
+    pub(super) driver: Driver,
+    pub(super) seed: u64,
+    pub(super) frame: Cell<u64>,
+    pub(super) inputs: [Cell<bool>; FEW],
+    pub(super) is_cursed: Cell<bool>,
+    pub(super) log: RefCell<Vec<Line>>,
+    /// Who has the pool's one place, and then those who queue for it.
+    pub(super) pool: RefCell<Vec<(AgentId, Tag)>>,
+    /// The last agent that each place of the stage was given to.
+    pub(super) places: RefCell<Vec<Rc<Agent>>>,
+}
+
+pub(super) struct Agent {
+    pub(super) id: AgentId,
+    pub(super) owner: Option<AgentId>,
+    /// The agent's data.
+    pub(super) deeds: Cell<u32>,
+    pub(super) clock: Cell<Duration>,
+    /// How often it has been polled.
+    pub(super) polls: Cell<u64>,
+    /// Whether something has come that it was waiting for.
+    pub(super) is_woken: Cell<bool>,
+    pub(super) dice: Dice,
+    pub(super) keys: RefCell<[Rc<Key>; FEW]>,
+    pub(super) mail: RefCell<VecDeque<u32>>,
+    pub(super) awaits_mail: Cell<bool>,
+    /// How many re-checks have been demanded, and whether a leaf did so in this poll.
+    pub(super) demands: Cell<u32>,
+    pub(super) has_just_demanded: Cell<bool>,
+    pub(super) has_caught: Cell<bool>,
+    pub(super) memory: RefCell<BTreeMap<Tag, Memory>>,
+    pub(super) sensors: RefCell<BTreeMap<Tag, Sensor>>,
+    pub(super) exit: Cell<Option<Outcome>>,
+}
+
+#[derive(Default)]
+pub(super) struct Key {
+    value: Cell<bool>,
+    /// How often the value has changed.
+    changes: Cell<u32>,
+}
+
+/// What a node remembers until the agent switches to another tree.
+#[derive(Default)]
+pub(super) struct Memory {
+    pub(super) cools_until: Duration,
+    pub(super) first_result: Option<Outcome>,
+    pub(super) recalls: u32,
+}
+
+impl World {
+    pub(super) fn new(driver: Driver, seed: u64) -> Self {
+        Self {
+            driver,
+            seed,
+            frame: Cell::default(),
+            inputs: Default::default(),
+            is_cursed: Cell::default(),
+            log: RefCell::default(),
+            pool: RefCell::default(),
+            places: RefCell::default(),
+        }
+    }
+
+    pub(super) fn input(&self, input: usize) -> bool {
+        self.inputs[input].get()
+    }
+
+    pub(super) fn agents(&self) -> Vec<Rc<Agent>> {
+        self.places.borrow().iter().filter(|agent| agent.exit.get().is_none()).cloned().collect()
+    }
+
+    pub(super) fn agent(&self, id: AgentId) -> Option<Rc<Agent>> {
+        self.agents().into_iter().find(|agent| agent.id == id)
+    }
+
+    /// Gives a new agent the first place that is free, in that place's next generation.
+    pub(super) fn admit(&self, deeds: u32, clock: Duration, owner: Option<AgentId>) -> Rc<Agent> {
+        let mut places = self.places.borrow_mut();
+        let free = places.iter().position(|agent| agent.exit.get().is_some());
+        let id = free.map_or(places.len() as u64, |free| u64::from(places[free].id) + (1 << 32));
+        let agent =
+            Rc::new(Agent {
+                id: id.into(),
+                owner,
+                deeds: Cell::new(deeds),
+                clock: Cell::new(clock),
+                polls: Cell::default(),
+                is_woken: Cell::default(),
+                dice: Dice::new(self.seed, id),
+                keys: RefCell::new([false, false, true].map(|default| {
+                    Rc::new(Key { value: Cell::new(default), changes: Cell::new(0) })
+                })),
+                mail: RefCell::default(),
+                awaits_mail: Cell::default(),
+                demands: Cell::default(),
+                has_just_demanded: Cell::default(),
+                has_caught: Cell::default(),
+                memory: RefCell::default(),
+                sensors: RefCell::default(),
+                exit: Cell::default(),
+            });
+        match free {
+            Some(free) => places[free] = Rc::clone(&agent),
+            None => places.push(Rc::clone(&agent)),
+        }
+        agent
+    }
+
+    /// The stage's clock, which has had this frame's step. A run's starts from zero.
+    pub(super) fn now(&self) -> Duration {
+        FRAME * (self.frame.get() as u32 + u32::from(self.driver == Driver::Stage))
+    }
+}
+
+impl Agent {
+    pub(super) fn now(&self) -> Duration {
+        self.clock.get()
+    }
+
+    pub(super) fn after(&self, frames: u32) -> Duration {
+        self.now() + FRAME * frames
+    }
+
+    pub(super) fn key(&self, key: usize) -> bool {
+        self.keys.borrow()[key].value.get()
+    }
+
+    pub(super) fn changes(&self, key: usize) -> u32 {
+        self.keys.borrow()[key].changes.get()
+    }
+
+    pub(super) fn set_key(&self, key: usize, value: bool) {
+        let key = &self.keys.borrow()[key];
+        key.changes.update(|changes| changes + u32::from(key.value.replace(value) != value));
+    }
+
+    /// Returns whether there was room.
+    pub(super) fn deliver(&self, message: u32) -> bool {
+        let has_room = self.mail.borrow().len() < MOST_UNREAD;
+        if has_room {
+            self.mail.borrow_mut().push_back(message);
+            self.is_woken.update(|is_woken| is_woken | self.awaits_mail.take());
+        }
+        has_room
+    }
+
+    pub(super) fn memory(&self, node: Tag) -> RefMut<'_, Memory> {
+        RefMut::map(self.memory.borrow_mut(), |memory| memory.entry(node).or_default())
+    }
+}

@@ -1,0 +1,62 @@
+//! The manual's rules as a program, written to be read and not to be fast.
+//!
+//! Each node is an async function, and every running node is polled on every frame. So there are
+//! no wakers, timers or saved states here to go wrong in the same way as the crate's. From the
+//! crate it takes only the plain types that a trace is written in.
+
+mod agent;
+mod choice;
+mod decorators;
+mod dice;
+mod guards;
+mod leaves;
+mod loops;
+mod own;
+mod parallel;
+mod probe;
+mod scope;
+mod serial;
+mod stage;
+mod ticker;
+
+use arborway::Outcome;
+
+use self::scope::Scope;
+pub(super) use self::stage::interpret;
+use crate::generate::spec::{Composite, Kind, Spec};
+use crate::support::{FAILED, STOPPED};
+
+/// Runs any node, by the rules that all of them share.
+async fn run(node: &Spec, scope: &Scope) -> Outcome {
+    // A stop beats a start.
+    scope.go_on()?;
+    let outcome = match node.kind {
+        Kind::Leaf(leaf) => leaves::run(leaf, node.tag, scope).await,
+        Kind::Decorator(decorator) => Box::pin(decorators::run(decorator, node, scope)).await,
+        Kind::Composite(composite) => Box::pin(run_composite(composite, node, scope)).await,
+    };
+    // Nothing acts on a stopped node's answer, and a `Stopped` that nobody asked for is a failure.
+    scope.go_on()?;
+    if outcome == STOPPED { FAILED } else { outcome }
+}
+
+async fn run_composite(composite: Composite, node: &Spec, scope: &Scope) -> Outcome {
+    let children = &*node.children;
+    match composite {
+        Composite::Sequence
+        | Composite::Selector
+        | Composite::RandomSequence
+        | Composite::RandomSelector { .. }
+        | Composite::ReactiveSequence(_)
+        | Composite::ReactiveSelector(_) => serial::run(composite, children, scope).await,
+        Composite::Switch(rechecks) => choice::switch(rechecks, children, scope).await,
+        Composite::Utility { rechecks, margin } => {
+            choice::utility(rechecks, margin, children, scope).await
+        }
+        Composite::IfThen => choice::if_then(children, scope).await,
+        Composite::WhileDo => loops::while_do(&children[0], &children[1], scope).await,
+        Composite::Parallel(rule) => parallel::run(rule, children, scope).await,
+        Composite::OwnSequence => own::sequence(children, scope).await,
+        Composite::OwnJoin => own::join(children, scope).await,
+    }
+}

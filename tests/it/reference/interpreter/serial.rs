@@ -1,0 +1,110 @@
+//! Sequences and selectors: plain, random and reactive.
+
+use arborway::{Halt, Outcome, StopCause};
+
+use super::dice::Dice;
+use super::guards::{self, Alarm};
+use super::probe::Probe;
+use super::scope::{Branch, Defer, Scope};
+use super::ticker::Ticker;
+use crate::generate::spec::{Composite, Spec, WEIGHTS};
+use crate::support::{FAILED, SKIPPED};
+
+/// The outcome after which the next child runs.
+pub(super) fn passes(composite: Composite) -> Outcome {
+    match composite {
+        Composite::Sequence | Composite::RandomSequence | Composite::ReactiveSequence(_) => Ok(()),
+        _ => FAILED,
+    }
+}
+
+pub(super) fn order<'a>(composite: Composite, children: &'a [Spec], dice: &Dice) -> Vec<&'a Spec> {
+    let weights = match composite {
+        Composite::RandomSelector { is_weighted: true } => WEIGHTS,
+        Composite::RandomSelector { .. } | Composite::RandomSequence => [1.0; 3],
+        _ => return children.iter().collect(),
+    };
+    dice.shuffle(&weights[..children.len()]).into_iter().map(|index| &children[index]).collect()
+}
+
+pub(super) async fn run(composite: Composite, children: &[Spec], scope: &Scope) -> Outcome {
+    let _forgets = Defer(|| children.iter().for_each(|child| guards::forget(child, scope)));
+    let (order, passes) = (order(composite, children, &scope.dice), passes(composite));
+    let mut rechecks = match composite {
+        Composite::ReactiveSequence(rule) | Composite::ReactiveSelector(rule) => {
+            Some((Ticker::new(rule.pace), rule.within))
+        }
+        _ => None,
+    };
+    let (mut place, mut all_skipped) = (0, !order.is_empty());
+    while let Some(child) = order.get(place) {
+        let (earlier, mut branch) = (&order[..place], Branch::new(child, scope));
+        let ended = if let Some(outcome) = branch.poll() {
+            Ok(outcome)
+        } else {
+            if let (Some((ticker, _)), 1..) = (&mut rechecks, place) {
+                ticker.move_on(scope);
+            }
+            earlier.iter().for_each(|child| guards::arm(child, scope));
+            let object = || {
+                first_alarm(earlier, scope).or_else(|| {
+                    let (ticker, within) = rechecks.as_mut()?;
+                    let objects =
+                        place > 0 && ticker.tick(scope) && !all_pass(earlier, passes, scope);
+                    let alarm =
+                        Alarm { cause: StopCause::Reconsidered, within: *within, ends: None };
+                    objects.then_some((None, alarm))
+                })
+            };
+            branch.go_on_unless(object).await
+        };
+        match ended {
+            Ok(SKIPPED) => place += 1,
+            Ok(outcome) if outcome == passes => (place, all_skipped) = (place + 1, false),
+            Ok(outcome) => return outcome,
+            Err(objection) => place = pre_empt(branch, objection, &order, scope).await?,
+        }
+    }
+    if all_skipped { SKIPPED } else { passes }
+}
+
+/// The place of the guard that objects, or `None` for a re-check.
+type Objection = (Option<usize>, Alarm);
+
+/// If several guards fire together, an error wins, and then the earliest.
+fn first_alarm(earlier: &[&Spec], scope: &Scope) -> Option<Objection> {
+    let alarms = earlier.iter().enumerate().flat_map(|(place, branch)| {
+        guards::alarms(branch, scope).map(move |alarm| (Some(place), alarm))
+    });
+    alarms.min_by_key(|(_, alarm)| alarm.cause != StopCause::Error)
+}
+
+/// Whether a re-check finds that every earlier child would still be passed over.
+fn all_pass(earlier: &[&Spec], passes: Outcome, scope: &Scope) -> bool {
+    let probe = Probe::new(scope, passes.is_ok());
+    earlier.iter().all(|child| probe.node(child).is_some_and(|it| it == passes || it == SKIPPED))
+}
+
+/// Stops the running child, and gives the place to carry on from. Guards rest until it has ended.
+async fn pre_empt(
+    branch: Branch<'_>,
+    mut objection: Objection,
+    order: &[&Spec],
+    scope: &Scope,
+) -> Result<usize, Halt> {
+    order.iter().for_each(|child| guards::rest(child, scope));
+    branch.stop(objection.1.cause, objection.1.within).await;
+    scope.go_on()?;
+    loop {
+        let (place, alarm) = objection;
+        alarm.ends.unwrap_or(Ok(()))?;
+        // A higher guard may have turned true meanwhile.
+        if let Some(higher) = first_alarm(&order[..place.unwrap_or(0)], scope) {
+            objection = higher;
+            continue;
+        }
+        let later = &order[place.map_or(0, |place| place + 1)..];
+        later.iter().for_each(|child| guards::forget(child, scope));
+        return Ok(place.unwrap_or(0));
+    }
+}
