@@ -53,8 +53,8 @@ have! {
     [Unpin] for Stage<u8, Local>;
     [Error + Clone + Send + Sync + 'static] for
         Halt, TreeError, BuildError, PathError, NoSuchAgent, ControlError, HandleError, KeyError,
-        SendError<u8>, TooLate, SnapshotError, DecodeError, RestoreError, ReplicaError,
-        migration::HostError, migration::SaveError, migration::FormatError, migration::NameError,
+        SendError<u8>, TooLate, SnapshotError, FormatError, RestoreError, ReplicaError,
+        migration::HostError, migration::SaveError, migration::NameError,
         migration::Loss, xml::LoadError, xml::PortError;
     [Error + Send + Sync + 'static] for store::StoreError, migration::conformance::Failure;
 }
