@@ -25,5 +25,6 @@ pages! {
     nodes: "docs/nodes.md",
     server: "docs/server.md",
     testing: "docs/testing.md",
+    threads: "docs/threads.md",
     tutorial: "docs/tutorial.md",
 }

@@ -29,6 +29,7 @@
 //! | write a leaf | [`Cx`], [`Outcome`] |
 //! | await one agent | [`Tree::run`] |
 //! | step a crowd from a game loop | [`Stage`] |
+//! | step it on several threads | [`ShardedStage`] |
 //! | share state, and send messages | [`Board`], [`Key`], [`Topic`] |
 //! | move agents to another host | [`Snapshot`], [`Restore`], [`Replica`] |
 //! | keep a zone running when its host dies | [`migration`] |
@@ -73,7 +74,8 @@ pub use self::driver::exit::{Ending, Exit};
 pub use self::driver::run::Run;
 pub use self::driver::saving::{Checkpoints, Restore};
 pub use self::driver::stage::{
-    ControlError, FixedRate, HandleError, NodeControl, Stage, StageHandle,
+    ControlError, FixedRate, HandleError, NodeControl, ShardedHandle, ShardedStage, Stage,
+    StageHandle, WorldView,
 };
 pub use self::mailbox::{Mailbox, SendError, Topic};
 #[doc(no_inline)]

@@ -7,6 +7,7 @@ pub mod measure;
 mod options;
 mod ratios;
 mod report;
+pub mod sharded;
 pub mod spec;
 pub mod stage;
 pub mod trees;
@@ -27,6 +28,8 @@ pub const OWN_RUNNERS: &[Entry] = &[
     Entry::of::<stage::OnStage>(),
     Entry::of::<file::FromFile>(),
     Entry::of::<stage::Million>(),
+    Entry::of::<sharded::OneThread>(),
+    Entry::of::<sharded::TwoThreads>(),
     Entry::of::<awaited::Awaited>(),
     Entry::of::<awaited::PlainAsync>(),
 ];

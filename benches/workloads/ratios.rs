@@ -6,6 +6,7 @@ use super::awaited::{Awaited, PlainAsync};
 use super::file::FromFile;
 use super::measure::Runner;
 use super::report::Report;
+use super::sharded::{OneThread, TwoThreads};
 use super::spec::Workload::{self, Busy, Chase, Decide, Sleep};
 use super::stage::{Million, OnStage};
 
@@ -23,6 +24,7 @@ const SPEED_UPS: &[(&str, Workload, &str, f64)] = &[
     (OnStage::NAME, Chase, TOKIO, 4.0),
     (FromFile::NAME, Busy, BONSAI, 5.0),
     (FromFile::NAME, Decide, BONSAI, 5.0),
+    (TwoThreads::NAME, Decide, OneThread::NAME, 1.6),
 ];
 
 /// Shows each ratio whose cells the report has.

@@ -1,14 +1,24 @@
 //! Names for agents.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+/// The top bits of a generation are the number of the agent's shard. So a stage finds nobody by
+/// another shard's id, with no check but the one that it makes anyway.
+const SHARD_SHIFT: u32 = 24;
+pub(crate) const MAX_SHARDS: usize = 1 << (u32::BITS - SHARD_SHIFT);
+/// The bits below, which count a slot's agents.
+const REUSES: u32 = (1 << SHARD_SHIFT) - 1;
 
 /// An agent's place on its [`Stage`](crate::Stage).
 ///
 /// Ids are generational: once an agent has left, its id finds nobody, even when the place has been
 /// given to another. They survive a restore of the whole stage, and sort in polling order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+///
+/// One displays as `7v0`, or as `3:7v0` if it is in [shard](Self::shard) 3.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "u64", into = "u64")]
 pub struct AgentId {
     pub(crate) index: u32,
@@ -22,6 +32,44 @@ impl AgentId {
     #[inline]
     pub(crate) fn index(self) -> usize {
         self.index as usize
+    }
+
+    /// The number of the agent's shard on a [`ShardedStage`](crate::ShardedStage), and otherwise 0.
+    pub fn shard(self) -> usize {
+        (self.generation >> SHARD_SHIFT) as usize
+    }
+
+    /// The id of the first agent at `index` in `shard`.
+    pub(crate) fn first(shard: usize, index: u32) -> Self {
+        Self { index, generation: (shard as u32) << SHARD_SHIFT }
+    }
+
+    /// Reads what `Display` writes.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (shard, rest) = text.split_once(':').unwrap_or(("0", text));
+        let (index, reuses) = rest.split_once('v')?;
+        let first = Self::first(shard.parse::<u8>().ok()?.into(), index.parse().ok()?);
+        let reuses = reuses.parse::<u32>().ok().filter(|reuses| *reuses <= REUSES)?;
+        Some(Self { generation: first.generation | reuses, ..first })
+    }
+}
+
+/// Whether a slot has used up its generations. It is never filled again, so no id comes round twice.
+pub(crate) fn is_last(generation: u32) -> bool {
+    generation & REUSES == REUSES
+}
+
+impl Ord for AgentId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let key = |id: &Self| (id.shard(), id.index, id.generation);
+        key(self).cmp(&key(other))
+    }
+}
+
+impl PartialOrd for AgentId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -39,7 +87,10 @@ impl From<u64> for AgentId {
 
 impl fmt::Display for AgentId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}v{}", self.index, self.generation)
+        if self.shard() > 0 {
+            write!(f, "{}:", self.shard())?;
+        }
+        write!(f, "{}v{}", self.index, self.generation & REUSES)
     }
 }
 

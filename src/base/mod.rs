@@ -8,6 +8,7 @@ pub(crate) mod json;
 pub(crate) mod outcome;
 pub(crate) mod random;
 pub(crate) mod recycled;
+pub(crate) mod shift;
 pub(crate) mod time;
 pub(crate) mod timers;
 pub(crate) mod wakers;

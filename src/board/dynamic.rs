@@ -3,6 +3,8 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::drafts::Rewrite;
+use super::entries::Entries;
 use super::{Board, KeyError};
 use crate::base::Name;
 use crate::base::codec::{self, Codec, CodecError, Stored};
@@ -69,23 +71,40 @@ impl Board {
 
     /// Writes a saved form, which must fit the Rust type of the value that is there.
     pub(crate) fn set_encoded(&self, key: &Name, bytes: Vec<u8>) -> Result<(), CodecError> {
-        self.at_holder(key, |board, entries| {
-            let entry = entries.get_or_add(key);
-            let (is_equal, new) = match &entry.value {
-                None => (false, Stored::Encoded(bytes)),
-                Some(Stored::Encoded(old)) => (*old == bytes, Stored::Encoded(bytes)),
-                Some(old) => {
-                    let new = entry.retype.ok_or_else(transient)?(&bytes)?;
-                    (old.to_bytes() == new.to_bytes(), new)
-                }
-            };
-            entry.value = Some(new);
-            entry.writes.count();
-            if !is_equal || entry.writes.is_counting() {
-                board.announce(entry);
+        self.at_holder(key, |board, entries| board.write_encoded(entries, key, bytes))
+    }
+
+    fn write_encoded(
+        &self,
+        entries: &mut Entries,
+        key: &Name,
+        bytes: Vec<u8>,
+    ) -> Result<(), CodecError> {
+        let entry = entries.get_or_add(key);
+        let deferred = self.drafter().map(|shard| (shard, bytes.clone()));
+        let (is_equal, new) = match &entry.seen().value {
+            None => (false, Stored::Encoded(bytes)),
+            Some(Stored::Encoded(old)) => (*old == bytes, Stored::Encoded(bytes)),
+            Some(old) => {
+                let new = entry.seen().retype.ok_or_else(transient)?(&bytes)?;
+                (old.to_bytes() == new.to_bytes(), new)
             }
-            Ok(())
-        })
+        };
+        if let Some((shard, bytes)) = deferred {
+            self.draft(shard, entry, Rewrite { value: Some(new), is_equal });
+            self.at_merge(shard, key.clone(), |board, entries, key| {
+                if let Err(cause) = board.write_encoded(entries, key, bytes) {
+                    tracing::warn!(target: "arborway", %key, %cause, "an earlier shard changed the key's type, so a write is lost");
+                }
+            });
+            return Ok(());
+        }
+        entry.value = Some(new);
+        entry.writes.count();
+        if !is_equal || entry.writes.is_counting() {
+            self.announce(entry);
+        }
+        Ok(())
     }
 }
 
@@ -94,10 +113,18 @@ impl Board {
     /// How often the key has been written since this was first asked, plus one, if it is set. From
     /// then on, an equal write wakes its watchers too.
     pub(crate) fn count_writes(&self, key: &str) -> Option<u64> {
-        self.at_holder(key, |_, entries| {
-            let Writes(count) = &mut entries.get(key).filter(|entry| entry.value.is_some())?.writes;
-            *count = (*count).max(1);
-            Some(*count)
+        self.at_holder(key, |board, entries| {
+            let entry = entries.get(key).filter(|entry| entry.seen().value.is_some())?;
+            match board.drafter() {
+                None => entry.writes.start_counting(),
+                Some(shard) if !entry.writes.is_counting() => {
+                    entry.drafts.get_or_insert_default().start_counting = true;
+                    board.at_merge(shard, key.to_owned().into(), |_, _, _| {});
+                }
+                Some(_) => {}
+            }
+            let drafted = entry.drafts.as_ref().and_then(|drafts| Some(drafts.own()?.writes.0));
+            Some(entry.writes.0.max(1).saturating_add(drafted.unwrap_or(0)))
         })
     }
 
@@ -121,6 +148,14 @@ impl Writes {
     }
 
     pub(super) fn count(&mut self) {
-        self.0 = self.0.saturating_add(self.is_counting().into());
+        self.add(self.is_counting().into());
+    }
+
+    pub(super) fn add(&mut self, writes: u64) {
+        self.0 = self.0.saturating_add(writes);
+    }
+
+    pub(super) fn start_counting(&mut self) {
+        self.0 = self.0.max(1);
     }
 }

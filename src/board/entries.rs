@@ -6,9 +6,11 @@ use std::task::Waker;
 use slab::Slab;
 
 use super::Board;
+use super::drafts::Drafts;
 use super::dynamic::{Retype, Writes};
 use crate::base::Name;
 use crate::base::codec::Stored;
+use crate::base::shift::ShardId;
 
 /// Up to this many keys are kept in a list, which is smaller and faster than a map of a few.
 const FEW: usize = 16;
@@ -20,10 +22,32 @@ pub(super) struct Entry {
     pub(super) changed_at: u64,
     /// The [thread](this_thread) that made that change.
     pub(super) changed_by: usize,
-    pub(super) watchers: Slab<Waker>,
+    pub(super) watchers: Slab<Watcher>,
     /// Makes a value of the type of the last typed write.
     pub(super) retype: Option<Retype>,
     pub(super) writes: Writes,
+    /// Only on a shared board, during a tick of shards.
+    pub(super) drafts: Option<Box<Drafts>>,
+}
+
+pub(super) struct Watcher {
+    pub(super) waker: Waker,
+    /// The shard whose drafts it sees.
+    pub(super) shard: Option<ShardId>,
+}
+
+impl Entry {
+    /// The entry as this thread sees it: its shard's draft, if there is one.
+    pub(super) fn seen(&self) -> &Self {
+        self.drafts.as_deref().and_then(Drafts::own).unwrap_or(self)
+    }
+
+    pub(super) fn seen_mut(&mut self) -> &mut Self {
+        if self.drafts.as_deref().and_then(Drafts::own).is_none() {
+            return self;
+        }
+        self.drafts.as_deref_mut().and_then(Drafts::own_mut).expect("it was just found")
+    }
 }
 
 #[derive(Default)]
@@ -42,7 +66,7 @@ impl Entries {
     }
 
     pub(super) fn value(&mut self, key: &str) -> Option<&mut Stored> {
-        self.get(key)?.value.as_mut()
+        self.get(key)?.seen_mut().value.as_mut()
     }
 
     pub(super) fn get_or_add(&mut self, key: &Name) -> &mut Entry {
@@ -61,7 +85,8 @@ impl Entries {
     /// Forgets `key` if it is one of many and unused, so that passing names do not pile up.
     pub(super) fn tidy(&mut self, key: &str) {
         let unused = |entry: &Entry| {
-            entry.value.is_none() && entry.watchers.is_empty() && !entry.writes.is_counting()
+            let is_blank = entry.value.is_none() && entry.drafts.is_none();
+            is_blank && entry.watchers.is_empty() && !entry.writes.is_counting()
         };
         if self.rest.get(key).is_some_and(unused) {
             self.rest.remove(key);

@@ -1,5 +1,6 @@
 //! The blackboard: typed values that nodes, agents and the game share.
 
+mod drafts;
 mod dynamic;
 mod entries;
 mod key;
@@ -13,6 +14,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use self::drafts::Rewrite;
 use self::entries::{Entries, Entry, this_thread};
 pub use self::key::{Key, KeyError, KeyValue};
 pub use self::observer::KeyObserver;
@@ -28,8 +30,8 @@ use crate::base::{Name, lock};
 /// [`SharedBoard`], which may have a parent in turn. A key is read from the nearest board that
 /// holds it, and written there too; a key that none holds is written to this board.
 ///
-/// A write is readable at once. It wakes only those who watch that key, and nobody if the value is
-/// equal to the old one.
+/// A write is readable at once, or by other [shards](crate::ShardedStage) at the merge. It wakes
+/// only those who watch that key, and nobody if the value is equal to the old one.
 ///
 /// ```
 /// use arborway::prelude::*;
@@ -98,6 +100,9 @@ impl Board {
     /// `change` runs without the lock, so it may read the board. It runs again if another
     /// thread changed the key meanwhile. If it writes the key itself, its result replaces that.
     ///
+    /// On a [`ShardedStage`](crate::ShardedStage), an update of a shared key first waits until the
+    /// earlier shards have ended their tick.
+    ///
     /// ```
     /// use arborway::prelude::*;
     ///
@@ -112,19 +117,20 @@ impl Board {
     /// assert_eq!(squad.get(&KILLS), Some(4));
     /// ```
     pub fn update<T: KeyValue>(&self, key: &Key<T>, mut change: impl FnMut(Option<T>) -> T) -> T {
+        self.catch_up(&key.name);
         loop {
             let (seen, old) = self.at_holder(&key.name, |board, entries| {
-                let entry = entries.get_or_add(&key.name);
+                let entry = entries.get_or_add(&key.name).seen_mut();
                 let old = read(entry.value.as_mut(), key).ok().flatten();
                 ((board.address(), entry.changed_at), old)
             });
             let new = change(old.or_else(|| key.default_value()));
             let written = self.at_holder(&key.name, |board, entries| {
                 let entry = entries.get_or_add(&key.name);
-                let is_own = entry.changed_by == this_thread();
+                let is_own = entry.seen().changed_by == this_thread();
                 // To go round again for a write that `change` made would never end.
                 let undisturbed =
-                    seen.0 == board.address() && (seen.1 == entry.changed_at || is_own);
+                    seen.0 == board.address() && (seen.1 == entry.seen().changed_at || is_own);
                 undisturbed.then(|| board.write(entry, key, new.clone()))
             });
             if written.is_some() {
@@ -150,7 +156,7 @@ impl Board {
     /// The names of the keys that this board itself holds, sorted.
     pub fn keys(&self) -> Vec<String> {
         let entries = self.entries();
-        let held = entries.iter().filter(|(_, entry)| entry.value.is_some());
+        let held = entries.iter().filter(|(_, entry)| entry.seen().value.is_some());
         let mut keys: Vec<_> = held.map(|(name, _)| name.to_string()).collect();
         keys.sort_unstable();
         keys
@@ -211,6 +217,9 @@ impl Board {
     }
 
     fn write<T: KeyValue>(&self, entry: &mut Entry, key: &Key<T>, value: T) {
+        if let Some(shard) = self.drafter() {
+            return self.draft_write(shard, entry, key, value);
+        }
         entry.retype = key.retype;
         entry.writes.count();
         // A change of type is a change, since those who read the old type may be unable to now.
@@ -227,7 +236,13 @@ impl Board {
     }
 
     fn remove(&self, entries: &mut Entries, key: &str) {
-        if let Some(entry) = entries.get(key).filter(|entry| entry.value.is_some()) {
+        let Some(entry) = entries.get(key).filter(|it| it.seen().value.is_some()) else { return };
+        if let Some(shard) = self.drafter() {
+            self.draft(shard, entry, Rewrite { value: None, is_equal: false });
+            self.at_merge(shard, key.to_owned().into(), |board, entries, key| {
+                board.remove(entries, key)
+            });
+        } else {
             entry.value = None;
             self.announce(entry);
             entries.tidy(key);
@@ -235,16 +250,20 @@ impl Board {
     }
 
     fn announce(&self, entry: &mut Entry) {
+        self.stamp(entry);
+        wake_watchers(entry);
+    }
+
+    fn stamp(&self, entry: &mut Entry) {
         // The board's version is never reused, even by an entry that is forgotten and made again.
         entry.changed_at = self.0.version.fetch_add(1, Ordering::Release) + 1;
         entry.changed_by = this_thread();
-        wake_watchers(entry);
     }
 }
 
 fn wake_watchers(entry: &Entry) {
     for (_, watcher) in &entry.watchers {
-        watcher.wake_by_ref();
+        watcher.waker.wake_by_ref();
     }
 }
 

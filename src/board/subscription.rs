@@ -6,7 +6,9 @@ use std::task::Waker;
 use smallvec::SmallVec;
 
 use super::Board;
+use super::entries::Watcher;
 use crate::base::Name;
+use crate::base::shift::ShardId;
 
 /// A waker listed under some keys, on a board and all its ancestors, until this is dropped.
 pub(crate) struct Subscription {
@@ -35,8 +37,9 @@ impl Subscription {
                 if entry.watchers.capacity() == 0 {
                     entry.watchers.reserve_exact(1);
                 }
-                places.push(entry.watchers.insert(waker.clone()));
-                keys_version += entry.changed_at;
+                let watcher = Watcher { waker: waker.clone(), shard: ShardId::current() };
+                places.push(entry.watchers.insert(watcher));
+                keys_version += entry.seen().changed_at;
             }
             version += board.version();
             next = entries.parent.clone();
@@ -78,7 +81,7 @@ impl Subscription {
                 return None;
             }
             for key in self.keys.iter() {
-                sum += entries.get_or_add(key).changed_at;
+                sum += entries.get_or_add(key).seen().changed_at;
             }
         }
         Some(sum)

@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 
 use super::or_halt::raise;
 use super::{Cx, in_tree};
-use crate::protocol::host::{Call, Host};
+use crate::protocol::host::{Call, Host, Parcel};
 use crate::{AgentId, Halt, Outcome, SendError, SharedBoard, Topic, Tree};
 
 /// # Other agents
@@ -18,7 +18,8 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
         in_tree(|scope| work(scope.loan.host().unwrap_or_else(|refusal| refusal.panic::<A, W>())))
     }
 
-    /// Reads any agent's data, or gives `None` if it is not on the stage.
+    /// Reads any agent's data, or gives `None` if it is not on the stage, or is in another
+    /// [shard](crate::ShardedStage).
     ///
     /// It can be called inside [`with`](Self::with), except for this agent's own id.
     pub fn peek<T>(self, id: AgentId, read: impl FnOnce(&A) -> T) -> Option<T> {
@@ -29,21 +30,26 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     }
 
     /// Sends a message to any agent, this one included.
+    ///
+    /// One for another [shard](crate::ShardedStage) is always accepted. At the merge it is dropped
+    /// if the agent is gone, or with a warning if its mailbox is full.
     pub fn send<T: Send + 'static>(
         self,
         id: AgentId,
         topic: &Topic<T>,
         message: T,
     ) -> Result<(), SendError<T>> {
-        let mailbox = if id == self.id() {
-            Some(in_tree(|scope| scope.extras().mailbox().clone()))
-        } else {
-            self.host(|host| host.mailbox(id))
-        };
-        match mailbox {
-            Some(mailbox) => mailbox.send(topic, message),
-            None => Err(SendError::Gone(message)),
+        if id == self.id() {
+            return in_tree(|scope| scope.extras().mailbox().clone()).send(topic, message);
         }
+        self.host(|host| match (host.mailbox(id), host.outbox(id)) {
+            (Some(mailbox), _) => mailbox.send(topic, message),
+            (None, Some(outbox)) => {
+                outbox.borrow_mut().push((id, parcel(id, *topic, message)));
+                Ok(())
+            }
+            (None, None) => Err(SendError::Gone(message)),
+        })
     }
 
     /// Adds an agent to the stage. Its first poll is on the next frame.
@@ -140,4 +146,13 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
             })
         }))
     }
+}
+
+fn parcel<T: Send + 'static>(to: AgentId, topic: Topic<T>, message: T) -> Parcel {
+    Parcel::Message(Box::new(move |mailbox| {
+        if let Err(cause) = mailbox.send(&topic, message) {
+            let topic = topic.name();
+            tracing::warn!(target: "arborway", agent = %to, topic, %cause, "a message from another shard is lost");
+        }
+    }))
 }

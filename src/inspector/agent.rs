@@ -12,11 +12,12 @@ use serde_json::Value;
 use super::refusal::Refusal;
 use super::routes::{Seconds, Status};
 use super::shape::{ShapeId, Shapes, root_of};
+use super::subject::Subject;
 use super::watch::ensure_sweeper;
 use super::{Inspector, Shared};
 use crate::base::lock;
 use crate::observe::Activity;
-use crate::{AgentId, Board, Event, EventKind, NoSuchAgent, NodeRef, Stage, StopCause};
+use crate::{AgentId, Board, Event, EventKind, NoSuchAgent, NodeRef, StopCause};
 
 /// Of one board.
 pub(super) const MAX_KEYS: usize = 256;
@@ -110,7 +111,7 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
     let (place, id, own) = (id.parse().ok(), parse_id(&id)?, Arc::clone(&shared));
     ensure_sweeper(&shared);
     let reading = shared.link.call(move |stage| {
-        let id = place.and_then(|place| stage.id_at(place)).unwrap_or(id);
+        let id = place.and_then(|place| stage.stage_of(id).id_at(place)).unwrap_or(id);
         read(&own, stage, id, seen)
     });
     let reading = reading.await?;
@@ -140,21 +141,18 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
 
 /// Reads an id as it displays, or as the number that serde makes of it.
 pub(super) fn parse_id(text: &str) -> Result<AgentId, Refusal> {
-    let half = |half: &str| half.parse::<u32>().ok().map(u64::from);
-    let bits = match text.split_once('v') {
-        Some((index, generation)) => half(index).zip(half(generation)).map(|(i, g)| g << 32 | i),
-        None => text.parse().ok(),
-    };
-    bits.map(AgentId::from).ok_or_else(|| Refusal::BadId(abridged(text.to_owned(), 40)))
+    let id = AgentId::parse(text).or_else(|| text.parse::<u64>().ok().map(AgentId::from));
+    id.ok_or_else(|| Refusal::BadId(abridged(text.to_owned(), 40)))
 }
 
-fn read<A: Send, W>(
+fn read<A: Send + 'static, W: 'static>(
     shared: &Shared<A, W>,
-    stage: &mut Stage<A, W>,
+    subject: &mut dyn Subject<A, W>,
     id: AgentId,
     seen: u64,
 ) -> Result<Reading, Refusal> {
-    let log = lock(&shared.watches).renew(stage, id).ok_or(NoSuchAgent(id))?;
+    let log = lock(&shared.watches).renew(subject, id).ok_or(NoSuchAgent(id))?;
+    let (status, stage) = (Status::of(subject), subject.stage_of(id));
     let present =
         || Some((stage.tree(id)?.root(), stage.board(id)?, (shared.show)(stage.agent(id)?)));
     let (present, mut log) = (present(), lock(&log));
@@ -162,7 +160,7 @@ fn read<A: Send, W>(
         log.breakpoints.retain(|node| root_of(node) == *root);
     }
     Ok(Reading {
-        status: Status::of(stage),
+        status,
         id,
         present,
         is_paused: stage.is_paused(id),

@@ -9,10 +9,11 @@ use serde::Deserialize;
 use super::agent::{MAX_KEYS, parse_id};
 use super::refusal::Refusal;
 use super::shape::walk;
+use super::subject::Subject;
 use super::watch::ensure_sweeper;
 use super::{Inspector, Shared};
 use crate::base::lock;
-use crate::{AgentId, Board, NoSuchAgent, Stage};
+use crate::{AgentId, Board, NoSuchAgent};
 
 #[derive(Deserialize)]
 pub(super) struct Command {
@@ -55,14 +56,15 @@ pub(super) async fn apply<A: Send + 'static, W: 'static>(
 }
 
 impl Control {
-    fn apply<A: Send, W>(
+    fn apply<A: Send + 'static, W: 'static>(
         self,
         shared: &Shared<A, W>,
-        stage: &mut Stage<A, W>,
+        subject: &mut dyn Subject<A, W>,
         id: AgentId,
     ) -> Result<(), Refusal> {
         let gone = NoSuchAgent(id);
-        let log = lock(&shared.watches).renew(stage, id).ok_or(gone)?;
+        let log = lock(&shared.watches).renew(subject, id).ok_or(gone)?;
+        let stage = subject.stage_of(id);
         if matches!(self, Self::Resume | Self::NextLeaf) {
             lock(&log).breaks_at_next_leaf = matches!(self, Self::NextLeaf);
         }

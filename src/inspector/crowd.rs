@@ -14,9 +14,10 @@ use super::agent::parse_id;
 use super::refusal::Refusal;
 use super::routes::{Seconds, Status};
 use super::shape::{ShapeId, Shapes, walk};
+use super::subject::Subject;
+use crate::AgentId;
 use crate::base::lock;
 use crate::observe::Census;
-use crate::{AgentId, Stage};
 
 /// Counting gets one part in this many of the time that the stage has spent ticking.
 const SHARE: u32 = 40;
@@ -54,7 +55,7 @@ struct Allowance {
 }
 
 impl Allowance {
-    fn spend<A: Send, W>(self, stage: &Stage<A, W>, census: &mut Census) {
+    fn spend<A: 'static, W: 'static>(self, stage: &dyn Subject<A, W>, census: &mut Census) {
         let began = Instant::now();
         stage.advance_census(census, self.agents);
         while !census.is_complete() && began.elapsed() < self.time {
@@ -64,8 +65,9 @@ impl Allowance {
 }
 
 impl Counting {
-    fn allowance<A: Send, W>(&mut self, stage: &Stage<A, W>) -> Allowance {
-        let (now, ticking) = (Instant::now(), stage.figures().total_tick_time);
+    fn allowance<A: 'static, W: 'static>(&mut self, stage: &dyn Subject<A, W>) -> Allowance {
+        let (now, figures) = (Instant::now(), stage.figures());
+        let ticking = figures.total_tick_time;
         let (waited, ticked) = match self.visit.filter(|&(then, _)| now - then < STALE) {
             Some((then, before)) => ((now - then).min(VISIT), ticking.saturating_sub(before)),
             None => {
@@ -74,12 +76,15 @@ impl Counting {
             }
         };
         self.visit = Some((now, ticking));
-        let agents = (waited.as_secs_f64() * least_rate(stage.len())).ceil() as usize;
+        let agents = (waited.as_secs_f64() * least_rate(figures.agents)).ceil() as usize;
         Allowance { agents, time: (ticked / SHARE).min(LONGEST_SLICE) }
     }
 
     /// Counts a slice. Gives the last complete census, or else what there is so far.
-    fn advance<A: Send, W>(&mut self, stage: &Stage<A, W>) -> (Arc<Census>, Instant) {
+    fn advance<A: 'static, W: 'static>(
+        &mut self,
+        stage: &dyn Subject<A, W>,
+    ) -> (Arc<Census>, Instant) {
         self.allowance(stage).spend(stage, &mut self.present);
         let began = *self.began.get_or_insert_with(Instant::now);
         if self.present.is_complete() {
@@ -89,7 +94,11 @@ impl Counting {
     }
 
     /// Counts a slice of those after `id` instead.
-    fn list<A: Send, W>(&mut self, stage: &Stage<A, W>, id: AgentId) -> (Arc<Census>, Instant) {
+    fn list<A: 'static, W: 'static>(
+        &mut self,
+        stage: &dyn Subject<A, W>,
+        id: AgentId,
+    ) -> (Arc<Census>, Instant) {
         let allowance = self.allowance(stage);
         let mut census = self.listings.remove(&id).unwrap_or_else(|| Census::after(id));
         allowance.spend(stage, &mut census);

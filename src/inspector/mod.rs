@@ -22,6 +22,7 @@ mod refusal;
 mod routes;
 mod server;
 mod shape;
+mod subject;
 mod watch;
 
 use std::net::SocketAddr;
@@ -34,9 +35,10 @@ use serde_json::Value;
 
 use self::crowd::Counting;
 use self::link::Link;
+use self::subject::Subject;
 use self::watch::Watches;
-use crate::Stage;
 use crate::base::{codec, json, lock};
+use crate::{ShardedStage, Stage, WorldView};
 
 /// The inspector of one stage at a time. Clones are attached to the same one.
 pub struct Inspector<A: 'static, W: 'static = ()> {
@@ -89,9 +91,15 @@ impl<A: Send + 'static, W: 'static> Inspector<A, W> {
     /// Inspects `stage` from now on. Call it again when a restored stage takes its place: open
     /// pages carry on, with their timelines and breakpoints.
     pub fn attach(&self, stage: &mut Stage<A, W>) -> &Self {
-        self.shared.link.point_at(stage.handle());
+        self.shared.link.point_at(stage.handle(), |handle, job| async move {
+            handle.with(|stage, _| job(stage)).await
+        });
+        self.move_to(stage)
+    }
+
+    fn move_to(&self, subject: &mut dyn Subject<A, W>) -> &Self {
         *lock(&self.shared.counting) = Counting::default();
-        lock(&self.shared.watches).move_to(stage);
+        lock(&self.shared.watches).move_to(subject);
         self
     }
 
@@ -109,6 +117,16 @@ impl<A: Send + 'static, W: 'static> Inspector<A, W> {
     /// address. Port 0 is any free port.
     pub async fn serve(&self, port: u16) -> io::Result<SocketAddr> {
         server::spawn(self.router(), port).await
+    }
+}
+
+impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> Inspector<A, WorldView<W, C>> {
+    /// Like [`attach`](Self::attach), and shows all the shards as one crowd.
+    pub fn attach_sharded(&self, stage: &mut ShardedStage<A, W, C>) -> &Self {
+        self.shared.link.point_at(stage.handle(), |handle, job| async move {
+            handle.with(|stage| job(stage)).await
+        });
+        self.move_to(stage)
     }
 }
 

@@ -13,8 +13,8 @@ use axum::routing::{get, post};
 use serde::Serialize;
 
 use super::gate::{self, Gate};
+use super::subject::Subject;
 use super::{Inspector, agent, controls, crowd};
-use crate::Stage;
 
 const MAX_BODY_BYTES: usize = 64 << 10;
 
@@ -68,7 +68,7 @@ pub(super) struct Status {
 }
 
 impl Status {
-    pub(super) fn of<A: Send, W>(stage: &Stage<A, W>) -> Self {
+    pub(super) fn of<A: 'static, W: 'static>(stage: &dyn Subject<A, W>) -> Self {
         let figures = stage.figures();
         Self {
             frame: stage.frames(),

@@ -8,6 +8,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::Shared;
+use super::subject::Subject;
 use crate::base::lock;
 use crate::observe::{Observer, ObserverId};
 use crate::{AgentId, Event, EventKind, NodeRef, Stage};
@@ -69,16 +70,16 @@ pub(super) struct Watches {
 
 impl Watches {
     /// The agent's log, begun if need be. It can be read for a while after the agent has left.
-    pub(super) fn renew<A: Send, W>(
+    pub(super) fn renew<A: Send + 'static, W: 'static>(
         &mut self,
-        stage: &mut Stage<A, W>,
+        subject: &mut dyn Subject<A, W>,
         id: AgentId,
     ) -> Option<Arc<Mutex<Log>>> {
         if !self.by_agent.contains_key(&id) {
-            stage.agent(id)?;
-            self.make_room(stage);
+            subject.stage_of(id).agent(id)?;
+            self.make_room(subject);
             let log = Arc::default();
-            let observer = observe(stage, id, &log);
+            let observer = observe(subject.stage_of(id), id, &log);
             self.by_agent.insert(id, Watch { log, observer, used: Instant::now() });
         }
         let watch = self.by_agent.get_mut(&id)?;
@@ -86,32 +87,40 @@ impl Watches {
         Some(Arc::clone(&watch.log))
     }
 
-    pub(super) fn move_to<A: Send, W>(&mut self, stage: &mut Stage<A, W>) {
+    pub(super) fn move_to<A: Send + 'static, W: 'static>(
+        &mut self,
+        subject: &mut dyn Subject<A, W>,
+    ) {
         for (&id, watch) in &mut self.by_agent {
+            let stage = subject.stage_of(id);
             stage.remove_observer(watch.observer);
             watch.observer = observe(stage, id, &watch.log);
         }
     }
 
-    fn make_room<A: Send, W>(&mut self, stage: &mut Stage<A, W>) {
+    fn make_room<A: Send + 'static, W: 'static>(&mut self, subject: &mut dyn Subject<A, W>) {
         if self.by_agent.len() == MAX_WATCHES
             && let Some((&id, oldest)) = self.by_agent.iter().min_by_key(|(_, watch)| watch.used)
         {
-            stage.remove_observer(oldest.observer);
+            subject.stage_of(id).remove_observer(oldest.observer);
             self.by_agent.remove(&id);
         }
     }
 
     /// Gives the observers to remove, and whether the sweeper is still needed.
-    fn expire(&mut self) -> (Vec<ObserverId>, bool) {
+    fn expire(&mut self) -> (Vec<(AgentId, ObserverId)>, bool) {
         let expired = self.by_agent.extract_if(.., |_, watch| watch.used.elapsed() >= LEASE);
-        let observers = expired.map(|(_, watch)| watch.observer).collect();
+        let observers = expired.map(|(id, watch)| (id, watch.observer)).collect();
         self.has_sweeper = !self.by_agent.is_empty();
         (observers, self.has_sweeper)
     }
 }
 
-fn observe<A: Send, W>(stage: &mut Stage<A, W>, id: AgentId, log: &Arc<Mutex<Log>>) -> ObserverId {
+fn observe<A: Send + 'static, W: 'static>(
+    stage: &mut Stage<A, W>,
+    id: AgentId,
+    log: &Arc<Mutex<Log>>,
+) -> ObserverId {
     let log = Arc::clone(log);
     lock(&log).observers += 1;
     let own = lock(&log).observers;
@@ -133,10 +142,12 @@ async fn sweep<A: Send + 'static, W: 'static>(shared: Arc<Shared<A, W>>) {
     loop {
         sleep(SWEEP).await;
         let (observers, is_needed) = lock(&shared.watches).expire();
-        if let Some(handle) = shared.link.handle().filter(|_| !observers.is_empty()) {
-            let removed = handle.with(|stage, _| {
-                observers.into_iter().for_each(|observer| _ = stage.remove_observer(observer));
-            });
+        if !observers.is_empty() {
+            let removed = shared.link.tidy_up(Box::new(|subject| {
+                for (id, observer) in observers {
+                    subject.stage_of(id).remove_observer(observer);
+                }
+            }));
             // The call stays queued for a stage that is not ticking, and one that is gone has no
             // observers.
             let _ = tokio::time::timeout(SWEEP, removed).await;

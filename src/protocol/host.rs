@@ -1,5 +1,6 @@
 //! What a leaf can ask of the driver about other agents.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use tokio::sync::oneshot;
@@ -15,7 +16,31 @@ pub(crate) enum Call {
     SetInterval(AgentId, Duration),
 }
 
+impl Call {
+    pub(crate) fn target(&self) -> AgentId {
+        let (Self::RequestStop(id)
+        | Self::ForceStop(id)
+        | Self::ShareBoard(id, _)
+        | Self::SetInterval(id, _)) = self;
+        *id
+    }
+}
+
+/// What is meant for an agent in another shard, and waits for the merge.
+pub(crate) enum Parcel {
+    Call(Call),
+    Message(Box<dyn FnOnce(&Mailbox) + Send>),
+    WatchExit(oneshot::Sender<Outcome>),
+}
+
+pub(crate) type Outbox = RefCell<Vec<(AgentId, Parcel)>>;
+
 pub(crate) trait Host<A, W> {
+    /// Where to leave things for this agent, if it is in another shard.
+    fn outbox(&self, _: AgentId) -> Option<&Outbox> {
+        None
+    }
+
     /// Another agent's data. The agent being polled is not found here.
     fn other(&self, id: AgentId) -> Option<&A>;
 

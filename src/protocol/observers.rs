@@ -74,6 +74,17 @@ impl Observer {
         self.chosen.as_ref()
     }
 
+    /// An observer of the same events, which tells `keep` of them instead.
+    pub(crate) fn stand_in(&self, keep: impl FnMut(&Event) + Send + 'static) -> Self {
+        let (chosen, is_for_nodes_only) = (self.chosen.clone(), self.is_for_nodes_only);
+        Self { chosen, is_for_nodes_only, ..Self::new(keep) }
+    }
+
+    /// Answers whether to pause the agent.
+    pub(crate) fn tell(&mut self, event: &Event) -> bool {
+        (self.tell)(event)
+    }
+
     fn wants(&self, event: &Event) -> bool {
         let is_about_agent = matches!(
             event.kind,
@@ -137,7 +148,7 @@ impl Observers {
             tracing::debug!(target: "arborway", %agent, node = node.path(), frame, silent, "{kind}");
         }
         for (_, observer) in self.list.borrow_mut().iter_mut() {
-            if observer.wants(event) && (observer.tell)(event) {
+            if observer.wants(event) && observer.tell(event) {
                 self.wants_pause.set(true);
             }
         }

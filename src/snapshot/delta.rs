@@ -27,7 +27,7 @@ struct Changes {
     trees: Vec<Item<TreeRecord>>,
     boards: Vec<Item<BoardRecord>>,
     changed: Slots,
-    /// The indices, ascending, of slots that the base has and the new snapshot lacks.
+    /// The [places](place), ascending, of slots that the base has and the new snapshot lacks.
     removed: Vec<u32>,
 }
 
@@ -83,15 +83,20 @@ fn patch<T: Clone>(old: &[T], items: &[Item<T>]) -> Result<Vec<T>, FormatError> 
 
 type Slot<'a> = (AgentId, &'a [u8]);
 
-/// Walks two lists of slots together, by index.
+/// A slot's index, counted as if each shard before its own were full.
+fn place(id: AgentId) -> u32 {
+    (id.shard() * Snapshot::MAX_AGENTS + id.index()) as u32
+}
+
+/// Walks two lists of slots together, by place.
 fn align<'a>(
     old: &'a Slots,
     new: &'a Slots,
 ) -> impl Iterator<Item = (Option<Slot<'a>>, Option<Slot<'a>>)> {
     let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
     std::iter::from_fn(move || {
-        let index = old.peek().into_iter().chain(new.peek()).map(|(id, _)| id.index).min()?;
-        let is_here = |(id, _): &Slot<'_>| id.index == index;
+        let here = old.peek().into_iter().chain(new.peek()).map(|&(id, _)| place(id)).min()?;
+        let is_here = |&(id, _): &Slot<'_>| place(id) == here;
         Some((old.next_if(is_here), new.next_if(is_here)))
     })
 }
@@ -105,7 +110,7 @@ impl Snapshot {
             match pair {
                 (old, new) if old == new => {}
                 (_, Some((id, body))) => changed.push(id, |out| out.extend_from_slice(body)),
-                (old, None) => removed.extend(old.map(|(id, _)| id.index)),
+                (old, None) => removed.extend(old.map(|(id, _)| place(id))),
             }
         }
         Delta(Changes {
@@ -149,7 +154,7 @@ impl Delta {
         }
         let mut slots = Slots::default();
         for (old, new) in align(&old.slots, &changes.changed) {
-            let kept = old.filter(|(id, _)| changes.removed.binary_search(&id.index).is_err());
+            let kept = old.filter(|&(id, _)| changes.removed.binary_search(&place(id)).is_err());
             if let Some((id, body)) = new.or(kept) {
                 slots.push(id, |out| out.extend_from_slice(body));
             }

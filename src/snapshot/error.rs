@@ -97,6 +97,10 @@ pub enum RestoreError {
     /// A run holds one agent, and the snapshot has this many.
     #[error("a run holds one agent, but the snapshot has {0}")]
     NotOneAgent(usize),
+    /// The snapshot is of a [`ShardedStage`](crate::ShardedStage) with this many shards. Restore it
+    /// as one, or [import](crate::Restore::import_into) its agents.
+    #[error("a stage is one shard, but the snapshot has {0}")]
+    NotOneShard(usize),
 }
 
 /// A replica refused an update, and is as it was.

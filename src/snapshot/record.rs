@@ -127,27 +127,50 @@ pub(crate) struct Values {
 
 pub(crate) type BoardRecord = (String, Values);
 
-/// Slots of a stage in ascending order, each with an encoded [`AgentRecord`] or, if vacant, nothing.
+/// Slots of a stage in the order of their ids, each with an encoded [`AgentRecord`] or, if vacant, nothing.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Slots {
     entries: Vec<SlotEntry>,
     bodies: Blob,
-    /// One past the last slot's index.
+    /// The last slot's shard, and one past its index.
     #[serde(skip)]
     end: Unsaved,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct SlotEntry {
-    /// How many slots lie between the one before and this.
+    /// How many slots lie between the one before and this, or before this in a new shard.
     gap: u32,
     generation: u32,
     len: u32,
 }
 
+impl SlotEntry {
+    fn shard(&self) -> usize {
+        AgentId { index: 0, generation: self.generation }.shard()
+    }
+}
+
 /// Needed only while slots are being pushed, so it is no part of their value.
 #[derive(Clone, Copy, Default)]
-struct Unsaved(u32);
+struct Unsaved(Next);
+
+/// Where the next slot is, if there is no gap.
+#[derive(Clone, Copy, Default)]
+struct Next {
+    shard: usize,
+    index: u32,
+}
+
+impl Next {
+    fn after(id: AgentId) -> Self {
+        Self { shard: id.shard(), index: id.index + 1 }
+    }
+
+    fn index_in(self, shard: usize) -> u32 {
+        if shard == self.shard { self.index } else { 0 }
+    }
+}
 
 impl PartialEq for Unsaved {
     fn eq(&self, _: &Self) -> bool {
@@ -182,21 +205,27 @@ impl Slots {
         let start = self.bodies.0.len();
         write(&mut self.bodies.0);
         self.entries.push(SlotEntry {
-            gap: id.index - self.end.0,
+            gap: id.index - self.end.0.index_in(id.shard()),
             generation: id.generation,
             len: (self.bodies.0.len() - start) as u32,
         });
-        self.end.0 = id.index + 1;
+        self.end.0 = Next::after(id);
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (AgentId, &[u8])> {
-        let (mut next, mut bodies) = (0, self.bodies.0.as_slice());
-        self.entries.iter().map(move |&SlotEntry { gap, generation, len }| {
-            let index = next + gap;
-            let (body, rest) = bodies.split_at(len as usize);
-            (next, bodies) = (index + 1, rest);
-            (AgentId { index, generation }, body)
+        let (mut next, mut bodies) = (Next::default(), self.bodies.0.as_slice());
+        self.entries.iter().map(move |entry| {
+            let index = next.index_in(entry.shard()) + entry.gap;
+            let id = AgentId { index, generation: entry.generation };
+            let (body, rest) = bodies.split_at(entry.len as usize);
+            (next, bodies) = (Next::after(id), rest);
+            (id, body)
         })
+    }
+
+    /// How many shards the stage has, if these are all its slots. Each of several has a slot.
+    pub(crate) fn shards(&self) -> usize {
+        self.entries.last().map_or(1, |entry| entry.shard() + 1)
     }
 
     pub(crate) fn agents(&self) -> impl Iterator<Item = (AgentId, &[u8])> {
@@ -227,6 +256,7 @@ impl Slots {
             gaps + self.entries.len() as u64 <= Snapshot::MAX_AGENTS as u64,
             "there are too many slots",
         )?;
+        require(self.entries.is_sorted_by_key(SlotEntry::shard), "the shards are out of order")?;
         require(!is_whole || gaps == 0, "a whole stage has slots missing")?;
         require(
             sum(|entry| entry.len) == self.bodies.0.len() as u64,

@@ -22,6 +22,7 @@ mod parity;
 mod reference;
 mod saving;
 mod server;
+mod shards;
 mod stopping;
 mod support;
 mod time;

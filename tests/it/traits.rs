@@ -33,7 +33,7 @@ macro_rules! have {
 have! {
     [Clone + Debug + Send + Sync + Unpin] for
         Tree<Npc, Local>, Boxed<Npc, Local>, StageHandle<Npc, Local>, Key<u8>, Board, SharedBoard,
-        Mailbox, Pool, Snapshot, Delta, Replica, Checkpoints, Event, NodeRef, StopReason,
+        Mailbox, ShardedHandle<Npc, u8, Cell<u8>>, Pool, Snapshot, Delta, Replica, Checkpoints, Event, NodeRef, StopReason,
         draw::Drawing, observe::Activity, observe::Census, observe::Watchdog, Checkpoint, Standby,
         migration::Tenure, migration::Zone, store::Command, store::ZoneState,
         inspector::Inspector<Npc>, xml::Registry<Npc, Local>, xml::Loader<Npc, Local>,
@@ -49,7 +49,7 @@ have! {
         RedisStore, xml::Watch<Npc, Local>;
     [Send] for
         Stage<Npc, Local>, Run<Npc, Cell<u8>>, Exit<Npc>, Game<Npc, u8>, observe::Observer,
-        testing::Trial<Npc>;
+        testing::Trial<Npc>, ShardedStage<Npc, u8, Cell<u8>>;
     [Unpin] for Stage<u8, Local>;
     [Error + Clone + Send + Sync + 'static] for
         Halt, TreeError, BuildError, PathError, NoSuchAgent, ControlError, HandleError, KeyError,

@@ -10,6 +10,7 @@ use crate::base::codec::{self, CodecError};
 use crate::base::random::{draw, fold};
 use crate::driver::duties::Duties;
 use crate::driver::mind::Mind;
+use crate::driver::stage::Place;
 use crate::protocol::Protocol;
 use crate::protocol::definition::Definition;
 use crate::protocol::extras::Extras;
@@ -22,15 +23,16 @@ use crate::snapshot::record::{
     AgentRecord, BoardRecord, Bytes, DutiesRecord, ExtrasRecord, Header, NextRecord, NodeRecord,
     Slots, TreeRecord, TreeTag, Values, append,
 };
-use crate::{AgentId, Board, SharedBoard, Snapshot, SnapshotError, Stage};
+use crate::{AgentId, Board, ShardedStage, SharedBoard, Snapshot, SnapshotError, Stage};
 
 /// # Snapshots
 impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
     /// Saves the whole stage. It runs no leaf and disturbs nothing.
     ///
-    /// `A` may be any serde type that survives JSON.
+    /// `A` may be any serde type that survives JSON. One shard of several is saved as chosen
+    /// agents are; the whole is [`ShardedStage::snapshot`].
     pub fn snapshot(&self) -> Result<Snapshot, SnapshotError> {
-        self.capture(0..self.slots.len(), true)
+        self.capture(0..self.slots.len(), self.place_among_shards() == Place::ALONE)
     }
 
     /// Saves these agents and all that they own, as to hand them to another zone. Once they have
@@ -61,25 +63,34 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
         indices: impl IntoIterator<Item = usize>,
         is_whole: bool,
     ) -> Result<Snapshot, SnapshotError> {
-        if self.slots.len() > Snapshot::MAX_AGENTS {
-            return Err(SnapshotError::TooLarge);
-        }
         let indices = indices.into_iter();
-        let mut writer =
-            Writer { slots: Slots::with_room(indices.size_hint().0), ..Writer::default() };
-        for index in indices {
-            let slot = &self.slots[index];
-            match slot.agent() {
-                Some(agent) => writer.agent(
-                    slot.id(index),
-                    &agent.data,
-                    &agent.mind,
-                    self.schedule.called.contains(index),
-                )?,
-                None => writer.slots.push(slot.id(index), |_| {}),
+        let mut writer = Writer::new(self.slots.len(), indices.size_hint().0)?;
+        writer.slots_of(self, indices)?;
+        writer.finish(&self.tick, self.frames, is_whole)
+    }
+}
+
+/// # Snapshots
+impl<A: Serialize + Send + 'static, W: Send + Sync + 'static, C: Send + 'static>
+    ShardedStage<A, W, C>
+{
+    /// Saves all shards as one snapshot, with the first one's grace period and epoch for all.
+    ///
+    /// # Panics
+    ///
+    /// If shards have been swapped or replaced.
+    pub fn snapshot(&self) -> Result<Snapshot, SnapshotError> {
+        self.assert_in_place();
+        let slots = self.shards().iter().map(|shard| shard.slots.len().max(1)).sum();
+        let mut writer = Writer::new(slots, slots)?;
+        for (number, shard) in self.shards().iter().enumerate() {
+            writer.slots_of(shard, 0..shard.slots.len())?;
+            if shard.slots.is_empty() {
+                // A slot that has never been used is as good as none, and shows that the shard is there.
+                writer.slots.push(AgentId::first(number, 0), |_| {});
             }
         }
-        writer.finish(&self.tick, self.frames, is_whole)
+        writer.finish(&self.first().tick, self.frames(), true)
     }
 }
 
@@ -124,6 +135,29 @@ fn unsaveable_node(id: AgentId, tree: &Definition, (node, cause): Unsaveable) ->
 }
 
 impl Writer {
+    /// For a stage that has `slots`, of which about `expected` are to be saved.
+    fn new(slots: usize, expected: usize) -> Result<Self, SnapshotError> {
+        if slots > Snapshot::MAX_AGENTS {
+            return Err(SnapshotError::TooLarge);
+        }
+        Ok(Self { slots: Slots::with_room(expected), ..Self::default() })
+    }
+
+    fn slots_of<A: Serialize, W>(
+        &mut self,
+        stage: &Stage<A, W>,
+        indices: impl Iterator<Item = usize>,
+    ) -> Result<(), SnapshotError> {
+        for index in indices {
+            let (slot, is_called) = (&stage.slots[index], stage.schedule.called.contains(index));
+            match slot.agent() {
+                Some(agent) => self.agent(slot.id(index), &agent.data, &agent.mind, is_called)?,
+                None => self.slots.push(slot.id(index), |_| {}),
+            }
+        }
+        Ok(())
+    }
+
     fn agent<A: Serialize>(
         &mut self,
         id: AgentId,

@@ -2,7 +2,7 @@
 
 use tokio::sync::watch;
 
-use crate::{SnapshotMark, Stage};
+use crate::{ShardedStage, SnapshotMark, Stage};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// The number that tells this host's term from its forerunners'. It is 0 until it is set, and a
@@ -21,6 +21,15 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub fn keep_checkpoints(&mut self) -> Checkpoints {
         let (sender, receiver) = watch::channel(0);
         self.tick.durable = Some(receiver);
+        Checkpoints(sender)
+    }
+}
+
+impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStage<A, W, C> {
+    /// Like [`Stage::keep_checkpoints`], for the leaves of all shards.
+    pub fn keep_checkpoints(&mut self) -> Checkpoints {
+        let (sender, receiver) = watch::channel(0);
+        self.shards_mut().iter_mut().for_each(|shard| shard.tick.durable = Some(receiver.clone()));
         Checkpoints(sender)
     }
 }

@@ -14,7 +14,10 @@ use crate::driver::stage::cast::Agent;
 use crate::protocol::scope::Tick;
 use crate::snapshot::decode_data;
 use crate::snapshot::record::{AgentRecord, Header};
-use crate::{AgentId, Replica, RestoreError, Run, SharedBoard, Snapshot, Stage, Tree};
+use crate::{
+    AgentId, Replica, RestoreError, Run, ShardedStage, SharedBoard, Snapshot, Stage, Tree,
+    WorldView,
+};
 
 impl<A: DeserializeOwned + Send + 'static, W: 'static> Stage<A, W> {
     /// A stage that carries on from a snapshot, with each agent's tree found among `trees` by name.
@@ -24,6 +27,21 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Stage<A, W> {
         trees: impl IntoIterator<Item = &'a Tree<A, W>>,
     ) -> Result<Self, RestoreError> {
         Restore::new(snapshot, trees).into_stage()
+    }
+}
+
+impl<A, W, C> ShardedStage<A, W, C>
+where
+    A: DeserializeOwned + Send + 'static,
+    W: Send + Sync + 'static,
+    C: Send + 'static,
+{
+    /// Like [`Stage::restore`], with as many shards as the snapshot has.
+    pub fn restore<'a>(
+        snapshot: &'a Snapshot,
+        trees: impl IntoIterator<Item = &'a Tree<A, WorldView<W, C>>>,
+    ) -> Result<Self, RestoreError> {
+        Restore::new(snapshot, trees).into_sharded_stage()
     }
 }
 
@@ -116,21 +134,38 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
 
     /// Makes a stage. From a whole stage's snapshot it has the same ids, clock, seed and order of
     /// polling. Chosen agents are [imported](Self::import_into) into an empty one.
-    pub fn into_stage(mut self) -> Result<Stage<A, W>, RestoreError> {
-        let (contents, mut stage) = (&self.snapshot.0, Stage::new());
-        stage.frames = contents.header.frames;
-        stage.tick = Tick { frame: stage.frames.wrapping_sub(1), ..tick_of(&contents.header) };
-        if !contents.header.is_whole {
+    pub fn into_stage(self) -> Result<Stage<A, W>, RestoreError> {
+        let contents = &self.snapshot.0;
+        match contents.slots.shards() {
+            shards @ 2.. if contents.header.is_whole => Err(RestoreError::NotOneShard(shards)),
+            _ => self.into_shards().map(|mut shards| shards.swap_remove(0)),
+        }
+    }
+
+    fn into_shards(mut self) -> Result<Vec<Stage<A, W>>, RestoreError> {
+        let (header, slots) = (&self.snapshot.0.header, &self.snapshot.0.slots);
+        let empty = |_| {
+            let mut stage = Stage::new();
+            stage.frames = header.frames;
+            stage.tick = Tick { frame: stage.frames.wrapping_sub(1), ..tick_of(header) };
+            stage
+        };
+        if !header.is_whole {
+            let mut stage = empty(0);
             // The old stage lives on, and must not give out the same births.
             stage.tick.origin = Tick::default().origin;
-            return self.import_into(&mut stage).map(|_| stage);
+            return self.import_into(&mut stage).map(|_| vec![stage]);
         }
-        for (id, body) in contents.slots.iter() {
-            stage.push_slot(id.generation, body.is_empty());
+        let mut shards: Vec<_> = (0..slots.shards()).map(empty).collect();
+        for (id, body) in slots.iter() {
+            shards[id.shard()].push_slot(id.generation, body.is_empty());
         }
-        self.revive(self.given_boards()?, |revived| revived.place(&mut stage))?;
+        self.revive(self.given_boards()?, |revived| {
+            let shard = &mut shards[revived.id.shard()];
+            revived.place(shard);
+        })?;
         self.overwrite_boards();
-        Ok(stage)
+        Ok(shards)
     }
 
     /// Adds the agents to a stage, where they get new ids. Returns the new id for each old one.
@@ -238,6 +273,19 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
             accept(Revived { id, agent, is_called });
         }
         Ok(())
+    }
+}
+
+impl<A, W, C> Restore<'_, A, WorldView<W, C>>
+where
+    A: DeserializeOwned + Send + 'static,
+    W: Send + Sync + 'static,
+    C: Send + 'static,
+{
+    /// Like [`into_stage`](Self::into_stage), with as many shards as the snapshot has. A plain
+    /// stage, or chosen agents, make one shard.
+    pub fn into_sharded_stage(self) -> Result<ShardedStage<A, W, C>, RestoreError> {
+        self.into_shards().map(ShardedStage::of)
     }
 }
 

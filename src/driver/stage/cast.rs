@@ -3,6 +3,7 @@
 use std::mem;
 
 use crate::AgentId;
+use crate::base::id::is_last;
 use crate::driver::mind::Mind;
 
 pub(in crate::driver) struct Agent<A> {
@@ -30,9 +31,8 @@ pub(in crate::driver) enum Slot<A> {
 }
 
 impl<A> Slot<A> {
-    /// A slot that has used up its generations is never filled again, so no id comes round twice.
     pub(in crate::driver) fn is_vacant(&self) -> bool {
-        matches!(self, Self::Empty(generation) if *generation < u32::MAX)
+        matches!(self, Self::Empty(generation) if !is_last(*generation))
     }
 
     /// That of the present agent, or else of the next.
@@ -76,7 +76,8 @@ impl<A> Slot<A> {
 
     /// Takes the agent out, and moves on to the next generation.
     pub(super) fn empty(&mut self) -> Option<Agent<A>> {
-        let next = self.agent()?.generation.saturating_add(1);
+        let generation = self.agent()?.generation;
+        let next = generation + u32::from(!is_last(generation));
         match mem::replace(self, Self::Empty(next)) {
             Self::Taken(agent) => Some(agent),
             Self::Empty(_) => None,

@@ -28,7 +28,8 @@ use crate::{AgentId, NodeRef};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Census {
-    next_slot: usize,
+    /// The shard and the slot to count next.
+    next: (usize, usize),
     is_complete: bool,
     trees: Vec<TreeTally>,
     uncounted: usize,
@@ -60,7 +61,7 @@ impl Census {
 
     /// A census of the agents that come after `id`, to name more of them.
     pub fn after(id: AgentId) -> Self {
-        Self { next_slot: id.index().saturating_add(1), ..Self::default() }
+        Self { next: (id.shard(), id.index().saturating_add(1)), ..Self::default() }
     }
 
     /// Whether it has come to the end of the stage.
@@ -96,6 +97,25 @@ impl Census {
         self.trees.iter().position(|tree| Arc::ptr_eq(&tree.outline, outline))
     }
 
+    /// Counts at most `limit` more slots of a stage, or of its shards.
+    pub(super) fn advance<A, W>(&mut self, shards: &[Stage<A, W>], mut limit: usize) {
+        for shard in shards {
+            let number = shard.place_among_shards().number;
+            self.next = self.next.max((number, 0));
+            let first = if self.next.0 == number { self.next.1 } else { usize::MAX };
+            for (index, slot) in shard.slots.iter().enumerate().skip(first) {
+                if limit == 0 {
+                    return self.is_complete = false;
+                }
+                if let Some(agent) = slot.agent() {
+                    self.add(slot.id(index), &agent.mind);
+                }
+                (self.next.1, limit) = (index + 1, limit - 1);
+            }
+        }
+        self.is_complete = true;
+    }
+
     fn add(&mut self, id: AgentId, mind: &Mind) {
         let outline = &mind.tree().outline;
         let place = self.place_of(outline).unwrap_or(self.trees.len());
@@ -121,13 +141,6 @@ impl Census {
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Carries a census on over at most `limit` more agents. It runs no leaf.
     pub fn advance_census(&self, census: &mut Census, limit: usize) {
-        let slice = self.slots.iter().enumerate().skip(census.next_slot).take(limit);
-        for (index, slot) in slice {
-            if let Some(agent) = slot.agent() {
-                census.add(slot.id(index), &agent.mind);
-            }
-            census.next_slot = index + 1;
-        }
-        census.is_complete = census.next_slot >= self.slots.len();
+        census.advance(std::slice::from_ref(self), limit);
     }
 }

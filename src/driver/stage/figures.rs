@@ -32,6 +32,17 @@ impl Figures {
         self.total_polls += polls;
         self.total_tick_time += time;
     }
+
+    /// These figures, with what `shard` has counted of its agents added.
+    pub(super) fn with_agents_of(self, shard: Self) -> Self {
+        Self {
+            agents: self.agents + shard.agents,
+            preemptions: self.preemptions + shard.preemptions,
+            expired_graces: self.expired_graces + shard.expired_graces,
+            panics: self.panics + shard.panics,
+            ..self
+        }
+    }
 }
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {

@@ -2,41 +2,26 @@
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::pin::pin;
 use std::sync::Arc;
 
-use futures::future::{Either, select};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 
 use super::Stage;
+use super::inbox::{CAPACITY, Caller};
 use crate::driver::duties::Next;
 use crate::{AgentId, Exit, NoSuchAgent, Tree};
 
-/// How many calls can wait for a tick, which is also the most that one tick serves.
-const CAPACITY: usize = 4096;
-
-type Job<A, W> = Box<dyn FnOnce(&mut Stage<A, W>, &mut W) + Send>;
-
-pub(super) struct Inbox<A: 'static, W: 'static> {
-    sender: mpsc::Sender<Job<A, W>>,
-    receiver: mpsc::Receiver<Job<A, W>>,
-}
+pub(super) type Job<A, W> = Box<dyn FnOnce(&mut Stage<A, W>, &mut W) + Send>;
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// A handle through which other tasks can reach this stage while it is being ticked.
     pub fn handle(&mut self) -> StageHandle<A, W> {
-        let inbox = self.inbox.get_or_insert_with(|| {
-            let (sender, receiver) = mpsc::channel(CAPACITY);
-            Inbox { sender, receiver }
-        });
-        StageHandle(inbox.sender.clone())
+        StageHandle(self.inbox.caller())
     }
 
     pub(super) fn serve_handles(&mut self, world: &mut W) {
         for _ in 0..CAPACITY {
-            let Some(Ok(job)) = self.inbox.as_mut().map(|inbox| inbox.receiver.try_recv()) else {
-                break;
-            };
+            let Some(job) = self.inbox.take() else { break };
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| job(self, world)))
                 && self.tick.passes_panics_on
             {
@@ -69,7 +54,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 ///
 /// Calls are served in order at the start of the next tick or flush. At most 4,096 wait at once;
 /// more wait for room.
-pub struct StageHandle<A: 'static, W: 'static = ()>(mpsc::Sender<Job<A, W>>);
+pub struct StageHandle<A: 'static, W: 'static = ()>(Caller<Job<A, W>>);
 
 impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
     /// Runs `work` on the stage and the world between two ticks, and gives its result.
@@ -91,25 +76,7 @@ impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
         &self,
         work: impl FnOnce(&mut Stage<A, W>, &mut W, oneshot::Sender<T>) + Send + 'static,
     ) -> Result<T, HandleError> {
-        let (reply, result) = oneshot::channel();
-        let job: Job<A, W> = Box::new(|stage, world| work(stage, world, reply));
-        self.0.send(job).await.map_err(|_| HandleError::StageGone)?;
-        self.hear(result, HandleError::Panicked).await
-    }
-
-    /// Awaits a reply. `unanswered` is the error if the stage drops it and lives on.
-    async fn hear<T>(
-        &self,
-        reply: oneshot::Receiver<T>,
-        unanswered: HandleError,
-    ) -> Result<T, HandleError> {
-        // A job that is sent just as the stage goes is kept in the channel for as long as any
-        // handle is, so its reply is never dropped.
-        let heard = match select(reply, pin!(self.0.closed())).await {
-            Either::Left((heard, _)) => heard.ok(),
-            Either::Right(((), mut reply)) => reply.try_recv().ok(),
-        };
-        heard.ok_or_else(|| if self.0.is_closed() { HandleError::StageGone } else { unanswered })
+        self.0.call(|reply| Box::new(|stage, world| work(stage, world, reply))).await
     }
 
     /// Runs `tree` on a live agent, as a quest script would, and gives its exit.
@@ -146,7 +113,7 @@ impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
                 let _ = reply.send(stage.begin_errand(id, &tree));
             }
         });
-        self.hear(begun.await??, HandleError::NeverRan(id)).await
+        self.0.hear(begun.await??, HandleError::NeverRan(id)).await
     }
 }
 
@@ -181,23 +148,4 @@ pub enum HandleError {
     /// The call's closure panicked.
     #[error("the call panicked")]
     Panicked,
-}
-
-#[cfg(test)]
-mod tests {
-    use futures::FutureExt;
-
-    use super::*;
-
-    #[test]
-    fn a_call_that_is_sent_just_as_the_stage_goes_is_told_so() {
-        let mut stage = Stage::<()>::new();
-        let (handle, (reply, result)) = (stage.handle(), oneshot::channel());
-        // The two halves of a send, between which another thread can come.
-        let place = handle.0.try_reserve().unwrap();
-        drop(stage);
-        place.send(Box::new(|_, _| _ = reply.send(())));
-        let heard = handle.hear(result, HandleError::Panicked).now_or_never();
-        assert_eq!(heard, Some(Err(HandleError::StageGone)));
-    }
 }

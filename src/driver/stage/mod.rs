@@ -5,12 +5,14 @@ mod census;
 mod control;
 mod figures;
 mod handle;
+mod inbox;
 mod lender;
 mod node_control;
 mod observing;
 mod post;
 mod rate;
 mod schedule;
+mod sharded;
 mod sweep;
 mod tick;
 
@@ -20,13 +22,16 @@ use std::time::Duration;
 use self::cast::{Agent, Slot};
 pub use self::census::Census;
 pub use self::figures::Figures;
-use self::handle::Inbox;
+use self::handle::Job;
 pub use self::handle::{HandleError, StageHandle};
+use self::inbox::Inbox;
 pub use self::node_control::{ControlError, NodeControl};
 pub use self::observing::Activity;
+pub(super) use self::post::Place;
 use self::post::Post;
 pub use self::rate::FixedRate;
 use self::schedule::Schedule;
+pub use self::sharded::{ShardedHandle, ShardedStage, WorldView};
 use super::duties::Tokens;
 use super::mind::Mind;
 use crate::protocol::scope::Tick;
@@ -66,7 +71,7 @@ use crate::{
 /// ```
 pub struct Stage<A: 'static, W: 'static = ()> {
     /// Dropped first, so that a script whose agent goes with the stage finds the stage gone.
-    inbox: Option<Inbox<A, W>>,
+    inbox: Inbox<Job<A, W>>,
     pub(super) slots: Vec<Slot<A>>,
     len: usize,
     pub(super) schedule: Schedule,
@@ -91,7 +96,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// inputs give the same run.
     pub fn with_seed(seed: u64) -> Self {
         Self {
-            inbox: None,
+            inbox: Inbox::new(),
             slots: Vec::new(),
             len: 0,
             schedule: Schedule::default(),
@@ -271,6 +276,10 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         let parents =
             self.iter().filter_map(|(_, agent)| agent.mind.extras.get()?.board.get()?.parent());
         parents.flat_map(|parent| std::iter::successors(Some(parent), |board| board.parent()))
+    }
+
+    pub(super) fn place_among_shards(&self) -> Place {
+        self.post.desk.borrow().place
     }
 
     pub(super) fn reserve(&mut self) -> AgentId {

@@ -10,16 +10,29 @@ use super::lender::Lender;
 use crate::base::bitset::BitSet;
 use crate::base::wakers::Alert;
 use crate::driver::mind::Mind;
-use crate::protocol::host::{Call, Host};
+use crate::protocol::host::{Call, Host, Outbox, Parcel};
 use crate::{AgentId, Mailbox, Outcome, Tree};
 
 pub(super) struct Post<A> {
     /// Whether `births` or `calls` has anything, for a look without the borrow.
     pub(super) has_mail: Cell<bool>,
     pub(super) desk: RefCell<Desk<A>>,
+    pub(super) outbox: Outbox,
+}
+
+/// Which shard a stage is, of how many.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::driver) struct Place {
+    pub(super) number: usize,
+    pub(super) count: usize,
+}
+
+impl Place {
+    pub(in crate::driver) const ALONE: Self = Self { number: 0, count: 1 };
 }
 
 pub(super) struct Desk<A> {
+    pub(super) place: Place,
     pub(super) vacant: BitSet,
     /// The number of slots, counting those promised to `births`.
     pub(super) slots: usize,
@@ -32,13 +45,21 @@ pub(super) struct Desk<A> {
 impl<A> Default for Post<A> {
     fn default() -> Self {
         let desk = Desk {
+            place: Place::ALONE,
             vacant: BitSet::default(),
             slots: 0,
             births: Vec::new(),
             calls: Vec::new(),
             exit_watchers: HashMap::new(),
         };
-        Self { has_mail: Cell::new(false), desk: RefCell::new(desk) }
+        Self { has_mail: Cell::new(false), desk: RefCell::new(desk), outbox: Outbox::default() }
+    }
+}
+
+impl<A> Post<A> {
+    fn outbox_for(&self, to: AgentId) -> Option<&Outbox> {
+        let Place { number, count } = self.desk.borrow().place;
+        (to.shard() != number && to.shard() < count).then_some(&self.outbox)
     }
 }
 
@@ -49,10 +70,9 @@ impl<A> Desk<A> {
             self.slots += 1;
             self.slots - 1
         });
-        AgentId {
-            index: index.try_into().expect("memory runs out before the ids do"),
-            generation: generation_of(index).unwrap_or(0),
-        }
+        let narrow = index.try_into().expect("memory runs out before the ids do");
+        let first = AgentId::first(self.place.number, narrow);
+        AgentId { generation: generation_of(index).unwrap_or(first.generation), ..first }
     }
 
     fn newborn(&self, id: AgentId) -> Option<&Agent<A>> {
@@ -81,6 +101,10 @@ impl<A> Neighbours<'_, A> {
 }
 
 impl<A, W> Host<A, W> for Neighbours<'_, A> {
+    fn outbox(&self, to: AgentId) -> Option<&Outbox> {
+        self.post.outbox_for(to)
+    }
+
     fn other(&self, id: AgentId) -> Option<&A> {
         Some(&self.agent(id)?.data)
     }
@@ -104,20 +128,32 @@ impl<A, W> Host<A, W> for Neighbours<'_, A> {
     }
 
     fn call(&self, call: Call) {
+        if let Some(outbox) = self.post.outbox_for(call.target()) {
+            return outbox.borrow_mut().push((call.target(), Parcel::Call(call)));
+        }
         self.post.desk.borrow_mut().calls.push(call);
         self.announce_mail();
     }
 
     fn watch_exit(&self, id: AgentId, reply: oneshot::Sender<Outcome>) {
+        if let Some(outbox) = self.post.outbox_for(id) {
+            return outbox.borrow_mut().push((id, Parcel::WatchExit(reply)));
+        }
         let mut desk = self.post.desk.borrow_mut();
         if id == self.slots.lent() || self.agent(id).or_else(|| desk.newborn(id)).is_some() {
-            let watchers = desk.exit_watchers.entry(id).or_default();
-            // Pruning only when the list would grow keeps both its size and its cost in step.
-            if watchers.len() == watchers.capacity() {
-                watchers.retain(|watcher| !watcher.is_closed());
-                watchers.reserve(watchers.len());
-            }
-            watchers.push(reply);
+            enlist(desk.exit_watchers.entry(id).or_default(), reply);
         }
     }
+}
+
+pub(super) fn enlist(
+    watchers: &mut Vec<oneshot::Sender<Outcome>>,
+    reply: oneshot::Sender<Outcome>,
+) {
+    // Pruning only when the list would grow keeps both its size and its cost in step.
+    if watchers.len() == watchers.capacity() {
+        watchers.retain(|watcher| !watcher.is_closed());
+        watchers.reserve(watchers.len());
+    }
+    watchers.push(reply);
 }

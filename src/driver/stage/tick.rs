@@ -105,15 +105,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             let mut births = mem::take(&mut self.post.desk.get_mut().births);
             births.drain(..).for_each(|(id, agent)| self.place(id, agent));
             let mut calls = mem::take(&mut self.post.desk.get_mut().calls);
-            for call in calls.drain(..) {
-                // A call about an agent that has left is no mistake.
-                let _ = match call {
-                    Call::RequestStop(id) => self.stop(id, Stop::REQUEST),
-                    Call::ForceStop(id) => self.stop(id, Stop::Force),
-                    Call::ShareBoard(id, shared) => self.share_board(id, shared.as_ref()),
-                    Call::SetInterval(id, interval) => self.set_interval(id, interval),
-                };
-            }
+            calls.drain(..).for_each(|call| self.carry_out(call));
             let desk = self.post.desk.get_mut();
             (desk.births, desk.calls) = (births, calls);
         }
@@ -122,6 +114,16 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         {
             self.stop_owned(owned(&agent.mind), agent.mind.stop());
         }
+    }
+
+    pub(super) fn carry_out(&mut self, call: Call) {
+        // A call about an agent that has left is no mistake.
+        let _ = match call {
+            Call::RequestStop(id) => self.stop(id, Stop::REQUEST),
+            Call::ForceStop(id) => self.stop(id, Stop::Force),
+            Call::ShareBoard(id, shared) => self.share_board(id, shared.as_ref()),
+            Call::SetInterval(id, interval) => self.set_interval(id, interval),
+        };
     }
 
     fn stop_owned(&mut self, owned: Vec<AgentId>, owners_stop: Option<Stop>) {

@@ -1,11 +1,12 @@
 //! A cap on how many agents are in a branch at once.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Waker;
 
 use crate::base::codec::CodecError;
 use crate::base::lock;
+use crate::base::shift::{ShardId, defer};
 use crate::node::kit::*;
 use crate::protocol::Tests;
 
@@ -13,6 +14,9 @@ use crate::protocol::Tests;
 ///
 /// Places are given in the order that they were asked for. A restore puts each agent back where it
 /// was, holding a place or in the queue, even if that overfills the pool for a while.
+///
+/// On a [`ShardedStage`](crate::ShardedStage), places are taken and given up at the merge. So an
+/// agent starts on the frame after the one on which it asks.
 #[derive(Clone, Debug)]
 pub struct Pool(Arc<Mutex<Places>>);
 
@@ -34,6 +38,26 @@ impl Places {
         let spot = (arrival.unwrap_or(number), number);
         self.queue.insert(spot, None);
         spot
+    }
+
+    fn arrive(&mut self, queues: bool) -> Standing {
+        if self.taken < self.capacity {
+            self.taken += 1;
+            Standing::Inside
+        } else if queues {
+            Standing::Queued(self.join_queue(None))
+        } else {
+            Standing::Refused
+        }
+    }
+
+    fn leave(&mut self, standing: Standing) {
+        match standing {
+            Standing::Outside | Standing::Refused => {}
+            Standing::Queued(spot) if self.queue.remove(&spot).is_some() => {}
+            Standing::Queued(_) | Standing::Inside => self.taken -= 1,
+        }
+        self.admit();
     }
 
     /// Gives free places to the head of the queue. Leaving the queue is how they learn of it.
@@ -61,6 +85,12 @@ impl Pool {
     /// How many places are taken.
     pub fn taken(&self) -> usize {
         lock(&self.0).taken
+    }
+
+    /// Shards change a pool only at the merge, so that none sees how far another has got.
+    fn change(&self, change: impl FnOnce(&mut Places) + Send + 'static) {
+        let pool = self.clone();
+        defer(move || change(&mut lock(&pool.0)));
     }
 
     fn has_room(&self) -> bool {
@@ -101,6 +131,7 @@ enum Standing {
     Outside,
     Queued(Spot),
     Inside,
+    Refused,
 }
 
 /// One agent's place or spot in the queue, which is given up on drop.
@@ -109,12 +140,40 @@ pub(crate) struct Claim {
     standing: Standing,
     #[serde(skip)]
     pool: Option<Pool>,
+    /// The standing that a shard's merge gives it, until it has been read.
+    #[serde(skip)]
+    answer: Option<Arc<OnceLock<Standing>>>,
+}
+
+impl Claim {
+    fn standing(&self) -> Standing {
+        self.answer.as_ref().and_then(|answer| answer.get().copied()).unwrap_or(self.standing)
+    }
+
+    /// Asks for a place, unless it has already. Only a shard has to wait for the answer.
+    fn ask(&mut self, Limiting { pool, queues }: &Limiting) -> Poll<Standing> {
+        let queues = *queues;
+        if let Some(answer) = &self.answer {
+            let Some(&standing) = answer.get() else { return Poll::Pending };
+            self.answer = None;
+            return Poll::Ready(standing);
+        }
+        if ShardId::current().is_none() {
+            return Poll::Ready(lock(&pool.0).arrive(queues));
+        }
+        if !queues && !pool.has_room() {
+            return Poll::Ready(Standing::Refused);
+        }
+        let answer = Arc::clone(self.answer.insert(Arc::default()));
+        pool.change(move |places| _ = answer.set(places.arrive(queues)));
+        Poll::Pending
+    }
 }
 
 impl Serialize for Claim {
     /// One that has been admitted and has not yet been polled already holds its place.
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match (self.standing, &self.pool) {
+        match (self.standing(), &self.pool) {
             (Standing::Queued(spot), Some(pool)) if !lock(&pool.0).queue.contains_key(&spot) => {
                 Standing::Inside
             }
@@ -126,14 +185,13 @@ impl Serialize for Claim {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        let Some(pool) = &self.pool else { return };
-        let mut places = lock(&pool.0);
-        match self.standing {
-            Standing::Outside => {}
-            Standing::Queued(spot) if places.queue.remove(&spot).is_some() => {}
-            Standing::Queued(_) | Standing::Inside => places.taken -= 1,
+        if let Some(pool) = self.pool.take() {
+            let (standing, answer) = (self.standing, self.answer.take());
+            // An answer that is still to come is given first, since changes keep their order.
+            pool.change(move |places| {
+                places.leave(answer.and_then(|answer| answer.get().copied()).unwrap_or(standing));
+            });
         }
-        places.admit();
     }
 }
 
@@ -154,20 +212,23 @@ impl Rule for Limiting {
     fn poll(&self, mut claim: Pin<&mut Claim>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
         if !matches!(claim.standing, Standing::Inside) {
             claim.pool.get_or_insert_with(|| self.pool.clone());
-            let mut places = lock(&self.pool.0);
-            places.admit();
+            self.pool.change(Places::admit);
             if let Standing::Outside = claim.standing {
                 // A child that is running already, as under a new limit, keeps running.
-                if places.taken < places.capacity || node.running().is_some() {
-                    places.taken += 1;
-                } else if self.queues {
-                    claim.standing = Standing::Queued(places.join_queue(None));
+                if node.running().is_some() {
+                    self.pool.change(|places| places.taken += 1);
+                } else if let Poll::Ready(standing) = claim.ask(self) {
+                    claim.standing = standing;
                 } else {
-                    return Poll::Ready(Err(Halt::Failed));
+                    node.wake_next_frame();
+                    return Poll::Pending;
                 }
             }
+            if let Standing::Refused = claim.standing {
+                return Poll::Ready(Err(Halt::Failed));
+            }
             if let Standing::Queued(spot) = claim.standing
-                && let Some(waker) = places.queue.get_mut(&spot)
+                && let Some(waker) = lock(&self.pool.0).queue.get_mut(&spot)
             {
                 *waker = Some(node.turn.waker.clone());
                 return Poll::Pending;
@@ -192,7 +253,7 @@ impl Rule for Limiting {
     fn resumed(&self, claim: &mut Claim) -> Result<(), CodecError> {
         let mut places = lock(&self.pool.0);
         match claim.standing {
-            Standing::Outside => {}
+            Standing::Outside | Standing::Refused => {}
             Standing::Queued((arrival, _)) => {
                 claim.standing = Standing::Queued(places.join_queue(Some(arrival)))
             }

@@ -2,6 +2,7 @@
 //! arena.
 
 mod guards;
+mod shards;
 mod views;
 
 use std::pin::pin;
@@ -51,14 +52,7 @@ impl Game {
 
     /// Flushes the stage until there is an answer, so no game time passes.
     async fn send(&mut self, request: request::Builder, body: Value) -> (StatusCode, String) {
-        let mut answer = pin!(answer(self.router.clone(), request, body));
-        loop {
-            if let std::task::Poll::Ready(answer) = poll!(&mut answer) {
-                return answer;
-            }
-            self.stage.flush(&mut ());
-            tokio::task::yield_now().await;
-        }
+        flushing(answer(self.router.clone(), request, body), || self.stage.flush(&mut ())).await
     }
 
     async fn ask(&mut self, route: &str, body: Value) -> Value {
@@ -77,6 +71,18 @@ impl Game {
 
     fn alarm(&self, id: u64, is_on: bool) {
         self.stage.board(id.into()).unwrap().set(&ALARM, is_on);
+    }
+}
+
+/// Calls `flush` until there is an answer.
+async fn flushing<T>(answer: impl Future<Output = T>, mut flush: impl FnMut()) -> T {
+    let mut answer = pin!(answer);
+    loop {
+        if let std::task::Poll::Ready(answer) = poll!(&mut answer) {
+            return answer;
+        }
+        flush();
+        tokio::task::yield_now().await;
     }
 }
 

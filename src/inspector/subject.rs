@@ -1,0 +1,51 @@
+//! What the inspector needs of a stage, whether or not it is in shards.
+
+use crate::observe::{Census, Figures};
+use crate::{AgentId, ShardedStage, Stage, WorldView};
+
+pub(super) trait Subject<A: 'static, W: 'static> {
+    /// The stage to ask about this agent.
+    fn stage_of(&mut self, id: AgentId) -> &mut Stage<A, W>;
+
+    fn frames(&self) -> u64;
+
+    fn figures(&self) -> Figures;
+
+    fn advance_census(&self, census: &mut Census, limit: usize);
+}
+
+impl<A: Send, W> Subject<A, W> for Stage<A, W> {
+    fn stage_of(&mut self, _: AgentId) -> &mut Self {
+        self
+    }
+
+    fn frames(&self) -> u64 {
+        self.frames()
+    }
+
+    fn figures(&self) -> Figures {
+        self.figures()
+    }
+
+    fn advance_census(&self, census: &mut Census, limit: usize) {
+        self.advance_census(census, limit);
+    }
+}
+
+impl<A: Send, W: Send + Sync, C: Send> Subject<A, WorldView<W, C>> for ShardedStage<A, W, C> {
+    fn stage_of(&mut self, id: AgentId) -> &mut Stage<A, WorldView<W, C>> {
+        self.shard_of_mut(id)
+    }
+
+    fn frames(&self) -> u64 {
+        self.frames()
+    }
+
+    fn figures(&self) -> Figures {
+        self.figures()
+    }
+
+    fn advance_census(&self, census: &mut Census, limit: usize) {
+        self.advance_census(census, limit);
+    }
+}

@@ -1,0 +1,38 @@
+//! The inspector of a stage in shards.
+
+use std::sync::Arc;
+
+use arborway::{ShardedStage, WorldView};
+
+use super::*;
+
+type Sharded = ShardedStage<u64, ()>;
+
+async fn ask(stage: &mut Sharded, router: &Router, route: &str, body: Value) -> Value {
+    let answer = answer(router.clone(), post(route), body);
+    let (status, text) = flushing(answer, || _ = stage.flush(&Arc::new(()))).await;
+    assert_eq!(status, StatusCode::OK, "{text}");
+    serde_json::from_str(&text).unwrap()
+}
+
+#[tokio::test]
+async fn all_shards_are_shown_as_one_crowd_and_any_agent_can_be_controlled() {
+    let tree: Tree<u64, WorldView<()>> = Tree::new("idler", idle());
+    let mut stage = Sharded::new(3);
+    let ids: Vec<_> = (0..5).map(|n| stage.spawn(&tree, n)).collect();
+    stage.tick(&Arc::new(()), FRAME);
+    let router = Inspector::new().controls(true).attach_sharded(&mut stage).router();
+
+    let crowd = ask(&mut stage, &router, "/crowd", json!({})).await;
+    let (shape, tally) = crowd["trees"].as_object().unwrap().iter().next().unwrap();
+    assert_eq!([&crowd["status"]["agents"], &crowd["status"]["polls"], &tally["agents"]], [5; 3]);
+    let rest = json!({ "node": [shape.parse::<u64>().unwrap(), 0], "after": "1:0v0" });
+    assert_eq!(ask(&mut stage, &router, "/crowd", rest).await["named"], json!(["1:1v0", "2:0v0"]));
+
+    let agent = ask(&mut stage, &router, "/agent", json!({ "id": "1:1v0" })).await;
+    assert_eq!((&agent["data"], &agent["status"]["agents"]), (&json!("4"), &json!(5)));
+    ask(&mut stage, &router, "/control", json!({ "id": "1:1v0", "do": "request_stop" })).await;
+    assert_eq!(stage.drain_exits().map(|(id, _)| id).collect::<Vec<_>>(), [ids[4]]);
+    let gone = ask(&mut stage, &router, "/agent", json!({ "id": "1:1v0" })).await;
+    assert!(gone["events"].as_array().unwrap().iter().any(|event| event["kind"] == "ended"));
+}
