@@ -185,7 +185,7 @@ async fn a_server_that_forgot_the_script_is_given_it_again_in_either_protocol() 
 #[tokio::test]
 async fn one_call_that_is_given_up_is_enough_to_leave_silent_connections_behind() {
     let server = Server::new().await;
-    let (relay, zone) = (Relay::to(server.port()).await, zone());
+    let (relay, zone) = (Relay::to(&server.url()).await, zone());
     let store = store::open(&relay.url()).unwrap();
     let inspect = || store.apply(&zone, &Command::Inspect);
     assert!(join_all([inspect(), inspect(), inspect()]).await.iter().all(Result::is_ok));

@@ -14,13 +14,14 @@ pub(crate) struct Relay {
 }
 
 impl Relay {
-    pub(crate) async fn to(port: u16) -> Self {
+    pub(crate) async fn to(url: &str) -> Self {
+        let server: SocketAddr = url.strip_prefix("redis://").unwrap().parse().unwrap();
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
         let relay = Self { address: listener.local_addr().unwrap(), silencers: Arc::default() };
         let silencers = Arc::clone(&relay.silencers);
         tokio::spawn(async move {
             while let Ok((mut client, _)) = listener.accept().await {
-                let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await.unwrap();
+                let mut server = TcpStream::connect(server).await.unwrap();
                 let silencer = CancellationToken::new();
                 silencers.lock().unwrap().push(silencer.clone());
                 tokio::spawn(async move {
