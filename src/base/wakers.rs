@@ -10,8 +10,9 @@
 //!    that `Arc`.
 //! 3. A [`SlotWaker`] owns no count. It borrows the `Arc`, is never dropped as a `Waker`, and
 //!    lends only `&Waker`, which cannot be consumed.
-//! 4. Whoever sets the first bit of a group lists the group in the inbox, and the list is taken
-//!    before the bits are. So no set bit is ever unlisted, and no wake is lost.
+//! 4. A wake sets its bit, and returns only once the group is in the inbox and the parent has been
+//!    told. A drain unlists a group before it takes the bits. So the first drain after a wake reports
+//!    it, even while another thread stands still in the middle of one. `tests/loom` checks that.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
@@ -20,8 +21,6 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{RawWaker, RawWakerVTable, Waker};
-
-use futures::task::AtomicWaker;
 
 use super::bitset::ones;
 use super::lock;
@@ -32,16 +31,39 @@ const GROUP: usize = 64;
 #[repr(align(64))]
 struct Group {
     woken: AtomicU64,
+    /// Whether it is in the inbox. It changes only under that lock.
+    is_listed: AtomicBool,
     number: usize,
     inbox: Arc<Inbox>,
 }
 
+impl Group {
+    fn list(&self) {
+        let mut tray = lock(&self.inbox.tray);
+        if self.is_listed.load(Ordering::Relaxed) {
+            return;
+        }
+        tray.groups.push(self.number);
+        self.inbox.any.store(true, Ordering::Release);
+        let parent = tray.parent.take();
+        parent.iter().for_each(Waker::wake_by_ref);
+        self.is_listed.store(true, Ordering::Release);
+        // Before the parent, whose drop may be that of a whole task.
+        drop(tray);
+    }
+}
+
 #[derive(Debug, Default)]
 struct Inbox {
-    groups: Mutex<Vec<usize>>,
-    /// Whether `groups` has entries, for a look without the lock.
+    tray: Mutex<Tray>,
+    /// Whether the tray has groups, for a look without the lock.
     any: AtomicBool,
-    parent: AtomicWaker,
+}
+
+#[derive(Debug, Default)]
+struct Tray {
+    groups: Vec<usize>,
+    parent: Option<Waker>,
 }
 
 /// The wakers of a set of slots, and the record of which were woken.
@@ -57,6 +79,7 @@ impl Wakers {
         for number in self.groups.len()..len.div_ceil(GROUP) {
             self.groups.push(Arc::new(Group {
                 woken: AtomicU64::new(0),
+                is_listed: AtomicBool::new(false),
                 number,
                 inbox: Arc::clone(&self.inbox),
             }));
@@ -76,7 +99,10 @@ impl Wakers {
 
     /// Has the next wake of any slot wake `parent` too. Call it before [`drain`](Self::drain).
     pub(crate) fn forward_to(&self, parent: &Waker) {
-        self.inbox.parent.register(parent);
+        let mut tray = lock(&self.inbox.tray);
+        let is_known = tray.parent.as_ref().is_some_and(|known| known.will_wake(parent));
+        let _replaced = (!is_known).then(|| tray.parent.replace(parent.clone()));
+        drop(tray);
     }
 
     #[inline]
@@ -89,10 +115,12 @@ impl Wakers {
         if !self.alert().is_raised() {
             return;
         }
-        let mut listed = lock(&self.inbox.groups);
+        let mut tray = lock(&self.inbox.tray);
         self.inbox.any.store(false, Ordering::Release);
-        for number in listed.drain(..) {
-            let woken = self.groups[number].woken.swap(0, Ordering::AcqRel);
+        for number in tray.groups.drain(..) {
+            let group = &self.groups[number];
+            group.is_listed.store(false, Ordering::Relaxed);
+            let woken = group.woken.swap(0, Ordering::AcqRel);
             ones(woken).for_each(|place| report(number * GROUP + place));
         }
     }
@@ -163,12 +191,9 @@ unsafe fn wake_by_ref(data: *const ()) {
     // SAFETY: the waker keeps the `Arc` alive (2, 3).
     let group = unsafe { &*group_of(data) };
     let bit = 1 << (data.addr() % GROUP);
-    if group.woken.fetch_or(bit, Ordering::AcqRel) == 0 {
-        let mut listed = lock(&group.inbox.groups);
-        listed.push(group.number);
-        group.inbox.any.store(true, Ordering::Release);
-        drop(listed);
-        group.inbox.parent.wake();
+    group.woken.fetch_or(bit, Ordering::AcqRel);
+    if !group.is_listed.load(Ordering::Acquire) {
+        group.list();
     }
 }
 

@@ -1,0 +1,57 @@
+//! Copies the crate's lowest layers, with loom's locks and atomics in place of the real ones.
+//!
+//! So the models check the very code that ships, and that code knows nothing of them.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+const SOURCE: &str = "../../src";
+const LAYERS: [&str; 3] = ["base", "board", "mailbox.rs"];
+/// The files whose synchronisation is modelled.
+const MODELLED: [&str; 3] = ["base/wakers.rs", "board/mod.rs", "mailbox.rs"];
+
+fn main() {
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
+    for layer in LAYERS {
+        println!("cargo::rerun-if-changed={SOURCE}/{layer}");
+        copy(&Path::new(SOURCE).join(layer), &out.join(layer));
+    }
+    let edit = |file: &str, old: &str, new: &str| {
+        let text = fs::read_to_string(out.join(file)).unwrap();
+        assert!(text.contains(old), "src/{file} no longer has `{old}`");
+        fs::write(out.join(file), text.replace(old, new)).unwrap();
+    };
+    MODELLED.iter().for_each(|file| edit(file, "use std::sync::", "use crate::sync::"));
+    edit("base/mod.rs", "pub(crate) fn lock", "fn real_lock");
+    edit("base/mod.rs", "use std::borrow", "pub(crate) use crate::sync::lock;\nuse std::borrow");
+    // Loom's threads take turns on one real thread.
+    edit("board/entries.rs", "thread_local!(", "loom::thread_local!(");
+    edit("board/entries.rs", "const { 0 }", "0");
+
+    // A copy with a fault, for the models to find.
+    fs::copy(out.join("base/wakers.rs"), out.join("base/weakened.rs")).unwrap();
+    edit("base/weakened.rs", "fetch_or(bit, Ordering::AcqRel)", "fetch_or(bit, Ordering::Relaxed)");
+    edit("base/mod.rs", "mod wakers;", "mod wakers;\npub(crate) mod weakened;");
+
+    let module = |layer: &str| {
+        let (name, file) = match layer.strip_suffix(".rs") {
+            Some(name) => (name, out.join(layer)),
+            None => (layer, out.join(layer).join("mod.rs")),
+        };
+        format!("#[allow(unused)] #[path = {file:?}] mod {name};\n")
+    };
+    fs::write(out.join("layers.rs"), LAYERS.map(module).concat()).unwrap();
+}
+
+/// Leaves out unit tests, which would use loom's types outside a model.
+fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        let text = fs::read_to_string(from).unwrap();
+        return fs::write(to, text.replace("#[cfg(test)]", "#[cfg(false)]")).unwrap();
+    }
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap() {
+        let name = entry.unwrap().file_name();
+        copy(&from.join(&name), &to.join(&name));
+    }
+}
