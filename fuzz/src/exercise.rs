@@ -1,0 +1,54 @@
+//! Using a snapshot in every way. Any panic is a finding, even one that a stage would catch.
+
+use std::pin::pin;
+use std::sync::LazyLock;
+
+use arborway::observe::Observer;
+use arborway::{Delta, Replica, ReplicaError, Restore};
+use futures::FutureExt;
+use tokio::runtime::{Builder, Runtime};
+
+use super::*;
+
+/// It only lends runs a timer, and is never driven.
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    Builder::new_current_thread().enable_time().start_paused(true).build().unwrap()
+});
+
+/// Shows the snapshot, and plays whatever it restores as a stage, an import and a run.
+pub fn exercise(snapshot: &Snapshot) {
+    assert!(snapshot.to_json().starts_with('{'));
+    assert_eq!(&Snapshot::from_bytes(&snapshot.to_bytes()).unwrap(), snapshot);
+    let restore = || Restore::new(snapshot, &*TREES).restart_misfits(|_, _| {});
+    let Ok(stage) = restore().into_stage() else { return };
+    play(stage, 8);
+
+    let mut watched = Stage::new();
+    watched.add_observer(Observer::new(|event| drop(event.node.path())));
+    tick(&mut watched, 1);
+    restore().import_into(&mut watched).unwrap();
+    play(watched, 1);
+
+    let _runtime = RUNTIME.enter();
+    if let Ok(run) = restore().into_run(()) {
+        pin!(run).now_or_never();
+    }
+}
+
+/// Plays some frames and asks for a stop. What it saves on the way must be good.
+fn play(mut stage: Stage<Diary>, frames: u32) {
+    let mut replica = Replica::new(stage.snapshot().unwrap());
+    tick(&mut stage, frames);
+    stage.request_stop_all();
+    tick(&mut stage, 1);
+
+    let latest = through_bytes(&stage);
+    let delta = Delta::from_bytes(&latest.delta_since(replica.snapshot()).to_bytes()).unwrap();
+    match replica.apply(&delta) {
+        Ok(()) => assert_eq!(replica.snapshot(), &latest),
+        // A made-up mark can wrap around.
+        Err(error) => assert!(matches!(error, ReplicaError::Stale { .. }), "{error}"),
+    }
+    Restore::new(&latest, &*TREES).dry_run().unwrap();
+    tick(&mut stage, 4);
+}

@@ -1,0 +1,52 @@
+//! Real snapshots and deltas to start from.
+
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use arborway::AgentId;
+
+use super::*;
+
+const GOLDEN: &[u8] = include_bytes!("../../tests/it/saving/golden/v1.snapshot");
+
+/// What deltas are applied to. They come from a file, so they are the same in every process.
+pub static BASES: LazyLock<Vec<Snapshot>> = LazyLock::new(|| pieces(0).flatten().collect());
+
+/// The golden stage `frames` later: whole, and then each agent that is still there by itself,
+/// which is far quicker to try.
+fn pieces(frames: u32) -> impl Iterator<Item = Option<Snapshot>> {
+    let golden = Snapshot::from_bytes(GOLDEN).unwrap();
+    let ids: Vec<AgentId> = golden.ids().collect();
+    let mut stage = Stage::restore(&golden, &*TREES).unwrap();
+    tick(&mut stage, frames);
+    let whole = stage.snapshot().ok();
+    [whole].into_iter().chain(ids.into_iter().map(move |id| stage.snapshot_of([id]).ok()))
+}
+
+fn sow(target: &str, seeds: impl Iterator<Item = Vec<u8>>) {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(target);
+    fs::create_dir_all(&corpus).unwrap();
+    for (number, seed) in seeds.enumerate() {
+        fs::write(corpus.join(format!("seed-{number}")), seed).unwrap();
+    }
+}
+
+/// Puts snapshots in the corpus, each as it was chosen and as the whole of a stage.
+pub fn sow_snapshots() {
+    let both = |chosen: Snapshot| {
+        let whole = Stage::restore(&chosen, &*TREES).unwrap().snapshot().unwrap();
+        [chosen.to_bytes(), whole.to_bytes()]
+    };
+    sow("snapshot", [0, 3].into_iter().flat_map(pieces).flatten().flat_map(both));
+}
+
+/// Puts deltas in the corpus, each after a byte that says which of [`BASES`] it follows.
+pub fn sow_deltas() {
+    let deltas = |frames| {
+        (0..=u8::MAX).zip(&*BASES).zip(pieces(frames)).filter_map(|((number, base), later)| {
+            Some([vec![number], later?.delta_since(base).to_bytes()].concat())
+        })
+    };
+    sow("delta", [1, 3].into_iter().flat_map(deltas));
+}
