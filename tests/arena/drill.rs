@@ -3,7 +3,6 @@
 //!
 //! `DRILL_ROUNDS` and `DRILL_NPCS` shorten it from 20 rounds of each signal with 10,000 NPCs.
 
-use std::env;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -15,7 +14,7 @@ use serde::de::IgnoredAny;
 use tempfile::tempdir;
 use tokio::time::sleep;
 
-use crate::support::{Arena, Redis, Status, eventually};
+use crate::support::{Arena, Redis, Status, eventually, setting};
 
 const SIGNALS: [(&str, Signal); 3] =
     [("SIGKILL", Signal::KILL), ("SIGSTOP", Signal::STOP), ("SIGTERM", Signal::TERM)];
@@ -30,10 +29,6 @@ async fn on_a_folder() {
 async fn on_redis() {
     let redis = Redis::new().await;
     Drill::new(&redis.url()).run("Redis").await;
-}
-
-fn setting(name: &str, default: u32) -> u32 {
-    env::var(name).map_or(default, |value| value.parse().expect(name))
 }
 
 struct Drill {

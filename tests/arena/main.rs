@@ -5,4 +5,5 @@ mod drill;
 mod flags;
 mod inspector;
 mod page;
+mod soak;
 mod support;

@@ -94,6 +94,18 @@ impl Arena {
         kill_process(pid.expect("the arena has ended"), signal).unwrap();
     }
 
+    /// Its resident memory, in KiB.
+    pub(crate) async fn resident(&self) -> u64 {
+        let pid = self.child.id().expect("the arena has ended").to_string();
+        let ps = Command::new("ps").args(["-o", "rss=", "-p", &pid]).output().await.unwrap();
+        String::from_utf8(ps.stdout).unwrap().trim().parse().unwrap()
+    }
+
+    /// The next line that it prints. It is cancel safe.
+    pub(crate) async fn line(&mut self) -> String {
+        self.lines.next_line().await.unwrap().expect("the arena has ended")
+    }
+
     /// Waits for it to end well, and gives all that it printed.
     pub(crate) async fn finish(mut self) -> Vec<String> {
         let mut printed = Vec::new();

@@ -2,15 +2,18 @@
 
 mod arena;
 mod browser;
+mod client;
 #[path = "../../redis/server.rs"]
 mod redis;
 
+use std::env;
 use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
 pub(crate) use self::arena::{Arena, Status, command};
 pub(crate) use self::browser::{Browser, Page};
+pub(crate) use self::client::Client;
 pub(crate) use self::redis::Server as Redis;
 
 /// Only a hang should reach this, however busy the machine.
@@ -27,4 +30,9 @@ pub(crate) async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Opt
         }
     };
     timeout(PATIENCE, search).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
+}
+
+/// A number from the environment.
+pub(crate) fn setting(name: &str, default: u32) -> u32 {
+    env::var(name).map_or(default, |value| value.parse().expect(name))
 }
