@@ -26,7 +26,7 @@ use crate::protocol::observers::Observer;
 use crate::protocol::scope::Tick;
 use crate::protocol::stop::Stop;
 use crate::{
-    AgentId, Board, Event, Mailbox, NodeRef, Outcome, Restore, RestoreError, SharedBoard, Snapshot,
+    AgentId, Board, Mailbox, NodeRef, Outcome, Restore, RestoreError, SharedBoard, Snapshot,
     SnapshotError, Tree,
 };
 
@@ -163,12 +163,6 @@ impl<A: 'static, W: 'static> Run<A, W> {
     pub fn seed(mut self, seed: u64) -> Self {
         self.tick.seed = seed;
         self
-    }
-
-    #[doc(hidden)]
-    #[deprecated = "use `add_observer(Observer::new(f).nodes_only())`"]
-    pub fn observe(self, observer: impl FnMut(&Event) + Send + 'static) -> Self {
-        self.add_observer(Observer::new(observer).nodes_only())
     }
 
     /// Adds an observer beside any others.

@@ -60,7 +60,7 @@ impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
     /// Runs `work` on the stage and the world between two ticks, and gives its result.
     ///
     /// A panic in `work` is [`HandleError::Panicked`]. The stage ticks on, unless it
-    /// [passes panics on](Stage::pass_panics_on).
+    /// [passes panics on](Stage::set_propagate_panics).
     ///
     /// # Cancel safety
     ///

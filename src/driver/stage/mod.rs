@@ -165,12 +165,6 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         self.exits.drain(..)
     }
 
-    #[doc(hidden)]
-    #[deprecated = "use `drain_exits`"]
-    pub fn exits(&mut self) -> impl ExactSizeIterator<Item = (AgentId, Exit<A>)> {
-        self.exits.drain(..)
-    }
-
     /// The tree that an agent is running.
     pub fn tree(&self, id: AgentId) -> Option<Tree<A, W>> {
         Some(Tree::from_definition(self.get(id).ok()?.mind.tree().clone()))
@@ -241,12 +235,6 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// than a crash.
     pub fn set_propagate_panics(&mut self, propagate: bool) {
         self.tick.passes_panics_on = propagate;
-    }
-
-    #[doc(hidden)]
-    #[deprecated = "use `set_propagate_panics`"]
-    pub fn pass_panics_on(&mut self, propagate: bool) {
-        self.set_propagate_panics(propagate);
     }
 }
 

@@ -11,7 +11,7 @@ use crate::protocol::label::NodeId;
 use crate::protocol::observers::{Observer, ObserverId};
 use crate::protocol::scope::Tick;
 use crate::protocol::watchdog::Watchdog;
-use crate::{AgentId, Event, NoSuchAgent, NodeRef};
+use crate::{AgentId, NoSuchAgent, NodeRef};
 
 /// A running node and its timers. Made by [`Stage::activity`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,12 +27,6 @@ pub struct Activity {
 
 /// # Observing
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
-    #[doc(hidden)]
-    #[deprecated = "use `add_observer(Observer::new(f).nodes_only())`"]
-    pub fn observe(&mut self, observer: impl FnMut(&Event) + Send + 'static) {
-        self.add_observer(Observer::new(observer).nodes_only());
-    }
-
     /// Adds an observer beside any others. It is not told of the starts that came before.
     #[doc(alias = "RunningActionChanged")]
     pub fn add_observer(&mut self, observer: Observer) -> ObserverId {
