@@ -6,13 +6,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::num::NonZeroU64;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::thread;
 
 use super::id::MAX_SHARDS;
 use super::lock;
+use super::unwind::{Panic, catch};
 
 /// A change that waits for the merge.
 pub(crate) type Deferred = Box<dyn FnOnce() + Send>;
@@ -83,11 +82,11 @@ impl Round {
         shard: usize,
         deferred: &mut Vec<Deferred>,
         work: impl FnOnce(),
-    ) -> thread::Result<()> {
+    ) -> Result<(), Panic> {
         let shift = Shift { round: Arc::clone(self), deferred: std::mem::take(deferred) };
         let outer_id = CURRENT.replace(Some(ShardId(self.first.0.saturating_add(shard as u64))));
         let outer = SHIFT.replace(Some(shift));
-        let result = catch_unwind(AssertUnwindSafe(work));
+        let result = catch(work);
         *deferred = SHIFT.replace(outer).expect("inner shifts put it back").deferred;
         CURRENT.set(outer_id);
 

@@ -1,7 +1,6 @@
 //! What is left when an agent's tree is over.
 
-use std::any::Any;
-
+use crate::base::unwind::Panic;
 use crate::{Halt, Outcome, Snapshot, SnapshotError, TreeError};
 
 /// The end of an agent's tree. It always hands the agent's data back.
@@ -53,7 +52,7 @@ pub(super) struct End {
     pub(super) outcome: Outcome,
     pub(super) ending: Ending,
     pub(super) error: Option<TreeError>,
-    pub(super) panic: Option<Box<dyn Any + Send>>,
+    pub(super) panic: Option<Panic>,
 }
 
 impl End {

@@ -1,7 +1,6 @@
 //! The events that are about an agent as a whole, which are told around its turn.
 
 use std::mem;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use smallvec::SmallVec;
 
@@ -9,6 +8,7 @@ use super::duties::Duties;
 use super::mind::Mind;
 use super::turn::{Advanced, Occasion};
 use crate::base::time::Time;
+use crate::base::unwind::catch;
 use crate::protocol::label::NodeId;
 use crate::protocol::loan::Loan;
 use crate::protocol::outline::Role;
@@ -143,7 +143,7 @@ impl Mind {
         let is_traced = self.scrutiny().is_traced;
         // No poll is under way for a panic to end, and the driver's books must stay whole. The
         // panic hook has reported it.
-        let _ = catch_unwind(AssertUnwindSafe(|| tick.observers.tell(&event, is_traced)));
+        let _ = catch(|| tick.observers.tell(&event, is_traced));
     }
 
     /// The agent's own clock.

@@ -1,8 +1,6 @@
 //! Advancing one agent.
 
-use std::any::Any;
 use std::mem;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Poll, Waker};
 
@@ -11,6 +9,7 @@ use super::exit::{End, Ending};
 use super::instructions::start_at_node;
 use super::mind::{Mind, Parts, Polled, Seat};
 use crate::base::time::{Nanos, Time};
+use crate::base::unwind::{Panic, catch};
 use crate::protocol::erased::ErasedRun;
 use crate::protocol::fault::Cause;
 use crate::protocol::host::Host;
@@ -37,8 +36,6 @@ pub(super) enum Advanced {
     Ended(End),
 }
 
-type Panic = Box<dyn Any + Send>;
-
 /// Polls an agent by the fast path, in a scope that has been entered. If it ends, `end` says how.
 #[inline(always)]
 pub(super) fn advance_plainly(
@@ -47,10 +44,10 @@ pub(super) fn advance_plainly(
     may_coast: bool,
     end: &mut Option<End>,
 ) -> Polled {
-    let ended = match catch_unwind(AssertUnwindSafe(
+    let ended = match catch(
         #[inline(always)]
         || seat.poll(turn, may_coast),
-    )) {
+    ) {
         Ok(Polled::Ended(outcome)) => Ok(outcome),
         Ok(polled) => return polled,
         Err(panic) => Err(panic),
@@ -194,7 +191,7 @@ fn keep_pace(duties: &Duties, scope: &mut Scope<'_>, is_stopping: bool) -> Optio
 /// Runs `work` where a `Cx` can find the scope, and keeps a panic to this agent.
 #[inline(always)]
 fn guarded<T>(scope: &Scope<'_>, work: impl FnOnce() -> T) -> Result<T, Panic> {
-    catch_unwind(AssertUnwindSafe(|| loan::enter(scope, work)))
+    catch(|| loan::enter(scope, work))
 }
 
 fn whole(scope: &Scope<'_>) -> Span {
@@ -264,7 +261,7 @@ fn close(run: &mut ErasedRun, scope: &Scope<'_>, end: Result<End, Panic>) -> End
             end
         }
         Err(panic) => End {
-            error: Some(TreeError::new(scope.node_ref(culprit), Cause::of_panic(&*panic))),
+            error: Some(TreeError::new(scope.node_ref(culprit), Cause::of_panic(panic.payload()))),
             panic: scope.tick.passes_panics_on.then_some(panic),
             ..End::new(Ending::Panicked, Err(Halt::Error))
         },

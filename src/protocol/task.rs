@@ -1,6 +1,5 @@
 //! A user's future as the state of a node.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
@@ -12,6 +11,7 @@ use super::leaf::{Report, flag};
 use super::notes::{Notes, SavedNotes};
 use super::scope::Turn;
 use crate::base::recycled::Recycled;
+use crate::base::unwind::catch;
 use crate::{Halt, Outcome};
 
 #[pin_project(PinnedDrop)]
@@ -31,7 +31,7 @@ impl<F> PinnedDrop for Task<F> {
         /// One leaf's destructor has panicked. If a sibling's did too, the process would abort.
         #[cold]
         fn drop_quietly<F>(mut future: Pin<&mut Option<F>>) {
-            let _ = catch_unwind(AssertUnwindSafe(|| future.set(None)));
+            let _ = catch(|| future.set(None));
         }
 
         if std::thread::panicking() {

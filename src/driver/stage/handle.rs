@@ -1,13 +1,13 @@
 //! Reaching a stage from other tasks.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
 use super::Stage;
 use super::inbox::{CAPACITY, Caller};
+use crate::base::unwind::catch;
 use crate::driver::duties::Next;
 use crate::{AgentId, Exit, NoSuchAgent, Tree};
 
@@ -22,10 +22,10 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub(super) fn serve_handles(&mut self, world: &mut W) {
         for _ in 0..CAPACITY {
             let Some(job) = self.inbox.take() else { break };
-            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| job(self, world)))
+            if let Err(panic) = catch(|| job(self, world))
                 && self.tick.passes_panics_on
             {
-                resume_unwind(panic);
+                panic.resume();
             }
         }
     }

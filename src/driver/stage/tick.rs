@@ -1,7 +1,6 @@
 //! Stepping a stage.
 
 use std::mem;
-use std::panic::resume_unwind;
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
@@ -163,7 +162,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         let panic = end.panic.take();
         self.exits.push((id, end.into_exit(agent.data, ())));
         if let Some(panic) = panic {
-            resume_unwind(panic);
+            panic.resume();
         }
     }
 }

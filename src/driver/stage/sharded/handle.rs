@@ -1,10 +1,10 @@
 //! Reaching a sharded stage from other tasks.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::ShardedStage;
 use crate::HandleError;
+use crate::base::unwind::catch;
 use crate::driver::stage::inbox::{CAPACITY, Caller};
 
 pub(super) type Job<A, W, C> = Box<dyn FnOnce(&mut ShardedStage<A, W, C>) + Send>;
@@ -19,10 +19,10 @@ impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStag
     pub(super) fn serve_handles(&mut self) {
         for _ in 0..CAPACITY {
             let Some(job) = self.inbox.take() else { break };
-            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| job(self)))
+            if let Err(panic) = catch(|| job(self))
                 && self.first().tick.passes_panics_on
             {
-                resume_unwind(panic);
+                panic.resume();
             }
         }
     }

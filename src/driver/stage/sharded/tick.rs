@@ -1,14 +1,13 @@
 //! Ticking the shards side by side, and merging what they did.
 
-use std::any::Any;
 use std::mem;
-use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::{Shard, ShardedStage, WorldView};
 use crate::base::lock;
 use crate::base::shift::Deferred;
+use crate::base::unwind::Panic;
 use crate::driver::stage::post::enlist;
 use crate::protocol::host::Parcel;
 
@@ -16,7 +15,7 @@ use crate::protocol::host::Parcel;
 pub(super) struct Tray<C> {
     commands: Vec<C>,
     deferred: Vec<Deferred>,
-    panic: Option<Box<dyn Any + Send>>,
+    panic: Option<Panic>,
 }
 
 impl<C> Default for Tray<C> {
@@ -120,7 +119,7 @@ impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStag
     fn finish(&mut self) -> Vec<C> {
         let panics = self.trays.iter_mut().filter_map(|tray| tray.panic.take());
         if let Some(panic) = panics.reduce(|first, _| first) {
-            resume_unwind(panic);
+            panic.resume();
         }
         let mut commands = Vec::with_capacity(self.trays.iter().map(|it| it.commands.len()).sum());
         self.trays.iter_mut().for_each(|tray| commands.append(&mut tray.commands));

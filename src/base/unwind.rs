@@ -1,0 +1,36 @@
+//! Keeping a panic in users' code from spreading.
+
+use std::any::Any;
+use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+/// A panic that was caught. Its payload is the user's too, but dropping this never panics.
+pub(crate) struct Panic(Box<dyn Any + Send>);
+
+#[inline(always)]
+pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(Panic)
+}
+
+impl Panic {
+    pub(crate) fn payload(&self) -> &(dyn Any + Send) {
+        &*self.0
+    }
+
+    pub(crate) fn resume(mut self) -> ! {
+        resume_unwind(self.take())
+    }
+
+    fn take(&mut self) -> Box<dyn Any + Send> {
+        mem::replace(&mut self.0, Box::new(()))
+    }
+}
+
+impl Drop for Panic {
+    #[cold]
+    fn drop(&mut self) {
+        let payload = self.take();
+        // The payload of a second panic could cause a third, so it is leaked.
+        mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+    }
+}
