@@ -18,6 +18,7 @@ mod kit;
 mod large;
 mod layers;
 mod migration;
+mod misuse;
 mod parity;
 mod reference;
 mod saving;
