@@ -15,10 +15,11 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_current_thread().enable_time().start_paused(true).build().unwrap()
 });
 
-/// Shows the snapshot, and plays whatever it restores as a stage, an import and a run.
+/// Shows the snapshot, and plays whatever it restores as shards, a stage, an import and a run.
 pub fn exercise(snapshot: &Snapshot) {
     assert!(snapshot.to_json().starts_with('{'));
     assert_eq!(&Snapshot::from_bytes(&snapshot.to_bytes()).unwrap(), snapshot);
+    play_shards(snapshot);
     let restore = || Restore::new(snapshot, &*TREES).restart_misfits(|_, _| {});
     let Ok(stage) = restore().into_stage() else { return };
     play(stage, 8);
@@ -51,4 +52,17 @@ fn play(mut stage: Stage<Diary>, frames: u32) {
     }
     Restore::new(&latest, &*TREES).dry_run().unwrap();
     tick(&mut stage, 4);
+}
+
+fn play_shards(snapshot: &Snapshot) {
+    let tree = shards::tree();
+    let restore = Restore::new(snapshot, [&tree]).restart_misfits(|_, _| {});
+    let Ok(mut stage) = restore.into_sharded_stage() else { return };
+    stage.set_threads(1);
+    shards::commands(&mut stage, 2);
+    let id = stage.spawn(&tree, 2);
+    assert_eq!(stage.agent(id), Some(&2));
+    let latest = Snapshot::from_bytes(&stage.snapshot().unwrap().to_bytes()).unwrap();
+    Restore::new(&latest, [&tree]).dry_run().unwrap();
+    shards::commands(&mut stage, 4);
 }

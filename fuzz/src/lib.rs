@@ -13,6 +13,9 @@ mod kit;
 mod mutate;
 mod seeds;
 #[allow(dead_code)]
+#[path = "../../tests/it/saving/golden/shards.rs"]
+mod shards;
+#[allow(dead_code)]
 #[path = "../../tests/it/saving/golden/stage.rs"]
 mod stage;
 

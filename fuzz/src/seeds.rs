@@ -9,9 +9,12 @@ use arborway::AgentId;
 use super::*;
 
 const GOLDEN: &[u8] = include_bytes!("../../tests/it/saving/golden/v1.snapshot");
+const SHARDS: &[u8] = include_bytes!("../../tests/it/saving/golden/v1.shards.snapshot");
+const SHARDS_DELTA: &[u8] = include_bytes!("../../tests/it/saving/golden/v1.shards.delta");
 
-/// What deltas are applied to. They come from a file, so they are the same in every process.
-pub static BASES: LazyLock<Vec<Snapshot>> = LazyLock::new(|| pieces(0).flatten().collect());
+/// What deltas are applied to. They come from files, so they are the same in every process.
+pub static BASES: LazyLock<Vec<Snapshot>> =
+    LazyLock::new(|| Snapshot::from_bytes(SHARDS).into_iter().chain(pieces(0).flatten()).collect());
 
 /// The golden stage `frames` later: whole, and then each agent that is still there by itself,
 /// which is far quicker to try.
@@ -38,15 +41,18 @@ pub fn sow_snapshots() {
         let whole = Stage::restore(&chosen, &*TREES).unwrap().snapshot().unwrap();
         [chosen.to_bytes(), whole.to_bytes()]
     };
-    sow("snapshot", [0, 3].into_iter().flat_map(pieces).flatten().flat_map(both));
+    sow(
+        "snapshot",
+        [0, 3].into_iter().flat_map(pieces).flatten().flat_map(both).chain([SHARDS.into()]),
+    );
 }
 
 /// Puts deltas in the corpus, each after a byte that says which of [`BASES`] it follows.
 pub fn sow_deltas() {
     let deltas = |frames| {
-        (0..=u8::MAX).zip(&*BASES).zip(pieces(frames)).filter_map(|((number, base), later)| {
+        (1..=u8::MAX).zip(&BASES[1..]).zip(pieces(frames)).filter_map(|((number, base), later)| {
             Some([vec![number], later?.delta_since(base).to_bytes()].concat())
         })
     };
-    sow("delta", [1, 3].into_iter().flat_map(deltas));
+    sow("delta", [1, 3].into_iter().flat_map(deltas).chain([[&[0], SHARDS_DELTA].concat()]));
 }

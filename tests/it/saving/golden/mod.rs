@@ -1,15 +1,16 @@
 //! Format 1, as it was first written. These files must open for ever, so never write them again.
 //!
 //! They hold [`stage`]: the snapshot after three frames, and the delta of the fourth. Between them
-//! its agents are in every kind of node, and have every field of a record.
+//! its agents are in every kind of node, and have every field of a record. Another pair holds
+//! [`shards::stage`] in the same way.
 
 mod code;
 mod files;
+mod shards;
 mod stage;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use arborway::{Delta, Replica, StopCause};
@@ -87,6 +88,21 @@ fn a_delta_of_format_1_carries_on() {
 }
 
 #[test]
+fn a_snapshot_and_a_delta_of_shards_carry_on() {
+    let read = |name| fs::read(path(name)).unwrap();
+    let mut replica = Replica::new(Snapshot::from_bytes(&read("v1.shards.snapshot")).unwrap());
+    let mut stage = shards::Sharded::restore(replica.snapshot(), [&shards::tree()]).unwrap();
+    let ids: Vec<_> = stage.agents().map(|(id, _)| id.to_string()).collect();
+    assert_eq!(ids, ["0v0", "2:0v1", "2:2v0", "2:3v0"]);
+    assert_eq!((stage.shards().len(), shards::commands(&mut stage, 7)), (4, vec![3, 5, 6, 7]));
+
+    replica.apply(&Delta::from_bytes(&read("v1.shards.delta")).unwrap()).unwrap();
+    let mut stage = shards::Sharded::restore(replica.snapshot(), [&shards::tree()]).unwrap();
+    assert_eq!(shards::commands(&mut stage, 6), [5, 6, 7]);
+    assert_eq!(stage.shards_mut()[2].spawn(&shards::tree(), 0).to_string(), "2:0v2");
+}
+
+#[test]
 fn every_kind_of_node_is_running_in_the_snapshot() {
     let stage = Stage::restore(&snapshot(), &trees()).unwrap();
     let running = stage.agents().flat_map(|(id, _)| stage.running(id));
@@ -142,13 +158,24 @@ fn an_idempotency_key_keeps_its_text() {
 }
 
 #[test]
-#[ignore = "writes the files of a new format, and never replaces one"]
+#[ignore = "writes the files that are missing, as those of a new format are"]
 fn write_the_files() {
+    let write = |stem: &str, old: Snapshot, new: Snapshot| {
+        let files = [("snapshot", old.to_bytes()), ("delta", new.delta_since(&old).to_bytes())];
+        for (kind, bytes) in files {
+            let path = path(&format!("{stem}.{kind}"));
+            if !path.exists() {
+                fs::write(path, bytes).unwrap();
+            }
+        }
+    };
     let (mut stage, _script) = stage();
-    let snapshot = stage.snapshot().unwrap();
+    let old = stage.snapshot().unwrap();
     tick(&mut stage, 1);
-    let delta = stage.snapshot().unwrap().delta_since(&snapshot);
-    for (name, bytes) in [("v1.snapshot", snapshot.to_bytes()), ("v1.delta", delta.to_bytes())] {
-        File::create_new(path(name)).unwrap().write_all(&bytes).unwrap();
-    }
+    write("v1", old, stage.snapshot().unwrap());
+
+    let mut stage = shards::stage();
+    let old = stage.snapshot().unwrap();
+    shards::commands(&mut stage, 1);
+    write("v1.shards", old, stage.snapshot().unwrap());
 }
