@@ -16,8 +16,8 @@ const ACCENT: &str = "#1f9d63";
 const INK: &str = "#7a838d";
 
 const PANEL_WIDTH: usize = 400;
-const NAMES_WIDTH: f64 = 100.0;
-const AXIS_WIDTH: f64 = 260.0;
+const NAMES_WIDTH: f64 = 115.0;
+const AXIS_WIDTH: f64 = 245.0;
 const LINE: usize = 22;
 
 pub struct Chart<'a>(pub &'a Report);
