@@ -8,7 +8,7 @@ use std::{env, fs};
 const SOURCE: &str = "../../src";
 const LAYERS: [&str; 3] = ["base", "board", "mailbox.rs"];
 /// The files whose synchronisation is modelled.
-const MODELLED: [&str; 3] = ["base/wakers.rs", "board/mod.rs", "mailbox.rs"];
+const MODELLED: [&str; 4] = ["base/mod.rs", "base/wakers.rs", "board/mod.rs", "mailbox.rs"];
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
@@ -22,11 +22,11 @@ fn main() {
         fs::write(out.join(file), text.replace(old, new)).unwrap();
     };
     MODELLED.iter().for_each(|file| edit(file, "use std::sync::", "use crate::sync::"));
-    edit("base/mod.rs", "pub(crate) fn lock", "fn real_lock");
-    edit("base/mod.rs", "use std::borrow", "pub(crate) use crate::sync::lock;\nuse std::borrow");
-    // Loom's threads take turns on one real thread.
-    edit("board/entries.rs", "thread_local!(", "loom::thread_local!(");
-    edit("board/entries.rs", "const { 0 }", "0");
+    // Its one atomic is a static counter, which stays real.
+    edit("base/shift.rs", "use std::sync::{", "use crate::sync::*;\nuse crate::sync::{");
+    for file in ["base/shift.rs", "board/entries.rs"] {
+        edit(file, "thread_local!", "crate::sync::modelled_local!");
+    }
 
     // A copy with a fault, for the models to find.
     fs::copy(out.join("base/wakers.rs"), out.join("base/weakened.rs")).unwrap();

@@ -13,6 +13,7 @@ include!(concat!(env!("OUT_DIR"), "/layers.rs"));
 
 mod boards;
 mod mailboxes;
+mod shards;
 mod sync;
 mod wakers;
 
