@@ -34,6 +34,11 @@ pub(crate) struct Ticker {
 }
 
 impl Ticker {
+    /// Work that took time has ended, and a second poll in this frame must not start it again.
+    pub(crate) fn spend_frame(&mut self, turn: Turn<'_>) {
+        self.frame = turn.frame;
+    }
+
     /// What a snapshot keeps of it.
     pub(crate) fn saved(&self) -> Self {
         Self { next: self.next, demands: self.demands, ..Self::default() }

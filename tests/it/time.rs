@@ -1,6 +1,7 @@
 //! The rules of time, in the order of docs/time.md.
 
-use std::future::ready;
+use std::future::{poll_fn, ready};
+use std::task::Poll;
 use std::time::Duration;
 
 use arborway::prelude::*;
@@ -248,4 +249,23 @@ fn a_message_is_read_on_the_frame_that_it_was_sent_before() {
         act("reader", async |cx| cx.receive(&MAIL).await.map(|n| note(format!("got {n}"))));
     let scenario = Scenario::new(forever(reader)).at(4, Cue::Send(7)).at(9, Cue::Send(8));
     scenario.play().tells("4 got 7, 9 got 8");
+}
+
+#[test]
+fn a_second_poll_in_a_frame_does_not_hurry_a_service() {
+    // A run serves this wake-up in the same frame, and a stage in the next.
+    let restless = act("restless", async |_| {
+        let mut has_yielded = false;
+        poll_fn(|task| {
+            if !std::mem::replace(&mut has_yielded, true) {
+                task.waker().wake_by_ref();
+            }
+            Poll::Pending
+        })
+        .await
+    });
+    Scenario::new(restless.service(ok("scan", 2)))
+        .frames(4)
+        .play()
+        .tells("0 start scan, 2 done scan, 3 start scan");
 }

@@ -34,8 +34,11 @@ impl Serving {
     /// Gives the node's outcome once the child has ended or the service has had an error.
     fn serve(&self, ticker: &mut Ticker, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
         let is_due = node.is_running(SERVICE) || self.0.take_look(ticker, node.turn);
-        if is_due && node.poll(SERVICE) == Poll::Ready(Err(Halt::Error)) {
-            return Poll::Ready(Err(Halt::Error));
+        if is_due && let Poll::Ready(outcome) = node.poll(SERVICE) {
+            if outcome == Err(Halt::Error) {
+                return Poll::Ready(outcome);
+            }
+            ticker.spend_frame(node.turn);
         }
         if node.is_running(SERVICE) && !node.is_running(CHILD) {
             return Poll::Pending;
