@@ -120,12 +120,20 @@ impl<'a, S: Slots> Active<'a, S> {
         let (turn, span) = (self.turn, self.span());
         let stop = |request| self.interrupt_children(Interrupt::Stop(request));
         let wound_down = turn.wind_down(Target::Children(span), request, within, stop);
-        wound_down.map(|ended| {
-            if !ended {
-                self.slots.set(S::default());
-                turn.dropped(span.descendants(), Err(Halt::Stopped));
-            }
-        })
+        if wound_down == Poll::Ready(false) {
+            self.drop_children();
+        }
+        wound_down.map(drop)
+    }
+
+    /// A node that goes on to another child has only one running. Its other branches keep what they
+    /// have, such as the last answers of their guards.
+    #[cold]
+    fn drop_children(&mut self) {
+        let only = self.running().filter(|_| self.running_count() == 1);
+        let span = only.map_or(self.span().descendants(), |index| self.child_span(index));
+        self.slots.set(S::default());
+        self.turn.dropped(span, Err(Halt::Stopped));
     }
 
     /// The request that this node made of its children, while they wind down.

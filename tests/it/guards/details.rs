@@ -66,6 +66,13 @@ fn a_higher_guard_that_turns_true_during_the_wind_down_gets_the_start() {
 }
 
 #[test]
+fn guards_keep_watch_past_a_branch_that_is_dropped_at_its_deadline() {
+    let hasty = guard(B.is(true), long("b")).stops(Stops::BothAndRestart).stop_within(FRAME * 3);
+    let root = selector([priority(A.is(true), long("a")), hasty.boxed(), lingering("rest", 9)]);
+    scene(root).set(2, &B, true).set(3, &A, true).expect("rest@0..5!, a@5..");
+}
+
+#[test]
 fn a_branchs_own_write_is_seen_by_the_next_frame() {
     let lower = sequence([succeeds("look", 2), A.set_to(true).boxed(), long("rest")]);
     Trial::new(two_alarms(lower.boxed()), 0).steps(4).assert_running(["a"]);
