@@ -114,7 +114,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
         in_tree(|scope| scope.roll())
     }
 
-    /// Has this agent's reactive nodes look again on the next frame, whatever their interval.
+    /// Has this agent's reactive nodes look again by the next frame, whatever their interval.
     pub fn recheck(self) {
         in_tree(|scope| {
             scope.extras().demand_recheck();
