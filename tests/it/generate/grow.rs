@@ -188,6 +188,7 @@ fn leaf(rng: &mut Rng) -> Leaf {
         13..17 => step(rng),
         17..21 => cast(rng),
         21 => Leaf::Patrol { legs: frames },
+        22 if rng.bool() => Leaf::Vigil { cleanup: frames },
         22 => Leaf::Deaf,
         23 | 24 => Leaf::Request { frames, succeeds: !rarely(rng) },
         _ => Leaf::Summon { frames },

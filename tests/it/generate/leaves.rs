@@ -164,6 +164,17 @@ impl Leaf {
                 let patrol = move |_: Ctx| tracked(tag, patrol(tag, legs));
                 action(tag.to_string(), patrol).records::<u32>().boxed()
             }
+            Self::Vigil { cleanup } => act(tag, move || async move {
+                reach(tag, "doze")?;
+                CX.stop_token().cancelled().await;
+                // The token is no report, so the first wait is.
+                if CX.wait_named("report", FRAME * 9).await.is_err() {
+                    reach(tag, "hear")?;
+                    CX.wait_named("recover", FRAME * cleanup).await?;
+                }
+                reach(tag, "end")
+            })
+            .boxed(),
             Self::Deaf => act(tag, move || async move {
                 reach(tag, "doze")?;
                 std::future::pending().await

@@ -58,6 +58,10 @@ pub(crate) enum Leaf {
     Patrol {
         legs: u32,
     },
+    /// Listens by its stop token, and then winds down for so long.
+    Vigil {
+        cleanup: u32,
+    },
     /// Never ends, and does not listen.
     Deaf,
     /// A ticket, which the world answers or fails after `frames`.

@@ -91,6 +91,8 @@ fn alone(mut case: Case) -> Case {
 fn check(case: &Case, setting: Setting) -> Result<(), String> {
     let check = || {
         let (trees, atlas) = (Trees::new(&case.trees), Atlas::new(case));
+        let expected = interpret(case, setting.driver);
+        let case = &Case { script: case.script[..expected.len()].to_vec(), ..case.clone() };
         let played = setting.play(case, &trees);
         invariants::check(&played, &atlas)?;
         events::check(&played.events)?;
@@ -99,7 +101,6 @@ fn check(case: &Case, setting: Setting) -> Result<(), String> {
         }
         // A restore drops futures that the interpreter keeps.
         let keeps_futures = !matches!(setting.mode, Mode::Moving(_));
-        let expected = interpret(case, setting.driver);
         compare(&expected, &played.frames, |tag| keeps_futures && atlas.is_leaf(tag))
     };
     catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| Err("it panicked".into()))

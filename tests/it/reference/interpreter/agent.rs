@@ -21,6 +21,7 @@ pub(super) struct World {
     pub(super) frame: Cell<u64>,
     pub(super) inputs: [Cell<bool>; FEW],
     pub(super) is_cursed: Cell<bool>,
+    pub(super) is_spinning: Cell<bool>,
     pub(super) log: RefCell<Vec<Line>>,
     /// Who has the pool's one place, and then those who queue for it.
     pub(super) pool: RefCell<Vec<(AgentId, Tag)>>,
@@ -33,7 +34,7 @@ pub(super) struct Agent {
     pub(super) owner: Option<AgentId>,
     /// The agent's data.
     pub(super) deeds: Cell<u32>,
-    pub(super) clock: Cell<Duration>,
+    pub(super) time_paused: Cell<Duration>,
     /// How often it has been polled.
     pub(super) polls: Cell<u64>,
     /// Whether something has come that it was waiting for.
@@ -56,6 +57,26 @@ pub(super) struct Key {
     value: Cell<bool>,
     /// How often the value has changed.
     changes: Cell<u32>,
+    /// How many tests sleep until it does.
+    watchers: Cell<u32>,
+}
+
+/// Has a change of a key wake the agent.
+pub(super) struct Watch {
+    key: Rc<Key>,
+    seen: u32,
+}
+
+impl Watch {
+    pub(super) fn has_news(&self) -> bool {
+        self.key.changes.get() != self.seen
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.key.watchers.update(|watchers| watchers - 1);
+    }
 }
 
 /// What a node remembers until the agent switches to another tree.
@@ -74,6 +95,7 @@ impl World {
             frame: Cell::default(),
             inputs: Default::default(),
             is_cursed: Cell::default(),
+            is_spinning: Cell::default(),
             log: RefCell::default(),
             pool: RefCell::default(),
             places: RefCell::default(),
@@ -93,31 +115,31 @@ impl World {
     }
 
     /// Gives a new agent the first place that is free, in that place's next generation.
-    pub(super) fn admit(&self, deeds: u32, clock: Duration, owner: Option<AgentId>) -> Rc<Agent> {
+    pub(super) fn admit(&self, deeds: u32, owner: Option<AgentId>) -> Rc<Agent> {
         let mut places = self.places.borrow_mut();
         let free = places.iter().position(|agent| agent.exit.get().is_some());
         let id = free.map_or(places.len() as u64, |free| u64::from(places[free].id) + (1 << 32));
-        let agent =
-            Rc::new(Agent {
-                id: id.into(),
-                owner,
-                deeds: Cell::new(deeds),
-                clock: Cell::new(clock),
-                polls: Cell::default(),
-                is_woken: Cell::default(),
-                dice: Dice::new(self.seed, id),
-                keys: RefCell::new([false, false, true].map(|default| {
-                    Rc::new(Key { value: Cell::new(default), changes: Cell::new(0) })
-                })),
-                mail: RefCell::default(),
-                awaits_mail: Cell::default(),
-                demands: Cell::default(),
-                has_just_demanded: Cell::default(),
-                has_caught: Cell::default(),
-                memory: RefCell::default(),
-                sensors: RefCell::default(),
-                exit: Cell::default(),
-            });
+        let agent = Rc::new(Agent {
+            id: id.into(),
+            owner,
+            deeds: Cell::new(deeds),
+            time_paused: Cell::default(),
+            polls: Cell::default(),
+            is_woken: Cell::default(),
+            dice: Dice::new(self.seed, id),
+            keys: RefCell::new(
+                [false, false, true]
+                    .map(|default| Rc::new(Key { value: Cell::new(default), ..Key::default() })),
+            ),
+            mail: RefCell::default(),
+            awaits_mail: Cell::default(),
+            demands: Cell::default(),
+            has_just_demanded: Cell::default(),
+            has_caught: Cell::default(),
+            memory: RefCell::default(),
+            sensors: RefCell::default(),
+            exit: Cell::default(),
+        });
         match free {
             Some(free) => places[free] = Rc::clone(&agent),
             None => places.push(Rc::clone(&agent)),
@@ -132,25 +154,28 @@ impl World {
 }
 
 impl Agent {
-    pub(super) fn now(&self) -> Duration {
-        self.clock.get()
-    }
-
-    pub(super) fn after(&self, frames: u32) -> Duration {
-        self.now() + FRAME * frames
+    pub(super) fn begin_poll(&self) {
+        self.polls.update(|polls| polls + 1);
+        self.is_woken.set(false);
+        self.has_just_demanded.set(false);
     }
 
     pub(super) fn key(&self, key: usize) -> bool {
         self.keys.borrow()[key].value.get()
     }
 
-    pub(super) fn changes(&self, key: usize) -> u32 {
-        self.keys.borrow()[key].changes.get()
+    pub(super) fn watch(&self, key: usize) -> Watch {
+        let key = Rc::clone(&self.keys.borrow()[key]);
+        key.watchers.update(|watchers| watchers + 1);
+        Watch { seen: key.changes.get(), key }
     }
 
     pub(super) fn set_key(&self, key: usize, value: bool) {
         let key = &self.keys.borrow()[key];
-        key.changes.update(|changes| changes + u32::from(key.value.replace(value) != value));
+        if key.value.replace(value) != value {
+            key.changes.update(|changes| changes + 1);
+            self.is_woken.update(|is_woken| is_woken || key.watchers.get() > 0);
+        }
     }
 
     /// Returns whether there was room.

@@ -4,7 +4,7 @@ use arborway::{Outcome, StopCause};
 
 use super::leaves::{Life, reach, verdict};
 use super::parallel::end_all;
-use super::scope::{Branch, Scope, next_poll};
+use super::scope::{Branch, Defer, Scope, next_poll};
 use super::ticker::Ticker;
 use super::{guards, loops, own};
 use crate::generate::spec::{CHANCE, Cooldown, Decorator, Spec, Tag, Timeout};
@@ -122,13 +122,14 @@ async fn cooldown(rule: Cooldown, tag: Tag, child: &Spec, scope: &Scope) -> Outc
     verdict(scope.now() >= over_at || !rule.fails)?;
     scope.wait_until(over_at).await?;
 
-    cools_until(scope.after(rule.frames));
+    let cool = || cools_until(scope.after(rule.frames));
+    cool();
+    // The child may end in any way, even by being dropped.
+    let after_child = rule.after_child.then(|| Defer(cool));
     let outcome = super::run(child, scope).await;
-    match outcome {
-        SKIPPED => cools_until(over_at),
-        FAILED if rule.resets => cools_until(over_at),
-        _ if rule.after_child => cools_until(scope.after(rule.frames)),
-        _ => {}
+    drop(after_child);
+    if outcome == SKIPPED || (outcome == FAILED && rule.resets) {
+        cools_until(over_at);
     }
     outcome
 }
@@ -153,8 +154,9 @@ async fn service(every: Option<u32>, child: &Spec, service: &Spec, scope: &Scope
     if let outcome @ (ERROR | STOPPED) = super::run(service, scope).await {
         return outcome;
     }
+    ticker.skip_frame(scope);
     let (mut child, mut serving) = (Branch::new(child, scope), None::<Branch>);
-    let (outcome, mut rest) = loop {
+    let (outcome, rest) = loop {
         if let Some(outcome) = child.poll() {
             break (outcome, serving);
         }
@@ -168,11 +170,14 @@ async fn service(every: Option<u32>, child: &Spec, service: &Spec, scope: &Scope
         }
         match serving.as_mut().and_then(Branch::poll) {
             Some(ERROR) => break (ERROR, Some(child)),
-            Some(_) => serving = None,
+            Some(_) => {
+                serving = None;
+                ticker.skip_frame(scope);
+            }
             None => {}
         }
     };
-    if let Some(rest) = rest.take() {
+    if let Some(rest) = rest {
         rest.stop(if outcome == ERROR { StopCause::Error } else { StopCause::Parent }, None).await;
     }
     outcome

@@ -5,6 +5,7 @@ use std::cell::RefMut;
 use arborway::node::Stops;
 use arborway::{Outcome, StopCause};
 
+use super::agent::Watch;
 use super::leaves::verdict;
 use super::scope::{Branch, Defer, Scope};
 use super::ticker::Ticker;
@@ -27,8 +28,9 @@ pub(super) fn answer(test: Test, scope: &Scope) -> Option<Outcome> {
 pub(super) struct Sensor {
     test: Test,
     ticker: Ticker,
-    /// Set if only a change of its keys has it tried, to how many changes it has seen.
-    changes_seen: Option<Option<u32>>,
+    /// The keys that it sleeps on. A test with an interval is tried by that instead.
+    keys: Vec<usize>,
+    watches: Vec<Watch>,
     is_asking: bool,
     last: Option<bool>,
     has_just_fired: bool,
@@ -36,17 +38,13 @@ pub(super) struct Sensor {
 
 impl Sensor {
     pub(super) fn new(test: Test, every: Option<u32>) -> Self {
-        let changes_seen = every.is_none().then_some(None);
-        let ticker = Ticker::every(every);
-        Self { test, ticker, changes_seen, is_asking: false, last: None, has_just_fired: false }
-    }
-
-    fn changes(&self, scope: &Scope) -> Option<u32> {
-        match self.test {
-            Test::Key(key, _) => Some(scope.changes(key)),
-            Test::EitherKey(on, off) => Some(scope.changes(on) + scope.changes(off)),
-            _ => None,
-        }
+        let keys = match (test, every) {
+            (Test::Key(key, _), None) => vec![key],
+            (Test::EitherKey(on, off), None) => vec![on, off],
+            _ => Vec::new(),
+        };
+        let (ticker, watches) = (Ticker::every(every), Vec::new());
+        Self { test, ticker, keys, watches, is_asking: false, last: None, has_just_fired: false }
     }
 
     /// Wants a fresh answer, unless the last one is what has brought the composite back here.
@@ -61,10 +59,9 @@ impl Sensor {
 
     /// Tries the test if that is due. Its last answer stands, and an error is no answer.
     pub(super) fn read(&mut self, scope: &Scope) -> Option<Outcome> {
-        let changes = self.changes(scope);
-        let is_asleep = changes.is_some() && self.changes_seen == Some(changes);
+        let is_asleep = !self.watches.is_empty() && !self.watches.iter().any(Watch::has_news);
         if self.is_asking || (!is_asleep && self.ticker.tick(scope)) {
-            self.changes_seen = self.changes_seen.and(Some(changes));
+            self.watches = self.keys.iter().map(|&key| scope.watch(key)).collect();
             let answer = answer(self.test, scope);
             self.is_asking = answer.is_none();
             if let Some(answer) = answer {
@@ -79,8 +76,9 @@ impl Sensor {
         self.last.map(verdict)
     }
 
-    /// A test that is taking its time is dropped.
+    /// Stops watching, and drops a test that is taking its time.
     fn rest(&mut self) {
+        self.watches.clear();
         self.is_asking = false;
     }
 }
@@ -99,17 +97,21 @@ pub(super) fn last_answer(guard: Tag, scope: &Scope) -> Option<Outcome> {
 pub(super) async fn guard(rule: Guard, tag: Tag, child: &Spec, scope: &Scope) -> Outcome {
     let sensor = || sensor(tag, rule, scope);
     let _rests = Defer(|| match rule.stops_lower() {
-        true => sensor().rest(),
+        true => sensor().is_asking = false,
         false => _ = scope.sensors.borrow_mut().remove(&tag),
     });
     sensor().ask(scope);
     scope.wait_for(|| sensor().read(scope)).await??;
 
     let stops_own = matches!(rule.stops, Stops::Own | Stops::Both | Stops::BothAndRestart);
+    if !stops_own {
+        sensor().rest();
+    }
     let mut branch = Branch::new(child, scope);
     match branch.run_unless(|| stops_own.then(|| sensor().read(scope))??.err()).await {
         Ok(outcome) => outcome,
         Err(halt) => {
+            sensor().rest();
             branch.stop(cause_of(Err(halt)), rule.within).await;
             Err(halt)
         }
@@ -160,7 +162,7 @@ pub(super) fn rest(branch: &Spec, scope: &Scope) {
     branch.watched_guards().for_each(|(tag, rule)| sensor(tag, rule, scope).rest());
 }
 
-/// A guard's last answer lasts for one run of its composite.
+/// A guard's last answer lasts for one run of its composite, or until its branch is stopped.
 pub(super) fn forget(branch: &Spec, scope: &Scope) {
     branch.watched_guards().for_each(|(tag, _)| _ = scope.sensors.borrow_mut().remove(&tag));
 }

@@ -5,7 +5,7 @@ use std::panic::resume_unwind;
 use arborway::{Halt, Outcome};
 
 use super::guards::{Sensor, answer};
-use super::scope::Scope;
+use super::scope::{Defer, Scope};
 use crate::generate::spec::{Cast, Leaf, Stepper, Tag, Test};
 use crate::generate::{Deed, Line};
 use crate::support::{Driver, ERROR, FAILED, FRAME, STOPPED};
@@ -53,6 +53,7 @@ pub(super) async fn run(leaf: Leaf, tag: Tag, scope: &Scope) -> Outcome {
             }
             Ok(())
         }
+        Leaf::Vigil { cleanup } => vigil(cleanup, tag, scope).await,
         Leaf::Deaf => {
             let _future = Life::new(tag, scope);
             reach(tag, "doze", scope);
@@ -62,7 +63,7 @@ pub(super) async fn run(leaf: Leaf, tag: Tag, scope: &Scope) -> Outcome {
         Leaf::Summon { .. } if world.driver == Driver::Run => ERROR,
         Leaf::Summon { frames } => {
             let _future = Life::new(tag, scope);
-            let add = world.admit(frames, world.now(), Some(scope.id));
+            let add = world.admit(frames, Some(scope.id));
             scope.wait_for(|| add.exit.get()).await?
         }
         Leaf::Effect(_) | Leaf::SetKey(..) | Leaf::Recall | Leaf::Recheck | Leaf::Send => {
@@ -146,6 +147,20 @@ async fn cast(rule: Cast, tag: Tag, scope: &Scope) -> Outcome {
     }
     reach(tag, "end", scope);
     rule.outcome
+}
+
+async fn vigil(cleanup: u32, tag: Tag, scope: &Scope) -> Outcome {
+    let _future = Life::new(tag, scope);
+    reach(tag, "doze", scope);
+    {
+        // Any kind of stop cancels the token, which is a wake-up.
+        let _cancels = Defer(|| scope.is_woken.set(true));
+        _ = scope.wait_for(|| None::<()>).await;
+    }
+    reach(tag, "hear", scope);
+    scope.masked().wait(cleanup).await?;
+    reach(tag, "end", scope);
+    Ok(())
 }
 
 pub(super) fn verdict(succeeds: bool) -> Outcome {

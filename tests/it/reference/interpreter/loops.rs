@@ -5,7 +5,7 @@ use arborway::Outcome;
 use super::run;
 use super::scope::Scope;
 use crate::generate::spec::{LONGEST_BACKOFF, Repeat, Spec};
-use crate::support::{ERROR, FAILED, STOPPED};
+use crate::support::{ERROR, FAILED, SKIPPED, STOPPED};
 
 /// The rule of every loop: a lap that never suspended is followed on the next frame, and any other
 /// lap at once.
@@ -64,7 +64,7 @@ pub(super) async fn repeat_until(child: &Spec, test: &Spec, scope: &Scope) -> Ou
     loop {
         laps.begin(child).await?;
         match run(test, scope).await {
-            FAILED => {}
+            FAILED | SKIPPED => {}
             outcome => return outcome,
         }
     }

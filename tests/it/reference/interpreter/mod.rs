@@ -4,6 +4,7 @@
 //! no wakers, timers or saved states here to go wrong in the same way as the crate's. From the
 //! crate it takes only the plain types that a trace is written in.
 
+mod actor;
 mod agent;
 mod choice;
 mod decorators;

@@ -2,6 +2,7 @@
 
 use arborway::{Outcome, StopCause};
 
+use super::leaves::verdict;
 use super::run;
 use super::scope::{Branch, Scope, next_poll};
 use crate::generate::spec::Spec;
@@ -36,7 +37,9 @@ pub(super) async fn delay(frames: u32, child: &Spec, scope: &Scope) -> Outcome {
 /// Dropping a child's future asks it to stop, and the node ends only after that.
 pub(super) async fn timeout(frames: u32, child: &Spec, scope: &Scope) -> Outcome {
     let (mut branch, limit) = (Branch::new(child, scope), scope.after(frames));
-    while scope.now() < limit || frames > 0 {
+    // A future that is dropped in the poll that made it has started no child.
+    verdict(frames > 0)?;
+    loop {
         if let Some(outcome) = branch.poll() {
             return outcome;
         }

@@ -57,6 +57,8 @@ impl<'a> Probe<'a> {
     fn decorator(&self, decorator: Decorator, node: &Spec) -> Option<Outcome> {
         let (scope, tag) = (self.scope, node.tag);
         let (child, second) = (|| self.node(&node.children[0]), || self.node(&node.children[1]));
+        // An effect that would have to be remembered, or would need a place, is not rerun.
+        let tests = || Self::new(scope, false).node(&node.children[0]);
         match decorator {
             Decorator::Invert | Decorator::ForceSuccess | Decorator::ForceFailure => {
                 Some(map(decorator, child()?))
@@ -78,10 +80,11 @@ impl<'a> Probe<'a> {
             Decorator::Chance => Some(FAILED),
             Decorator::Once { then_skips } => {
                 let result = scope.memory(tag).first_result;
-                result.map(|result| if then_skips { SKIPPED } else { result }).or_else(child)
+                result.map(|result| if then_skips { SKIPPED } else { result }).or_else(tests)
             }
             Decorator::Limit { .. } if scope.world.pool.borrow().is_empty() => child(),
-            Decorator::Limit { fails } => fails.then_some(FAILED),
+            Decorator::Limit { fails: true } => Some(FAILED),
+            Decorator::Limit { fails: false } => tests(),
             Decorator::Guard(rule) => {
                 let answer = self.leaf(Leaf::Test(rule.test), tag);
                 let answer = answer.or_else(|| last_answer(tag, scope));
@@ -106,7 +109,7 @@ impl<'a> Probe<'a> {
                 outcome => Some(outcome),
             },
             Decorator::RepeatUntil => match child()? {
-                Ok(()) => second().filter(|outcome| *outcome != FAILED),
+                Ok(()) => second().filter(|outcome| !matches!(*outcome, FAILED | SKIPPED)),
                 outcome => Some(outcome),
             },
             Decorator::Retry { attempts: Some(0), .. } => Some(FAILED),

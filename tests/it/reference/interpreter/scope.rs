@@ -13,7 +13,7 @@ pub(super) use futures::pending as next_poll;
 use super::agent::{Agent, World};
 use crate::generate::GRACE;
 use crate::generate::spec::Spec;
-use crate::support::STOPPED;
+use crate::support::{FRAME, STOPPED};
 
 #[derive(Clone)]
 pub(super) struct Scope {
@@ -50,6 +50,15 @@ impl Deref for Scope {
 impl Scope {
     pub(super) fn root(world: Rc<World>, agent: Rc<Agent>) -> Self {
         Self { world, agent, stop: Rc::default(), grace: GRACE, cleans_up_after: None }
+    }
+
+    /// The agent's clock.
+    pub(super) fn now(&self) -> Duration {
+        self.world.now() - self.time_paused.get()
+    }
+
+    pub(super) fn after(&self, frames: u32) -> Duration {
+        self.now() + FRAME * frames
     }
 
     pub(super) fn with_grace(&self, grace: u32) -> Self {
@@ -104,6 +113,7 @@ impl Scope {
 
 /// A running child that its parent can stop. Dropping it is a ForceStop.
 pub(super) struct Branch<'a> {
+    node: &'a Spec,
     scope: Scope,
     /// `None` once it has been dropped for want of grace.
     run: Option<Pin<Box<dyn Future<Output = Outcome> + 'a>>>,
@@ -117,7 +127,7 @@ impl<'a> Branch<'a> {
         let scope = Scope { stop, ..parent.clone() };
         let inner = scope.clone();
         let run = Box::pin(async move { super::run(node, &inner).await });
-        Self { scope, run: Some(run), deadline: None }
+        Self { node, scope, run: Some(run), deadline: None }
     }
 
     /// RequestStop, with the grace period or `within` if that is shorter.
@@ -131,10 +141,6 @@ impl<'a> Branch<'a> {
         if grace == 0 {
             self.run = None;
         }
-    }
-
-    pub(super) fn was_asked(&self) -> bool {
-        self.deadline.is_some()
     }
 
     pub(super) fn has_expired(&self) -> bool {
@@ -154,7 +160,7 @@ impl<'a> Branch<'a> {
         }
     }
 
-    pub(super) async fn end(mut self) -> Outcome {
+    pub(super) async fn end(&mut self) -> Outcome {
         loop {
             if let Some(outcome) = self.poll() {
                 return outcome;
@@ -167,6 +173,7 @@ impl<'a> Branch<'a> {
     pub(super) async fn stop(mut self, cause: StopCause, within: Option<u32>) {
         self.ask(cause, within);
         _ = self.end().await;
+        super::guards::forget(self.node, &self.scope);
     }
 
     /// Runs the child to its end, unless `object` gives something first.

@@ -39,6 +39,10 @@ impl Ticker {
         self.demands = scope.demands.get();
     }
 
+    pub(super) fn skip_frame(&mut self, scope: &Scope) {
+        self.last = Some(scope.now());
+    }
+
     /// Counts the interval from now.
     pub(super) fn rest(&mut self, scope: &Scope) {
         self.last = Some(scope.now());
