@@ -8,7 +8,7 @@ use std::time::Duration;
 use arborway::{AgentId, Outcome};
 
 use super::dice::Dice;
-use super::guards::Sensor;
+use super::sensor::Sensor;
 use crate::generate::spec::Tag;
 use crate::generate::{FEW, Line};
 use crate::support::{Driver, FRAME};

@@ -4,8 +4,8 @@ use std::panic::resume_unwind;
 
 use arborway::{Halt, Outcome};
 
-use super::guards::{Sensor, answer};
 use super::scope::{Defer, Scope};
+use super::sensor::{Sensor, answer};
 use crate::generate::spec::{Cast, Leaf, Stepper, Tag, Test};
 use crate::generate::{Deed, Line};
 use crate::support::{Driver, ERROR, FAILED, FRAME, STOPPED};

@@ -16,6 +16,7 @@ mod own;
 mod parallel;
 mod probe;
 mod scope;
+mod sensor;
 mod serial;
 mod stage;
 mod ticker;

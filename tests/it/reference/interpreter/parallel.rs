@@ -2,7 +2,7 @@
 
 use arborway::{Outcome, StopCause};
 
-use super::guards;
+use super::guards::{self, Alarm};
 use super::scope::{Branch, Defer, Scope, next_poll};
 use crate::generate::spec::{Goal, Parallel, Spec};
 use crate::support::{ERROR, FAILED, SKIPPED};
@@ -35,50 +35,73 @@ pub(super) fn judge(rule: Parallel, ends: &[Option<Outcome>]) -> Option<Outcome>
 
 pub(super) async fn run(rule: Parallel, children: &[Spec], scope: &Scope) -> Outcome {
     let _forgets = Defer(|| children.iter().for_each(|child| guards::forget(child, scope)));
-    let mut branches: Vec<_> = children.iter().map(|child| Branch::new(child, scope)).collect();
-    let mut ends = vec![None; children.len()];
+    let branches = children.iter().map(|child| Branch::new(child, scope)).collect();
+    let mut race = Race { rule, branches, ends: vec![None; children.len()] };
+    let decision =
+        scope.wait_for(|| race.poll_children().or_else(|| race.read_guards(children, scope))).await;
 
-    let (outcome, cause, within) = 'race: loop {
-        if scope.is_stopping() {
-            break (FAILED, None, None);
-        }
-        // Children are polled in order, so the earlier wins a tie.
-        let mut verdict = judge(rule, &ends);
-        for (index, branch) in branches.iter_mut().enumerate() {
-            if verdict.is_none() && ends[index].is_none() {
-                ends[index] = branch.poll();
-                verdict = ends[index].and_then(|_| judge(rule, &ends));
-            }
-        }
-        // Then come the guards of the branches that have ended.
-        for (index, child) in children.iter().enumerate() {
-            let mut alarms = guards::alarms(child, scope);
-            while verdict.is_none()
-                && ends[index].is_some()
-                && let Some(alarm) = alarms.next()
-            {
-                if let Some(outcome) = alarm.ends {
-                    break 'race (outcome, Some(alarm.cause), alarm.within);
-                }
-                branches[index] = Branch::new(child, scope);
-                ends[index] = branches[index].poll();
-                verdict = judge(rule, &ends);
-            }
-        }
-        match verdict {
-            Some(ERROR) => break (ERROR, Some(StopCause::Error), rule.within),
-            Some(outcome) => break (outcome, Some(StopCause::Race), rule.within),
-            None => next_poll!(),
-        }
-    };
-
-    let unended = branches.into_iter().zip(ends).filter(|(_, end)| end.is_none());
+    children.iter().for_each(|child| guards::rest(child, scope));
+    let unended = race.branches.into_iter().zip(race.ends).filter(|(_, end)| end.is_none());
     let mut others: Vec<_> = unended.map(|(branch, _)| branch).collect();
-    if let Some(cause) = cause {
+    if let Ok(Decision { cause, within, .. }) = decision {
         others.iter_mut().for_each(|branch| branch.ask(cause, within));
     }
     end_all(others).await;
-    outcome
+    decision?.outcome
+}
+
+struct Race<'a> {
+    rule: Parallel,
+    branches: Vec<Branch<'a>>,
+    ends: Vec<Option<Outcome>>,
+}
+
+/// How the node ends, and how it asks the children that are left to stop.
+#[derive(Clone, Copy)]
+struct Decision {
+    outcome: Outcome,
+    cause: StopCause,
+    within: Option<u32>,
+}
+
+impl<'a> Race<'a> {
+    fn decide(&self) -> Option<Decision> {
+        let outcome = judge(self.rule, &self.ends)?;
+        let cause = if outcome == ERROR { StopCause::Error } else { StopCause::Race };
+        Some(Decision { outcome, cause, within: self.rule.within })
+    }
+
+    fn poll_child(&mut self, index: usize) -> Option<Decision> {
+        if self.ends[index].is_some() {
+            return None;
+        }
+        self.ends[index] = Some(self.branches[index].poll()?);
+        self.decide()
+    }
+
+    /// In order, so the earlier wins a tie and keeps the later from starting.
+    fn poll_children(&mut self) -> Option<Decision> {
+        self.decide().or_else(|| (0..self.ends.len()).find_map(|index| self.poll_child(index)))
+    }
+
+    /// A guard watches once its own branch has ended. It stops all the others, or reruns that one.
+    fn read_guards(&mut self, children: &'a [Spec], scope: &Scope) -> Option<Decision> {
+        for (index, child) in children.iter().enumerate() {
+            let mut alarms = guards::alarms(child, scope);
+            while let Some(Alarm { cause, within, ends }) =
+                self.ends[index].and_then(|_| alarms.next())
+            {
+                if let Some(outcome) = ends {
+                    return Some(Decision { outcome, cause, within });
+                }
+                (self.branches[index], self.ends[index]) = (Branch::new(child, scope), None);
+                if let Some(decision) = self.poll_child(index) {
+                    return Some(decision);
+                }
+            }
+        }
+        None
+    }
 }
 
 pub(super) async fn end_all(mut branches: Vec<Branch<'_>>) {

@@ -30,35 +30,11 @@ pub(super) fn order<'a>(composite: Composite, children: &'a [Spec], dice: &Dice)
 pub(super) async fn run(composite: Composite, children: &[Spec], scope: &Scope) -> Outcome {
     let _forgets = Defer(|| children.iter().for_each(|child| guards::forget(child, scope)));
     let (order, passes) = (order(composite, children, &scope.dice), passes(composite));
-    let mut rechecks = match composite {
-        Composite::ReactiveSequence(rule) | Composite::ReactiveSelector(rule) => {
-            Some((Ticker::new(rule.pace), rule.within))
-        }
-        _ => None,
-    };
+    let mut rechecker = Rechecker::of(composite);
     let (mut place, mut all_skipped) = (0, !order.is_empty());
     while let Some(child) = order.get(place) {
-        let (earlier, mut branch) = (&order[..place], Branch::new(child, scope));
-        let ended = if let Some(outcome) = branch.poll() {
-            Ok(outcome)
-        } else {
-            if let (Some((ticker, _)), 1..) = (&mut rechecks, place) {
-                ticker.move_on(scope);
-            }
-            earlier.iter().for_each(|child| guards::arm(child, scope));
-            let object = || {
-                first_alarm(earlier, scope).or_else(|| {
-                    let (ticker, within) = rechecks.as_mut()?;
-                    let objects =
-                        place > 0 && ticker.tick(scope) && !all_pass(earlier, passes, scope);
-                    let alarm =
-                        Alarm { cause: StopCause::Reconsidered, within: *within, ends: None };
-                    objects.then_some((None, alarm))
-                })
-            };
-            branch.go_on_unless(object).await
-        };
-        match ended {
+        let mut branch = Branch::new(child, scope);
+        match run_child(&mut branch, &order[..place], rechecker.as_mut(), scope).await {
             Ok(SKIPPED) => place += 1,
             Ok(outcome) if outcome == passes => (place, all_skipped) = (place + 1, false),
             Ok(outcome) => return outcome,
@@ -71,6 +47,24 @@ pub(super) async fn run(composite: Composite, children: &[Spec], scope: &Scope) 
 /// The place of the guard that objects, or `None` for a re-check.
 type Objection = (Option<usize>, Alarm);
 
+/// Runs a child to its end, unless a guard or a re-check of the `earlier` ones objects.
+async fn run_child(
+    branch: &mut Branch<'_>,
+    earlier: &[&Spec],
+    rechecker: Option<&mut Rechecker>,
+    scope: &Scope,
+) -> Result<Outcome, Objection> {
+    if let Some(outcome) = branch.poll() {
+        return Ok(outcome);
+    }
+    let mut rechecker = rechecker.filter(|_| !earlier.is_empty());
+    rechecker.iter_mut().for_each(|rechecker| rechecker.ticker.move_on(scope));
+    earlier.iter().for_each(|child| guards::arm(child, scope));
+    let object =
+        || first_alarm(earlier, scope).or_else(|| rechecker.as_mut()?.check(earlier, scope));
+    branch.go_on_unless(object).await
+}
+
 /// If several guards fire together, an error wins, and then the earliest.
 fn first_alarm(earlier: &[&Spec], scope: &Scope) -> Option<Objection> {
     let alarms = earlier.iter().enumerate().flat_map(|(place, branch)| {
@@ -79,10 +73,36 @@ fn first_alarm(earlier: &[&Spec], scope: &Scope) -> Option<Objection> {
     alarms.min_by_key(|(_, alarm)| alarm.cause != StopCause::Error)
 }
 
-/// Whether a re-check finds that every earlier child would still be passed over.
-fn all_pass(earlier: &[&Spec], passes: Outcome, scope: &Scope) -> bool {
-    let probe = Probe::new(scope, passes.is_ok());
-    earlier.iter().all(|child| probe.node(child).is_some_and(|it| it == passes || it == SKIPPED))
+/// What makes a node reactive.
+struct Rechecker {
+    ticker: Ticker,
+    within: Option<u32>,
+    passes: Outcome,
+}
+
+impl Rechecker {
+    fn of(composite: Composite) -> Option<Self> {
+        let (Composite::ReactiveSequence(rule) | Composite::ReactiveSelector(rule)) = composite
+        else {
+            return None;
+        };
+        Some(Self {
+            ticker: Ticker::new(rule.pace),
+            within: rule.within,
+            passes: passes(composite),
+        })
+    }
+
+    /// Unless every earlier child would still be passed over, the node is to choose afresh.
+    fn check(&mut self, earlier: &[&Spec], scope: &Scope) -> Option<Objection> {
+        // Only a sequence reruns effects.
+        let probe = Probe::new(scope, self.passes.is_ok());
+        let is_passed =
+            |child| probe.node(child).is_some_and(|it| it == self.passes || it == SKIPPED);
+        let objects = self.ticker.tick(scope) && !earlier.iter().copied().all(is_passed);
+        let alarm = Alarm { cause: StopCause::Reconsidered, within: self.within, ends: None };
+        objects.then_some((None, alarm))
+    }
 }
 
 /// Stops the running child, and gives the place to carry on from. Guards rest until it has ended.
