@@ -54,7 +54,7 @@ impl Watcher {
         self.with_existing(&turn, |sensor| sensor.sleep(&self.test, turn));
     }
 
-    pub(crate) fn rest(&self, scope: &Scope<'_>) {
+    fn rest(&self, scope: &Scope<'_>) {
         self.with_existing(scope, |sensor| sensor.rest(&self.test, scope));
     }
 
@@ -76,4 +76,11 @@ impl Watcher {
 pub(crate) fn asker(watchers: &[Watcher], request: Request) -> Option<&Watcher> {
     let found = watchers.binary_search_by_key(&request.by?, Watcher::guard);
     found.ok().map(|index| &watchers[index])
+}
+
+/// Stops watching. A guard in a running branch rests when the stop reaches it, which beneath a mask
+/// it never does.
+pub(crate) fn rest(watchers: &[Watcher], is_running: impl Fn(usize) -> bool, scope: &Scope<'_>) {
+    let idle = watchers.iter().filter(|watcher| !is_running(watcher.branch));
+    idle.for_each(|watcher| watcher.rest(scope));
 }

@@ -238,7 +238,7 @@ impl Rule for Counting {
 
         let request = objection.unwrap_or(Request::new(tally.stop_cause(), node.id()));
         let asker = watch::asker(&self.watchers, request);
-        self.watchers.iter().for_each(|watcher| watcher.rest(node));
+        watch::rest(&self.watchers, |branch| node.is_running(branch), node);
         ready!(node.request(request, asker.map_or(self.within, |asker| asker.test.within)));
         if !self.watchers.is_empty() {
             node.forget_run(node.span().descendants());
@@ -257,7 +257,7 @@ impl Rule for Counting {
         node: &mut Active<'_, impl Slots>,
         request: Request,
     ) -> Poll<Outcome> {
-        self.watchers.iter().for_each(|watcher| watcher.rest(node));
+        watch::rest(&self.watchers, |branch| node.is_running(branch), node);
         node.pass_on(request).map(stopped)
     }
 

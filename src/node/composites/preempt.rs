@@ -100,7 +100,7 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
         }
     }
 
-    pub(super) fn rest(&self, scope: &Scope<'_>) {
-        self.watchers.iter().for_each(|watcher| watcher.rest(scope));
+    pub(super) fn rest(&self, node: &Active<'_, impl Slots>) {
+        watch::rest(&self.watchers, |branch| node.is_running(branch), node);
     }
 }

@@ -73,6 +73,13 @@ fn guards_keep_watch_past_a_branch_that_is_dropped_at_its_deadline() {
 }
 
 #[test]
+fn a_slow_test_beneath_a_mask_goes_on_while_its_branch_is_pre_empted() {
+    let masked = guard(slow_test(), long("a")).stops(Stops::Both).uninterruptible();
+    let scene = scene(selector([priority(B.is(true), long("b")), masked.boxed()]));
+    scene.set(0, &A, true).set(3, &B, true).set(4, &A, false).expect("a@2..8!, b@8..");
+}
+
+#[test]
 fn a_branchs_own_write_is_seen_by_the_next_frame() {
     let lower = sequence([succeeds("look", 2), A.set_to(true).boxed(), long("rest")]);
     Trial::new(two_alarms(lower.boxed()), 0).steps(4).assert_running(["a"]);

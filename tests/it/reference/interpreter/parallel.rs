@@ -40,7 +40,8 @@ pub(super) async fn run(rule: Parallel, children: &[Spec], scope: &Scope) -> Out
     let decision =
         scope.wait_for(|| race.poll_children().or_else(|| race.read_guards(children, scope))).await;
 
-    children.iter().for_each(|child| guards::rest(child, scope));
+    let ended = children.iter().zip(&race.ends).filter(|(_, end)| end.is_some());
+    ended.for_each(|(child, _)| guards::rest(child, scope));
     let unended = race.branches.into_iter().zip(race.ends).filter(|(_, end)| end.is_none());
     let mut others: Vec<_> = unended.map(|(branch, _)| branch).collect();
     if let Ok(Decision { cause, within, .. }) = decision {

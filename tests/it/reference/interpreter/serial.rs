@@ -62,7 +62,11 @@ async fn run_child(
     earlier.iter().for_each(|child| guards::arm(child, scope));
     let object =
         || first_alarm(earlier, scope).or_else(|| rechecker.as_mut()?.check(earlier, scope));
-    branch.go_on_unless(object).await
+    let ended = branch.go_on_unless(object).await;
+    if ended.is_err() {
+        earlier.iter().for_each(|child| guards::rest(child, scope));
+    }
+    ended
 }
 
 /// If several guards fire together, an error wins, and then the earliest.
@@ -112,7 +116,6 @@ async fn pre_empt(
     order: &[&Spec],
     scope: &Scope,
 ) -> Result<usize, Halt> {
-    order.iter().for_each(|child| guards::rest(child, scope));
     branch.stop(objection.1.cause, objection.1.within).await;
     scope.go_on()?;
     loop {
