@@ -30,21 +30,13 @@ pub(crate) mod flag {
 /// After this many waits in one poll that were ready at once, the next yields a frame.
 pub(crate) const READY_LIMIT: u8 = 128;
 
-/// What happened in one poll, as bits.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Report(u16);
-
-impl Report {
-    pub(super) const NOTHING: Self = Self(0);
-    pub(super) const WANTS_FRAME: Self = Self(1);
-    /// The leaf has notes, or has stated the cause of an error.
-    const HAS_MORE: Self = Self(1 << 1);
-    /// The upper byte counts the waits that were ready at once.
-    const ONE_READY: u16 = 1 << 8;
-
-    pub(super) fn wants_frame(self) -> bool {
-        self.0 & Self::WANTS_FRAME.0 != 0
-    }
+/// What a poll left in the cells.
+#[derive(Clone, Copy)]
+pub(super) struct Report {
+    pub(super) flags: u32,
+    pub(super) wants_frame: bool,
+    /// If so, there are no notes to take back and no cause to retract.
+    pub(super) is_calm: bool,
 }
 
 /// Marks the waker's address, which is even, while the leaf has something that a wait must mind.
@@ -54,7 +46,10 @@ const UNCALM: usize = 1;
 #[derive(Default)]
 pub(crate) struct LeafCells {
     flags: Cell<u32>,
-    report: Cell<Report>,
+    /// These two last for one poll. As bits of a word they would be written narrow and read wide,
+    /// which stalls the processor for longer than the rest of a poll takes.
+    wants_frame: Cell<bool>,
+    ready_waits: Cell<u8>,
     /// The address of the leaf's waker, to tell it from one that a combinator put in between. It is
     /// zero between polls.
     waker: Cell<usize>,
@@ -65,14 +60,15 @@ impl LeafCells {
     #[inline(always)]
     pub(super) fn enter(&self, flags: u32, waker: &Waker) {
         self.flags.set(flags);
-        self.report.set(Report::NOTHING);
+        self.wants_frame.set(false);
+        self.ready_waits.set(0);
         self.waker.set(address(waker));
     }
 
     #[inline(always)]
-    pub(super) fn leave(&self) -> (u32, Report) {
-        self.waker.set(0);
-        (self.flags.get(), self.report.get())
+    pub(super) fn leave(&self) -> Report {
+        let is_calm = self.waker.take() & UNCALM == 0;
+        Report { flags: self.flags.get(), wants_frame: self.wants_frame.get(), is_calm }
     }
 
     /// Ends the poll of a leaf that panicked.
@@ -121,7 +117,7 @@ impl LeafCells {
     #[inline(always)]
     pub(crate) fn count_ready(&self) {
         if !self.must_yield() {
-            self.report.set(Report(self.report.get().0 + Report::ONE_READY));
+            self.ready_waits.update(|count| count + 1);
         }
         if self.must_yield() {
             self.unsettle();
@@ -130,18 +126,18 @@ impl LeafCells {
 
     #[inline(always)]
     pub(crate) fn must_yield(&self) -> bool {
-        self.report.get().0 >= u16::from(READY_LIMIT) * Report::ONE_READY
+        self.ready_waits.get() >= READY_LIMIT
     }
 
     #[inline(always)]
     pub(crate) fn want_frame(&self) {
-        self.add(Report::WANTS_FRAME);
+        self.wants_frame.set(true);
     }
 
     /// The leaf has stated the cause of an error, which lapses unless it ends with one.
     pub(crate) fn note_cause(&self) {
         self.raise(flag::HAS_NOTES);
-        self.add(Report::HAS_MORE);
+        self.unsettle();
     }
 
     /// Works on the leaf's notes, making them if need be. `work` must not reach them again.
@@ -154,17 +150,11 @@ impl LeafCells {
 
     pub(super) fn put_notes(&self, notes: Option<Recycled<Notes>>) {
         self.notes.set(notes);
-        self.add(Report::HAS_MORE);
         self.unsettle();
     }
 
     pub(super) fn take_notes(&self) -> Option<Recycled<Notes>> {
         self.notes.take()
-    }
-
-    #[inline(always)]
-    fn add(&self, report: Report) {
-        self.report.set(Report(self.report.get().0 | report.0));
     }
 
     #[inline(always)]

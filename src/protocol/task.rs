@@ -7,9 +7,9 @@ use pin_project::{pin_project, pinned_drop};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::coast::Stride;
-use super::leaf::{Report, flag};
+use super::leaf::flag;
 use super::notes::{Notes, SavedNotes};
-use super::scope::Turn;
+use super::scope::{Scope, Turn};
 use crate::base::recycled::Recycled;
 use crate::base::unwind::catch;
 use crate::{Halt, Outcome};
@@ -98,14 +98,14 @@ impl<F: Future<Output = Outcome>> Task<F> {
         let future = this.future.as_pin_mut().expect("it was just begun");
         let polled = future.poll(&mut Context::from_waker(turn.waker));
 
-        let (flags, report) = cells.leave();
-        *this.flags = flags;
-        match (polled, report) {
-            (Poll::Pending, Report::WANTS_FRAME) => Stride::Again,
-            (Poll::Ready(outcome), Report::NOTHING) => Stride::Ended(outcome),
-            (Poll::Pending, Report::NOTHING) => Stride::Waits,
-            _ => take_back(this.notes, this.flags, turn, polled, report),
-        }
+        let report = cells.leave();
+        *this.flags = report.flags;
+        let stride = match polled {
+            Poll::Ready(outcome) => Stride::Ended(outcome),
+            Poll::Pending if report.wants_frame => Stride::Again,
+            Poll::Pending => Stride::Waits,
+        };
+        if report.is_calm { stride } else { take_back(this.notes, this.flags, &turn, stride) }
     }
 }
 
@@ -122,28 +122,21 @@ fn lend_notes(notes: &mut Option<Recycled<Notes>>, turn: Turn<'_>) {
 fn take_back(
     notes: &mut Option<Recycled<Notes>>,
     flags: &mut u32,
-    turn: Turn<'_>,
-    polled: Poll<Outcome>,
-    report: Report,
+    scope: &Scope<'_>,
+    stride: Stride,
 ) -> Stride {
-    *notes = turn.leaf.take_notes();
+    *notes = scope.leaf.take_notes();
     if let Some(notes) = notes {
         *flags |= flag::HAS_NOTES;
-        match polled {
-            Poll::Pending => turn.wake_at(notes.earliest_alarm()),
-            Poll::Ready(_) => notes.spare_token(),
+        match stride {
+            Stride::Ended(_) => notes.spare_token(),
+            Stride::Again | Stride::Waits => scope.wake_at(notes.earliest_alarm()),
         }
     }
-    match polled {
-        Poll::Ready(outcome) => {
-            if outcome != Err(Halt::Error) {
-                turn.retract_cause(turn.node.get());
-            }
-            Stride::Ended(outcome)
-        }
-        Poll::Pending if report.wants_frame() => Stride::Again,
-        Poll::Pending => Stride::Waits,
+    if matches!(stride, Stride::Ended(outcome) if outcome != Err(Halt::Error)) {
+        scope.retract_cause(scope.node.get());
     }
+    stride
 }
 
 #[derive(Serialize, Deserialize)]
