@@ -29,6 +29,17 @@ pub enum Halt {
     Failed,
 }
 
+/// Whether a node has succeeded, failed or been skipped.
+#[inline(always)]
+pub(crate) fn is_ordinary(outcome: Outcome) -> bool {
+    // Arithmetic, since a `match` here and the caller's next one would be merged into a jump table.
+    let rank = match outcome {
+        Ok(()) => Halt::Failed as u8 + 1,
+        Err(halt) => halt as u8,
+    };
+    rank >= Halt::Skipped as u8
+}
+
 /// What a closure may answer with: `()` succeeds, a `bool` succeeds or fails, and an [`Outcome`]
 /// is itself.
 #[diagnostic::on_unimplemented(

@@ -230,7 +230,7 @@ impl<'a> Seat<'a> {
         // It is not `Instructed`, so there is nothing to drop.
         std::mem::forget(std::mem::replace(self.lane, Lane::Plain));
         turn.coast.reset();
-        if let Poll::Ready(outcome) = self.tree.root.poll_run(self.run, turn) {
+        if let Poll::Ready(outcome) = self.tree.root.poll_plainly(self.run, turn) {
             return Polled::Ended(outcome);
         }
         match turn.take_plan() {

@@ -124,8 +124,8 @@ impl<A: 'static, W: 'static> Protocol for Boxed<A, W> {
     }
 
     #[inline]
-    fn poll(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> Poll<Outcome> {
-        self.0.poll(run, turn)
+    fn poll<const HOOKED: bool>(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> Poll<Outcome> {
+        self.0.poll::<HOOKED>(run, turn)
     }
 
     fn interrupt(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>, why: Interrupt) -> Poll<()> {

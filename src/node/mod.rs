@@ -63,7 +63,7 @@ pub(crate) mod kit {
     pub(crate) use crate::protocol::rule::{Rule, shape, stopped};
     pub(crate) use crate::protocol::scope::Scope;
     pub(crate) use crate::protocol::stop::{Request, StopCause};
-    pub(crate) use crate::protocol::{Fits, Protocol, Types, fits_any};
+    pub(crate) use crate::protocol::{Fits, Opened, Protocol, Types, fits_any};
     pub(crate) use crate::{Halt, Outcome};
 
     /// A closure that a definition can hold.

@@ -8,7 +8,7 @@ use super::children::{List, Slots};
 use super::label::{Label, NodeId, Span};
 use super::scope::{Scope, Turn};
 use super::stop::{Request, StopCause, Target};
-use super::{Interrupt, Tests};
+use super::{Interrupt, Opened, Tests};
 use crate::base::time::Nanos;
 use crate::{Halt, Outcome};
 
@@ -18,6 +18,8 @@ pub(crate) struct Active<'a, S: Slots> {
     children: &'a S::Children,
     slots: Pin<&'a mut S>,
     pub(crate) turn: Turn<'a>,
+    /// A constant wherever the rule is inlined.
+    is_hooked: bool,
 }
 
 impl<'a, S: Slots> Active<'a, S> {
@@ -27,8 +29,9 @@ impl<'a, S: Slots> Active<'a, S> {
         children: &'a S::Children,
         slots: Pin<&'a mut S>,
         turn: Turn<'a>,
+        is_hooked: bool,
     ) -> Self {
-        Self { label, children, slots, turn }
+        Self { label, children, slots, turn, is_hooked }
     }
 
     #[inline]
@@ -47,6 +50,12 @@ impl<'a, S: Slots> Active<'a, S> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.children.len()
+    }
+
+    /// Whether the children's types allow for guards that this node watches.
+    #[inline(always)]
+    pub(crate) fn may_watch(&self) -> bool {
+        S::Children::MAY_BE_WATCHED
     }
 
     /// The first child that is running.
@@ -78,7 +87,7 @@ impl<'a, S: Slots> Active<'a, S> {
     }
 
     /// Begins a child or carries on with it. Where children take turns, no other may be running.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll(&mut self, index: usize) -> Poll<Outcome> {
         self.poll_from(index, |_| false)
     }
@@ -92,14 +101,18 @@ impl<'a, S: Slots> Active<'a, S> {
         go_on: impl FnMut(Outcome) -> bool,
     ) -> Poll<Outcome> {
         let slots = self.slots.as_mut();
-        slots.poll_from(self.children, index, self.turn, go_on)
+        if self.is_hooked {
+            slots.poll_from::<true>(self.children, index, self.turn, go_on)
+        } else {
+            slots.poll_from::<false>(self.children, index, self.turn, go_on)
+        }
     }
 
     /// A copy to hand to a function that is not inlined, so that the original can stay in
     /// registers.
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> Active<'_, S> {
-        Active::new(self.label, self.children, self.slots.as_mut(), self.turn)
+        Active::new(self.label, self.children, self.slots.as_mut(), self.turn, self.is_hooked)
     }
 
     pub(crate) fn probe(&self, tests: Tests) -> Probe<'a, S::Children> {
@@ -183,16 +196,21 @@ impl<'a, S: Slots> Deref for Active<'a, S> {
 pub(crate) struct Opening<'a, S: Slots> {
     pub(crate) id: NodeId,
     pub(super) children: &'a S::Children,
-    pub(super) slots: &'a mut S,
     pub(crate) turn: Turn<'a>,
 }
 
 impl<S: Slots> Opening<'_, S> {
-    /// Opens the children in order, for as long as each ends and `go_on` says so. Returns the
-    /// result of the last one.
+    /// See [`Active::may_watch`].
     #[inline(always)]
-    pub(crate) fn children(self, go_on: impl FnMut(Outcome) -> bool) -> Poll<Outcome> {
-        self.slots.open(self.children, self.turn, go_on)
+    pub(crate) fn may_watch(&self) -> bool {
+        S::Children::MAY_BE_WATCHED
+    }
+
+    /// Opens the children in order, for as long as each ends and `go_on` says so. If they
+    /// do not leave off, the outcome is the last one's.
+    #[inline(always)]
+    pub(crate) fn children(self, go_on: impl FnMut(Outcome) -> bool) -> Opened<S> {
+        S::open(self.children, self.turn, go_on)
     }
 }
 

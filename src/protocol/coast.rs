@@ -40,17 +40,18 @@ pub(crate) enum Coasting {
 }
 
 /// How a poll of a leaf went.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) enum Stride {
     Ended(Outcome),
     /// It wants the next frame.
     Again,
     /// It has arranged to be woken.
+    #[default]
     Waits,
 }
 
 /// The rule of a leaf that runs the user's code frame after frame.
-pub(crate) trait Coaster: Send + Sync + 'static {
+pub(crate) trait Coaster: Sized + Send + Sync + 'static {
     type State;
 
     /// Begins or carries on. The scope names the leaf as its node.
@@ -64,16 +65,23 @@ pub(crate) trait Coaster: Send + Sync + 'static {
         node: NodeId,
         turn: Turn<'_>,
     ) -> Poll<Outcome> {
-        let (mut state, coast) = (berth.project().state, &turn.scope.coast);
-        let stride = coast.repeat.take().unwrap_or_else(|| {
-            turn.node.set(node);
-            self.stride(state.as_mut(), turn)
-        });
+        // SAFETY: the pointer is pinned again before it is used.
+        let state = NonNull::from(unsafe { berth.state().get_unchecked_mut() }).cast();
+        let coast = &turn.scope.coast;
+        let stride = match coast.repeat.get() {
+            Some(stride) => {
+                coast.repeat.set(None);
+                stride
+            }
+            None => {
+                turn.node.set(node);
+                // SAFETY: it is this leaf's state, which we were lent.
+                unsafe { Untyped::stride(self, state, turn) }
+            }
+        };
         match stride {
             Stride::Ended(outcome) => return Poll::Ready(outcome),
             Stride::Again if coast.offer.get().is_none() => {
-                // SAFETY: the pointer is pinned again before it is used.
-                let state = NonNull::from(unsafe { state.get_unchecked_mut() }).cast();
                 coast.offer.set(Some(Shortcut(node, StatePointer(state))));
             }
             Stride::Again | Stride::Waits => coast.note(Coasting::Barred),
@@ -163,6 +171,8 @@ trait Untyped: Send + Sync {
 }
 
 impl<C: Coaster> Untyped for C {
+    // As the only caller of the user's code, it has that inlined, and only once.
+    #[inline(never)]
     unsafe fn stride(&self, state: NonNull<()>, turn: Turn<'_>) -> Stride {
         // SAFETY: the caller promises it.
         Coaster::stride(self, unsafe { Pin::new_unchecked(state.cast().as_mut()) }, turn)

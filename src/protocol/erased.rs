@@ -27,8 +27,15 @@ impl Erased {
         Self(Box::new(node))
     }
 
+    /// Begins or carries on, by the path that the scope's hooks call for.
     #[inline]
     pub(crate) fn poll_run(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
+        if turn.is_hooked() { self.0.poll_hooked(run, turn) } else { self.poll_plainly(run, turn) }
+    }
+
+    /// The same, where the scope has no hooks.
+    #[inline(always)]
+    pub(crate) fn poll_plainly(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
         let run = match run {
             Some(run) => run,
             None => match self.0.open(turn) {
@@ -67,8 +74,9 @@ impl Protocol for Erased {
     }
 
     #[inline]
-    fn poll(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> Poll<Outcome> {
-        self.poll_run(run.get_mut(), turn)
+    fn poll<const HOOKED: bool>(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>) -> Poll<Outcome> {
+        let run = run.get_mut();
+        if HOOKED { self.0.poll_hooked(run, turn) } else { self.poll_plainly(run, turn) }
     }
 
     fn interrupt(&self, run: Pin<&mut ErasedRun>, turn: Turn<'_>, why: Interrupt) -> Poll<()> {
@@ -106,6 +114,7 @@ trait Dynamic: Send + Sync {
     fn bind(&mut self, binder: &mut Binder);
     fn open(&self, turn: Turn<'_>) -> Opened<AnyPinned>;
     fn poll(&self, run: &mut AnyPinned, turn: Turn<'_>) -> Poll<Outcome>;
+    fn poll_hooked(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome>;
     fn interrupt(&self, run: &mut AnyPinned, turn: Turn<'_>, why: Interrupt) -> Poll<()>;
     fn probe(&self, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
     fn save(&self, run: &AnyPinned, saver: &mut Saver<'_>);
@@ -134,7 +143,12 @@ impl<N: Protocol> Dynamic for N {
     }
 
     fn poll(&self, run: &mut AnyPinned, turn: Turn<'_>) -> Poll<Outcome> {
-        Protocol::poll(self, run.get_mut(), turn)
+        Protocol::poll::<false>(self, run.get_mut(), turn)
+    }
+
+    fn poll_hooked(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
+        let run = run.get_or_insert_with(|| AnyPinned::new(N::Run::default()));
+        Protocol::poll::<true>(self, run.get_mut(), turn)
     }
 
     fn interrupt(&self, run: &mut AnyPinned, turn: Turn<'_>, why: Interrupt) -> Poll<()> {
@@ -179,7 +193,7 @@ impl Protocol for TooDeep {
         Opened::Unfinished(())
     }
 
-    fn poll(&self, _: Pin<&mut ()>, _: Turn<'_>) -> Poll<Outcome> {
+    fn poll<const HOOKED: bool>(&self, _: Pin<&mut ()>, _: Turn<'_>) -> Poll<Outcome> {
         Poll::Ready(Err(Halt::Error))
     }
 

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::task::Waker;
 
+use super::coast::Stride;
 use super::notes::Notes;
 use crate::base::recycled::Recycled;
 
@@ -30,15 +31,6 @@ pub(crate) mod flag {
 /// After this many waits in one poll that were ready at once, the next yields a frame.
 pub(crate) const READY_LIMIT: u8 = 128;
 
-/// What a poll left in the cells.
-#[derive(Clone, Copy)]
-pub(super) struct Report {
-    pub(super) flags: u32,
-    pub(super) wants_frame: bool,
-    /// If so, there are no notes to take back and no cause to retract.
-    pub(super) is_calm: bool,
-}
-
 /// Marks the waker's address, which is even, while the leaf has something that a wait must mind.
 const UNCALM: usize = 1;
 
@@ -48,7 +40,7 @@ pub(crate) struct LeafCells {
     flags: Cell<u32>,
     /// These two last for one poll. As bits of a word they would be written narrow and read wide,
     /// which stalls the processor for longer than the rest of a poll takes.
-    wants_frame: Cell<bool>,
+    if_pending: Cell<Stride>,
     ready_waits: Cell<u8>,
     /// The address of the leaf's waker, to tell it from one that a combinator put in between. It is
     /// zero between polls.
@@ -60,15 +52,22 @@ impl LeafCells {
     #[inline(always)]
     pub(super) fn enter(&self, flags: u32, waker: &Waker) {
         self.flags.set(flags);
-        self.wants_frame.set(false);
+        self.if_pending.set(Stride::Waits);
         self.ready_waits.set(0);
         self.waker.set(address(waker));
     }
 
+    /// Gives the flags back, and says whether the leaf is calm. If so, there are no notes to take
+    /// back and no cause to retract.
     #[inline(always)]
-    pub(super) fn leave(&self) -> Report {
-        let is_calm = self.waker.take() & UNCALM == 0;
-        Report { flags: self.flags.get(), wants_frame: self.wants_frame.get(), is_calm }
+    pub(super) fn leave(&self) -> (u32, bool) {
+        (self.flags.get(), self.waker.take() & UNCALM == 0)
+    }
+
+    /// What the leaf's waits have asked for.
+    #[inline(always)]
+    pub(super) fn if_pending(&self) -> Stride {
+        self.if_pending.get()
     }
 
     /// Ends the poll of a leaf that panicked.
@@ -131,7 +130,7 @@ impl LeafCells {
 
     #[inline(always)]
     pub(crate) fn want_frame(&self) {
-        self.wants_frame.set(true);
+        self.if_pending.set(Stride::Again);
     }
 
     /// The leaf has stated the cause of an error, which lapses unless it ends with one.

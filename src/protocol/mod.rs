@@ -64,6 +64,9 @@ pub(crate) trait Protocol: Clone + Send + Sync + 'static {
     /// Whoever holds it drops it as soon as the node has ended.
     type Run: Default + Send + 'static;
 
+    /// Whether a guard in it may be one for the composite above to watch.
+    const MAY_BE_WATCHED: bool = true;
+
     fn label(&self) -> &Label;
 
     fn label_mut(&mut self) -> &mut Label;
@@ -72,11 +75,14 @@ pub(crate) trait Protocol: Clone + Send + Sync + 'static {
     fn bind(&mut self, binder: &mut Binder);
 
     /// Runs the instant leaves that the node begins with, before there is any state to keep. If
-    /// that does not end it, its state is put in place and `poll` follows at once.
+    /// that does not end it, its state is put in place and `poll` follows at once. It is left out
+    /// while the scope is hooked.
     fn open(&self, turn: Turn<'_>) -> Opened<Self::Run>;
 
     /// Begins or carries on. A second poll in one frame does no second step.
-    fn poll(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> Poll<Outcome>;
+    ///
+    /// A tree is compiled twice, so that a poll with no [hooks](scope::hook) has no trace of them.
+    fn poll<const HOOKED: bool>(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> Poll<Outcome>;
 
     /// Takes the place of `poll` from a stop request until the node has ended. No outcome comes
     /// back, so a stopped node cannot steer the one that asked.
@@ -105,6 +111,14 @@ pub(crate) enum Opened<Run> {
 }
 
 impl<Run> Opened<Run> {
+    #[inline(always)]
+    pub(crate) fn map_outcome(self, map: impl FnOnce(Outcome) -> Outcome) -> Self {
+        match self {
+            Self::Ended(outcome) => Self::Ended(map(outcome)),
+            unfinished => unfinished,
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn map<T>(self, map: impl FnOnce(Run) -> T) -> Opened<T> {
         match self {

@@ -9,13 +9,16 @@ use pin_project::pin_project;
 use super::active::{Active, Opening, Probe};
 use super::binder::Binder;
 use super::children::{List, Slots};
+use super::coast::Coasting;
 use super::label::{Label, NodeId};
+use super::outline::Role;
 use super::rule::{Rule, Shape};
 use super::saved::{Loader, Saver};
 use super::scope::{Scope, Turn};
 use super::stop::{Order, Request, Target};
 use super::{Fits, Interrupt, Opened, Protocol, Tests};
 use crate::base::Name;
+use crate::base::outcome::is_ordinary;
 use crate::base::time::Nanos;
 use crate::{Halt, Outcome};
 
@@ -88,19 +91,34 @@ impl<R: Rule, C: List> Node<R, C> {
         &'a self,
         run: Pin<&'a mut RunOf<R, C>>,
         turn: Turn<'a>,
+        is_hooked: bool,
     ) -> (Pin<&'a mut R::State>, Active<'a, SlotsOf<R, C>>) {
         let run = run.project();
-        let active = Active::new(&self.label, &self.children, run.slots, turn);
+        let active = Active::new(&self.label, &self.children, run.slots, turn, is_hooked);
         (run.state, active)
     }
 
-    /// The node has ended by itself. Returns what its parent is told.
+    /// The node has ended by itself, with no hooks. Returns what its parent is told.
     #[inline(always)]
-    fn conclude(&self, outcome: Outcome, turn: Turn<'_>, hooked: bool) -> Outcome {
-        match outcome {
-            Ok(()) | Err(Halt::Failed | Halt::Skipped) if !hooked => outcome,
-            _ => turn.ended(self.label.span, outcome),
+    fn conclude(&self, outcome: Outcome, turn: Turn<'_>) -> Outcome {
+        if R::MAY_HALT && !is_ordinary(outcome) {
+            turn.settle(self.label.span, outcome)
+        } else {
+            outcome
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn poll_hooked(&self, mut run: Pin<&mut RunOf<R, C>>, turn: Turn<'_>) -> Poll<Outcome> {
+        turn.coast.note(Coasting::Barred);
+        if turn.entered(self.label.id())
+            && let Some(ordered) = self.obey(run.as_mut(), turn, None)
+        {
+            return ordered;
+        }
+        let (state, mut active) = self.activate(run, turn, true);
+        self.rule.poll(state, &mut active).map(|outcome| turn.ended(self.label.span, outcome))
     }
 
     /// Carries out an order given by hand, if this node has one. `outer` is a request from above.
@@ -132,7 +150,7 @@ impl<R: Rule, C: List> Node<R, C> {
 
     fn stop(&self, run: Pin<&mut RunOf<R, C>>, turn: Turn<'_>, request: Request) -> Poll<()> {
         turn.stop_arrived(self.label.id(), request);
-        let (state, mut active) = self.activate(run, turn);
+        let (state, mut active) = self.activate(run, turn, turn.is_hooked());
         let stopped = self.rule.stop(state, &mut active, request);
         stopped.map(|outcome| turn.stopped(self.label.span, outcome))
     }
@@ -141,7 +159,7 @@ impl<R: Rule, C: List> Node<R, C> {
         if target == self.label.id() {
             run.set(NodeRun::default());
         } else if self.label.span.contains(target) {
-            let (_, mut active) = self.activate(run, turn);
+            let (_, mut active) = self.activate(run, turn, turn.is_hooked());
             let _ = active.interrupt_children(Interrupt::Clear(target));
         }
     }
@@ -149,6 +167,9 @@ impl<R: Rule, C: List> Node<R, C> {
 
 impl<R: Rule, C: List> Protocol for Node<R, C> {
     type Run = RunOf<R, C>;
+
+    const MAY_BE_WATCHED: bool =
+        R::MAY_BE_WATCHED || matches!(R::Shape::ROLE, Role::Decorator) && C::MAY_BE_WATCHED;
 
     fn label(&self) -> &Label {
         &self.label
@@ -167,33 +188,25 @@ impl<R: Rule, C: List> Protocol for Node<R, C> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn open(&self, turn: Turn<'_>) -> Opened<Self::Run> {
-        let mut run = RunOf::<R, C>::default();
-        if turn.is_hooked() {
-            return Opened::Unfinished(run);
-        }
-        let node =
-            Opening { id: self.label.id(), children: &self.children, slots: &mut run.slots, turn };
-        match self.rule.open(&mut run.state, node) {
-            Poll::Pending => Opened::Unfinished(run),
-            Poll::Ready(outcome) => Opened::Ended(self.conclude(outcome, turn, false)),
+        let mut state = R::State::default();
+        let node = Opening { id: self.label.id(), children: &self.children, turn };
+        match self.rule.open(&mut state, node) {
+            Opened::Ended(outcome) => Opened::Ended(self.conclude(outcome, turn)),
+            Opened::Unfinished(slots) => Opened::Unfinished(NodeRun { state, slots }),
         }
     }
 
     #[inline]
-    fn poll(&self, mut run: Pin<&mut Self::Run>, turn: Turn<'_>) -> Poll<Outcome> {
-        let hooked = turn.is_hooked();
-        if hooked
-            && turn.entered(self.label.id())
-            && let Some(ordered) = self.obey(run.as_mut(), turn, None)
-        {
-            return ordered;
+    fn poll<const HOOKED: bool>(&self, run: Pin<&mut Self::Run>, turn: Turn<'_>) -> Poll<Outcome> {
+        if HOOKED {
+            return self.poll_hooked(run, turn);
         }
-        let (state, mut active) = self.activate(run, turn);
+        let (state, mut active) = self.activate(run, turn, false);
         let Poll::Ready(outcome) = self.rule.poll(state, &mut active) else {
-            turn.coast.note(self.rule.coasting(&turn));
+            turn.coast.note(self.rule.coasting(&active));
             return Poll::Pending;
         };
-        Poll::Ready(self.conclude(outcome, turn, hooked))
+        Poll::Ready(self.conclude(outcome, turn))
     }
 
     fn interrupt(&self, mut run: Pin<&mut Self::Run>, turn: Turn<'_>, why: Interrupt) -> Poll<()> {

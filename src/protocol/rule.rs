@@ -6,12 +6,12 @@ use std::task::Poll;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Opened;
 use super::active::{Active, Opening, Probe};
 use super::binder::Binder;
 use super::children::{List, Slots};
 use super::coast::Coasting;
 use super::outline::Role;
-use super::scope::Scope;
 use super::stop::Request;
 use crate::base::codec::CodecError;
 use crate::base::time::Time;
@@ -28,16 +28,21 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
     /// this decorator is newer than the snapshot. The rule then carries on from that child.
     type State: Default + Serialize + DeserializeOwned + Send + 'static;
 
+    /// Whether it may ask the composite above to watch it.
+    const MAY_BE_WATCHED: bool = false;
+    /// Whether it can stop or raise an error of its own, rather than only pass on its children's.
+    const MAY_HALT: bool = true;
+
     fn kind(&self) -> &'static str;
 
     /// Checks the parameters. The node's `children` have been bound.
     fn bind(&mut self, _binder: &mut Binder, _children: usize) {}
 
     /// See [`Protocol::open`](super::Protocol::open). It must do just what `poll` would begin by
-    /// doing, and is `Pending` where it leaves off.
+    /// doing.
     #[inline(always)]
-    fn open(&self, _state: &mut Self::State, _node: Opening<'_, impl Slots>) -> Poll<Outcome> {
-        Poll::Pending
+    fn open<S: Slots>(&self, _state: &mut Self::State, _node: Opening<'_, S>) -> Opened<S> {
+        Opened::Unfinished(S::default())
     }
 
     /// Never called once the node has been asked to stop.
@@ -49,7 +54,7 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
 
     /// Whether a leaf may [coast](super::coast) while this node is pending.
     #[inline(always)]
-    fn coasting(&self, _scope: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _node: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Barred
     }
 

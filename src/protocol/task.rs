@@ -34,7 +34,7 @@ impl<F> PinnedDrop for Task<F> {
             let _ = catch(|| future.set(None));
         }
 
-        if std::thread::panicking() {
+        if self.future.is_some() && std::thread::panicking() {
             drop_quietly(self.project().future);
         }
     }
@@ -95,17 +95,18 @@ impl<F: Future<Output = Outcome>> Task<F> {
         if this.future.is_none() {
             this.future.set(Some(begin()));
         }
-        let future = this.future.as_pin_mut().expect("it was just begun");
-        let polled = future.poll(&mut Context::from_waker(turn.waker));
-
-        let report = cells.leave();
-        *this.flags = report.flags;
-        let stride = match polled {
-            Poll::Ready(outcome) => Stride::Ended(outcome),
-            Poll::Pending if report.wants_frame => Stride::Again,
-            Poll::Pending => Stride::Waits,
+        let future = this.future.as_mut().as_pin_mut().expect("it was just begun");
+        let stride = match future.poll(&mut Context::from_waker(turn.waker)) {
+            Poll::Pending => cells.if_pending(),
+            Poll::Ready(outcome) => {
+                // Here it is known to have ended, which mostly makes this free.
+                this.future.set(None);
+                Stride::Ended(outcome)
+            }
         };
-        if report.is_calm { stride } else { take_back(this.notes, this.flags, &turn, stride) }
+        let is_calm;
+        (*this.flags, is_calm) = cells.leave();
+        if is_calm { stride } else { take_back(this.notes, this.flags, &turn, stride) }
     }
 }
 

@@ -61,6 +61,7 @@ impl Scope<'_> {
     }
 
     /// What a parent that asked for no stop makes of `outcome`.
+    #[cold]
     pub(crate) fn settle(&self, span: Span, outcome: Outcome) -> Outcome {
         match outcome {
             Err(Halt::Stopped | Halt::Suspended) => Err(Halt::Failed),

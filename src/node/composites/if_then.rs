@@ -65,7 +65,7 @@ impl Rule for Branching {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 

@@ -159,10 +159,17 @@ impl Counting {
     ) {
         if let Poll::Ready(outcome) = node.poll(index) {
             tally.note_end(outcome, |tally| self.judge(tally, node.running_count() + unbegun));
-            for watcher in self.watchers_of(index) {
-                node.with_sensor(watcher.guard(), |sensor| sensor.branch_outcome = Some(outcome));
+            if self.has_watchers(node) {
+                for watcher in self.watchers_of(index) {
+                    node.with_sensor(watcher.guard(), |it| it.branch_outcome = Some(outcome));
+                }
             }
         }
+    }
+
+    #[inline(always)]
+    fn has_watchers(&self, node: &Active<'_, impl Slots>) -> bool {
+        node.may_watch() && !self.watchers.is_empty()
     }
 
     fn watchers_of(&self, branch: usize) -> impl Iterator<Item = &Watcher> {
@@ -226,7 +233,7 @@ impl Rule for Counting {
             self.poll_child(tally, node, index, unbegun)
         });
         let mut objection = None;
-        if !self.watchers.is_empty() {
+        if self.has_watchers(node) {
             objection = node.own_request().or_else(|| self.check_guards(&mut tally, node));
         }
         if tally.verdict.is_none() && node.running_count() == 0 {
@@ -240,15 +247,15 @@ impl Rule for Counting {
         let asker = watch::asker(&self.watchers, request);
         watch::rest(&self.watchers, |branch| node.is_running(branch), node);
         ready!(node.request(request, asker.map_or(self.within, |asker| asker.test.within)));
-        if !self.watchers.is_empty() {
+        if self.has_watchers(node) {
             node.forget_run(node.span().descendants());
         }
         Poll::Ready(verdict)
     }
 
     #[inline(always)]
-    fn coasting(&self, scope: &Scope<'_>) -> Coasting {
-        if self.watchers.is_empty() { scope.coast.side_by_side() } else { Coasting::Barred }
+    fn coasting(&self, node: &Active<'_, impl Slots>) -> Coasting {
+        if self.has_watchers(node) { Coasting::Barred } else { node.coast.side_by_side() }
     }
 
     fn stop(

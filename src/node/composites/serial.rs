@@ -130,10 +130,15 @@ impl<F, const SELECTS: bool> Serial<F, SELECTS> {
     /// Takes note of a child's outcome, and says whether it passes.
     #[inline(always)]
     fn count(any_applied: &mut bool, outcome: Outcome) -> bool {
-        if !matches!(outcome, Err(Halt::Skipped)) {
+        if matches!((outcome, SELECTS), (Ok(()), false) | (Err(Halt::Failed), true)) {
             *any_applied = true;
+            return true;
         }
-        Self::passes(outcome)
+        let is_skipped = matches!(outcome, Err(Halt::Skipped));
+        if is_skipped {
+            std::hint::cold_path();
+        }
+        is_skipped
     }
 
     #[inline(always)]
@@ -144,8 +149,13 @@ impl<F, const SELECTS: bool> Serial<F, SELECTS> {
 
 impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
     #[inline(always)]
-    fn can_preempt(&self) -> bool {
-        F::RECHECKS || !self.watchers.is_empty()
+    fn has_watchers(&self, may_have: bool) -> bool {
+        may_have && !self.watchers.is_empty()
+    }
+
+    #[inline(always)]
+    fn can_preempt(&self, may_have_watchers: bool) -> bool {
+        F::RECHECKS || self.has_watchers(may_have_watchers)
     }
 
     #[inline(always)]
@@ -160,7 +170,7 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
             return Poll::Ready(Self::PASSES);
         };
         let mut index = node.running().unwrap_or(first);
-        if self.can_preempt() && node.running().is_some() {
+        if self.can_preempt(node.may_watch()) && node.running().is_some() {
             index = ready!(self.reconsider(form, node.reborrow()))?.unwrap_or(first);
         }
         let chosen = node.running();
@@ -168,7 +178,7 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
             let outcome = node
                 .poll_from(index, |outcome| Self::count(any_applied, outcome) && F::IS_IN_ORDER);
             let Poll::Ready(outcome) = outcome else {
-                if self.can_preempt() {
+                if self.can_preempt(node.may_watch()) {
                     self.watch(form, node.reborrow(), chosen);
                 }
                 return Poll::Pending;
@@ -186,6 +196,8 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
     type Shape = shape::Composite;
     type State = State<F::State>;
 
+    const MAY_HALT: bool = false;
+
     fn kind(&self) -> &'static str {
         F::KINDS[usize::from(SELECTS)]
     }
@@ -196,15 +208,13 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
     }
 
     #[inline(always)]
-    fn open(&self, state: &mut Self::State, node: Opening<'_, impl Slots>) -> Poll<Outcome> {
-        if !F::IS_IN_ORDER || self.can_preempt() {
-            return Poll::Pending;
+    fn open<S: Slots>(&self, state: &mut Self::State, node: Opening<'_, S>) -> Opened<S> {
+        if !F::IS_IN_ORDER || self.can_preempt(node.may_watch()) {
+            return Opened::Unfinished(S::default());
         }
-        let last = ready!(node.children(|outcome| Self::count(&mut state.any_applied, outcome)));
-        Poll::Ready(if Self::passes(last) {
-            Self::when_all_passed(state.any_applied)
-        } else {
-            last
+        let opened = node.children(|outcome| Self::count(&mut state.any_applied, outcome));
+        opened.map_outcome(|last| {
+            if Self::passes(last) { Self::when_all_passed(state.any_applied) } else { last }
         })
     }
 
@@ -215,18 +225,18 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
         node: &mut Active<'_, impl Slots>,
     ) -> Poll<Outcome> {
         let polled = self.advance(&mut state, node);
-        if polled.is_ready() && !self.watchers.is_empty() {
+        if polled.is_ready() && self.has_watchers(node.may_watch()) {
             node.forget_run(node.span().descendants());
         }
         polled
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
-        match (F::RECHECKS, self.watchers.is_empty()) {
+    fn coasting(&self, node: &Active<'_, impl Slots>) -> Coasting {
+        match (F::RECHECKS, self.has_watchers(node.may_watch())) {
             (true, _) => Coasting::Barred,
-            (false, true) => Coasting::Allowed,
-            (false, false) => Coasting::Watched,
+            (false, false) => Coasting::Allowed,
+            (false, true) => Coasting::Watched,
         }
     }
 

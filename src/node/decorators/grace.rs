@@ -22,7 +22,7 @@ impl Rule for Grace {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 

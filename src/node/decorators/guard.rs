@@ -135,6 +135,8 @@ impl<T: Protocol> Rule for Gate<T> {
     type Shape = shape::Decorator;
     type State = Sensor;
 
+    const MAY_BE_WATCHED: bool = true;
+
     fn kind(&self) -> &'static str {
         "guard"
     }
@@ -195,7 +197,7 @@ impl<T: Protocol> Rule for Gate<T> {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Watched
     }
 

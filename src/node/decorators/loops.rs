@@ -107,12 +107,6 @@ pub(crate) struct State<P> {
     spent: FrameStamp,
 }
 
-/// Inlined into the loop, a subtree would have all of its definition loaded before the first lap.
-#[inline(never)]
-fn poll_apart(mut node: Active<'_, impl Slots>, child: usize) -> Poll<Outcome> {
-    node.poll(child)
-}
-
 impl<P: Policy> Rule for Loop<P> {
     type Shape = P::Shape;
     type State = State<P::State>;
@@ -143,7 +137,7 @@ impl<P: Policy> Rule for Loop<P> {
                     return Poll::Ready(outcome);
                 }
             }
-            let outcome = ready!(poll_apart(node.reborrow(), child));
+            let outcome = ready!(node.poll(child));
             if outcome == Err(Halt::Error) {
                 return Poll::Ready(outcome);
             }
@@ -159,7 +153,7 @@ impl<P: Policy> Rule for Loop<P> {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 

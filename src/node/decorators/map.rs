@@ -26,6 +26,8 @@ impl Rule for Map {
     type Shape = shape::Decorator;
     type State = ();
 
+    const MAY_HALT: bool = false;
+
     fn kind(&self) -> &'static str {
         match self {
             Self::Invert => "invert",
@@ -39,8 +41,8 @@ impl Rule for Map {
     }
 
     #[inline(always)]
-    fn open(&self, (): &mut (), node: Opening<'_, impl Slots>) -> Poll<Outcome> {
-        node.children(|_| false).map(|outcome| self.apply(outcome))
+    fn open<S: Slots>(&self, (): &mut (), node: Opening<'_, S>) -> Opened<S> {
+        node.children(|_| false).map_outcome(|outcome| self.apply(outcome))
     }
 
     #[inline]
@@ -49,7 +51,7 @@ impl Rule for Map {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 

@@ -29,7 +29,7 @@ impl Rule for OnError {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 

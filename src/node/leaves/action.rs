@@ -137,8 +137,7 @@ where
 {
     type State = Task<Fut>;
 
-    // The only caller of the user's future, which is therefore inlined here.
-    #[inline(never)]
+    #[inline(always)]
     fn stride(&self, task: Pin<&mut Task<Fut>>, turn: Turn<'_>) -> Stride {
         task.poll(turn, || self.run.clone()(Cx::current()))
     }
@@ -170,7 +169,7 @@ where
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 

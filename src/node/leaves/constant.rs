@@ -59,8 +59,11 @@ impl Rule for Constant {
     }
 
     #[inline]
-    fn open(&self, (): &mut (), _: Opening<'_, impl Slots>) -> Poll<Outcome> {
-        self.0
+    fn open<S: Slots>(&self, (): &mut (), _: Opening<'_, S>) -> Opened<S> {
+        match self.0 {
+            Poll::Ready(outcome) => Opened::Ended(outcome),
+            Poll::Pending => Opened::Unfinished(S::default()),
+        }
     }
 
     #[inline]
@@ -69,7 +72,7 @@ impl Rule for Constant {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 

@@ -111,8 +111,8 @@ impl<T: Work> Rule for Instant<T> {
     }
 
     #[inline(always)]
-    fn open(&self, (): &mut (), node: Opening<'_, impl Slots>) -> Poll<Outcome> {
-        Poll::Ready(self.work.run(node.id, &node.turn))
+    fn open<S: Slots>(&self, (): &mut (), node: Opening<'_, S>) -> Opened<S> {
+        Opened::Ended(self.work.run(node.id, &node.turn))
     }
 
     #[inline(always)]

@@ -142,7 +142,7 @@ where
 {
     type State = State<S>;
 
-    #[inline]
+    #[inline(always)]
     fn stride(&self, mut state: Pin<&mut State<S>>, turn: Turn<'_>) -> Stride {
         if state.stepped_in != turn.frame {
             if let (None, Some(test)) = (&state.user, &self.start_test)
@@ -186,7 +186,7 @@ where
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 

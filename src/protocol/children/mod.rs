@@ -29,6 +29,9 @@ pub(crate) trait List: Clone + Send + Sync + 'static {
     /// Room for all to run at once.
     type All: Slots<Children = Self>;
 
+    /// See [`Protocol::MAY_BE_WATCHED`].
+    const MAY_BE_WATCHED: bool;
+
     fn len(&self) -> usize;
 
     fn label(&self, index: usize) -> &Label;
@@ -57,7 +60,7 @@ pub(crate) trait Slots: Default + Send + 'static {
     }
 
     /// See [`Active::poll_from`](super::active::Active::poll_from).
-    fn poll_from(
+    fn poll_from<const HOOKED: bool>(
         self: Pin<&mut Self>,
         children: &Self::Children,
         index: usize,
@@ -65,15 +68,14 @@ pub(crate) trait Slots: Default + Send + 'static {
         go_on: impl FnMut(Outcome) -> bool,
     ) -> Poll<Outcome>;
 
-    /// See [`Opening::children`](super::active::Opening::children). No child is running.
+    /// See [`Opening::children`](super::active::Opening::children).
     #[inline(always)]
     fn open(
-        &mut self,
         _children: &Self::Children,
         _turn: Turn<'_>,
         _go_on: impl FnMut(Outcome) -> bool,
-    ) -> Poll<Outcome> {
-        Poll::Pending
+    ) -> Opened<Self> {
+        Opened::Unfinished(Self::default())
     }
 
     /// Interrupts a child. One that is not running is ready.
@@ -90,6 +92,11 @@ pub(crate) trait Slots: Default + Send + 'static {
     fn resume(children: &Self::Children, loader: &mut Loader<'_>) -> Self;
 }
 
+#[inline(always)]
+fn begin<N: Protocol, const HOOKED: bool>(child: &N, turn: Turn<'_>) -> Opened<N::Run> {
+    if HOOKED { Opened::Unfinished(N::Run::default()) } else { child.open(turn) }
+}
+
 /// Opens a child from its parent's `open`, if its state is small enough to be handed up by value.
 #[inline(always)]
 fn open_small<N: Protocol>(child: &N, turn: Turn<'_>) -> Option<Opened<N::Run>> {
@@ -99,19 +106,28 @@ fn open_small<N: Protocol>(child: &N, turn: Turn<'_>) -> Option<Opened<N::Run>> 
 /// Polls the child in `slot`, beginning it if the slot is empty and emptying it if it ends.
 // Inlined twelve times without optimisation, it would make frames too large for the deepest trees.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn poll_slot<N: Protocol>(
+fn poll_slot<N: Protocol, const HOOKED: bool>(
     child: &N,
     mut slot: Pin<&mut Option<N::Run>>,
     turn: Turn<'_>,
 ) -> Poll<Outcome> {
     if slot.is_none() {
-        match child.open(turn) {
+        match begin::<N, HOOKED>(child, turn) {
             Opened::Ended(outcome) => return Poll::Ready(outcome),
             Opened::Unfinished(run) => slot.set(Some(run)),
         }
     }
-    let run = slot.as_mut().as_pin_mut().expect("the slot was just filled");
-    child.poll(run, turn).map(|outcome| {
+    poll_filled::<N, HOOKED>(child, slot, turn)
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn poll_filled<N: Protocol, const HOOKED: bool>(
+    child: &N,
+    mut slot: Pin<&mut Option<N::Run>>,
+    turn: Turn<'_>,
+) -> Poll<Outcome> {
+    let run = slot.as_mut().as_pin_mut().expect("the child has begun");
+    child.poll::<HOOKED>(run, turn).map(|outcome| {
         slot.set(None);
         outcome
     })

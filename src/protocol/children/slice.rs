@@ -7,7 +7,9 @@ use std::task::{Poll, ready};
 use pin_project::pin_project;
 
 use super::wide::{self, Wide};
-use super::{Children, List, Slots, interrupt_slot, open_small, poll_slot, resume_slot};
+use super::{
+    Children, List, Slots, begin, interrupt_slot, open_small, poll_filled, poll_slot, resume_slot,
+};
 use crate::Outcome;
 use crate::base::recycled::Recycled;
 use crate::protocol::binder::Binder;
@@ -25,6 +27,8 @@ macro_rules! slice {
         impl<N: Protocol $(, const $len: usize)?> List for $list {
             type One = One<Self, N>;
             type All = All<Self, N>;
+
+            const MAY_BE_WATCHED: bool = N::MAY_BE_WATCHED;
 
             #[inline]
             fn len(&self) -> usize {
@@ -85,7 +89,7 @@ impl<L: List + AsRef<[N]>, N: Protocol> Slots for One<L, N> {
     }
 
     #[inline(always)]
-    fn poll_from(
+    fn poll_from<const HOOKED: bool>(
         self: Pin<&mut Self>,
         children: &L,
         mut index: usize,
@@ -93,36 +97,42 @@ impl<L: List + AsRef<[N]>, N: Protocol> Slots for One<L, N> {
         mut go_on: impl FnMut(Outcome) -> bool,
     ) -> Poll<Outcome> {
         let (mut this, children) = (self.project(), children.as_ref());
+        let mut is_last = |outcome, index| !go_on(outcome) || index + 1 >= children.len();
         loop {
-            *this.index = index as u32;
-            let outcome = ready!(poll_slot(&children[index], this.slot.as_mut(), turn));
-            index += 1;
-            if !go_on(outcome) || index == children.len() {
+            if this.slot.is_none() {
+                // A loop of its own, in which a child that ends at once touches no state.
+                let run = loop {
+                    match begin::<N, HOOKED>(&children[index], turn) {
+                        Opened::Ended(outcome) if is_last(outcome, index) => {
+                            return Poll::Ready(outcome);
+                        }
+                        Opened::Ended(_) => index += 1,
+                        Opened::Unfinished(run) => break run,
+                    }
+                };
+                *this.index = index as u32;
+                this.slot.set(Some(run));
+            }
+            let outcome =
+                ready!(poll_filled::<N, HOOKED>(&children[index], this.slot.as_mut(), turn));
+            if is_last(outcome, index) {
                 return Poll::Ready(outcome);
             }
+            index += 1;
         }
     }
 
     #[inline(always)]
-    fn open(
-        &mut self,
-        children: &L,
-        turn: Turn<'_>,
-        mut go_on: impl FnMut(Outcome) -> bool,
-    ) -> Poll<Outcome> {
-        let mut last = Poll::Pending;
-        for (index, child) in children.as_ref().iter().enumerate() {
+    fn open(children: &L, turn: Turn<'_>, mut go_on: impl FnMut(Outcome) -> bool) -> Opened<Self> {
+        let children = children.as_ref();
+        for (index, child) in children.iter().enumerate() {
             match open_small(child, turn) {
-                Some(Opened::Ended(outcome)) if go_on(outcome) => last = Poll::Ready(outcome),
-                Some(Opened::Ended(outcome)) => return Poll::Ready(outcome),
-                Some(Opened::Unfinished(run)) => {
-                    *self = Self::new(index, Some(run));
-                    return Poll::Pending;
-                }
+                Some(Opened::Ended(outcome)) if go_on(outcome) && index + 1 < children.len() => {}
+                Some(opened) => return opened.map(|run| Self::new(index, Some(run))),
                 None => break,
             }
         }
-        last
+        Opened::Unfinished(Self::default())
     }
 
     fn interrupt(
@@ -223,7 +233,7 @@ impl<L: List + AsRef<[N]>, N: Protocol> Slots for All<L, N> {
         }
     }
 
-    fn poll_from(
+    fn poll_from<const HOOKED: bool>(
         mut self: Pin<&mut Self>,
         children: &L,
         mut index: usize,
@@ -233,7 +243,7 @@ impl<L: List + AsRef<[N]>, N: Protocol> Slots for All<L, N> {
         let children = children.as_ref();
         loop {
             let outcome = ready!(self.with_slot(children.len(), index, turn, |slot, turn| {
-                poll_slot(&children[index], slot, turn)
+                poll_slot::<N, HOOKED>(&children[index], slot, turn)
             }));
             index += 1;
             if !go_on(outcome) || index == children.len() {

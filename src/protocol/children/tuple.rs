@@ -6,7 +6,7 @@ use std::task::Poll;
 use pin_project::pin_project;
 
 use super::{
-    Children, List, Slots, interrupt_slot, no_such_child, open_small, poll_slot, resume_slot,
+    Children, List, Slots, begin, interrupt_slot, no_such_child, open_small, poll_slot, resume_slot,
 };
 use crate::Outcome;
 use crate::protocol::binder::Binder;
@@ -14,12 +14,6 @@ use crate::protocol::label::Label;
 use crate::protocol::saved::{Loader, Saver};
 use crate::protocol::scope::{Scope, Turn};
 use crate::protocol::{Fits, Interrupt, Opened, Protocol, Tests};
-
-#[inline(always)]
-fn left_at<S>(slots: &mut S, running: S) -> Poll<Outcome> {
-    *slots = running;
-    Poll::Pending
-}
 
 macro_rules! tuple {
     ($module:ident, $len:literal: $($N:ident $i:tt)*) => {
@@ -34,6 +28,8 @@ macro_rules! tuple {
             impl<$($N: Protocol),*> List for ($($N,)*) {
                 type One = One<$($N),*>;
                 type All = All<$($N),*>;
+
+                const MAY_BE_WATCHED: bool = false $(|| $N::MAY_BE_WATCHED)*;
 
                 #[inline]
                 fn len(&self) -> usize {
@@ -93,7 +89,7 @@ macro_rules! tuple {
 
                 // Unrolled, so that going on to the next child is a fall-through and not a jump.
                 #[inline(always)]
-                fn poll_from(
+                fn poll_from<const HOOKED: bool>(
                     mut self: Pin<&mut Self>,
                     children: &Self::Children,
                     mut index: usize,
@@ -103,13 +99,13 @@ macro_rules! tuple {
                     $(if index == $i {
                         let outcome = 'ended: {
                             if matches!(*self, Self::Idle) {
-                                match children.$i.open(turn) {
+                                match begin::<$N, HOOKED>(&children.$i, turn) {
                                     Opened::Ended(outcome) => break 'ended outcome,
                                     Opened::Unfinished(run) => self.set(Self::$N(run)),
                                 }
                             }
                             let Running::$N(run) = self.as_mut().project() else { no_such_child() };
-                            let outcome = std::task::ready!(children.$i.poll(run, turn));
+                            let outcome = std::task::ready!(children.$i.poll::<HOOKED>(run, turn));
                             self.set(Self::Idle);
                             outcome
                         };
@@ -123,19 +119,17 @@ macro_rules! tuple {
 
                 #[inline(always)]
                 fn open(
-                    &mut self,
                     children: &Self::Children,
                     turn: Turn<'_>,
                     mut go_on: impl FnMut(Outcome) -> bool,
-                ) -> Poll<Outcome> {
+                ) -> Opened<Self> {
                     $(match open_small(&children.$i, turn) {
                         Some(Opened::Ended(outcome)) if go_on(outcome) && $i + 1 < $len => {}
-                        Some(Opened::Ended(outcome)) => return Poll::Ready(outcome),
-                        Some(Opened::Unfinished(run)) => return left_at(self, Self::$N(run)),
-                        None if $i == 0 => return Poll::Pending,
-                        None => return left_at(self, Self::$N(Default::default())),
+                        Some(opened) => return opened.map(Self::$N),
+                        None if $i == 0 => return Opened::Unfinished(Self::Idle),
+                        None => return Opened::Unfinished(Self::$N(Default::default())),
                     })*
-                    Poll::Pending
+                    Opened::Unfinished(Self::Idle)
                 }
 
                 fn interrupt(
@@ -202,7 +196,7 @@ macro_rules! tuple {
                 }
 
                 #[inline]
-                fn poll_from(
+                fn poll_from<const HOOKED: bool>(
                     mut self: Pin<&mut Self>,
                     children: &Self::Children,
                     mut index: usize,
@@ -211,7 +205,7 @@ macro_rules! tuple {
                 ) -> Poll<Outcome> {
                     $(if index == $i {
                         let slot = self.as_mut().project().$i;
-                        let outcome = std::task::ready!(poll_slot(&children.$i, slot, turn));
+                        let outcome = std::task::ready!(poll_slot::<$N, HOOKED>(&children.$i, slot, turn));
                         if !go_on(outcome) || $i + 1 == $len {
                             return Poll::Ready(outcome);
                         }

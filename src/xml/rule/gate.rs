@@ -143,7 +143,7 @@ impl Rule for Gate {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         if self.keeper.rechecks() { Coasting::Barred } else { Coasting::Watched }
     }
 

@@ -66,7 +66,7 @@ impl Rule for RunOnce {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 

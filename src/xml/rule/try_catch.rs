@@ -57,7 +57,7 @@ impl Rule for TryCatch {
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Scope<'_>) -> Coasting {
+    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
         Coasting::Allowed
     }
 
