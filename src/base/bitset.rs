@@ -107,10 +107,10 @@ impl Marks {
         self.0[slot / 64] &= !(1 << (slot % 64));
     }
 
-    /// The marks in the same word as `batch`.
+    /// The members of `batch` that are marked.
     #[inline]
-    pub(crate) fn beside(&self, batch: Batch) -> Batch {
-        Batch { bits: self.0[batch.start / 64], ..batch }
+    pub(crate) fn among(&self, batch: Batch) -> Batch {
+        Batch { bits: self.0[batch.start / 64] & batch.bits, ..batch }
     }
 }
 
@@ -126,6 +126,17 @@ impl Batch {
     #[inline]
     pub(crate) fn len(self) -> u32 {
         self.bits.count_ones()
+    }
+
+    #[inline]
+    pub(crate) fn bits(self) -> u64 {
+        self.bits
+    }
+
+    /// Removes the members up to and including `member`, which belongs in this batch's word.
+    #[inline]
+    pub(crate) fn skip_through(&mut self, member: usize) {
+        self.bits &= !1 << (member % 64);
     }
 
     #[inline]

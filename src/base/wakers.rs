@@ -15,9 +15,11 @@
 //!    it, even while another thread stands still in the middle of one. `tests/loom` checks that.
 #![allow(unsafe_code)]
 
+use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::{RawWaker, RawWakerVTable, Waker};
@@ -156,7 +158,27 @@ impl<'a> WakerGroup<'a> {
 }
 
 /// One slot's waker, which costs nothing until it is cloned.
+#[repr(transparent)]
 pub(crate) struct SlotWaker<'a>(ManuallyDrop<Waker>, PhantomData<&'a Wakers>);
+
+impl SlotWaker<'_> {
+    /// The waker in `cell`, whichever that is at the time.
+    #[inline(always)]
+    pub(crate) fn pointer(cell: &UnsafeCell<Self>) -> NonNull<Waker> {
+        NonNull::from(cell).cast()
+    }
+
+    /// Becomes the waker of the next slot.
+    ///
+    /// # Safety
+    ///
+    /// That slot is in the same group.
+    #[inline(always)]
+    pub(crate) unsafe fn step(&mut self) {
+        // SAFETY: the data still points into the group (1, 2), and is still borrowed (3).
+        self.0 = ManuallyDrop::new(unsafe { Waker::new(self.data().byte_add(1), self.vtable()) });
+    }
+}
 
 impl Deref for SlotWaker<'_> {
     type Target = Waker;

@@ -88,7 +88,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 
     /// The agent's id on its stage.
     pub fn id(self) -> AgentId {
-        in_tree(|scope| scope.agent)
+        in_tree(|scope| scope.agent())
     }
 
     /// The agent's clock: game time, less the time that it has spent paused. Its origin depends on

@@ -1,244 +1,153 @@
-//! One agent's tree and run state.
-//!
-//! # Invariants
-//!
-//! 1. The shortcut in [`Lane::Coasting`] came from the last poll of the whole of `run`, by `tree`.
-//! 2. Those two fields are private to this file, and whatever lends either mutably ends that lane.
-#![allow(unsafe_code)]
+//! What a driver can tell an agent: to stop, and what to run next.
 
-use std::cell::OnceCell;
+use std::mem;
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Waker};
 
-use super::duties::Duties;
-use crate::base::time::Time;
+use super::duties::{Duties, Errand, Next};
+use super::exit::{End, Ending};
+use super::saving::mapping::Mapping;
+use crate::base::time::{Nanos, Time};
 use crate::protocol::Protocol;
-use crate::protocol::coast::{Shortcut, StatePointer};
 use crate::protocol::definition::Definition;
 use crate::protocol::erased::ErasedRun;
-use crate::protocol::extras::{Extras, Family};
+use crate::protocol::extras::Ledger;
 use crate::protocol::label::NodeId;
-use crate::protocol::saved::Saver;
-use crate::protocol::scope::Turn;
-use crate::protocol::stop::{Order, Stop};
-use crate::{NodeRef, Outcome};
+use crate::protocol::mind::{Head, Parts};
+use crate::protocol::saved::{Entry, Loader, Misfit};
+use crate::protocol::stop::Stop;
 
-pub(super) struct Mind {
-    tree: Arc<Definition>,
-    run: ErasedRun,
-    pub(super) extras: OnceCell<Box<Extras>>,
-    lane: Lane,
-}
-
-/// How much of a look an agent needs from its driver.
-enum Lane {
-    /// The fields of a [`Shortcut`], apart so that the tag fits between them.
-    Coasting(NodeId, StatePointer),
-    Plain,
-    Instructed(Option<Stop>, Option<Box<Duties>>),
-}
-
-/// The fields of a [`Mind`], to be worked on together.
-pub(super) struct Parts<'a> {
-    pub(super) tree: &'a mut Arc<Definition>,
-    pub(super) run: &'a mut ErasedRun,
-    pub(super) extras: &'a OnceCell<Box<Extras>>,
-    pub(super) stop: Option<Stop>,
-    pub(super) duties: Option<&'a mut Duties>,
-}
+pub(super) type Mind = crate::protocol::mind::Mind<Duties>;
 
 impl Mind {
-    pub(super) fn new(tree: &Arc<Definition>) -> Self {
-        Self { tree: Arc::clone(tree), run: None, extras: OnceCell::new(), lane: Lane::Plain }
+    pub(super) fn is_paused(&self) -> bool {
+        self.existing_duties().is_some_and(|duties| duties.clock.is_paused())
     }
 
-    #[inline]
-    pub(super) fn tree(&self) -> &Arc<Definition> {
-        &self.tree
+    /// Whether the agent is on its way out.
+    pub(super) fn is_leaving(&self) -> bool {
+        self.stop().is_some_and(|stop| stop != Stop::SWITCH)
     }
 
-    #[inline]
-    pub(super) fn run(&self) -> &ErasedRun {
-        &self.run
-    }
-
-    #[inline]
-    pub(super) fn parts(&mut self) -> Parts<'_> {
-        let Self { tree, run, extras, lane } = self;
-        let (stop, duties) = match lane {
-            Lane::Instructed(stop, duties) => (*stop, duties.as_deref_mut()),
-            _ => {
-                *lane = Lane::Plain;
-                (None, None)
+    /// Notes a stop for the next turn. Returns whether that changes anything.
+    pub(super) fn order(&mut self, stop: Stop, now: Time) -> bool {
+        let is_news = self.stop().is_none_or(|old| stop.rank() > old.rank());
+        if is_news {
+            self.set_stop(Some(stop));
+            if let Some(duties) = self.existing_duties_mut() {
+                duties.clock.resume(now);
             }
-        };
-        Parts { tree, run, extras, stop, duties }
-    }
-
-    pub(super) fn extras(&self) -> &Extras {
-        self.extras.get_or_init(Box::default)
-    }
-
-    pub(super) fn in_family<T>(&self, read: impl FnOnce(&Family) -> T) -> Option<T> {
-        self.extras.get()?.family.borrow().as_deref().map(read)
-    }
-
-    #[inline]
-    pub(super) fn stop(&self) -> Option<Stop> {
-        match self.lane {
-            Lane::Instructed(stop, _) => stop,
-            _ => None,
         }
+        is_news
     }
 
-    #[inline]
-    pub(super) fn set_stop(&mut self, stop: Option<Stop>) {
-        let duties = self.take_duties();
-        self.instruct(stop, duties);
+    /// Shortens the grace period of the request that has been ordered.
+    pub(super) fn hurry(&mut self, within: Nanos) {
+        let known = &mut self.duties().within;
+        *known = Some(known.map_or(within, |known| known.min(within)));
     }
 
-    #[inline]
-    pub(super) fn existing_duties(&self) -> Option<&Duties> {
-        match &self.lane {
-            Lane::Instructed(_, duties) => duties.as_deref(),
-            _ => None,
+    /// Stops the present tree, to go on with `next`. Returns `false` if the agent is leaving.
+    pub(super) fn switch(&mut self, next: Next, now: Time) -> bool {
+        if !self.is_leaving() {
+            self.order(Stop::SWITCH, now);
+            self.duties().clock.resume(now);
+            self.duties().next = Some(next);
         }
+        !self.is_leaving()
     }
 
+    /// Notes the stops that tokens, or an errand that nobody awaits any more, have asked for.
+    /// A driver calls it once before it advances the agent, so that no leaf sees half a stop.
     #[inline]
-    pub(super) fn existing_duties_mut(&mut self) -> Option<&mut Duties> {
-        match &mut self.lane {
-            Lane::Instructed(_, duties) => duties.as_deref_mut(),
-            _ => None,
-        }
-    }
-
-    /// The agent's duties, made on first need.
-    pub(super) fn duties(&mut self) -> &mut Duties {
-        if self.existing_duties().is_none() {
-            self.set_duties(Some(Box::default()));
-        }
-        self.existing_duties_mut().expect("they were just made")
-    }
-
-    pub(super) fn set_duties(&mut self, duties: Option<Box<Duties>>) {
-        self.instruct(self.stop(), duties);
-    }
-
-    #[inline]
-    fn take_duties(&mut self) -> Option<Box<Duties>> {
-        match &mut self.lane {
-            Lane::Instructed(_, duties) => duties.take(),
-            _ => None,
-        }
-    }
-
-    #[inline]
-    fn instruct(&mut self, stop: Option<Stop>, duties: Option<Box<Duties>>) {
-        self.lane = match (stop, duties) {
-            (None, None) => Lane::Plain,
-            (stop, duties) => Lane::Instructed(stop, duties),
-        };
-    }
-
-    /// Where the next poll will first look.
-    #[inline]
-    pub(super) fn hot_address(&self) -> Option<*const ()> {
-        match self.lane {
-            Lane::Coasting(node, state) => Some(Shortcut(node, state).address()),
-            _ => Some(self.run.as_ref()?.address()),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn seat(&mut self) -> Seat<'_> {
-        let Self { tree, run, extras, lane } = self;
-        Seat { tree, extras, run, lane }
-    }
-
-    /// Visits the running nodes and their deadlines, parents first.
-    pub(super) fn survey(&self, mut visit: impl FnMut(NodeId, Option<Time>)) {
-        self.tree.root.save(&self.run, &mut Saver::Survey(&mut visit));
-    }
-
-    /// The nodes that the agent is in, parents first.
-    pub(super) fn running(&self) -> Vec<NodeRef> {
-        let mut nodes = Vec::new();
-        let ledger = self.extras.get().map(|extras| extras.ledger.borrow());
-        self.survey(|node, _| {
-            // A node that was ended by hand is there only for its parent to collect.
-            if !matches!(
-                ledger.as_ref().and_then(|ledger| ledger.orders.get(node)),
-                Some(Order::End(_))
-            ) {
-                nodes.push(NodeRef::new(&self.tree.outline, node));
+    pub(super) fn listen(&mut self, waker: &Waker, now: Time) {
+        if let Some(duties) = self.existing_duties_mut() {
+            if let Some(stop) = duties.tokens.poll(waker) {
+                self.order(stop, now);
             }
-        });
-        // A helper stands for its child.
-        nodes.dedup();
-        nodes
-    }
-}
-
-/// A mind that is to be polled by the fast path, if it has no instructions.
-pub(super) struct Seat<'a> {
-    tree: &'a Arc<Definition>,
-    pub(super) extras: &'a OnceCell<Box<Extras>>,
-    run: &'a mut ErasedRun,
-    lane: &'a mut Lane,
-}
-
-/// What came of polling a [`Seat`].
-pub(super) enum Polled {
-    /// It wants the next frame, as it did before.
-    Coasted,
-    /// It wants the next frame, and a poll of its whole tree no later than this.
-    Coasts(Time),
-    Sleeps(Time),
-    Ended(Outcome),
-    /// It has instructions, and has not been polled.
-    Instructed,
-}
-
-impl<'a> Seat<'a> {
-    #[inline(always)]
-    pub(super) fn tree(&self) -> &'a Arc<Definition> {
-        self.tree
+            self.listen_to_errand(waker, now);
+        }
     }
 
-    pub(super) fn run(&mut self) -> &mut ErasedRun {
-        *self.lane = Lane::Plain;
-        self.run
+    pub(super) fn listen_to_errand(&mut self, waker: &Waker, now: Time) {
+        let errand = self.existing_duties_mut().and_then(|duties| duties.errand.as_mut());
+        let reply = errand.and_then(|errand| errand.reply.as_mut());
+        if reply.is_some_and(|reply| reply.poll_closed(&mut Context::from_waker(waker)).is_ready())
+        {
+            self.order(Stop::SWITCH, now);
+        }
     }
 
-    /// `may_coast` says that neither a waker nor the timer has fired since the last poll.
-    #[inline(always)]
-    pub(super) fn poll(&mut self, turn: Turn<'_>, may_coast: bool) -> Polled {
-        match *self.lane {
-            Lane::Coasting(node, state) if may_coast => {
-                // SAFETY: the run is as the shortcut left it (1, 2), and we hold it uniquely.
-                if unsafe { Shortcut(node, state).coast(self.tree, turn) } {
-                    return Polled::Coasted;
+    /// The present tree is over. Moves on to the next if there is one, or else gives `end` back.
+    #[cold]
+    pub(super) fn carry_on(&mut self, end: End) -> Option<End> {
+        let is_final = self.is_leaving() || end.ending == Ending::Panicked;
+        let Parts { head: Head { tree: present, extras }, duties: Some(duties), .. } = self.parts()
+        else {
+            return Some(end);
+        };
+        let (mut next, errand) = (duties.next.take(), duties.errand.take());
+        if next.is_none() && errand.is_none() {
+            return Some(end);
+        }
+        duties.within = None;
+        let mut old = Ledger::default();
+        if let Some(extras) = extras.get() {
+            old = extras.ledger.take();
+        }
+        let (mut home, mut memory) = (Arc::clone(present), old.memory);
+
+        if let Some(errand) = errand {
+            // Starting at a node of the errand's own tree is still that errand.
+            if !is_final && next.as_ref().is_some_and(|next| next.start_at.is_some()) {
+                duties.errand = Some(errand);
+            } else {
+                let report = End { error: end.error.clone(), ..End::new(end.ending, end.outcome) };
+                if let Some(reply) = errand.reply {
+                    // The script may have stopped waiting.
+                    let _ = reply.send(report.into_exit((), ()));
                 }
+                (home, memory) = (errand.home, errand.memory);
             }
-            Lane::Instructed(..) => return Polled::Instructed,
-            _ if self.extras.get().is_some_and(|extras| extras.wants_nudge()) => {
-                return Polled::Instructed;
-            }
-            _ => turn.node.set(NodeId::ROOT),
         }
-        // It is not `Instructed`, so there is nothing to drop.
-        std::mem::forget(std::mem::replace(self.lane, Lane::Plain));
-        turn.coast.reset();
-        if let Poll::Ready(outcome) = self.tree.root.poll_plainly(self.run, turn) {
-            return Polled::Ended(outcome);
+        if is_final {
+            return Some(end);
         }
-        match turn.take_plan() {
-            (until, Some(Shortcut(node, state))) => {
-                std::mem::forget(std::mem::replace(self.lane, Lane::Coasting(node, state)));
-                Polled::Coasts(until)
-            }
-            (until, None) => Polled::Sleeps(until),
+
+        let tree = next.as_ref().map_or(&home, |next| &next.tree).clone();
+        if let Some(reply) = next.as_mut().and_then(|next| next.errand.take()) {
+            let memory = mem::take(&mut memory);
+            duties.errand = Some(Errand { home, memory, reply });
+        } else if !Arc::ptr_eq(&tree, &home) {
+            // A tree of the same name is an edit of the old one, as it would be to a restore.
+            let is_edit = !memory.is_empty() && tree.outline.name == home.outline.name;
+            let carry = || Mapping::between(&home, &tree).carry(memory.into_vec()).collect();
+            memory = is_edit.then(carry).unwrap_or_default();
         }
+        let start_at = next.and_then(|next| next.start_at);
+        *self.parts().run = start_at.and_then(|node| start_at_node(&tree, node).ok()?);
+        self.parts().head.tree = tree;
+        self.set_stop(None);
+        if !memory.is_empty() || self.run().is_some() {
+            // An empty trail has the nodes on the way to `start_at` reported as they are entered.
+            let trail = old.trail.map(|_| Default::default());
+            self.extras().ledger.replace(Ledger { memory, trail, ..Ledger::default() });
+        }
+        None
     }
+}
+
+/// The state in which `node` is about to begin, and its ancestors are running it.
+pub(super) fn start_at_node(tree: &Definition, node: NodeId) -> Result<ErasedRun, Misfit> {
+    resume(tree, &[Entry { node, state: None }])
+}
+
+/// The state in which these nodes, sorted by id, are running.
+pub(super) fn resume(tree: &Definition, entries: &[Entry<'_>]) -> Result<ErasedRun, Misfit> {
+    if entries.is_empty() {
+        return Ok(None);
+    }
+    let mut loader = Loader::new(entries);
+    let run = tree.root.resume(&mut loader);
+    loader.finish().map(|()| run)
 }

@@ -4,7 +4,6 @@
 
 mod duties;
 pub(crate) mod exit;
-mod instructions;
 mod mind;
 mod observing;
 pub(crate) mod run;

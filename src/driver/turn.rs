@@ -6,8 +6,7 @@ use std::task::{Poll, Waker};
 
 use super::duties::Duties;
 use super::exit::{End, Ending};
-use super::instructions::start_at_node;
-use super::mind::{Mind, Parts, Polled, Seat};
+use super::mind::{Mind, start_at_node};
 use crate::base::time::{Nanos, Time};
 use crate::base::unwind::{Panic, catch};
 use crate::protocol::erased::ErasedRun;
@@ -15,6 +14,7 @@ use crate::protocol::fault::Cause;
 use crate::protocol::host::Host;
 use crate::protocol::label::{NodeId, Span};
 use crate::protocol::loan::{self, Loan};
+use crate::protocol::mind::Parts;
 use crate::protocol::scope::{Scope, Tick, Turn, hook, with_value};
 use crate::protocol::stop::{Order, Request, Silent, Stop, Target};
 use crate::protocol::{Interrupt, Protocol};
@@ -36,35 +36,15 @@ pub(super) enum Advanced {
     Ended(End),
 }
 
-/// Polls an agent by the fast path, in a scope that has been entered. If it ends, `end` says how.
-#[inline(always)]
-pub(super) fn advance_plainly(
-    seat: &mut Seat<'_>,
-    turn: Turn<'_>,
-    may_coast: bool,
-    end: &mut Option<End>,
-) -> Polled {
-    let ended = match catch(
-        #[inline(always)]
-        || seat.poll(turn, may_coast),
-    ) {
-        Ok(Polled::Ended(outcome)) => Ok(outcome),
-        Ok(polled) => return polled,
-        Err(panic) => Err(panic),
-    };
-    Polled::Ended(close_plainly(seat.run(), &turn, ended, end))
-}
-
+/// Closes the run of an agent that has ended in a sweep.
 #[cold]
 #[inline(never)]
-fn close_plainly(
+pub(super) fn close_plainly(
     run: &mut ErasedRun,
     scope: &Scope<'_>,
     ended: Result<Outcome, Panic>,
-    end: &mut Option<End>,
-) -> Outcome {
-    let closed = close(run, scope, ended.map(|outcome| End::new(Ending::Finished, outcome)));
-    end.insert(closed).outcome
+) -> End {
+    close(run, scope, ended.map(|outcome| End::new(Ending::Finished, outcome)))
 }
 
 impl Mind {
@@ -106,9 +86,8 @@ impl Mind {
     pub(super) fn turn(&mut self, loan: Loan<'_>, occasion: Occasion<'_>, hooks: u8) -> Advanced {
         let Occasion { id, tick, waker, .. } = occasion;
         let hooks = hooks | self.take_nudge();
-        let Parts { tree, run, extras, mut duties, stop } = self.parts();
-        let tree = &*tree;
-        let mut scope = Scope::new(loan, tick, tree, id, extras);
+        let Parts { head, run, mut duties, stop } = self.parts();
+        let mut scope = Scope::new(loan, tick, id, head);
         scope.hooks.set(hooks);
         let (mut within, mut silent, mut rests) = (None, Vec::new(), None);
         if let Some(duties) = &mut duties {
@@ -130,9 +109,11 @@ impl Mind {
                     scope.wake_at(until);
                     Poll::Pending
                 }
-                (None, None) => {
-                    tree.root.poll_run(run, turn).map(|outcome| End::new(Ending::Finished, outcome))
-                }
+                (None, None) => turn
+                    .tree
+                    .root
+                    .poll_run(run, turn)
+                    .map(|outcome| End::new(Ending::Finished, outcome)),
             }
         });
         match polled {
@@ -221,7 +202,7 @@ fn obey(run: &mut ErasedRun, turn: Turn<'_>, stop: Stop, within: Nanos) -> Poll<
 fn change_silently(run: &mut ErasedRun, turn: Turn<'_>, change: Silent) {
     with_value(&turn.is_silent, true, || match change {
         Silent::Start(node) => {
-            *run = start_at_node(turn.tree, node).unwrap_or_default();
+            *run = start_at_node(&turn.tree, node).unwrap_or_default();
             turn.dropped(whole(&turn), Err(Halt::Suspended));
             let above = turn
                 .tree

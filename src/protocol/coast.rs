@@ -17,15 +17,14 @@ use std::cell::Cell;
 use std::marker::PhantomPinned;
 use std::pin::Pin;
 use std::ptr::NonNull;
-use std::task::Poll;
+use std::task::{Poll, Waker};
 
 use pin_project::{pin_project, pinned_drop};
 use serde::{Deserialize, Serialize};
 
-use super::definition::Definition;
 use super::label::NodeId;
 use super::loan::with_current;
-use super::scope::Turn;
+use super::scope::{Scope, Turn};
 use crate::Outcome;
 
 /// Whether a pending node lets a leaf coast.
@@ -67,6 +66,7 @@ pub(crate) trait Coaster: Sized + Send + Sync + 'static {
     ) -> Poll<Outcome> {
         // SAFETY: the pointer is pinned again before it is used.
         let state = NonNull::from(unsafe { berth.state().get_unchecked_mut() }).cast();
+        let state = StatePointer(state);
         let coast = &turn.scope.coast;
         let stride = match coast.repeat.get() {
             Some(stride) => {
@@ -76,13 +76,13 @@ pub(crate) trait Coaster: Sized + Send + Sync + 'static {
             None => {
                 turn.node.set(node);
                 // SAFETY: it is this leaf's state, which we were lent.
-                unsafe { Untyped::stride(self, state, turn) }
+                unsafe { Untyped::stride(self, state, turn.scope, turn.waker.into()) }
             }
         };
         match stride {
             Stride::Ended(outcome) => return Poll::Ready(outcome),
             Stride::Again if coast.offer.get().is_none() => {
-                coast.offer.set(Some(Shortcut(node, StatePointer(state))));
+                coast.offer.set(Some(Shortcut(node, state)));
             }
             Stride::Again | Stride::Waits => coast.note(Coasting::Barred),
         }
@@ -132,25 +132,24 @@ pub(crate) struct StatePointer(NonNull<()>);
 unsafe impl Send for StatePointer {}
 
 impl Shortcut {
-    /// Polls the leaf. Returns whether it wants the next frame and nothing else; if not, the tree
-    /// must be polled at once in the same turn.
+    /// Polls the leaf, and then its [convoy](super::convoy). Returns whether the last agent wants the
+    /// next frame and nothing else; if not, its tree must be polled at once in the same turn.
     ///
     /// # Safety
     ///
-    /// The shortcut came from a poll of `tree`. The run has not been changed since, by
-    /// anything but this, and is not otherwise borrowed.
+    /// The shortcut is that of the scope's mind, whose run is not borrowed, and the waker is live.
     #[inline(always)]
-    pub(crate) unsafe fn coast(self, tree: &Definition, turn: Turn<'_>) -> bool {
-        let Self(node, StatePointer(state)) = self;
-        turn.node.set(node);
+    pub(crate) unsafe fn coast(self, scope: &Scope<'_>, waker: NonNull<Waker>) -> bool {
+        let Self(node, state) = self;
+        scope.node.set(node);
         // SAFETY: the leaf is enlisted (2), and its state is live (1, 3, 4).
         let stride = unsafe {
-            let leaf = tree.coasters.0.get_unchecked(node.index());
-            leaf.as_deref().unwrap_unchecked().stride(state, turn)
+            let leaf = scope.tree.coasters.0.get_unchecked(node.index());
+            leaf.as_deref().unwrap_unchecked().stride(state, scope, waker)
         };
-        let is_all = matches!(stride, Stride::Again) && !turn.has_wake_time();
+        let is_all = matches!(stride, Stride::Again) && !scope.has_wake_time();
         if !is_all {
-            turn.coast.repeat.set(Some(stride));
+            scope.coast.repeat.set(Some(stride));
         }
         is_all
     }
@@ -166,16 +165,37 @@ impl Shortcut {
 trait Untyped: Send + Sync {
     /// # Safety
     ///
-    /// `state` is this leaf's pinned state, and is not borrowed.
-    unsafe fn stride(&self, state: NonNull<()>, turn: Turn<'_>) -> Stride;
+    /// `state` is this leaf's pinned state, and is not borrowed. `waker` is live, and is a pointer
+    /// because a convoy changes it.
+    unsafe fn stride(
+        &self,
+        state: StatePointer,
+        scope: &Scope<'_>,
+        waker: NonNull<Waker>,
+    ) -> Stride;
 }
 
 impl<C: Coaster> Untyped for C {
     // As the only caller of the user's code, it has that inlined, and only once.
     #[inline(never)]
-    unsafe fn stride(&self, state: NonNull<()>, turn: Turn<'_>) -> Stride {
-        // SAFETY: the caller promises it.
-        Coaster::stride(self, unsafe { Pin::new_unchecked(state.cast().as_mut()) }, turn)
+    unsafe fn stride(
+        &self,
+        mut state: StatePointer,
+        scope: &Scope<'_>,
+        waker: NonNull<Waker>,
+    ) -> Stride {
+        loop {
+            // SAFETY: the caller promises it of the first state, and a follower is in this leaf too.
+            // The references end with the stride.
+            unsafe {
+                let pinned = Pin::new_unchecked(state.0.cast().as_mut());
+                let stride = Coaster::stride(self, pinned, Turn { scope, waker: waker.as_ref() });
+                match matches!(stride, Stride::Again).then(|| scope.pass_to_follower()) {
+                    Some(Some(next)) => state = next,
+                    _ => return stride,
+                }
+            }
+        }
     }
 }
 

@@ -34,7 +34,7 @@ impl Scope<'_> {
             return;
         }
         observers.release_focus();
-        let (agent, node) = (self.agent, self.node_ref(node));
+        let (agent, node) = (self.agent(), self.node_ref(node));
         if hooks & hook::TRACED != 0 {
             // At the highest level, so that no filter that lets a line through drops its context.
             let span = tracing::error_span!(target: "arborway", "node", %agent, node = node.path());

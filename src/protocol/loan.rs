@@ -2,24 +2,25 @@
 //!
 //! # Invariants
 //!
-//! 1. `CURRENT` is null, or points to a scope that is borrowed by a call of [`enter`] or
-//!    [`enter_changing`] further up this thread's stack, which puts the old value back when it
-//!    returns or unwinds.
+//! 1. `CURRENT` is null, or points to a scope that is borrowed by a call of [`enter`] further up
+//!    this thread's stack, which puts the old value back when it returns or unwinds.
 //! 2. [`with_current`] lends that scope under a lifetime that its closure cannot name, so no
 //!    reference to it or into it outlives the call.
-//! 3. A [`Loan`]'s pointers come from references that live as long as it does, those to agent and
+//! 3. The pointers of a [`Loan`] and a [`Subject`] are live while they hold them, those to agent and
 //!    world being unique. `types` names the `(A, W)` that they point to.
 //! 4. `ticket` equals `types` or is nothing. Agent and world are dereferenced only by whoever has taken it
 //!    out. A `Loan` is neither `Send` nor `Sync`, so that needs no atomics.
 #![allow(unsafe_code)]
 
 use std::any::{TypeId, type_name};
-use std::cell::{Cell, UnsafeCell};
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
 use super::host::Host;
+use super::mind::Head;
 use super::scope::Scope;
+use crate::AgentId;
 
 thread_local! {
     static CURRENT: Cell<*const Scope<'static>> = const { Cell::new(ptr::null()) };
@@ -38,20 +39,6 @@ impl Drop for Restore {
 #[inline(always)]
 pub(crate) fn enter<T>(scope: &Scope<'_>, work: impl FnOnce() -> T) -> T {
     let _restore = Restore(CURRENT.replace(ptr::from_ref(scope).cast()));
-    work()
-}
-
-/// Like [`enter`], for a scope that `work` changes between its uses.
-///
-/// # Safety
-///
-/// While `work` changes the scope, it holds no other reference to it and runs no user code.
-#[inline(always)]
-pub(crate) unsafe fn enter_changing<T>(
-    scope: &UnsafeCell<Scope<'_>>,
-    work: impl FnOnce() -> T,
-) -> T {
-    let _restore = Restore(CURRENT.replace(scope.get().cast()));
     work()
 }
 
@@ -92,7 +79,7 @@ impl Refusal {
 /// An agent, its world and its host, with their types forgotten.
 pub(crate) struct Loan<'a> {
     types: &'static TypeId,
-    agent: NonNull<()>,
+    agent: Cell<NonNull<()>>,
     world: NonNull<()>,
     host: NonNull<()>,
     ticket: Cell<Option<&'static TypeId>>,
@@ -113,7 +100,7 @@ impl<'a> Loan<'a> {
     ) -> Self {
         Self {
             types: id_of::<(A, W)>(),
-            agent: NonNull::from(agent).cast(),
+            agent: Cell::new(NonNull::from(agent).cast()),
             world: NonNull::from(world).cast(),
             host: NonNull::from(host).cast(),
             ticket: Cell::new(Some(id_of::<(A, W)>())),
@@ -121,20 +108,12 @@ impl<'a> Loan<'a> {
         }
     }
 
-    /// # Safety
-    ///
-    /// `A` is the agent type that the loan was made with.
-    #[inline(always)]
-    pub(crate) unsafe fn replace_agent<A>(&mut self, agent: &'a mut A) {
-        self.agent = NonNull::from(agent).cast();
-    }
-
     /// A loan that refuses everyone, for when there is no world at hand.
     pub(crate) fn empty() -> Self {
         Self {
             // Not a pair, so it matches no `(A, W)`.
             types: id_of::<()>(),
-            agent: NonNull::dangling(),
+            agent: Cell::new(NonNull::dangling()),
             world: NonNull::dangling(),
             host: NonNull::dangling(),
             ticket: Cell::new(None),
@@ -176,7 +155,8 @@ impl<'a> Loan<'a> {
         self.ticket.set(None);
         let _return = Return(self, types);
         // SAFETY: the types are right and the pointers live (3), and we hold the ticket (4).
-        let (agent, world) = unsafe { (self.agent.cast().as_mut(), self.world.cast().as_mut()) };
+        let (agent, world) =
+            unsafe { (self.agent.get().cast().as_mut(), self.world.cast().as_mut()) };
         Ok(work(agent, world))
     }
 
@@ -184,5 +164,51 @@ impl<'a> Loan<'a> {
         self.check::<A, W>()?;
         // SAFETY: it points to a live `&dyn Host<A, W>` (3).
         Ok(unsafe { self.host.cast::<&dyn Host<A, W>>().read() })
+    }
+}
+
+/// Whose turn it is: a borrowed [`Head`] and an id, which a sweep replaces as it goes.
+pub(super) struct Subject<'a> {
+    head: Cell<NonNull<Head>>,
+    id: Cell<AgentId>,
+    borrows: PhantomData<&'a Head>,
+}
+
+impl<'a> Subject<'a> {
+    #[inline(always)]
+    pub(super) fn new(id: AgentId, head: &'a Head) -> Self {
+        Self { head: Cell::new(head.into()), id: Cell::new(id), borrows: PhantomData }
+    }
+}
+
+impl<'a> Scope<'a> {
+    #[inline(always)]
+    pub(crate) fn head(&self) -> &'a Head {
+        // SAFETY: it is borrowed (3).
+        unsafe { self.subject.head.get().as_ref() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn agent(&self) -> AgentId {
+        self.subject.id.get()
+    }
+
+    /// The present agent's head and data.
+    #[inline(always)]
+    pub(crate) fn pointers(&self) -> (NonNull<Head>, NonNull<()>) {
+        (self.subject.head.get(), self.loan.agent.get())
+    }
+
+    /// Reuses the scope of an agent that is left pending, for another on the same clock.
+    ///
+    /// # Safety
+    ///
+    /// The pointers keep invariant 3 for as long as they are the scope's, and no reference that came
+    /// from the old ones is used again.
+    #[inline(always)]
+    pub(crate) unsafe fn pass_to(&self, id: AgentId, head: NonNull<Head>, data: NonNull<()>) {
+        self.subject.id.set(id);
+        self.subject.head.set(head);
+        self.loan.agent.set(data);
     }
 }

@@ -1,18 +1,18 @@
 //! What a driver lends a tree for the length of one poll.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::task::Waker;
 
 use tokio::sync::watch;
 
 use super::coast::{CoastCells, Shortcut};
-use super::definition::Definition;
+use super::convoy::Convoy;
 use super::extras::{Extras, Ledger};
 use super::label::NodeId;
 use super::leaf::LeafCells;
-use super::loan::Loan;
+use super::loan::{Loan, Subject};
+use super::mind::Head;
 use super::observers::Observers;
 use super::outline::NodeRef;
 use super::stop::Request;
@@ -83,18 +83,17 @@ pub(crate) mod hook {
 pub(crate) struct Scope<'a> {
     pub(crate) loan: Loan<'a>,
     pub(crate) tick: &'a Tick,
-    pub(crate) tree: &'a Arc<Definition>,
-    pub(crate) agent: AgentId,
+    pub(super) subject: Subject<'a>,
     /// The agent's own clock, and the time that this turn stands for.
     pub(crate) now: Time,
     pub(crate) dt: Nanos,
     pub(crate) frame: FrameStamp,
-    pub(crate) extras: &'a OnceCell<Box<Extras>>,
     pub(crate) hooks: Cell<u8>,
     /// Set while state is changed silently, as when it is dropped to live on elsewhere.
     pub(crate) is_silent: Cell<bool>,
     pub(crate) leaf: LeafCells,
     pub(crate) coast: CoastCells,
+    pub(crate) convoy: Convoy<'a>,
     /// The last node to run user code.
     pub(crate) node: Cell<NodeId>,
     /// The request that the present work winds down for.
@@ -106,42 +105,24 @@ pub(crate) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     #[inline(always)]
-    pub(crate) fn new(
-        loan: Loan<'a>,
-        tick: &'a Tick,
-        tree: &'a Arc<Definition>,
-        agent: AgentId,
-        extras: &'a OnceCell<Box<Extras>>,
-    ) -> Self {
+    pub(crate) fn new(loan: Loan<'a>, tick: &'a Tick, agent: AgentId, head: &'a Head) -> Self {
         Self {
             loan,
             tick,
-            tree,
-            agent,
+            subject: Subject::new(agent, head),
             now: tick.now,
             dt: tick.dt,
             frame: FrameStamp::of(tick.frame),
-            extras,
             hooks: Cell::new(0),
             is_silent: Cell::new(false),
             leaf: LeafCells::default(),
             coast: CoastCells::default(),
+            convoy: Convoy::default(),
             node: Cell::new(NodeId::ROOT),
             request: Cell::new(None),
             grace: Cell::new(None),
             wake_at: Cell::new(Time::NEVER),
         }
-    }
-
-    /// Reuses the scope of an agent that is left pending, for another on the same clock.
-    #[inline(always)]
-    pub(crate) fn pass_to(
-        &mut self,
-        agent: AgentId,
-        tree: &'a Arc<Definition>,
-        extras: &'a OnceCell<Box<Extras>>,
-    ) {
-        (self.agent, self.tree, self.extras) = (agent, tree, extras);
     }
 
     /// Runs user code on agent and world, with `node` to blame for a panic.
@@ -226,7 +207,7 @@ impl<'a> Scope<'a> {
 
     /// The agent's extras, made on first need.
     pub(crate) fn extras(&self) -> &'a Extras {
-        self.extras.get_or_init(Box::default)
+        self.head().extras.get_or_init(Box::default)
     }
 
     /// Works on the ledger, making it if need be. `work` must run no user code.
@@ -242,12 +223,12 @@ impl<'a> Scope<'a> {
 
     /// The agent's board, if it has used one.
     pub(crate) fn existing_board(&self) -> Option<&'a Board> {
-        self.extras.get()?.board.get()
+        self.head().extras.get()?.board.get()
     }
 
     pub(crate) fn birth(&self) -> Birth {
         let moved = self.extras.get().and_then(|extras| extras.birth);
-        moved.unwrap_or(Birth { origin: self.tick.origin, seed: self.tick.seed, id: self.agent })
+        moved.unwrap_or(Birth { origin: self.tick.origin, seed: self.tick.seed, id: self.agent() })
     }
 
     /// The agent's next random bits, without using them up.
@@ -266,6 +247,15 @@ impl<'a> Scope<'a> {
     /// The agent's next random number in `0.0..1.0`.
     pub(crate) fn roll(&self) -> f64 {
         unit(self.roll_bits())
+    }
+}
+
+impl Deref for Scope<'_> {
+    type Target = Head;
+
+    #[inline(always)]
+    fn deref(&self) -> &Head {
+        self.head()
     }
 }
 

@@ -25,7 +25,7 @@ impl Scope<'_> {
                 return;
             }
             let event = Event {
-                agent: self.agent,
+                agent: self.agent(),
                 frame: self.tick.frame,
                 time: self.now.into(),
                 node: self.node_ref(node),

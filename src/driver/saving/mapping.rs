@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::driver::instructions;
+use crate::driver::mind;
 use crate::protocol::definition::Definition;
 use crate::protocol::erased::ErasedRun;
 use crate::protocol::label::NodeId;
@@ -102,7 +102,7 @@ impl Mapping {
         }
         entries.reverse();
         entries.sort_unstable_by_key(|entry| entry.node);
-        instructions::resume(&self.tree, &entries).map_err(|misfit| {
+        mind::resume(&self.tree, &entries).map_err(|misfit| {
             let was = |new| {
                 old.iter()
                     .map(|&(old, _)| old)

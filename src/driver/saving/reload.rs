@@ -31,7 +31,7 @@ impl Mind {
             }
             return None;
         };
-        mem::swap(self.parts().tree, other.parts().tree);
+        mem::swap(&mut self.parts().head.tree, &mut other.parts().head.tree);
         mem::swap(self.parts().run, other.parts().run);
         if let Some(extras) = self.extras.get() {
             extras.ledger.swap(&other.extras().ledger);

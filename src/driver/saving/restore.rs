@@ -318,7 +318,7 @@ fn naturalise(
         clock.set(clock.read(old.now), now);
     }
     mind.extras();
-    if let Some(extras) = mind.extras.get_mut() {
+    if let Some(extras) = mind.parts().head.extras.get_mut() {
         let (origin, seed) = (old.origin, old.seed);
         extras.birth.get_or_insert(Birth { origin, seed, id });
         if let Some(family) = extras.family.get_mut() {

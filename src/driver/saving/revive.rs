@@ -77,7 +77,8 @@ impl<'a> Reviver<'a> {
                 extras.ledger =
                     ledger::without_run(extras.ledger, clock.read(self.contents.header.now));
             }
-            mind.extras = Box::new(self.extras(agent, *extras, mapping, &mind)?).into();
+            mind.parts().head.extras =
+                Box::new(self.extras(agent, *extras, mapping, &mind)?).into();
         }
         if let Some(mut duties) = record.duties {
             if misfit.is_some() {

@@ -14,6 +14,10 @@ pub(in crate::driver) struct Agent<A> {
 }
 
 impl<A> Agent<A> {
+    /// In bytes.
+    pub(super) const FROM_MIND_TO_GENERATION: isize =
+        mem::offset_of!(Self, generation) as isize - mem::offset_of!(Self, mind) as isize;
+
     pub(in crate::driver) fn new(mind: Mind, data: A) -> Self {
         Self { mind, data, generation: 0 }
     }

@@ -20,7 +20,7 @@ use crate::AgentId;
 
 pub(super) struct Lender<'a, A> {
     slots: NonNull<[Slot<A>]>,
-    lent: Cell<AgentId>,
+    pub(super) lent: Cell<AgentId>,
     borrow: PhantomData<&'a mut [Slot<A>]>,
 }
 
@@ -36,16 +36,19 @@ impl<'a, A> Lender<'a, A> {
         (index < self.slots.len()).then(|| unsafe { self.slots.cast().add(index) })
     }
 
+    /// The pointer may be used to reach the other slots too, as long as [`lent`](Self::lent) follows.
+    ///
     /// # Safety
     ///
     /// No reference that this lender has given out so far may be used after this call.
     #[inline(always)]
-    pub(super) unsafe fn lend(&self, index: usize) -> Option<(AgentId, &'a mut Agent<A>)> {
+    pub(super) unsafe fn lend(&self, index: usize) -> Option<(AgentId, NonNull<Agent<A>>)> {
+        let slot = self.slot(index)?;
         // SAFETY: the slot is ours (1), and every other reference to it is dead (3).
-        let agent = unsafe { self.slot(index)?.as_mut() }.agent_mut()?;
+        let agent = unsafe { slot.as_ref() }.agent()?;
         let id = agent.id(index);
         self.lent.set(id);
-        Some((id, agent))
+        Some((id, slot.with_addr(NonNull::from(agent).addr()).cast()))
     }
 
     /// The agent that is lent.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Stage;
 use crate::driver::duties::Next;
-use crate::driver::instructions::start_at_node;
+use crate::driver::mind::start_at_node;
 use crate::protocol::stop::{Order, Request, Silent};
 use crate::{AgentId, Halt, NoSuchAgent, NodeRef, Outcome, PathError, StopCause};
 

@@ -18,7 +18,8 @@ pub(in crate::driver) struct Schedule {
     pub(in crate::driver) called: BitSet,
     /// Have had this tick's poll out of turn.
     spent: BitSet,
-    /// Have not been woken since they began to coast.
+    /// Hold an agent that has not been woken since it began to coast. A sweep's safety rests on
+    /// their not being empty.
     pub(super) calm: Marks,
     pub(super) timers: Timers,
     pub(super) wakers: Wakers,
@@ -89,6 +90,7 @@ impl Schedule {
     }
 
     pub(super) fn clear(&mut self, slot: usize) {
+        self.calm.remove(slot);
         self.due.remove(slot);
         self.next.remove(slot);
         self.called.remove(slot);

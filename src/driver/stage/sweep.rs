@@ -6,14 +6,17 @@
 //!    under a lifetime that it cannot name.
 //! 2. So once a poll has returned, the only references to the agent are in this file's variables
 //!    and its scope, and all are replaced when the next agent is lent.
+//! 3. The scope's pointers come from the lender, and name the agent that it has lent.
 #![allow(unsafe_code)]
 
 use std::cell::UnsafeCell;
 use std::hint::cold_path;
 use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
 
 use super::Stage;
-use super::cast::Agent;
+use super::cast::{Agent, Slot};
 use super::lender::Lender;
 use super::post::Neighbours;
 use super::schedule::Schedule;
@@ -21,11 +24,15 @@ use crate::AgentId;
 use crate::base::bitset::{Batch, BitSet, Marks};
 use crate::base::recycled;
 use crate::base::time::Time;
+use crate::base::wakers::SlotWaker;
 use crate::driver::exit::End;
-use crate::driver::mind::Polled;
-use crate::driver::turn::{Advanced, Occasion, advance_plainly};
+use crate::driver::mind::Mind;
+use crate::driver::turn::{Advanced, Occasion, close_plainly};
+use crate::protocol::convoy::{Convoy, Road};
 use crate::protocol::host::Host;
-use crate::protocol::loan::{Loan, enter_changing};
+use crate::protocol::label::NodeId;
+use crate::protocol::loan::{self, Loan};
+use crate::protocol::mind::Polled;
 use crate::protocol::scope::{Scope, Turn};
 
 /// Why a sweep broke off at an agent.
@@ -55,7 +62,7 @@ struct Cursor<'a, 'b, A> {
     fetched: usize,
 }
 
-impl<'a, A> Cursor<'a, '_, A> {
+impl<A> Cursor<'_, '_, A> {
     /// Tells `on_new_word` the first slot of each word that it comes to.
     ///
     /// # Safety
@@ -65,14 +72,14 @@ impl<'a, A> Cursor<'a, '_, A> {
     unsafe fn lend_next(
         &mut self,
         mut on_new_word: impl FnMut(usize),
-    ) -> Option<(AgentId, &'a mut Agent<A>)> {
+    ) -> Option<(AgentId, NonNull<Agent<A>>)> {
         loop {
             let Some(index) = self.unpolled.pop_first() else {
                 cold_path();
                 self.next.insert_batch(mem::take(&mut self.busy));
                 self.unpolled = self.due.take_first_batch()?;
                 *self.polls += u64::from(self.unpolled.len());
-                (self.busy, self.coasting) = (self.unpolled, self.calm.beside(self.unpolled));
+                (self.busy, self.coasting) = (self.unpolled, self.calm.among(self.unpolled));
                 on_new_word(self.busy.start());
                 self.fetched =
                     self.fetched.checked_sub(1).unwrap_or_else(|| prefetch(self.slots, self.due));
@@ -89,6 +96,42 @@ impl<'a, A> Cursor<'a, '_, A> {
             }
         }
     }
+}
+
+/// Polls the scope's agent, and its convoy if it is among `coasting`. Gives what came of the last
+/// agent's poll, unless that only coasted.
+///
+/// # Safety
+///
+/// The scope is a sweep's (3), with a road that leads to `waker`. `coasting` are due and calm.
+#[inline(always)]
+unsafe fn poll_plainly(
+    scope: &Scope<'_>,
+    waker: &UnsafeCell<SlotWaker<'_>>,
+    coasting: Option<Batch>,
+) -> Option<Polled> {
+    // SAFETY: the agent is lent to us (3), and no reference to it or its waker is held while a
+    // convoy moves on. Its followers are calm, and so are not empty.
+    unsafe {
+        if let Some(riders) = coasting
+            && let Some(shortcut) = mind_of(scope).as_ref().shortcut()
+        {
+            scope.convoy.open(riders);
+            if shortcut.coast(scope, SlotWaker::pointer(waker)) {
+                return None;
+            }
+        } else {
+            scope.node.set(NodeId::ROOT);
+        }
+        scope.convoy.close();
+        Some(Mind::seat(mind_of(scope)).poll(Turn { scope, waker: &*waker.get() }))
+    }
+}
+
+/// A mind begins with its head.
+#[inline(always)]
+fn mind_of(scope: &Scope<'_>) -> NonNull<Mind> {
+    scope.pointers().0.cast()
 }
 
 /// Fetches the next few due agents together, since one by one each would wait for memory twice.
@@ -136,57 +179,83 @@ impl<A: 'static, W: 'static> Stage<A, W> {
             Cursor { slots, due, next, calm, polls, index, unpolled, busy, coasting, fetched };
 
         // SAFETY: the lender is new.
-        let halted = unsafe { cursor.lend_next(|_| {}) }.and_then(|(id, agent)| {
-            let (mut seat, loan) = (agent.mind.seat(), Loan::new(&mut agent.data, world, &host));
-            let scope = UnsafeCell::new(Scope::new(loan, tick, seat.tree(), id, seat.extras));
-            let (mut group, alert) = (wakers.group(cursor.index), neighbours.alert);
-            let poll_all = || loop {
-                let index = cursor.index;
-                let waker = group.waker(index);
-                // SAFETY: it is changed only below, when this turn is over.
-                let turn = Turn { scope: unsafe { &*scope.get() }, waker: &waker };
-                match advance_plainly(&mut seat, turn, cursor.coasting.contains(index), end) {
-                    Polled::Coasted | Polled::Sleeps(Time::NEXT_FRAME) => {}
-                    Polled::Coasts(until) => {
-                        cursor.calm.insert(index);
-                        // An older timer may stand. At worst it costs a poll of the whole tree.
-                        if until != Time::NEVER {
-                            timers.set(index, until);
+        let halted = unsafe { cursor.lend_next(|_| {}) }.and_then(|(mut id, mut agent)| {
+            let mut group = wakers.group(cursor.index);
+            let (waker, alert) = (UnsafeCell::new(group.waker(cursor.index)), neighbours.alert);
+            // SAFETY: it is lent to us, and the loop replaces these references before any use.
+            let Agent { mind, data, .. } = unsafe { agent.as_mut() };
+            let mut scope = Scope::new(Loan::new(data, world, &host), tick, id, mind);
+            scope.convoy = Convoy::on(Road {
+                stride: size_of::<Slot<A>>(),
+                generation: Agent::<A>::FROM_MIND_TO_GENERATION,
+                lent: &slots.lent,
+                waker: NonNull::new(waker.get())?,
+                alert,
+            });
+            loan::enter(&scope, || {
+                loop {
+                    // SAFETY: the agent and the turn before are not used again (1, 2), and every agent
+                    // of the stage is an `A`, as was the first.
+                    let polled = unsafe {
+                        let agent = agent.as_ptr();
+                        let (mind, data) = (&raw mut (*agent).mind, &raw mut (*agent).data);
+                        let [head, data] =
+                            [mind.cast::<()>(), data.cast()].map(|it| NonNull::new_unchecked(it));
+                        scope.pass_to(id, head.cast(), data);
+                        *waker.get() = group.waker(cursor.index);
+                        let coasting = Some(cursor.coasting).filter(|it| it.contains(cursor.index));
+                        catch_unwind(AssertUnwindSafe(
+                            #[inline(always)]
+                            || poll_plainly(&scope, &waker, coasting),
+                        ))
+                    };
+                    let index = scope.agent().index();
+                    if index != cursor.index {
+                        cursor.index = index;
+                        cursor.unpolled.skip_through(index);
+                    }
+                    let ended = match polled {
+                        Ok(None | Some(Polled::Sleeps(Time::NEXT_FRAME))) => None,
+                        Ok(Some(Polled::Coasts(until))) => {
+                            cursor.calm.insert(index);
+                            // An older timer may stand. At worst it costs a poll of the whole tree.
+                            if until != Time::NEVER {
+                                timers.set(index, until);
+                            }
+                            None
                         }
-                    }
-                    Polled::Sleeps(until) => {
+                        Ok(Some(Polled::Sleeps(until))) => {
+                            cursor.busy.remove(index);
+                            timers.set(index, until);
+                            None
+                        }
+                        Ok(Some(Polled::Instructed)) => {
+                            cursor.busy.remove(index);
+                            return Some(Interruption::Instructed);
+                        }
+                        Ok(Some(Polled::Ended(outcome))) => Some(Ok(outcome)),
+                        Err(panic) => Some(Err(panic)),
+                    };
+                    if let Some(ended) = ended {
                         cursor.busy.remove(index);
-                        timers.set(index, until);
-                    }
-                    Polled::Ended(_) => {
-                        cursor.busy.remove(index);
+                        scope.convoy.close();
+                        // SAFETY: the agent is lent to us (3), and its poll is over.
+                        let run = unsafe { Mind::seat(mind_of(&scope)) }.into_run();
+                        *end = Some(close_plainly(run, &scope, ended));
                         return Some(Interruption::Aftermath);
                     }
-                    Polled::Instructed => {
-                        cursor.busy.remove(index);
-                        return Some(Interruption::Instructed);
+                    if alert.is_raised() {
+                        let has_mail = post.has_mail.get();
+                        return Some(if has_mail {
+                            Interruption::Aftermath
+                        } else {
+                            Interruption::Woken
+                        });
                     }
+                    // SAFETY: the agent before is not used again (1, 2).
+                    (id, agent) = unsafe { cursor.lend_next(|first| group = wakers.group(first)) }?;
                 }
-                if alert.is_raised() {
-                    let has_mail = post.has_mail.get();
-                    return Some(if has_mail {
-                        Interruption::Aftermath
-                    } else {
-                        Interruption::Woken
-                    });
-                }
-                // SAFETY: the agent and the turn before are not used again (1, 2), and every agent
-                // of the stage is an `A`, as was the first.
-                unsafe {
-                    let (id, agent) = cursor.lend_next(|first| group = wakers.group(first))?;
-                    let scope = &mut *scope.get();
-                    seat = agent.mind.seat();
-                    scope.loan.replace_agent(&mut agent.data);
-                    scope.pass_to(id, seat.tree(), seat.extras);
-                }
-            };
-            // SAFETY: the scope is changed only between turns, where no user code runs.
-            unsafe { enter_changing(&scope, poll_all) }
+            })
         });
         *cursor.polls -= u64::from(cursor.unpolled.len());
         cursor.due.insert_batch(cursor.unpolled);
@@ -201,8 +270,8 @@ impl<A: 'static, W: 'static> Stage<A, W> {
             post: &self.post,
             alert: self.schedule.wakers.alert(),
         };
-        // SAFETY: the lender is new.
-        let (id, agent) = unsafe { host.slots.lend(index) }?;
+        // SAFETY: the lender is new, and lends nothing else.
+        let (id, agent) = unsafe { host.slots.lend(index).map(|(id, mut it)| (id, it.as_mut())) }?;
         let waker = self.schedule.wakers.waker(index);
         agent.mind.listen(&waker, self.tick.now);
         let occasion = Occasion { id, tick: &self.tick, waker: &waker, is_frame };

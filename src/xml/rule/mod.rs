@@ -61,7 +61,7 @@ pub(super) struct Look<'a> {
 impl<'a> Look<'a> {
     fn new(node: NodeId, scope: &Scope<'a>) -> Self {
         scope.node.set(node);
-        Self { extras: scope.extras, probe: None }
+        Self { extras: &scope.head().extras, probe: None }
     }
 
     fn of(node: &Active<'a, impl Slots>) -> Self {

@@ -1,0 +1,97 @@
+//! Neighbours that coast in the same leaf, polled in one call of it.
+//!
+//! Reaching a leaf costs about as much as a short step of it. So a leaf that has coasted looks at the
+//! next agent in memory, and if that is due in the same leaf, passes the scope on to it. The leaf does
+//! not know the type of a stage's slots, only how far apart they are.
+//!
+//! # Invariants
+//!
+//! 1. `followed` is zero except while a sweep has a leaf coast, and the scope then has a [`Road`].
+//! 2. If it has the bit of the agent being polled, the next slot holds an agent, shares its waker
+//!    group, and is due next with nothing to keep it from coasting.
+//! 3. The scope's pointers to the mind and the data may reach any slot, and the slots are lent to
+//!    the sweep. So moving both on by the road's stride leads to the next agent's.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use super::coast::StatePointer;
+use super::mind::Mind;
+use super::scope::Scope;
+use crate::AgentId;
+use crate::base::bitset::Batch;
+use crate::base::wakers::{Alert, SlotWaker};
+
+#[derive(Default)]
+pub(crate) struct Convoy<'a> {
+    /// The agents of the present word that have a follower.
+    followed: Cell<u64>,
+    road: Option<Road<'a>>,
+}
+
+/// How to get from one of a stage's agents to the next.
+pub(crate) struct Road<'a> {
+    /// The size of a slot, and how far an agent's generation lies from its mind, in bytes.
+    pub(crate) stride: usize,
+    pub(crate) generation: isize,
+    /// Where the stage keeps the id and the waker of the agent being polled.
+    pub(crate) lent: &'a Cell<AgentId>,
+    pub(crate) waker: NonNull<SlotWaker<'a>>,
+    pub(crate) alert: Alert<'a>,
+}
+
+impl<'a> Convoy<'a> {
+    pub(crate) fn on(road: Road<'a>) -> Self {
+        Self { followed: Cell::new(0), road: Some(road) }
+    }
+
+    /// Lets the leaf go on through those of `riders` that follow one another.
+    ///
+    /// # Safety
+    ///
+    /// Invariants 1 to 3 hold until [`close`](Self::close).
+    #[inline(always)]
+    pub(crate) unsafe fn open(&self, riders: Batch) {
+        self.followed.set(riders.bits() >> 1);
+    }
+
+    #[inline(always)]
+    pub(crate) fn close(&self) {
+        self.followed.set(0);
+    }
+}
+
+impl Scope<'_> {
+    /// After a leaf has asked for the next frame, moves on to a follower in the same leaf, if
+    /// nothing else needs doing first. Gives the leaf's state there.
+    ///
+    /// # Safety
+    ///
+    /// No reference to the present agent or its waker is used again.
+    #[inline(always)]
+    pub(super) unsafe fn pass_to_follower(&self) -> Option<StatePointer> {
+        let index = self.agent().index;
+        if self.convoy.followed.get() >> (index % 64) & 1 == 0 || self.has_wake_time() {
+            return None;
+        }
+        // SAFETY: there is a road (1) to an agent (2, 3), and the caller is done with this one.
+        unsafe {
+            let road = self.convoy.road.as_ref().unwrap_unchecked();
+            let (head, data) = self.pointers();
+            let next = head.byte_add(road.stride);
+            let mind = next.cast::<Mind<()>>().as_ref();
+            let shortcut = mind.shortcut().filter(|shortcut| shortcut.0 == self.node.get())?;
+            if !Arc::ptr_eq(&mind.tree, &self.tree) || road.alert.is_raised() {
+                return None;
+            }
+            let generation = next.byte_offset(road.generation).cast::<u32>().read();
+            let id = AgentId { index: index + 1, generation };
+            road.lent.set(id);
+            (*road.waker.as_ptr()).step();
+            self.pass_to(id, next, data.byte_add(road.stride));
+            Some(shortcut.1)
+        }
+    }
+}
