@@ -90,4 +90,10 @@ impl FrameStamp {
     pub(crate) fn of(frame: u64) -> Self {
         Self(frame as u32 | 1 << 31)
     }
+
+    /// The low ones are those of the frame's number.
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u32 {
+        self.0
+    }
 }

@@ -66,7 +66,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     }
 
     fn spawn_as(self, tree: &Tree<A, W>, agent: A, is_owned: bool) -> Result<AgentId, Halt> {
-        let id = self.host(|host| host.spawn(tree, agent, is_owned));
+        let id = self.host(|host| host.spawn(tree, agent, is_owned.then(|| self.id())));
         id.ok_or_else(|| raise("only an agent on a stage can spawn others"))
     }
 
@@ -136,7 +136,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     /// agent owned.
     pub async fn exit_of(self, id: AgentId) -> Result<Option<Outcome>, Halt> {
         let (reply, exit) = oneshot::channel();
-        self.host(|host| host.watch_exit(id, reply));
+        self.host(|host| host.watch_exit(self.id(), id, reply));
         let heard = self.until_stopped(exit).await?.ok();
         Ok(heard.or_else(|| {
             in_tree(|scope| {

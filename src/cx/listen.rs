@@ -1,16 +1,16 @@
 //! The one future behind every wait of a leaf. It keeps the rules of yielding and of stops.
 
 use std::pin::Pin;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 
 use pin_project::{pin_project, pinned_drop};
 
 use super::in_leaf;
+use super::listing::Listing;
 use crate::Halt;
-use crate::base::time::{FrameStamp, Time};
+use crate::base::time::Time;
 use crate::protocol::leaf::flag;
 use crate::protocol::loan::with_current;
-use crate::protocol::notes::Alarm;
 use crate::protocol::scope::Scope;
 
 /// What a wait waits for.
@@ -34,51 +34,18 @@ pub(crate) trait Awaited {
     ) -> Result<Self::Output, Time>;
 }
 
-/// Where a wait stands with its leaf. It is one word, since every leaf's future holds one.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Listing(u32);
-
-impl Listing {
-    /// Not counted among the leaf's pending waits.
-    const UNLISTED: Self = Self(0);
-    const PENDING: Self = Self(1);
-    /// Begun after the stop was reported, and so deaf to it.
-    const PENDING_IN_CLEANUP: Self = Self(2);
-    /// The bits above these three hold its place among the leaf's alarms, from 1.
-    const PHASE_BITS: u32 = 2;
-
-    fn without_alarm(self) -> Self {
-        Self(self.0 % (1 << Self::PHASE_BITS))
-    }
-
-    fn with_alarm(self, place: usize) -> Self {
-        Self(self.without_alarm().0 | (place as u32 + 1) << Self::PHASE_BITS)
-    }
-
-    fn alarm(self) -> Option<usize> {
-        ((self.0 >> Self::PHASE_BITS) as usize).checked_sub(1)
-    }
-}
-
-struct Listener {
-    /// The wait does not end in this frame.
-    held_in: FrameStamp,
-    listing: Listing,
-}
-
 #[pin_project(PinnedDrop)]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub(crate) struct Listen<T> {
     #[pin]
     awaited: T,
-    listener: Listener,
+    listing: Listing,
 }
 
 impl<T> Listen<T> {
     #[inline]
     pub(crate) fn new(awaited: T) -> Self {
-        let listener = Listener { held_in: FrameStamp::default(), listing: Listing::UNLISTED };
-        Self { awaited, listener }
+        Self { awaited, listing: Listing::UNLISTED }
     }
 }
 
@@ -118,40 +85,34 @@ impl<T: Awaited> Listen<T> {
         task: &mut Context<'_>,
     ) -> Poll<Result<T::Output, Halt>> {
         let mut this = self.project();
-        let (listener, leaf) = (this.listener, &scope.leaf);
-        if !IS_CALM && T::IS_STOPPABLE && leaf.has(flag::ASKED) && listener.report_stop(scope) {
+        let (listing, leaf) = (this.listing, &scope.leaf);
+        if !IS_CALM && T::IS_STOPPABLE && leaf.has(flag::ASKED) && listing.report_stop(scope) {
             return Poll::Ready(Err(Halt::Stopped));
         }
-        let is_new = listener.listing == Listing::UNLISTED;
+        let is_new = *listing == Listing::UNLISTED;
         let is_held = if is_new {
             this.awaited.as_mut().begin(scope);
-            let yields = T::YIELDS || !IS_CALM && leaf.must_yield();
-            if yields {
-                listener.held_in = scope.frame;
-            }
-            yields
+            T::YIELDS || !IS_CALM && leaf.must_yield()
         } else {
-            listener.held_in == scope.frame
+            listing.is_held::<IS_CALM>(scope)
         };
-        let wake_at =
-            match if is_held { Err(Time::NEXT_FRAME) } else { this.awaited.poll(scope, task) } {
-                Ok(output) => {
-                    if is_new {
-                        leaf.count_ready();
-                    } else {
-                        listener.unlist::<IS_CALM>(scope);
-                    }
-                    return Poll::Ready(Ok(output));
+        let polled = if is_held { Err(Time::NEXT_FRAME) } else { this.awaited.poll(scope, task) };
+        let wake_at = match polled {
+            Ok(output) => {
+                if is_new {
+                    leaf.count_ready();
+                } else {
+                    listing.unlist::<IS_CALM>(scope);
                 }
-                Err(wake_at) => wake_at,
-            };
+                return Poll::Ready(Ok(output));
+            }
+            Err(wake_at) => wake_at,
+        };
         if is_new {
-            leaf.count_wait(1);
-            let is_late = !IS_CALM && leaf.has(flag::REPORTED);
-            listener.listing = if is_late { Listing::PENDING_IN_CLEANUP } else { Listing::PENDING };
+            listing.list(scope, is_held, !IS_CALM && leaf.has(flag::REPORTED));
         }
         if !IS_CALM && !leaf.is_own_waker(task.waker()) {
-            listener.set_alarm(scope, task.waker(), wake_at);
+            listing.set_alarm(scope, task.waker(), wake_at, is_held);
         } else if wake_at == Time::NEXT_FRAME {
             leaf.want_frame();
         } else {
@@ -165,63 +126,8 @@ impl<T: Awaited> Listen<T> {
 impl<T> PinnedDrop for Listen<T> {
     #[inline]
     fn drop(self: Pin<&mut Self>) {
-        let listener = self.project().listener;
-        if listener.listing != Listing::UNLISTED {
-            listener.abandon();
-        }
-    }
-}
-
-impl Listener {
-    /// Whether it falls to this wait to report the leaf's stop.
-    #[cold]
-    fn report_stop(&mut self, scope: &Scope<'_>) -> bool {
-        let reports = match self.listing.without_alarm() {
-            _ if scope.leaf.has(flag::SHIELDED) => false,
-            Listing::UNLISTED => !scope.leaf.has(flag::REPORTED),
-            listing => listing == Listing::PENDING,
-        };
-        if reports {
-            scope.leaf.raise(flag::REPORTED);
-            self.unlist::<false>(scope);
-        }
-        reports
-    }
-
-    /// A calm leaf has no notes, and so no alarm to clear.
-    #[inline(always)]
-    fn unlist<const IS_CALM: bool>(&mut self, scope: &Scope<'_>) {
         if self.listing != Listing::UNLISTED {
-            scope.leaf.count_wait(-1);
-            if !IS_CALM {
-                self.clear_alarm(scope);
-            }
-            self.listing = Listing::UNLISTED;
-        }
-    }
-
-    /// A pending wait is dropped. If its leaf goes with it, there is nothing to put right.
-    #[inline(never)]
-    fn abandon(&mut self) {
-        with_current(|scope| {
-            if let Some(scope) = scope.filter(|scope| scope.leaf.is_polling()) {
-                self.unlist::<false>(scope);
-            }
-        });
-    }
-
-    #[cold]
-    fn set_alarm(&mut self, scope: &Scope<'_>, waker: &Waker, at: Time) {
-        self.clear_alarm(scope);
-        let alarm = Alarm { at, set_in: scope.frame, waker: Some(waker.clone()) };
-        self.listing =
-            self.listing.with_alarm(scope.leaf.notes(|notes| notes.alarms.insert(alarm)));
-    }
-
-    fn clear_alarm(&mut self, scope: &Scope<'_>) {
-        if let Some(place) = self.listing.alarm() {
-            scope.leaf.notes(|notes| notes.alarms.try_remove(place));
-            self.listing = self.listing.without_alarm();
+            self.listing.abandon();
         }
     }
 }

@@ -3,6 +3,7 @@
 mod board;
 mod crowd;
 pub(crate) mod listen;
+mod listing;
 pub(crate) mod or_halt;
 mod saving;
 mod ticket;

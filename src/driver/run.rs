@@ -315,7 +315,7 @@ impl<A, W> Host<A, W> for Alone {
         None
     }
 
-    fn spawn(&self, _: &Tree<A, W>, _: A, _: bool) -> Option<AgentId> {
+    fn spawn(&self, _: &Tree<A, W>, _: A, _: Option<AgentId>) -> Option<AgentId> {
         None
     }
 
@@ -327,5 +327,5 @@ impl<A, W> Host<A, W> for Alone {
         }
     }
 
-    fn watch_exit(&self, _: AgentId, _: oneshot::Sender<Outcome>) {}
+    fn watch_exit(&self, _: AgentId, _: AgentId, _: oneshot::Sender<Outcome>) {}
 }

@@ -7,13 +7,14 @@
 //! # Invariants
 //!
 //! 1. `followed` is zero except while a sweep has a leaf coast, and the scope then has a [`Road`].
-//! 2. If it has the bit of the agent being polled, the next slot holds an agent, shares its waker
+//! 2. If its lowest bit is set, the next slot holds an agent, shares its waker
 //!    group, and is due next with nothing to keep it from coasting.
 //! 3. The scope's pointers to the mind and the data may reach any slot, and the slots are lent to
 //!    the sweep. So moving both on by the road's stride leads to the next agent's.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
+use std::hint::unreachable_unchecked;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -24,11 +25,16 @@ use crate::AgentId;
 use crate::base::bitset::Batch;
 use crate::base::wakers::{Alert, SlotWaker};
 
-#[derive(Default)]
 pub(crate) struct Convoy<'a> {
-    /// The agents of the present word that have a follower.
+    /// Its lowest bit says whether the present agent has a follower, and so on.
     followed: Cell<u64>,
-    road: Option<Road<'a>>,
+    company: Company<'a>,
+}
+
+enum Company<'a> {
+    Alone(AgentId),
+    /// The agent's id is worked out only when it is asked for.
+    On(Road<'a>),
 }
 
 /// How to get from one of a stage's agents to the next.
@@ -36,25 +42,33 @@ pub(crate) struct Road<'a> {
     /// The size of a slot, and how far an agent's generation lies from its mind, in bytes.
     pub(crate) stride: usize,
     pub(crate) generation: isize,
-    /// Where the stage keeps the id and the waker of the agent being polled.
-    pub(crate) lent: &'a Cell<AgentId>,
+    /// Where the stage keeps the slot and the waker of the agent being polled.
+    pub(crate) lent: &'a Cell<usize>,
     pub(crate) waker: NonNull<SlotWaker<'a>>,
     pub(crate) alert: Alert<'a>,
 }
 
 impl<'a> Convoy<'a> {
-    pub(crate) fn on(road: Road<'a>) -> Self {
-        Self { followed: Cell::new(0), road: Some(road) }
+    #[inline(always)]
+    pub(super) fn alone(agent: AgentId) -> Self {
+        Self { followed: Cell::new(0), company: Company::Alone(agent) }
     }
 
-    /// Lets the leaf go on through those of `riders` that follow one another.
+    /// # Safety
+    ///
+    /// Invariant 3 holds whenever the scope is used.
+    pub(crate) unsafe fn on(road: Road<'a>) -> Self {
+        Self { followed: Cell::new(0), company: Company::On(road) }
+    }
+
+    /// Lets the leaf go on through those of `riders` that follow on from `slot`.
     ///
     /// # Safety
     ///
     /// Invariants 1 to 3 hold until [`close`](Self::close).
     #[inline(always)]
-    pub(crate) unsafe fn open(&self, riders: Batch) {
-        self.followed.set(riders.bits() >> 1);
+    pub(crate) unsafe fn open(&self, riders: Batch, slot: usize) {
+        self.followed.set(riders.bits() >> 1 >> (slot % 64));
     }
 
     #[inline(always)]
@@ -64,6 +78,18 @@ impl<'a> Convoy<'a> {
 }
 
 impl Scope<'_> {
+    #[inline]
+    pub(crate) fn agent(&self) -> AgentId {
+        match &self.convoy.company {
+            Company::Alone(id) => *id,
+            Company::On(road) => AgentId {
+                index: road.lent.get() as u32,
+                // SAFETY: it is in the slot that the scope points into (3).
+                generation: unsafe { self.pointers().0.byte_offset(road.generation).cast().read() },
+            },
+        }
+    }
+
     /// After a leaf has asked for the next frame, moves on to a follower in the same leaf, if
     /// nothing else needs doing first. Gives the leaf's state there.
     ///
@@ -72,13 +98,13 @@ impl Scope<'_> {
     /// No reference to the present agent or its waker is used again.
     #[inline(always)]
     pub(super) unsafe fn pass_to_follower(&self) -> Option<StatePointer> {
-        let index = self.agent().index;
-        if self.convoy.followed.get() >> (index % 64) & 1 == 0 || self.has_wake_time() {
+        let followed = self.convoy.followed.get();
+        if followed & 1 == 0 || self.has_wake_time() {
             return None;
         }
         // SAFETY: there is a road (1) to an agent (2, 3), and the caller is done with this one.
         unsafe {
-            let road = self.convoy.road.as_ref().unwrap_unchecked();
+            let Company::On(road) = &self.convoy.company else { unreachable_unchecked() };
             let (head, data) = self.pointers();
             let next = head.byte_add(road.stride);
             let mind = next.cast::<Mind<()>>().as_ref();
@@ -86,11 +112,10 @@ impl Scope<'_> {
             if !Arc::ptr_eq(&mind.tree, &self.tree) || road.alert.is_raised() {
                 return None;
             }
-            let generation = next.byte_offset(road.generation).cast::<u32>().read();
-            let id = AgentId { index: index + 1, generation };
-            road.lent.set(id);
+            self.convoy.followed.set(followed >> 1);
+            road.lent.update(|slot| slot + 1);
             (*road.waker.as_ptr()).step();
-            self.pass_to(id, next, data.byte_add(road.stride));
+            self.pass_to(next, data.byte_add(road.stride));
             Some(shortcut.1)
         }
     }

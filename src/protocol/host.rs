@@ -48,10 +48,10 @@ pub(crate) trait Host<A, W> {
     fn mailbox(&self, id: AgentId) -> Option<Mailbox>;
 
     /// `None` if this driver runs only one agent.
-    fn spawn(&self, tree: &Tree<A, W>, agent: A, is_owned: bool) -> Option<AgentId>;
+    fn spawn(&self, tree: &Tree<A, W>, agent: A, owner: Option<AgentId>) -> Option<AgentId>;
 
     fn call(&self, call: Call);
 
     /// Sends the agent's outcome when it leaves, or drops `reply` if it is not there.
-    fn watch_exit(&self, id: AgentId, reply: oneshot::Sender<Outcome>);
+    fn watch_exit(&self, asker: AgentId, id: AgentId, reply: oneshot::Sender<Outcome>);
 }

@@ -20,7 +20,6 @@ use std::ptr::{self, NonNull};
 use super::host::Host;
 use super::mind::Head;
 use super::scope::Scope;
-use crate::AgentId;
 
 thread_local! {
     static CURRENT: Cell<*const Scope<'static>> = const { Cell::new(ptr::null()) };
@@ -40,6 +39,15 @@ impl Drop for Restore {
 pub(crate) fn enter<T>(scope: &Scope<'_>, work: impl FnOnce() -> T) -> T {
     let _restore = Restore(CURRENT.replace(ptr::from_ref(scope).cast()));
     work()
+}
+
+/// Changes nothing, since a leaf is polled only in the current scope. It tells the optimiser so,
+/// which then need not look the scope up again in the leaf's code.
+#[inline(always)]
+pub(super) fn restate(scope: &Scope<'_>) {
+    let scope = ptr::from_ref(scope).cast();
+    debug_assert_eq!(CURRENT.get(), scope);
+    CURRENT.set(scope);
 }
 
 #[inline(always)]
@@ -167,17 +175,16 @@ impl<'a> Loan<'a> {
     }
 }
 
-/// Whose turn it is: a borrowed [`Head`] and an id, which a sweep replaces as it goes.
+/// Whose turn it is: a borrowed [`Head`], which a sweep replaces as it goes.
 pub(super) struct Subject<'a> {
     head: Cell<NonNull<Head>>,
-    id: Cell<AgentId>,
     borrows: PhantomData<&'a Head>,
 }
 
 impl<'a> Subject<'a> {
     #[inline(always)]
-    pub(super) fn new(id: AgentId, head: &'a Head) -> Self {
-        Self { head: Cell::new(head.into()), id: Cell::new(id), borrows: PhantomData }
+    pub(super) fn new(head: &'a Head) -> Self {
+        Self { head: Cell::new(head.into()), borrows: PhantomData }
     }
 }
 
@@ -186,11 +193,6 @@ impl<'a> Scope<'a> {
     pub(crate) fn head(&self) -> &'a Head {
         // SAFETY: it is borrowed (3).
         unsafe { self.subject.head.get().as_ref() }
-    }
-
-    #[inline(always)]
-    pub(crate) fn agent(&self) -> AgentId {
-        self.subject.id.get()
     }
 
     /// The present agent's head and data.
@@ -206,8 +208,7 @@ impl<'a> Scope<'a> {
     /// The pointers keep invariant 3 for as long as they are the scope's, and no reference that came
     /// from the old ones is used again.
     #[inline(always)]
-    pub(crate) unsafe fn pass_to(&self, id: AgentId, head: NonNull<Head>, data: NonNull<()>) {
-        self.subject.id.set(id);
+    pub(crate) unsafe fn pass_to(&self, head: NonNull<Head>, data: NonNull<()>) {
         self.subject.head.set(head);
         self.loan.agent.set(data);
     }

@@ -31,6 +31,8 @@ pub(crate) struct Notes {
 pub(crate) struct Alarm {
     pub(crate) at: Time,
     pub(crate) set_in: FrameStamp,
+    /// Whether the wait must outlast that frame.
+    pub(crate) is_held: bool,
     /// `None` once it has rung.
     pub(crate) waker: Option<Waker>,
 }

@@ -109,7 +109,7 @@ impl<'a> Scope<'a> {
         Self {
             loan,
             tick,
-            subject: Subject::new(agent, head),
+            subject: Subject::new(head),
             now: tick.now,
             dt: tick.dt,
             frame: FrameStamp::of(tick.frame),
@@ -117,7 +117,7 @@ impl<'a> Scope<'a> {
             is_silent: Cell::new(false),
             leaf: LeafCells::default(),
             coast: CoastCells::default(),
-            convoy: Convoy::default(),
+            convoy: Convoy::alone(agent),
             node: Cell::new(NodeId::ROOT),
             request: Cell::new(None),
             grace: Cell::new(None),

@@ -16,18 +16,17 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::cast::{Agent, Slot};
-use crate::AgentId;
 
 pub(super) struct Lender<'a, A> {
     slots: NonNull<[Slot<A>]>,
-    pub(super) lent: Cell<AgentId>,
+    pub(super) lent: Cell<usize>,
     borrow: PhantomData<&'a mut [Slot<A>]>,
 }
 
 impl<'a, A> Lender<'a, A> {
     #[inline]
     pub(super) fn new(slots: &'a mut [Slot<A>]) -> Self {
-        Self { slots: slots.into(), lent: Cell::new(AgentId::SOLE), borrow: PhantomData }
+        Self { slots: slots.into(), lent: Cell::new(usize::MAX), borrow: PhantomData }
     }
 
     #[inline(always)]
@@ -36,29 +35,23 @@ impl<'a, A> Lender<'a, A> {
         (index < self.slots.len()).then(|| unsafe { self.slots.cast().add(index) })
     }
 
-    /// The pointer may be used to reach the other slots too, as long as [`lent`](Self::lent) follows.
+    /// The pointer may be used to reach the other slots too, as long as `lent` follows.
     ///
     /// # Safety
     ///
     /// No reference that this lender has given out so far may be used after this call.
     #[inline(always)]
-    pub(super) unsafe fn lend(&self, index: usize) -> Option<(AgentId, NonNull<Agent<A>>)> {
+    pub(super) unsafe fn lend(&self, index: usize) -> Option<NonNull<Agent<A>>> {
         let slot = self.slot(index)?;
         // SAFETY: the slot is ours (1), and every other reference to it is dead (3).
         let agent = unsafe { slot.as_ref() }.agent()?;
-        let id = agent.id(index);
-        self.lent.set(id);
-        Some((id, slot.with_addr(NonNull::from(agent).addr()).cast()))
-    }
-
-    /// The agent that is lent.
-    pub(super) fn lent(&self) -> AgentId {
-        self.lent.get()
+        self.lent.set(index);
+        Some(slot.with_addr(NonNull::from(agent).addr()).cast())
     }
 
     /// Any slot but the one that is lent.
     pub(super) fn other(&self, index: usize) -> Option<&Slot<A>> {
-        let slot = self.slot(index).filter(|_| index != self.lent().index())?;
+        let slot = self.slot(index).filter(|_| index != self.lent.get())?;
         // SAFETY: the slot is not borrowed mutably (2), nor will be while this is in use (3).
         Some(unsafe { slot.as_ref() })
     }

@@ -115,10 +115,10 @@ impl<A, W> Host<A, W> for Neighbours<'_, A> {
         Some(agent.mind.extras().mailbox().clone())
     }
 
-    fn spawn(&self, tree: &Tree<A, W>, data: A, is_owned: bool) -> Option<AgentId> {
+    fn spawn(&self, tree: &Tree<A, W>, data: A, owner: Option<AgentId>) -> Option<AgentId> {
         let mind = Mind::new(&tree.definition);
-        if is_owned {
-            mind.extras().family(|family| family.owner = Some(self.slots.lent()));
+        if owner.is_some() {
+            mind.extras().family(|family| family.owner = owner);
         }
         let mut desk = self.post.desk.borrow_mut();
         let id = desk.reserve(|index| Some(self.slots.other(index)?.generation()));
@@ -135,12 +135,12 @@ impl<A, W> Host<A, W> for Neighbours<'_, A> {
         self.announce_mail();
     }
 
-    fn watch_exit(&self, id: AgentId, reply: oneshot::Sender<Outcome>) {
+    fn watch_exit(&self, asker: AgentId, id: AgentId, reply: oneshot::Sender<Outcome>) {
         if let Some(outbox) = self.post.outbox_for(id) {
             return outbox.borrow_mut().push((id, Parcel::WatchExit(reply)));
         }
         let mut desk = self.post.desk.borrow_mut();
-        if id == self.slots.lent() || self.agent(id).or_else(|| desk.newborn(id)).is_some() {
+        if id == asker || self.agent(id).or_else(|| desk.newborn(id)).is_some() {
             enlist(desk.exit_watchers.entry(id).or_default(), reply);
         }
     }

@@ -20,7 +20,6 @@ use super::cast::{Agent, Slot};
 use super::lender::Lender;
 use super::post::Neighbours;
 use super::schedule::Schedule;
-use crate::AgentId;
 use crate::base::bitset::{Batch, BitSet, Marks};
 use crate::base::recycled;
 use crate::base::time::Time;
@@ -72,7 +71,7 @@ impl<A> Cursor<'_, '_, A> {
     unsafe fn lend_next(
         &mut self,
         mut on_new_word: impl FnMut(usize),
-    ) -> Option<(AgentId, NonNull<Agent<A>>)> {
+    ) -> Option<NonNull<Agent<A>>> {
         loop {
             let Some(index) = self.unpolled.pop_first() else {
                 cold_path();
@@ -108,15 +107,15 @@ impl<A> Cursor<'_, '_, A> {
 unsafe fn poll_plainly(
     scope: &Scope<'_>,
     waker: &UnsafeCell<SlotWaker<'_>>,
-    coasting: Option<Batch>,
+    coasting: Option<(Batch, usize)>,
 ) -> Option<Polled> {
     // SAFETY: the agent is lent to us (3), and no reference to it or its waker is held while a
     // convoy moves on. Its followers are calm, and so are not empty.
     unsafe {
-        if let Some(riders) = coasting
+        if let Some((riders, slot)) = coasting
             && let Some(shortcut) = mind_of(scope).as_ref().shortcut()
         {
-            scope.convoy.open(riders);
+            scope.convoy.open(riders, slot);
             if shortcut.coast(scope, SlotWaker::pointer(waker)) {
                 return None;
             }
@@ -179,19 +178,22 @@ impl<A: 'static, W: 'static> Stage<A, W> {
             Cursor { slots, due, next, calm, polls, index, unpolled, busy, coasting, fetched };
 
         // SAFETY: the lender is new.
-        let halted = unsafe { cursor.lend_next(|_| {}) }.and_then(|(mut id, mut agent)| {
+        let halted = unsafe { cursor.lend_next(|_| {}) }.and_then(|mut agent| {
             let mut group = wakers.group(cursor.index);
             let (waker, alert) = (UnsafeCell::new(group.waker(cursor.index)), neighbours.alert);
             // SAFETY: it is lent to us, and the loop replaces these references before any use.
-            let Agent { mind, data, .. } = unsafe { agent.as_mut() };
+            let first = unsafe { agent.as_mut() };
+            let (id, Agent { mind, data, .. }) = (first.id(cursor.index), first);
             let mut scope = Scope::new(Loan::new(data, world, &host), tick, id, mind);
-            scope.convoy = Convoy::on(Road {
+            let road = Road {
                 stride: size_of::<Slot<A>>(),
                 generation: Agent::<A>::FROM_MIND_TO_GENERATION,
                 lent: &slots.lent,
                 waker: NonNull::new(waker.get())?,
                 alert,
-            });
+            };
+            // SAFETY: the loop sets the scope's pointers before each use (3).
+            scope.convoy = unsafe { Convoy::on(road) };
             loan::enter(&scope, || {
                 loop {
                     // SAFETY: the agent and the turn before are not used again (1, 2), and every agent
@@ -201,15 +203,16 @@ impl<A: 'static, W: 'static> Stage<A, W> {
                         let (mind, data) = (&raw mut (*agent).mind, &raw mut (*agent).data);
                         let [head, data] =
                             [mind.cast::<()>(), data.cast()].map(|it| NonNull::new_unchecked(it));
-                        scope.pass_to(id, head.cast(), data);
+                        scope.pass_to(head.cast(), data);
                         *waker.get() = group.waker(cursor.index);
-                        let coasting = Some(cursor.coasting).filter(|it| it.contains(cursor.index));
+                        let (riders, slot) = (cursor.coasting, cursor.index);
+                        let coasting = riders.contains(slot).then_some((riders, slot));
                         catch_unwind(AssertUnwindSafe(
                             #[inline(always)]
                             || poll_plainly(&scope, &waker, coasting),
                         ))
                     };
-                    let index = scope.agent().index();
+                    let index = slots.lent.get();
                     if index != cursor.index {
                         cursor.index = index;
                         cursor.unpolled.skip_through(index);
@@ -253,7 +256,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
                         });
                     }
                     // SAFETY: the agent before is not used again (1, 2).
-                    (id, agent) = unsafe { cursor.lend_next(|first| group = wakers.group(first)) }?;
+                    agent = unsafe { cursor.lend_next(|first| group = wakers.group(first)) }?;
                 }
             })
         });
@@ -271,7 +274,8 @@ impl<A: 'static, W: 'static> Stage<A, W> {
             alert: self.schedule.wakers.alert(),
         };
         // SAFETY: the lender is new, and lends nothing else.
-        let (id, agent) = unsafe { host.slots.lend(index).map(|(id, mut it)| (id, it.as_mut())) }?;
+        let agent = unsafe { host.slots.lend(index)?.as_mut() };
+        let id = agent.id(index);
         let waker = self.schedule.wakers.waker(index);
         agent.mind.listen(&waker, self.tick.now);
         let occasion = Occasion { id, tick: &self.tick, waker: &waker, is_frame };
