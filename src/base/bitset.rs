@@ -34,6 +34,7 @@ impl BitSet {
         }
     }
 
+    #[inline]
     pub(crate) fn remove(&mut self, member: usize) {
         let at = member / 64;
         self.words[at] &= !(1 << (member % 64));
@@ -49,10 +50,12 @@ impl BitSet {
     /// Removes and returns the lowest member.
     #[inline]
     pub(crate) fn pop_first(&mut self) -> Option<usize> {
-        let mut batch = self.take_first_batch()?;
-        let first = batch.pop_first();
-        self.insert_batch(batch);
-        first
+        if *self.words.get(self.first_word)? == 0 {
+            self.seek()?;
+        }
+        let first = self.first_word * 64 + self.words[self.first_word].trailing_zeros() as usize;
+        self.remove(first);
+        Some(first)
     }
 
     /// Removes and returns the lowest member, with all that share its word.

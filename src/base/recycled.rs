@@ -39,7 +39,7 @@ thread_local! {
 }
 
 /// The size class of `layout`, if it has one, and the layout to allocate for it.
-#[inline]
+#[inline(always)]
 fn classify(layout: Layout) -> (Option<usize>, Layout) {
     let size = layout.size().max(WORD);
     let class = size.div_ceil(WORD);
@@ -77,7 +77,7 @@ impl Drop for Spares {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn acquire(layout: Layout) -> NonNull<u8> {
     let (class, layout) = classify(layout);
     let spare = class.and_then(|class| SPARES.try_with(|spares| spares.pop(class)).ok()?);
@@ -91,7 +91,7 @@ fn acquire(layout: Layout) -> NonNull<u8> {
 /// # Safety
 ///
 /// `block` came from `acquire(layout)` and is not used again.
-#[inline]
+#[inline(always)]
 unsafe fn release(block: NonNull<u8>, layout: Layout) {
     let (class, layout) = classify(layout);
     let keep = |spares: &Spares| {
@@ -166,18 +166,19 @@ impl<T: Unpin> DerefMut for Recycled<T> {
 impl<T: ?Sized> Drop for Recycled<T> {
     #[inline]
     fn drop(&mut self) {
-        /// Releases the block even if the value's destructor panics.
-        struct Block(NonNull<u8>, Layout);
+        /// Releases the block even if the value's destructor panics. It is generic so that the
+        /// layout is a constant wherever it can be.
+        struct Block<T: ?Sized>(NonNull<T>, Layout);
 
-        impl Drop for Block {
-            #[inline]
+        impl<T: ?Sized> Drop for Block<T> {
+            #[inline(always)]
             fn drop(&mut self) {
                 // SAFETY: it came from `acquire` with this layout, and its value is gone (3).
-                unsafe { release(self.0, self.1) };
+                unsafe { release(self.0.cast(), self.1) };
             }
         }
 
-        let _block = Block(self.0.cast(), Layout::for_value(&**self));
+        let _block = Block(self.0, Layout::for_value(&**self));
         // SAFETY: it owns a live value (3), which is not used again.
         unsafe { self.0.drop_in_place() };
     }

@@ -52,7 +52,12 @@ impl Tokens {
     }
 
     /// The strongest stop whose token has been cancelled since the last call.
+    #[inline]
     pub(super) fn poll(&mut self, waker: &Waker) -> Option<Stop> {
+        if self.0.is_empty() { None } else { self.poll_each(waker) }
+    }
+
+    fn poll_each(&mut self, waker: &Waker) -> Option<Stop> {
         let mut task = Context::from_waker(waker);
         let fired = self.0.extract_if(.., |(_, token)| token.as_mut().poll(&mut task).is_ready());
         fired.map(|(stop, _)| stop).max_by_key(|stop| stop.rank())

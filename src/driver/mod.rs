@@ -4,6 +4,7 @@
 
 mod duties;
 pub(crate) mod exit;
+mod metronome;
 mod mind;
 mod observing;
 pub(crate) mod run;

@@ -47,7 +47,7 @@ impl Mind {
         let is_silent = self.existing_duties().is_some_and(|duties| !duties.silent.is_empty());
 
         tick.observers.wants_pause.set(false);
-        let advanced = self.turn(loan, occasion, hooks);
+        let advanced = self.turn::<true>(loan, occasion, hooks);
         if hooks != 0 {
             tick.observers.release_focus();
             self.report_leaves(id, tick, &before, is_silent);

@@ -10,16 +10,16 @@ use pin_project::{pin_project, pinned_drop};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::time::{Sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::duties::Tokens;
 use super::exit::Exit;
+use super::metronome::Metronome;
 use super::mind::Mind;
 use super::saving::capture::capture_run;
 use super::turn::{Advanced, Occasion};
 use super::without_budget;
-use crate::base::time::{Nanos, Time};
 use crate::protocol::host::{Call, Host};
 use crate::protocol::loan::Loan;
 use crate::protocol::observers::Observer;
@@ -29,11 +29,6 @@ use crate::{
     AgentId, Board, Mailbox, NodeRef, Outcome, Restore, RestoreError, SharedBoard, Snapshot,
     SnapshotError, Tree,
 };
-
-/// A sixtieth of a second.
-const DEFAULT_PERIOD: Nanos = Nanos(16_666_667);
-/// tokio's timers can tell no shorter frames apart.
-const MIN_PERIOD: Nanos = Nanos(1_000_000);
 
 impl<A: Send + 'static> Tree<A> {
     /// Runs one agent, as a future for any tokio runtime that has its timer enabled.
@@ -93,13 +88,7 @@ pub struct Run<A: 'static, W: 'static = ()> {
     /// Handed back by the last poll.
     parts: Option<(A, W)>,
     tick: Tick,
-    period: Nanos,
-    /// The instant, time and frame of the first poll.
-    start: Option<(Instant, Time, u64)>,
-    /// Whether the last poll asked for the next frame.
-    was_busy: bool,
-    /// When the timer is to fire, counted from the first poll.
-    due: Option<Nanos>,
+    metronome: Metronome,
     tokens: Tokens,
     capture: Option<Capture<A>>,
     #[pin]
@@ -113,10 +102,7 @@ impl<A: 'static, W: 'static> Run<A, W> {
             mind,
             parts: Some((agent, world)),
             tick,
-            period: DEFAULT_PERIOD,
-            start: None,
-            was_busy: false,
-            due: None,
+            metronome: Metronome::default(),
             tokens: Tokens::default(),
             capture: None,
             timer: None,
@@ -155,7 +141,7 @@ impl<A: 'static, W: 'static> Run<A, W> {
 
     /// Sets the length of a frame, which is a sixtieth of a second by default and at least 1 ms.
     pub fn frame_period(mut self, period: Duration) -> Self {
-        self.period = Nanos::from(period).max(MIN_PERIOD);
+        self.metronome.set_period(period.into());
         self
     }
 
@@ -205,27 +191,12 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
 
     fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
         let mut this = self.project();
-        let (mind, tick, period) = (this.mind, this.tick, this.period.0);
+        let (mind, tick, metronome) = (this.mind, this.tick, this.metronome);
         let (agent, world) = this.parts.as_mut().expect("a `Run` was polled after it ended");
 
-        let instant = Instant::now();
-        let (began, first_time, first_frame) =
-            *this.start.get_or_insert((instant, tick.now, tick.frame));
-        let elapsed = Nanos::from(instant - began);
-        // Timers fire a little late. Game time leaves that out, or it would add up from wait to wait.
-        let is_just_due =
-            |due: &Nanos| elapsed.0.checked_sub(due.0).is_some_and(|late| late < period);
-        let elapsed = this.due.filter(is_just_due).unwrap_or(elapsed);
-        let frames = elapsed.0 / period;
-        let frame = first_frame.wrapping_add(frames);
-        if frame != tick.frame || tick.dt == Nanos::ZERO {
-            // A busy agent that is polled late is owed the frames that it missed.
-            let owed = if *this.was_busy { frame.wrapping_sub(tick.frame) } else { 1 };
-            tick.dt = Nanos(period.saturating_mul(owed));
-        }
-        (tick.now, tick.frame) = (first_time.advanced(elapsed), frame);
-
-        if let Some(id) = tick.observers.arrivals.pop() {
+        let is_first = !metronome.has_started();
+        metronome.set_clock(tick);
+        if is_first && let Some(id) = tick.observers.arrivals.pop() {
             mind.report_arrival(id, tick);
         }
         let mut snapshot = None;
@@ -255,17 +226,7 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
             }
         };
 
-        // As on a stage, a time that has passed means the next frame.
-        *this.was_busy = wake_at <= tick.now;
-        *this.due = match wake_at {
-            Time::NEVER => None,
-            _ if *this.was_busy => Some(Nanos(period.saturating_mul(frames + 1))),
-            time => Some(time.since(first_time)),
-        };
-        match (
-            this.due.and_then(|due| began.checked_add(due.into())),
-            this.timer.as_mut().as_pin_mut(),
-        ) {
+        match (metronome.plan(wake_at, tick), this.timer.as_mut().as_pin_mut()) {
             (Some(deadline), Some(timer)) if timer.deadline() == deadline => {}
             (Some(deadline), Some(timer)) => timer.reset(deadline),
             (deadline, _) => this.timer.set(deadline.map(sleep_until)),

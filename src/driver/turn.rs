@@ -48,8 +48,23 @@ pub(super) fn close_plainly(
 }
 
 impl Mind {
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn advance<A: 'static, W: 'static>(
+        &mut self,
+        agent: &mut A,
+        world: &mut W,
+        host: &dyn Host<A, W>,
+        occasion: Occasion<'_>,
+    ) -> Advanced {
+        if self.existing_duties().is_none() && !occasion.tick.observes_all {
+            self.turn::<false>(Loan::new(agent, world, &host), occasion, 0)
+        } else {
+            self.advance_dutifully(agent, world, host, occasion)
+        }
+    }
+
+    #[inline(never)]
+    fn advance_dutifully<A: 'static, W: 'static>(
         &mut self,
         agent: &mut A,
         world: &mut W,
@@ -83,10 +98,17 @@ impl Mind {
     }
 
     /// Gives the present tree its turn, with everything that an agent can have been told.
-    pub(super) fn turn(&mut self, loan: Loan<'_>, occasion: Occasion<'_>, hooks: u8) -> Advanced {
+    #[inline]
+    pub(super) fn turn<const HAS_DUTIES: bool>(
+        &mut self,
+        loan: Loan<'_>,
+        occasion: Occasion<'_>,
+        hooks: u8,
+    ) -> Advanced {
         let Occasion { id, tick, waker, .. } = occasion;
         let hooks = hooks | self.take_nudge();
-        let Parts { head, run, mut duties, stop } = self.parts();
+        let Parts { head, run, duties, stop } = self.parts();
+        let mut duties = duties.filter(|_| HAS_DUTIES);
         let mut scope = Scope::new(loan, tick, id, head);
         scope.hooks.set(hooks);
         let (mut within, mut silent, mut rests) = (None, Vec::new(), None);
@@ -101,7 +123,9 @@ impl Mind {
 
         let turn = Turn { scope: &scope, waker };
         let polled = guarded(&scope, || {
-            silent.into_iter().for_each(|change| change_silently(run, turn, change));
+            if HAS_DUTIES {
+                silent.iter().for_each(|&change| change_silently(run, turn, change));
+            }
             // A pause holds a switch up, and no other stop.
             match (stop.filter(|&stop| stop != Stop::SWITCH || rests.is_none()), rests) {
                 (Some(stop), _) => obey(run, turn, stop, within.unwrap_or(Nanos::ENDLESS)),
@@ -135,6 +159,7 @@ impl Mind {
     }
 
     /// The hook for a turn that must reach every running node.
+    #[inline]
     fn take_nudge(&self) -> u8 {
         let Some(extras) = self.extras.get().filter(|extras| extras.wants_nudge()) else {
             return 0;
@@ -230,6 +255,10 @@ fn close(run: &mut ErasedRun, scope: &Scope<'_>, end: Result<End, Panic>) -> End
     let dropped = guarded(scope, || *run = None);
     // Apart, so that it is done even if a destructor has panicked.
     let reported = guarded(scope, || {
+        // An agent without extras has nothing to report or forget.
+        if scope.extras.get().is_none() {
+            return;
+        }
         if end.is_err() {
             scope.report_panic(culprit);
         }

@@ -121,11 +121,14 @@ impl<'a, S: Slots> Active<'a, S> {
 
     /// Asks the running children to stop, or carries on with that, until they have ended or the
     /// grace period, cut to `within`, is over.
+    #[inline(always)]
     pub(crate) fn ask(&mut self, cause: StopCause, within: Nanos) -> Poll<()> {
-        self.request(Request::new(cause, self.id()), within)
+        let request = Request::new(cause, self.id());
+        self.reborrow().request(request, within)
     }
 
     /// Like [`ask`](Self::ask), in another's name.
+    #[inline(never)]
     pub(crate) fn request(&mut self, request: Request, within: Nanos) -> Poll<()> {
         if self.running_count() == 0 {
             return Poll::Ready(());
@@ -156,9 +159,10 @@ impl<'a, S: Slots> Active<'a, S> {
     }
 
     /// Hands a request from above to the running children. An earlier one of this node's stands.
+    #[inline]
     pub(crate) fn pass_on(&mut self, request: Request) -> Poll<()> {
         match self.own_request() {
-            Some(own) => self.request(own, Nanos::ENDLESS),
+            Some(own) => self.reborrow().request(own, Nanos::ENDLESS),
             None => self.interrupt_children(Interrupt::Stop(request)),
         }
     }
@@ -168,7 +172,12 @@ impl<'a, S: Slots> Active<'a, S> {
         slots.interrupt(self.children, index, self.turn, why)
     }
 
+    #[inline]
     pub(super) fn interrupt_children(&mut self, why: Interrupt) -> Poll<()> {
+        if S::TAKE_TURNS {
+            let Some(index) = self.running() else { return Poll::Ready(()) };
+            return self.slots.as_mut().interrupt(self.children, index, self.turn, why);
+        }
         let is_news = !matches!(why, Interrupt::Stop(request) if !request.is_fresh);
         let all = is_news || self.turn.is_nudged();
         let mut from = 0;

@@ -79,12 +79,13 @@ pub(crate) trait Coaster: Sized + Send + Sync + 'static {
                 unsafe { Untyped::stride(self, state, turn.scope, turn.waker.into()) }
             }
         };
-        match stride {
-            Stride::Ended(outcome) => return Poll::Ready(outcome),
-            Stride::Again if coast.offer.get().is_none() => {
-                coast.offer.set(Some(Shortcut(node, state)));
-            }
-            Stride::Again | Stride::Waits => coast.note(Coasting::Barred),
+        if let Stride::Ended(outcome) = stride {
+            return Poll::Ready(outcome);
+        }
+        if matches!(stride, Stride::Again) && coast.offer.get().is_none() {
+            coast.offer.set(Some(Shortcut(node, state)));
+        } else {
+            coast.note(Coasting::Barred);
         }
         Poll::Pending
     }

@@ -56,7 +56,7 @@ impl Pace {
     pub(crate) const ON_DEMAND: Self = Self::Every(Nanos::ENDLESS);
 
     /// Whether to look now. If so, the look counts as taken.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_look(&self, ticker: &mut Ticker, turn: Turn<'_>) -> bool {
         // While the tree catches up, a change is the leaf's own, made after the look would have been.
         let is_due = ticker.frame != turn.frame
@@ -69,11 +69,23 @@ impl Pace {
     }
 
     /// Notes a look that is about to be taken, due or not.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note_look(&self, ticker: &mut Ticker, turn: Turn<'_>) {
         ticker.frame = turn.frame;
+        if !self.is_every_frame() {
+            self.plan_next_look(ticker, turn);
+        }
+    }
+
+    #[inline(always)]
+    fn is_every_frame(&self) -> bool {
+        matches!(self, Self::Every(Nanos::ZERO))
+    }
+
+    #[inline(never)]
+    fn plan_next_look(&self, ticker: &mut Ticker, turn: Turn<'_>) {
         match self {
-            Self::Every(Nanos::ZERO) | Self::Never => {}
+            Self::Never => {}
             Self::Every(interval) => {
                 ticker.next = turn.now.after(*interval);
                 ticker.demands = demands(turn);
@@ -116,10 +128,14 @@ impl Pace {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn wants_look(&self, ticker: &mut Ticker, turn: Turn<'_>) -> bool {
+        self.is_every_frame() || self.has_news(ticker, turn)
+    }
+
+    #[inline(never)]
+    fn has_news(&self, ticker: &mut Ticker, turn: Turn<'_>) -> bool {
         match self {
-            Self::Every(Nanos::ZERO) => true,
             Self::Never => false,
             Self::Every(_) => turn.now >= ticker.next || ticker.demands != demands(turn),
             Self::Keys(_) => {

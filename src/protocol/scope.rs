@@ -36,7 +36,8 @@ pub(crate) struct Tick {
     pub(crate) epoch: u64,
     /// The mark of the last durable snapshot, if anyone is keeping them.
     pub(crate) durable: Option<watch::Receiver<u64>>,
-    pub(crate) observers: Observers,
+    /// Out of line, since every awaited tree has a tick and few have observers.
+    pub(crate) observers: Box<Observers>,
     /// Whether any of them wants every agent, rather than chosen ones.
     pub(crate) observes_all: bool,
     pub(crate) preemptions: Cell<u64>,
@@ -56,7 +57,7 @@ impl Default for Tick {
             mark: 0,
             epoch: 0,
             durable: None,
-            observers: Observers::default(),
+            observers: Box::default(),
             observes_all: false,
             preemptions: Cell::new(0),
             expired_graces: Cell::new(0),

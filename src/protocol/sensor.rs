@@ -38,6 +38,15 @@ impl Test {
         }
     }
 
+    #[inline(always)]
+    fn poll(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
+        if turn.is_hooked() {
+            std::hint::cold_path();
+            return turn.quietly(|| self.node.poll_run(run, turn));
+        }
+        self.node.poll_plainly(run, turn)
+    }
+
     /// Binds the test as the last child of the node being bound.
     pub(crate) fn bind(&mut self, binder: &mut Binder) {
         self.guard = binder.current();
@@ -78,12 +87,12 @@ impl Sensor {
 
     /// Runs the test if it is due or under way, and returns the answer that stands. The only
     /// `Err` is the test's own [`Halt::Error`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(&mut self, test: &Test, turn: Turn<'_>) -> Result<Option<bool>, Halt> {
         let was_asking = self.is_asking;
         self.is_asking = self.is_asking || test.pace.take_look(&mut self.ticker, turn);
         if self.is_asking
-            && let Poll::Ready(outcome) = turn.quietly(|| test.node.poll_run(&mut self.run, turn))
+            && let Poll::Ready(outcome) = test.poll(&mut self.run, turn)
         {
             (self.run, self.is_asking) = (None, false);
             if was_asking {
@@ -129,6 +138,7 @@ impl Sensor {
 impl Scope<'_> {
     /// Works on the sensor that a guard shares with its composite. It is out of the ledger
     /// meanwhile, since a test runs user code.
+    #[inline(never)]
     pub(crate) fn with_sensor<T>(&self, guard: NodeId, work: impl FnOnce(&mut Sensor) -> T) -> T {
         let kept = self.in_ledger(|ledger| ledger.sensors.get_mut(guard).map(mem::take));
         let mut sensor = kept.unwrap_or_default();

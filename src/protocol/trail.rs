@@ -98,6 +98,7 @@ impl Scope<'_> {
     }
 
     /// These nodes have lost their state, whether or not they had ended.
+    #[inline(never)]
     pub(crate) fn dropped(&self, span: Span, outcome: Outcome) {
         self.report_ends(span, outcome);
         self.forget_run(span);

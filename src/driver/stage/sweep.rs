@@ -12,7 +12,6 @@
 use std::cell::UnsafeCell;
 use std::hint::cold_path;
 use std::mem;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use super::Stage;
@@ -23,6 +22,7 @@ use super::schedule::Schedule;
 use crate::base::bitset::{Batch, BitSet, Marks};
 use crate::base::recycled;
 use crate::base::time::Time;
+use crate::base::unwind::catch;
 use crate::base::wakers::SlotWaker;
 use crate::driver::exit::End;
 use crate::driver::mind::Mind;
@@ -207,20 +207,23 @@ impl<A: 'static, W: 'static> Stage<A, W> {
                         *waker.get() = group.waker(cursor.index);
                         let (riders, slot) = (cursor.coasting, cursor.index);
                         let coasting = riders.contains(slot).then_some((riders, slot));
-                        catch_unwind(AssertUnwindSafe(
+                        catch(
                             #[inline(always)]
                             || poll_plainly(&scope, &waker, coasting),
-                        ))
+                        )
                     };
                     let index = slots.lent.get();
                     if index != cursor.index {
+                        cold_path();
                         cursor.index = index;
                         cursor.unpolled.skip_through(index);
                     }
                     let ended = match polled {
                         Ok(None | Some(Polled::Sleeps(Time::NEXT_FRAME))) => None,
                         Ok(Some(Polled::Coasts(until))) => {
-                            cursor.calm.insert(index);
+                            if !cursor.coasting.contains(index) {
+                                cursor.calm.insert(index);
+                            }
                             // An older timer may stand. At worst it costs a poll of the whole tree.
                             if until != Time::NEVER {
                                 timers.set(index, until);

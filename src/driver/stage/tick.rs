@@ -89,9 +89,14 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     }
 
     /// Does what is left to do after an agent's poll.
+    #[inline]
     fn conclude(&mut self, index: usize, end: Option<End>) {
-        let id = self.slots[index].id(index);
-        self.follow_up(id);
+        let slot = &self.slots[index];
+        let may_own = slot.agent().is_some_and(|agent| agent.mind.extras.get().is_some());
+        let id = slot.id(index);
+        if may_own || self.post.has_mail.get() {
+            self.follow_up(id);
+        }
         if let Some(end) = end {
             self.remove(id, end);
         }
@@ -152,12 +157,13 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
                 let _ = watcher.send(end.outcome);
             }
         }
-        let owner = agent.mind.in_family(|family| family.owner).flatten();
-        if let Some(Ok(owner)) = owner.map(|owner| self.get(owner)) {
-            owner.mind.extras().family(|family| family.note_departure(id, end.outcome));
+        if let Some(owner) = agent.mind.in_family(|family| family.owner) {
+            if let Some(Ok(owner)) = owner.map(|owner| self.get(owner)) {
+                owner.mind.extras().family(|family| family.note_departure(id, end.outcome));
+            }
+            let stop = agent.mind.stop().filter(|_| end.ending != Ending::Finished);
+            self.stop_owned(owned(&agent.mind), stop);
         }
-        let stop = agent.mind.stop().filter(|_| end.ending != Ending::Finished);
-        self.stop_owned(owned(&agent.mind), stop);
 
         let panic = end.panic.take();
         self.exits.push((id, end.into_exit(agent.data, ())));

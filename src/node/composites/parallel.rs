@@ -167,6 +167,25 @@ impl Counting {
         }
     }
 
+    /// Stops the children that are left once the node is decided.
+    #[inline(never)]
+    fn conclude(
+        &self,
+        tally: &Tally,
+        mut node: Active<'_, impl Slots>,
+        objection: Option<Request>,
+    ) -> Poll<()> {
+        let node = &mut node;
+        let request = objection.unwrap_or(Request::new(tally.stop_cause(), node.id()));
+        let asker = watch::asker(&self.watchers, request);
+        watch::rest(&self.watchers, |branch| node.is_running(branch), node);
+        ready!(node.request(request, asker.map_or(self.within, |asker| asker.test.within)));
+        if self.has_watchers(node) {
+            node.forget_run(node.span().descendants());
+        }
+        Poll::Ready(())
+    }
+
     #[inline(always)]
     fn has_watchers(&self, node: &Active<'_, impl Slots>) -> bool {
         node.may_watch() && !self.watchers.is_empty()
@@ -227,14 +246,17 @@ impl Rule for Counting {
         self.watchers = binder.adopt_watchers().into();
     }
 
-    #[inline]
+    #[inline(always)]
     fn poll(&self, mut tally: Pin<&mut Tally>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
-        tally.sweep(node, |tally, node, index, unbegun| {
-            self.poll_child(tally, node, index, unbegun)
-        });
+        tally.sweep(
+            node,
+            #[inline(always)]
+            |tally, node, index, unbegun| self.poll_child(tally, node, index, unbegun),
+        );
         let mut objection = None;
         if self.has_watchers(node) {
-            objection = node.own_request().or_else(|| self.check_guards(&mut tally, node));
+            objection =
+                node.own_request().or_else(|| self.check_guards(&mut tally, &mut node.reborrow()));
         }
         if tally.verdict.is_none() && node.running_count() == 0 {
             tally.verdict = self.judge(&tally, 0);
@@ -243,14 +265,7 @@ impl Rule for Counting {
             return Poll::Pending;
         };
 
-        let request = objection.unwrap_or(Request::new(tally.stop_cause(), node.id()));
-        let asker = watch::asker(&self.watchers, request);
-        watch::rest(&self.watchers, |branch| node.is_running(branch), node);
-        ready!(node.request(request, asker.map_or(self.within, |asker| asker.test.within)));
-        if self.has_watchers(node) {
-            node.forget_run(node.span().descendants());
-        }
-        Poll::Ready(verdict)
+        self.conclude(&tally, node.reborrow(), objection).map(|()| verdict)
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::OrHalt;
 use crate::node::kit::*;
+use crate::protocol::scope::Turn;
 use crate::protocol::sensor::{Sensor, Test};
 
 /// Runs `child` only if `test` succeeds, and fails if not. Then it keeps testing, and by default
@@ -120,7 +121,7 @@ impl<A, W, T: Fits<A, W>> Fits<A, W> for Gate<T> {}
 
 impl<T> Gate<T> {
     /// A guard that stops lower priorities shares its sensor with its composite.
-    #[inline]
+    #[inline(always)]
     fn with_sensor<R>(
         &self,
         own: &mut Sensor,
@@ -128,6 +129,52 @@ impl<T> Gate<T> {
         work: impl FnOnce(&mut Sensor) -> R,
     ) -> R {
         if self.stops.lower() { scope.with_sensor(self.test.guard, work) } else { work(own) }
+    }
+
+    /// Reads the test, and gives what speaks against the child. It is pending while the first answer
+    /// is awaited.
+    #[inline(never)]
+    fn look(&self, own: &mut Sensor, turn: Turn<'_>, is_entering: bool) -> Poll<Option<StopCause>> {
+        self.with_sensor(
+            own,
+            &turn,
+            #[inline(always)]
+            move |sensor| {
+                if is_entering {
+                    sensor.ask(&self.test, turn);
+                }
+                match sensor.read(&self.test, turn) {
+                    Ok(Some(true)) if !self.stops.own() => sensor.rest(&self.test, &turn),
+                    Ok(None) if is_entering => return Poll::Pending,
+                    Ok(Some(true) | None) => {}
+                    Ok(Some(false)) => return Poll::Ready(Some(StopCause::Guard)),
+                    Err(_) => return Poll::Ready(Some(StopCause::Error)),
+                }
+                Poll::Ready(None)
+            },
+        )
+    }
+
+    /// After the child's poll.
+    #[inline(never)]
+    fn keep_watch(&self, own: &mut Sensor, turn: Turn<'_>, is_running: bool) {
+        self.with_sensor(
+            own,
+            &turn,
+            #[inline(always)]
+            move |sensor| {
+                if is_running {
+                    sensor.sleep(&self.test, turn);
+                } else if sensor.is_asking() {
+                    sensor.rest(&self.test, &turn);
+                }
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn rest(&self, own: &mut Sensor, scope: &Scope<'_>) {
+        self.with_sensor(own, scope, |sensor| sensor.rest(&self.test, scope));
     }
 }
 
@@ -153,45 +200,25 @@ impl<T: Protocol> Rule for Gate<T> {
         }
     }
 
+    #[inline(always)]
     fn poll(&self, own: Pin<&mut Sensor>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
         let (own, turn, is_entering) = (own.get_mut(), node.turn, node.running().is_none());
-        let mut objection = node.own_request().map(|request| request.cause);
-        if objection.is_none() && (is_entering || self.stops.own()) {
-            let answer = self.with_sensor(own, &turn, |sensor| {
-                if is_entering {
-                    sensor.ask(&self.test, turn);
-                }
-                let answer = sensor.read(&self.test, turn);
-                if answer == Ok(Some(true)) && !self.stops.own() {
-                    sensor.rest(&self.test, &turn);
-                }
-                answer
-            });
-            match answer {
-                Ok(None) if is_entering => return Poll::Pending,
-                Ok(Some(true) | None) => {}
-                Ok(Some(false)) => objection = Some(StopCause::Guard),
-                Err(_) => objection = Some(StopCause::Error),
-            }
-        }
+        let objection = match node.own_request() {
+            Some(request) => Some(request.cause),
+            None if is_entering || self.stops.own() => ready!(self.look(own, turn, is_entering)),
+            None => None,
+        };
         if let Some(cause) = objection {
             if !is_entering {
-                self.with_sensor(own, &turn, |sensor| sensor.rest(&self.test, &turn));
+                self.rest(own, &turn);
                 ready!(node.ask(cause, self.test.within));
             }
-            return Poll::Ready(Err(if cause == StopCause::Error {
-                Halt::Error
-            } else {
-                Halt::Failed
-            }));
+            let is_error = cause == StopCause::Error;
+            return Poll::Ready(Err(if is_error { Halt::Error } else { Halt::Failed }));
         }
         let polled = node.poll(0);
         if self.stops.own() {
-            self.with_sensor(own, &turn, |sensor| match polled {
-                Poll::Pending => sensor.sleep(&self.test, turn),
-                Poll::Ready(_) if sensor.is_asking() => sensor.rest(&self.test, &turn),
-                Poll::Ready(_) => {}
-            });
+            self.keep_watch(own, turn, polled.is_pending());
         }
         polled
     }
@@ -207,7 +234,7 @@ impl<T: Protocol> Rule for Gate<T> {
         node: &mut Active<'_, impl Slots>,
         request: Request,
     ) -> Poll<Outcome> {
-        self.with_sensor(own.get_mut(), node, |sensor| sensor.rest(&self.test, node));
+        self.rest(own.get_mut(), node);
         node.pass_on(request).map(stopped)
     }
 

@@ -45,6 +45,9 @@ pub(crate) trait List: Clone + Send + Sync + 'static {
 pub(crate) trait Slots: Default + Send + 'static {
     type Children: List;
 
+    /// Whether only one child can run at a time.
+    const TAKE_TURNS: bool = false;
+
     fn is_running(&self, index: usize) -> bool;
 
     fn first_running(&self) -> Option<usize>;

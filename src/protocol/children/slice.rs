@@ -78,6 +78,8 @@ impl<L, N: Protocol> Default for One<L, N> {
 impl<L: List + AsRef<[N]>, N: Protocol> Slots for One<L, N> {
     type Children = L;
 
+    const TAKE_TURNS: bool = true;
+
     #[inline]
     fn is_running(&self, index: usize) -> bool {
         self.first_running() == Some(index)

@@ -74,6 +74,8 @@ macro_rules! tuple {
             impl<$($N: Protocol),*> Slots for One<$($N),*> {
                 type Children = ($($N,)*);
 
+                const TAKE_TURNS: bool = true;
+
                 #[inline]
                 fn is_running(&self, index: usize) -> bool {
                     self.first_running() == Some(index)
