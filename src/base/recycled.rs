@@ -166,21 +166,26 @@ impl<T: Unpin> DerefMut for Recycled<T> {
 impl<T: ?Sized> Drop for Recycled<T> {
     #[inline]
     fn drop(&mut self) {
-        /// Releases the block even if the value's destructor panics. It is generic so that the
-        /// layout is a constant wherever it can be.
-        struct Block<T: ?Sized>(NonNull<T>, Layout);
+        /// Releases the block if the value's destructor panics.
+        struct Block(NonNull<u8>, Layout);
 
-        impl<T: ?Sized> Drop for Block<T> {
-            #[inline(always)]
+        impl Drop for Block {
+            #[cold]
             fn drop(&mut self) {
                 // SAFETY: it came from `acquire` with this layout, and its value is gone (3).
-                unsafe { release(self.0.cast(), self.1) };
+                unsafe { release(self.0, self.1) };
             }
         }
 
-        let _block = Block(self.0, Layout::for_value(&**self));
-        // SAFETY: it owns a live value (3), which is not used again.
-        unsafe { self.0.drop_in_place() };
+        let (block, layout) = (self.0.cast(), Layout::for_value(&**self));
+        let on_panic = Block(block, layout);
+        // SAFETY: it owns a live value (3), which is not used again, and then its block. Here,
+        // unlike in a destructor, the layout is a constant.
+        unsafe {
+            self.0.drop_in_place();
+            mem::forget(on_panic);
+            release(block, layout);
+        }
     }
 }
 
@@ -258,15 +263,17 @@ impl Drop for AnyPinned {
     }
 }
 
-/// Has the processor fetch the start of a value that is about to be used.
-#[inline]
-pub(crate) fn prefetch(address: *const ()) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in [0, 56] {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+/// Has the processor fetch `len` bytes that are about to be used.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const (), len: usize) {
+    const LINE: usize = 64;
+    for offset in (0..len).step_by(LINE).chain(len.checked_sub(1)) {
+        let _line = address.wrapping_byte_add(offset);
+        #[cfg(target_arch = "x86_64")]
         // SAFETY: a prefetch is a hint that reads nothing, and every x86-64 has SSE.
-        unsafe { _mm_prefetch(address.wrapping_byte_add(offset).cast(), _MM_HINT_T0) };
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch(_line.cast(), _MM_HINT_T0);
+        }
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }

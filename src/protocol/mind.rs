@@ -22,6 +22,7 @@ use super::label::NodeId;
 use super::saved::Saver;
 use super::scope::Turn;
 use super::stop::{Order, Stop};
+use crate::base::recycled::prefetch;
 use crate::base::time::Time;
 use crate::{NodeRef, Outcome};
 
@@ -152,10 +153,13 @@ impl<D: Default> Mind<D> {
         };
     }
 
-    /// Where the next poll will first look.
-    #[inline]
-    pub(crate) fn hot_address(&self) -> Option<*const ()> {
-        self.shortcut().map(Shortcut::address).or_else(|| Some(self.run.as_ref()?.address()))
+    /// Fetches the state that the next poll begins with.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        let leaf = self.shortcut().map(Shortcut::address);
+        if let Some(address) = leaf.or_else(|| Some(self.run.as_ref()?.address())) {
+            prefetch(address, 64);
+        }
     }
 
     /// Visits the running nodes and their deadlines, parents first.

@@ -7,6 +7,9 @@
 //!
 //! Nothing here is generic over agent and world. [`Fits`] checks those at compile time, and the
 //! [`Scope`](scope::Scope) lends them.
+//!
+//! The polls of a tree are inlined into one another, but only with optimisation: without it, that
+//! would make frames too large for the deepest trees.
 
 pub(crate) mod active;
 pub(crate) mod binder;

@@ -20,7 +20,6 @@ use super::lender::Lender;
 use super::post::Neighbours;
 use super::schedule::Schedule;
 use crate::base::bitset::{Batch, BitSet, Marks};
-use crate::base::recycled;
 use crate::base::time::Time;
 use crate::base::unwind::catch;
 use crate::base::wakers::SlotWaker;
@@ -145,10 +144,8 @@ fn prefetch<A>(slots: &Lender<'_, A>, due: &BitSet) -> usize {
             break;
         }
         while let Some(index) = batch.pop_first() {
-            if let Some(address) =
-                slots.other(index).and_then(|slot| slot.agent()?.mind.hot_address())
-            {
-                recycled::prefetch(address);
+            if let Some(agent) = slots.other(index).and_then(Slot::agent) {
+                agent.mind.prefetch();
             }
         }
         words += 1;

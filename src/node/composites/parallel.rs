@@ -149,7 +149,7 @@ impl Counting {
     }
 
     /// Polls one child, with `unbegun` others still to be started after it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll_child(
         &self,
         tally: &mut Tally,
@@ -246,7 +246,7 @@ impl Rule for Counting {
         self.watchers = binder.adopt_watchers().into();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(&self, mut tally: Pin<&mut Tally>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
         tally.sweep(
             node,

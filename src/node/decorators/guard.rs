@@ -200,7 +200,7 @@ impl<T: Protocol> Rule for Gate<T> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(&self, own: Pin<&mut Sensor>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
         let (own, turn, is_entering) = (own.get_mut(), node.turn, node.running().is_none());
         let objection = match node.own_request() {

@@ -56,7 +56,7 @@ impl<L: Length> Rule for TimeLimit<L> {
         "timeout"
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
         if !(state.has_expired && self.stops_child) {
             let deadline = self.limit.deadline(&mut state.deadline, node.id(), node)?;

@@ -95,19 +95,18 @@ pub(crate) trait Slots: Default + Send + 'static {
     fn resume(children: &Self::Children, loader: &mut Loader<'_>) -> Self;
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn begin<N: Protocol, const HOOKED: bool>(child: &N, turn: Turn<'_>) -> Opened<N::Run> {
     if HOOKED { Opened::Unfinished(N::Run::default()) } else { child.open(turn) }
 }
 
 /// Opens a child from its parent's `open`, if its state is small enough to be handed up by value.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn open_small<N: Protocol>(child: &N, turn: Turn<'_>) -> Option<Opened<N::Run>> {
     (size_of::<N::Run>() <= size_of::<usize>()).then(|| child.open(turn))
 }
 
 /// Polls the child in `slot`, beginning it if the slot is empty and emptying it if it ends.
-// Inlined twelve times without optimisation, it would make frames too large for the deepest trees.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn poll_slot<N: Protocol, const HOOKED: bool>(
     child: &N,

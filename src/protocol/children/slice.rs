@@ -90,7 +90,7 @@ impl<L: List + AsRef<[N]>, N: Protocol> Slots for One<L, N> {
         self.slot.is_some().then_some(self.index as usize)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll_from<const HOOKED: bool>(
         self: Pin<&mut Self>,
         children: &L,
@@ -124,7 +124,7 @@ impl<L: List + AsRef<[N]>, N: Protocol> Slots for One<L, N> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn open(children: &L, turn: Turn<'_>, mut go_on: impl FnMut(Outcome) -> bool) -> Opened<Self> {
         let children = children.as_ref();
         for (index, child) in children.iter().enumerate() {

@@ -90,7 +90,7 @@ macro_rules! tuple {
                 }
 
                 // Unrolled, so that going on to the next child is a fall-through and not a jump.
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn poll_from<const HOOKED: bool>(
                     mut self: Pin<&mut Self>,
                     children: &Self::Children,
@@ -119,7 +119,7 @@ macro_rules! tuple {
                     no_such_child()
                 }
 
-                #[inline(always)]
+                #[cfg_attr(not(debug_assertions), inline(always))]
                 fn open(
                     children: &Self::Children,
                     turn: Turn<'_>,
