@@ -6,11 +6,14 @@
 //!
 //! # Invariants
 //!
-//! 1. `followed` is zero except while a sweep has a leaf coast, and the scope then has a [`Road`].
+//! 1. Whenever a leaf is polled, `followed` is zero unless a sweep has that leaf coast, and the
+//!    scope then has a [`Road`].
 //! 2. If its lowest bit is set, the next slot holds an agent, shares its waker
 //!    group, and is due next with nothing to keep it from coasting.
 //! 3. The scope's pointers to the mind and the data may reach any slot, and the slots are lent to
 //!    the sweep. So moving both on by the road's stride leads to the next agent's.
+//! 4. Nothing that a leaf can call changes the scope's node. So a follower whose shortcut has that
+//!    node, in the same tree, has a state of this leaf's type.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -102,7 +105,7 @@ impl Scope<'_> {
         if followed & 1 == 0 || self.has_wake_time() {
             return None;
         }
-        // SAFETY: there is a road (1) to an agent (2, 3), and the caller is done with this one.
+        // SAFETY: there is a road (1) to an agent (2, 3, 4), and the caller is done with this one.
         unsafe {
             let Company::On(road) = &self.convoy.company else { unreachable_unchecked() };
             let (head, data) = self.pointers();

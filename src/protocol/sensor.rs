@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Protocol;
 use super::binder::Binder;
+use super::coast::Coasting;
 use super::erased::{Erased, ErasedRun};
 use super::label::NodeId;
 use super::pace::{Pace, Ticker};
@@ -40,11 +41,17 @@ impl Test {
 
     #[inline(always)]
     fn poll(&self, run: &mut ErasedRun, turn: Turn<'_>) -> Poll<Outcome> {
-        if turn.is_hooked() {
+        let polled = if turn.is_hooked() {
             std::hint::cold_path();
-            return turn.quietly(|| self.node.poll_run(run, turn));
+            turn.quietly(|| self.node.poll_run(run, turn))
+        } else {
+            self.node.poll_plainly(run, turn)
+        };
+        if polled.is_pending() {
+            // Its state may be in the ledger, and a shortcut must point only into the run.
+            turn.coast.note(Coasting::Barred);
         }
-        self.node.poll_plainly(run, turn)
+        polled
     }
 
     /// Binds the test as the last child of the node being bound.
