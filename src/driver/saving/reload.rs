@@ -7,6 +7,7 @@ use super::capture::save_nodes;
 use super::ledger;
 use super::mapping::Mapping;
 use crate::base::time::Time;
+use crate::base::unwind::catch;
 use crate::driver::duties::Next;
 use crate::driver::mind::Mind;
 use crate::protocol::definition::Definition;
@@ -22,7 +23,8 @@ impl Mind {
         self.replace_waiting_trees(|tree| {
             Arc::ptr_eq(tree, &old_tree).then(|| Arc::clone(mapping))
         });
-        let Some(mut other) = self.in_tree(mapping) else {
+        // Serde runs the user's code here, in no leaf's poll. A panic in it is a misfit.
+        let Ok(Some(mut other)) = catch(|| self.in_tree(mapping)) else {
             if self.stop().is_none() {
                 let tree = Arc::clone(&mapping.tree);
                 // An errand that starts again at one of its nodes is still that errand.

@@ -237,3 +237,27 @@ fn a_stage_can_be_dropped_as_its_thread_ends() {
     thread::spawn(|| STAGE.with_borrow_mut(play)).join().unwrap();
     all_lived_well(&aviary, "");
 }
+
+#[test]
+fn state_that_panics_as_it_is_reloaded_restarts_its_agent() {
+    #[derive(Default, serde::Deserialize)]
+    struct Touchy;
+
+    impl serde::Serialize for Touchy {
+        fn serialize<S: serde::Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+            panic!("boom")
+        }
+    }
+
+    let tree = || {
+        let start = effect("start", |starts: &mut u32, _| *starts += 1);
+        let touchy = step("touchy", |_: &mut u32, _, _: Step<'_, Touchy>| Progress::Running);
+        Tree::new("tree", sequence((start, touchy)))
+    };
+    let mut stage = Stage::new();
+    let [id, next] = [tree(), counter()].map(|tree| stage.spawn(&tree, 0));
+    tick(&mut stage, 2);
+    stage.replace_tree(&tree());
+    tick(&mut stage, 2);
+    assert_eq!([stage.agent(id), stage.agent(next)], [Some(&2), Some(&4)]);
+}
