@@ -1,5 +1,6 @@
 //! Attempts to break the `unsafe` code from safe code. They are best run under valgrind too.
 
+mod convoys;
 mod scope;
 mod state;
 mod wakers;
