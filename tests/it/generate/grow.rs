@@ -5,7 +5,7 @@ use arborway::{Halt, Outcome};
 use fastrand::Rng;
 
 use super::spec::{
-    Cast, Composite, Cooldown, Decorator, Goal, Guard, Kind, Leaf, Pace, Parallel, Rechecks,
+    Cast, Chore, Composite, Cooldown, Decorator, Goal, Guard, Kind, Leaf, Pace, Parallel, Rechecks,
     Repeat, Spec, Stepper, Test, Timeout,
 };
 use super::{FEW, typed};
@@ -187,6 +187,7 @@ fn leaf(rng: &mut Rng) -> Leaf {
         12 => Leaf::WaitUntil { test: test(rng), every: sometimes(rng) },
         13..17 => step(rng),
         17..21 => cast(rng),
+        21 if rng.bool() => Leaf::Stroll { legs: frames, chore: chore(rng) },
         21 => Leaf::Patrol { legs: frames },
         22 if rng.bool() => Leaf::Vigil { cleanup: frames },
         22 => Leaf::Deaf,
@@ -210,7 +211,12 @@ pub(super) fn step(rng: &mut Rng) -> Leaf {
         start_if: rarely(rng).then(|| rng.usize(..FEW)),
         blocked_by: rarely(rng).then(|| rng.usize(..FEW)),
         cancel: rng.bool().then(|| rng.u32(..4)),
+        chore: chore(rng),
     })
+}
+
+fn chore(rng: &mut Rng) -> Option<Chore> {
+    rarely(rng).then(|| if rarely(rng) { Chore::Recheck } else { Chore::Toggle(rng.usize(..FEW)) })
 }
 
 pub(super) fn cast(rng: &mut Rng) -> Leaf {
@@ -248,7 +254,7 @@ fn frames(rng: &mut Rng) -> u32 {
 }
 
 fn sometimes(rng: &mut Rng) -> Option<u32> {
-    rarely(rng).then(|| rng.u32(..5))
+    rarely(rng).then(|| frames(rng))
 }
 
 fn rarely(rng: &mut Rng) -> bool {

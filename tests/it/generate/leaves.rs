@@ -7,7 +7,7 @@ use arborway::prelude::*;
 use futures::FutureExt;
 
 use super::FEW;
-use super::spec::{Cast, Leaf, Stepper, Tag, Test};
+use super::spec::{Cast, Chore, Leaf, Stepper, Tag, Test};
 use super::world::{Deed, Line, World};
 use crate::support::FRAME;
 
@@ -164,6 +164,7 @@ impl Leaf {
                 let patrol = move |_: Ctx| tracked(tag, patrol(tag, legs));
                 action(tag.to_string(), patrol).records::<u32>().boxed()
             }
+            Self::Stroll { legs, chore } => act(tag, move || stroll(tag, legs, chore)).boxed(),
             Self::Vigil { cleanup } => act(tag, move || async move {
                 reach(tag, "doze")?;
                 CX.stop_token().cancelled().await;
@@ -213,6 +214,26 @@ async fn patrol(tag: Tag, legs: u32) -> Outcome {
     Ok(())
 }
 
+async fn stroll(tag: Tag, legs: u32, chore: Option<Chore>) -> Outcome {
+    // Started again with a stop pending, it must hear that before its next leg.
+    CX.wait(Duration::ZERO).await?;
+    for leg in CX.progress()?.unwrap_or(0)..legs {
+        CX.with(|deeds, world| log(deeds, world, tag, Deed::Leg(leg), None));
+        do_chore(chore, leg);
+        CX.record(leg + 1);
+        CX.next_frame().await?;
+    }
+    Ok(())
+}
+
+fn do_chore(chore: Option<Chore>, calls: u32) {
+    match chore.filter(|_| calls % 2 == 1) {
+        Some(Chore::Toggle(key)) => CX.set(&FLAGS[key], CX.get(&FLAGS[key]) == Some(false)),
+        Some(Chore::Recheck) => CX.recheck(),
+        None => {}
+    }
+}
+
 impl Cast {
     pub(super) fn build(self, tag: Tag) -> impl Behavior<u32, World> {
         act(tag, move || async move {
@@ -241,6 +262,7 @@ impl Stepper {
                 return Progress::Blocked;
             }
             log(deeds, world, tag, Deed::Step { calls, is_start, dt }, None);
+            do_chore(self.chore, calls);
             count(&mut step.state.0, self.frames)
         };
         let mut leaf = step(tag.to_string(), advance);

@@ -58,6 +58,11 @@ pub(crate) enum Leaf {
     Patrol {
         legs: u32,
     },
+    /// An async leaf with a leg on every frame.
+    Stroll {
+        legs: u32,
+        chore: Option<Chore>,
+    },
     /// Listens by its stop token, and then winds down for so long.
     Vigil {
         cleanup: u32,
@@ -85,6 +90,14 @@ pub(crate) struct Stepper {
     pub(crate) start_if: Option<usize>,
     pub(crate) blocked_by: Option<usize>,
     pub(crate) cancel: Option<u32>,
+    pub(crate) chore: Option<Chore>,
+}
+
+/// What a busy leaf does to the nodes around it, on every other frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Chore {
+    Toggle(usize),
+    Recheck,
 }
 
 /// An async leaf: perhaps two frames in a shield, then a wait, and if stopped another.

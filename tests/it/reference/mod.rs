@@ -16,7 +16,7 @@ use self::interpreter::interpret;
 use self::invariants::Atlas;
 use self::play::{Mode, Setting};
 use self::trace::compare;
-use crate::generate::spec::{Kind, Leaf};
+use crate::generate::spec::{Composite, Decorator, Kind, Leaf, Spec};
 use crate::generate::{Call, Case, Cue, FEW, Size, Trees, seeds};
 use crate::support::Driver;
 
@@ -33,7 +33,7 @@ fn runs_do_what_the_interpreter_does() {
 }
 
 fn try_cases(driver: Driver) {
-    for seed in seeds(500) {
+    for seed in seeds(1000) {
         let rng = &mut Rng::with_seed(!seed);
         let case = match driver {
             Driver::Stage => case(seed, rng),
@@ -77,21 +77,30 @@ fn alone(mut case: Case) -> Case {
         _ => matches!(cue, Cue::Input(..) | Cue::Curse),
     });
     case.script[0].insert(0, first);
-    // A run's wait can end between two frames, where the interpreter does not look.
-    for tree in &mut case.trees {
-        tree.edit(&mut |node| {
-            if let Kind::Leaf(Leaf::Wait { jitter, .. }) = &mut node.kind {
-                *jitter = 0;
-            }
-        });
-    }
+    case.trees.iter_mut().for_each(|tree| tree.edit(&mut keep_to_frames));
     case
+}
+
+/// Takes out what a run may do at any time up to the next frame.
+fn keep_to_frames(node: &mut Spec) {
+    match &mut node.kind {
+        Kind::Leaf(Leaf::Wait { jitter, .. }) => *jitter = 0,
+        // A guard that passes between a wide parallel's wakers takes a look that no key asked for.
+        Kind::Composite(Composite::Parallel(_)) if node.children.len() > FEW => {
+            node.edit(&mut |node| {
+                if let Kind::Decorator(Decorator::Guard(guard)) = &mut node.kind {
+                    guard.every.get_or_insert(0);
+                }
+            });
+        }
+        _ => {}
+    }
 }
 
 fn check(case: &Case, setting: Setting) -> Result<(), String> {
     let check = || {
         let (trees, atlas) = (Trees::new(&case.trees), Atlas::new(case));
-        let expected = interpret(case, setting.driver);
+        let expected = interpret(case, setting);
         let case = &Case { script: case.script[..expected.len()].to_vec(), ..case.clone() };
         let played = setting.play(case, &trees);
         invariants::check(&played, &atlas)?;

@@ -10,7 +10,7 @@ use super::trace::{Departure, Frame};
 use crate::generate::{Call, Case, Cue, FLAGS, GRACE, Line, MAIL, Trees, World, agent_at};
 use crate::support::{Awaited, Driver, FRAME, on_paused_clock};
 
-/// How a case is played. Only the driver may change what happens.
+/// How a case is played.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Setting {
     pub(super) driver: Driver,
@@ -23,6 +23,12 @@ pub(super) enum Mode {
     Observed,
     /// Has a bit for each frame before which the agents move to a new driver, by way of bytes.
     Moving(u64),
+}
+
+impl Mode {
+    pub(super) fn moves_before(self, frame: usize) -> bool {
+        matches!(self, Self::Moving(frames) if frames >> frame & 1 == 1)
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -64,10 +70,6 @@ impl Player<'_> {
         Some(Observer::new(move |event: &Event| events.lock().unwrap().push(event.clone())))
     }
 
-    fn moves_before(&self, frame: usize) -> bool {
-        matches!(self.mode, Mode::Moving(frames) if frames >> frame & 1 == 1)
-    }
-
     fn on_a_stage(&self) -> Played {
         let (mut stage, mut world) = (Stage::with_seed(self.case.seed), self.world.clone());
         stage.set_grace(FRAME * GRACE);
@@ -82,7 +84,7 @@ impl Player<'_> {
                 }
                 cue.give(&mut stage, &mut world, self.trees, &self.squad);
             }
-            if self.moves_before(frame) {
+            if self.mode.moves_before(frame) {
                 let snapshot = through_bytes(&stage.snapshot().unwrap());
                 drop(stage);
                 let restore = Restore::new(&snapshot, &self.trees.0).board(&self.squad);
@@ -99,7 +101,7 @@ impl Player<'_> {
     async fn in_a_run(&self) -> Played {
         let (mut live, mut played, id) = (None::<Live>, Played::default(), AgentId::from(0));
         for (frame, cues) in self.case.script.iter().enumerate() {
-            if let Some(old) = live.take_if(|_| self.moves_before(frame)) {
+            if let Some(old) = live.take_if(|_| self.mode.moves_before(frame)) {
                 let snapshot = through_bytes(old.suspend().snapshot().unwrap());
                 let restore = Restore::new(&snapshot, &self.trees.0).board(&self.squad);
                 live = Some(Live::new(restore.into_run(self.world.clone()).unwrap()));

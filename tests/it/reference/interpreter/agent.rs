@@ -14,6 +14,7 @@ use crate::generate::{FEW, Line};
 use crate::support::{Driver, FRAME};
 
 const MOST_UNREAD: usize = 64;
+const DEFAULTS: [bool; FEW] = [false, false, true];
 
 pub(super) struct World {
     pub(super) driver: Driver,
@@ -54,11 +55,18 @@ pub(super) struct Agent {
 
 #[derive(Default)]
 pub(super) struct Key {
-    value: Cell<bool>,
+    /// To write a key's default is a change too, if it was not set.
+    value: Cell<Option<bool>>,
     /// How often the value has changed.
     changes: Cell<u32>,
     /// How many tests sleep until it does.
     watchers: Cell<u32>,
+}
+
+impl Key {
+    pub(super) fn set_to(value: bool) -> Self {
+        Self { value: Cell::new(Some(value)), ..Self::default() }
+    }
 }
 
 /// Has a change of a key wake the agent.
@@ -127,10 +135,7 @@ impl World {
             polls: Cell::default(),
             is_woken: Cell::default(),
             dice: Dice::new(self.seed, id),
-            keys: RefCell::new(
-                [false, false, true]
-                    .map(|default| Rc::new(Key { value: Cell::new(default), ..Key::default() })),
-            ),
+            keys: RefCell::default(),
             mail: RefCell::default(),
             awaits_mail: Cell::default(),
             demands: Cell::default(),
@@ -160,8 +165,14 @@ impl Agent {
         self.has_just_demanded.set(false);
     }
 
+    /// A leaf's demand.
+    pub(super) fn recheck(&self) {
+        self.demands.update(|demands| demands + 1);
+        self.has_just_demanded.set(true);
+    }
+
     pub(super) fn key(&self, key: usize) -> bool {
-        self.keys.borrow()[key].value.get()
+        self.keys.borrow()[key].value.get().unwrap_or(DEFAULTS[key])
     }
 
     pub(super) fn watch(&self, key: usize) -> Watch {
@@ -172,10 +183,14 @@ impl Agent {
 
     pub(super) fn set_key(&self, key: usize, value: bool) {
         let key = &self.keys.borrow()[key];
-        if key.value.replace(value) != value {
+        if key.value.replace(Some(value)) != Some(value) {
             key.changes.update(|changes| changes + 1);
             self.is_woken.update(|is_woken| is_woken || key.watchers.get() > 0);
         }
+    }
+
+    pub(super) fn touch_keys(&self) {
+        self.keys.borrow().iter().for_each(|key| key.changes.update(|changes| changes + 1));
     }
 
     /// Returns whether there was room.

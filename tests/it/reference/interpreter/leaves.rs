@@ -6,7 +6,7 @@ use arborway::{Halt, Outcome};
 
 use super::scope::{Defer, Scope};
 use super::sensor::{Sensor, answer};
-use crate::generate::spec::{Cast, Leaf, Stepper, Tag, Test};
+use crate::generate::spec::{Cast, Chore, Leaf, Stepper, Tag, Test};
 use crate::generate::{Deed, Line};
 use crate::support::{Driver, ERROR, FAILED, FRAME, STOPPED};
 
@@ -53,6 +53,15 @@ pub(super) async fn run(leaf: Leaf, tag: Tag, scope: &Scope) -> Outcome {
             }
             Ok(())
         }
+        Leaf::Stroll { legs, chore } => {
+            let _future = Life::new(tag, scope);
+            for leg in 0..legs {
+                log(tag, Deed::Leg(leg), scope);
+                do_chore(chore, leg, scope);
+                scope.wait(1).await?;
+            }
+            Ok(())
+        }
         Leaf::Vigil { cleanup } => vigil(cleanup, tag, scope).await,
         Leaf::Deaf => {
             let _future = Life::new(tag, scope);
@@ -85,10 +94,7 @@ pub(super) fn effect(leaf: Leaf, tag: Tag, scope: &Scope) -> Option<Outcome> {
             return Some(verdict(first.is_some_and(|agent| agent.deliver(scope.deeds.get()))));
         }
         Leaf::SetKey(key, value) => scope.set_key(key, value),
-        Leaf::Recheck => {
-            scope.demands.update(|demands| demands + 1);
-            scope.has_just_demanded.set(true);
-        }
+        Leaf::Recheck => scope.recheck(),
         Leaf::Recall => {
             let count = scope.memory(tag).recalls;
             scope.memory(tag).recalls += 1;
@@ -118,6 +124,7 @@ async fn step(rule: Stepper, tag: Tag, scope: &Scope) -> Outcome {
     }
     for calls in 0.. {
         log(tag, Deed::Step { calls, is_start: calls == 0, dt: FRAME }, scope);
+        do_chore(rule.chore, calls, scope);
         if calls == rule.frames {
             return rule.outcome;
         }
@@ -131,6 +138,14 @@ async fn step(rule: Stepper, tag: Tag, scope: &Scope) -> Outcome {
         log(tag, Deed::Cancel { calls, dt: FRAME }, scope);
     }
     STOPPED
+}
+
+fn do_chore(chore: Option<Chore>, calls: u32, scope: &Scope) {
+    match chore.filter(|_| calls % 2 == 1) {
+        Some(Chore::Toggle(key)) => scope.set_key(key, !scope.key(key)),
+        Some(Chore::Recheck) => scope.recheck(),
+        None => {}
+    }
 }
 
 async fn cast(rule: Cast, tag: Tag, scope: &Scope) -> Outcome {

@@ -10,8 +10,9 @@ use super::actor::Actor;
 use super::agent::{Agent, Key, World};
 use crate::generate::spec::{Leaf, Spec, Tag};
 use crate::generate::{Case, Cue};
+use crate::reference::play::Setting;
 use crate::reference::trace::{Departure, Frame};
-use crate::support::{Driver, ERROR, FRAME};
+use crate::support::{ERROR, FRAME};
 
 /// The tree of summoned agents.
 static ADD: Spec = Spec::leaf(Leaf::Linger);
@@ -20,15 +21,19 @@ static ADD: Spec = Spec::leaf(Leaf::Linger);
 ///
 /// A run whose branches keep waking each other never comes to the end of its frame. The trace stops
 /// before that one.
-pub(crate) fn interpret(case: &Case, driver: Driver) -> Vec<Frame> {
-    let world = Rc::new(World::new(driver, case.seed));
-    let mut stage = Stage { world, cast: BTreeMap::new(), shared_key: Rc::default() };
-    let play = |cues: &Vec<Cue>| {
+pub(crate) fn interpret(case: &Case, setting: Setting) -> Vec<Frame> {
+    let world = Rc::new(World::new(setting.driver, case.seed));
+    let mut stage = Stage { world, cast: BTreeMap::new(), shared_key: Key::set_to(false).into() };
+    let play = |(frame, cues): (_, &Vec<Cue>)| {
+        // A restore changes nothing, except that tests on keys look again.
+        if setting.mode.moves_before(frame) {
+            stage.cast.values().for_each(|actor| actor.agent.touch_keys());
+        }
         cues.iter().for_each(|cue| stage.take(*cue, &case.trees));
         let frame = stage.tick();
         (!stage.world.is_spinning.get()).then_some(frame)
     };
-    case.script.iter().map_while(play).collect()
+    case.script.iter().enumerate().map_while(play).collect()
 }
 
 struct Stage<'a> {
