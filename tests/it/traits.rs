@@ -83,8 +83,11 @@ fn waits_are_send(cx: Cx<Npc, Local>, child: Child, mut key: KeyObserver<u8>) {
 /// A server's loop can be given to `tokio::spawn`.
 #[expect(dead_code, reason = "it only has to compile")]
 fn servers_are_send(
-    (mut stage, tree, id): (Stage<Npc, Cell<u8>>, Tree<Npc, Cell<u8>>, AgentId),
-    (standby, mut game): (Standby, Game<u8, u8>),
+    mut stage: Stage<Npc, Cell<u8>>,
+    tree: Tree<Npc, Cell<u8>>,
+    id: AgentId,
+    standby: Standby,
+    mut game: Game<u8, u8>,
 ) {
     is_send(stage.handle().with(|_, _| ()));
     is_send(stage.handle().run_on(id, &tree));

@@ -82,7 +82,7 @@ fn what_one_agent_does_in_the_midst_of_its_neighbours_befalls_it_alone() {
         (|cx| cx.with(|_, _| panic!("boom")), Some(Ending::Panicked)),
         (|cx| cx.force_stop(cx.id()), Some(Ending::Forced)),
         (|cx| (0..CROWD).for_each(|_| _ = cx.spawn(&Tree::new("add", idle()), 0)), None),
-        (|_| _ = finish(wait(FRAME * 2), ()), None),
+        (|_| finish(wait(FRAME * 2), ()), None),
     ];
     for ((deed, ending), doer) in deeds.into_iter().flat_map(|it| [(it, 5), (it, 63), (it, 64)]) {
         let count = action("count", async move |cx: Cx<u32>| {
