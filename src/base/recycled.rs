@@ -267,7 +267,7 @@ impl Drop for AnyPinned {
 #[inline(always)]
 pub(crate) fn prefetch(address: *const (), len: usize) {
     const LINE: usize = 64;
-    for offset in (0..len).step_by(LINE).chain(len.checked_sub(1)) {
+    for offset in (0..len).step_by(LINE).chain((len > 1).then(|| len - 1)) {
         let _line = address.wrapping_byte_add(offset);
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a prefetch is a hint that reads nothing, and every x86-64 has SSE.

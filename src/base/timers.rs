@@ -1,6 +1,7 @@
 //! One timer for each of many slots.
 
 use super::bitset::ones;
+use super::recycled::prefetch;
 use super::time::Time;
 
 /// Times in a block, which is one cache line.
@@ -13,8 +14,35 @@ struct Block([Time; FAN]);
 impl Block {
     const IDLE: Self = Self([Time::NEVER; FAN]);
 
+    #[inline]
     fn earliest(&self) -> Time {
         self.0.into_iter().fold(Time::NEVER, Time::min)
+    }
+
+    /// The entries that are due, if this is block `index` of its level.
+    #[inline]
+    fn due(&self, index: u32, now: Time) -> impl Iterator<Item = usize> + use<> {
+        // A mask first, since a branch on each time would be mispredicted.
+        let due = self.0.iter().rev().fold(0, |due, &time| due * 2 + u64::from(time <= now));
+        ones(due).map(move |at| index as usize * FAN + at)
+    }
+}
+
+#[derive(Debug)]
+struct Level {
+    blocks: Vec<Block>,
+    /// The blocks that an expiry is at. It has room for all, so that none allocates.
+    visited: Vec<u32>,
+}
+
+impl Level {
+    fn new(only: Block) -> Self {
+        Self { blocks: vec![only], visited: Vec::with_capacity(1) }
+    }
+
+    #[inline]
+    fn entry(&mut self, entry: usize) -> &mut Time {
+        &mut self.blocks[entry / FAN].0[entry % FAN]
     }
 }
 
@@ -24,12 +52,12 @@ impl Block {
 /// Level 0 holds the slots' times, and each entry above is a lower bound of one block below.
 #[derive(Debug)]
 pub(crate) struct Timers {
-    levels: Vec<Vec<Block>>,
+    levels: Vec<Level>,
 }
 
 impl Default for Timers {
     fn default() -> Self {
-        Self { levels: vec![vec![Block::IDLE]] }
+        Self { levels: vec![Level::new(Block::IDLE)] }
     }
 }
 
@@ -37,13 +65,14 @@ impl Timers {
     /// Makes room for slots below `len`.
     pub(crate) fn grow(&mut self, len: usize) {
         let (mut level, mut blocks) = (0, len.div_ceil(FAN));
-        while blocks > self.levels[level].len() {
+        while blocks > self.levels[level].blocks.len() {
             if level + 1 == self.levels.len() {
                 let mut top = Block::IDLE;
                 top.0[0] = self.earliest();
-                self.levels.push(vec![top]);
+                self.levels.push(Level::new(top));
             }
-            self.levels[level].resize(blocks, Block::IDLE);
+            self.levels[level].blocks.resize(blocks, Block::IDLE);
+            self.levels[level].visited.reserve(blocks);
             (level, blocks) = (level + 1, blocks.div_ceil(FAN));
         }
     }
@@ -51,10 +80,10 @@ impl Timers {
     /// Replaces the slot's timer. Bounds that this leaves too low are mended when they expire.
     #[inline]
     pub(crate) fn set(&mut self, slot: usize, at: Time) {
-        self.levels[0][slot / FAN].0[slot % FAN] = at;
+        *self.levels[0].entry(slot) = at;
         let mut entry = slot / FAN;
         for level in &mut self.levels[1..] {
-            let bound = &mut level[entry / FAN].0[entry % FAN];
+            let bound = level.entry(entry);
             if *bound <= at {
                 break;
             }
@@ -66,7 +95,7 @@ impl Timers {
     /// Like [`set`](Self::set), but keeps [`earliest`](Self::earliest) exact.
     pub(crate) fn set_exactly(&mut self, mut entry: usize, mut at: Time) {
         for level in &mut self.levels {
-            let block = &mut level[entry / FAN];
+            let block = &mut level.blocks[entry / FAN];
             block.0[entry % FAN] = at;
             (entry, at) = (entry / FAN, block.earliest());
         }
@@ -74,38 +103,46 @@ impl Timers {
 
     /// No timer is due before this.
     pub(crate) fn earliest(&self) -> Time {
-        self.levels[self.levels.len() - 1][0].earliest()
+        self.levels[self.levels.len() - 1].blocks[0].earliest()
     }
 
     /// Clears the timers that are due at `now`, reporting their slots in order.
+    ///
+    /// It goes level by level, so that the blocks of one are all fetched at once.
     pub(crate) fn expire(&mut self, now: Time, mut report: impl FnMut(usize)) {
-        expire_block(&mut self.levels, 0, now, &mut report);
+        if self.earliest() > now {
+            return;
+        }
+        let top = self.levels.len() - 1;
+        self.levels[top].visited.push(0);
+        for height in (1..=top).rev() {
+            let [below, level] = self.levels.get_disjoint_mut([height - 1, height]).expect(APART);
+            for &index in &level.visited {
+                for entry in level.blocks[index as usize].due(index, now) {
+                    prefetch(below.blocks.as_ptr().wrapping_add(entry).cast(), 1);
+                    below.visited.push(entry as u32);
+                }
+            }
+        }
+        let Level { blocks, visited } = &mut self.levels[0];
+        for &index in &*visited {
+            let block = &mut blocks[index as usize];
+            for slot in block.due(index, now) {
+                block.0[slot % FAN] = Time::NEVER;
+                report(slot);
+            }
+        }
+        for height in 1..=top {
+            let [below, level] = self.levels.get_disjoint_mut([height - 1, height]).expect(APART);
+            for entry in below.visited.drain(..).map(|entry| entry as usize) {
+                *level.entry(entry) = below.blocks[entry].earliest();
+            }
+        }
+        self.levels[top].visited.clear();
     }
 }
 
-/// Expires what is under one block of the last of `levels`, and returns the block's new bound.
-fn expire_block(
-    levels: &mut [Vec<Block>],
-    index: usize,
-    now: Time,
-    report: &mut impl FnMut(usize),
-) -> Time {
-    let Some((level, below)) = levels.split_last_mut() else {
-        return Time::NEVER;
-    };
-    let block = &mut level[index];
-    // A mask first, since a branch on each time would be mispredicted.
-    let due = (0..FAN).fold(0, |due, at| due | u64::from(block.0[at] <= now) << at);
-    for at in ones(due) {
-        block.0[at % FAN] = if below.is_empty() {
-            report(index * FAN + at);
-            Time::NEVER
-        } else {
-            expire_block(below, index * FAN + at, now, report)
-        };
-    }
-    block.earliest()
-}
+const APART: &str = "they are two of the levels";
 
 #[cfg(test)]
 mod tests {
