@@ -47,19 +47,23 @@ impl BitSet {
         self.words[member / 64] >> (member % 64) & 1 == 1
     }
 
-    /// Removes and returns the lowest member.
+    /// The lowest member.
     #[inline]
-    pub(crate) fn pop_first(&mut self) -> Option<usize> {
+    pub(crate) fn first(&mut self) -> Option<usize> {
         if *self.words.get(self.first_word)? == 0 {
             self.seek()?;
         }
-        let first = self.first_word * 64 + self.words[self.first_word].trailing_zeros() as usize;
-        self.remove(first);
-        Some(first)
+        Some(self.first_word * 64 + self.words[self.first_word].trailing_zeros() as usize)
+    }
+
+    /// Removes and returns the lowest member.
+    #[inline]
+    pub(crate) fn pop_first(&mut self) -> Option<usize> {
+        self.first().inspect(|&first| self.remove(first))
     }
 
     /// Removes and returns the lowest member, with all that share its word.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_first_batch(&mut self) -> Option<Batch> {
         if *self.words.get(self.first_word)? == 0 {
             self.seek()?;
@@ -129,6 +133,11 @@ impl Batch {
     #[inline]
     pub(crate) fn len(self) -> u32 {
         self.bits.count_ones()
+    }
+
+    #[inline]
+    pub(crate) fn is_full(self) -> bool {
+        self.bits == u64::MAX
     }
 
     #[inline]

@@ -206,6 +206,11 @@ pub(crate) enum Polled {
 }
 
 impl<D> Mind<D> {
+    #[inline]
+    pub(crate) fn is_instructed(&self) -> bool {
+        matches!(self.lane, Lane::Instructed(..))
+    }
+
     /// The way to the leaf that is coasting, if one is.
     #[inline(always)]
     pub(crate) fn shortcut(&self) -> Option<Shortcut> {

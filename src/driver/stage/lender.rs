@@ -13,14 +13,31 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::offset_of;
 use std::ptr::NonNull;
 
 use super::cast::{Agent, Slot};
+use crate::base::bitset::BitSet;
+use crate::driver::mind::Mind;
 
 pub(super) struct Lender<'a, A> {
     slots: NonNull<[Slot<A>]>,
     pub(super) lent: Cell<usize>,
     borrow: PhantomData<&'a mut [Slot<A>]>,
+}
+
+impl<A> Agent<A> {
+    /// Pointers to a lent agent's mind and data, which like its own may reach the other slots.
+    ///
+    /// # Safety
+    ///
+    /// `agent` is live.
+    #[inline(always)]
+    pub(super) unsafe fn fields(agent: NonNull<Self>) -> (NonNull<Mind>, NonNull<A>) {
+        // SAFETY: a field is within its struct.
+        let field = |offset| unsafe { agent.byte_add(offset) };
+        (field(offset_of!(Self, mind)).cast(), field(offset_of!(Self, data)).cast())
+    }
 }
 
 impl<'a, A> Lender<'a, A> {
@@ -47,6 +64,28 @@ impl<'a, A> Lender<'a, A> {
         let agent = unsafe { slot.as_ref() }.agent()?;
         self.lent.set(index);
         Some(slot.with_addr(NonNull::from(agent).addr()).cast())
+    }
+
+    /// Fetches the next few due agents together, since one by one each would wait for memory twice.
+    /// The processor does that by itself where they lie side by side. Returns for how many more
+    /// words that will do.
+    #[inline(never)]
+    pub(super) fn prefetch(&self, due: &BitSet) -> usize {
+        const AGENTS: usize = 32;
+        let (mut words, mut agents) = (0, 0);
+        for mut batch in due.batches() {
+            if agents >= AGENTS || batch.is_full() {
+                break;
+            }
+            while let Some(index) = batch.pop_first() {
+                agents += 1;
+                if let Some(agent) = self.other(index).and_then(Slot::agent) {
+                    agent.mind.prefetch();
+                }
+            }
+            words += 1;
+        }
+        words.max(1) - 1
     }
 
     /// Any slot but the one that is lent.

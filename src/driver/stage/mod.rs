@@ -3,6 +3,7 @@
 pub(super) mod cast;
 mod census;
 mod control;
+mod cursor;
 mod figures;
 mod handle;
 mod inbox;
