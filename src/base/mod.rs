@@ -6,6 +6,7 @@ pub(crate) mod envelope;
 pub(crate) mod id;
 pub(crate) mod json;
 pub(crate) mod outcome;
+pub(crate) mod prefetch;
 pub(crate) mod random;
 pub(crate) mod recycled;
 pub(crate) mod shift;

@@ -262,18 +262,3 @@ impl Drop for AnyPinned {
         unsafe { (self.tag().drop)(self.0) };
     }
 }
-
-/// Has the processor fetch `len` bytes that are about to be used.
-#[inline(always)]
-pub(crate) fn prefetch(address: *const (), len: usize) {
-    const LINE: usize = 64;
-    for offset in (0..len).step_by(LINE).chain((len > 1).then(|| len - 1)) {
-        let _line = address.wrapping_byte_add(offset);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch is a hint that reads nothing, and every x86-64 has SSE.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch(_line.cast(), _MM_HINT_T0);
-        }
-    }
-}

@@ -1,7 +1,7 @@
 //! One timer for each of many slots.
 
 use super::bitset::ones;
-use super::recycled::prefetch;
+use super::prefetch::prefetch;
 use super::time::Time;
 
 /// Times in a block, which is one cache line.
@@ -119,7 +119,7 @@ impl Timers {
             let [below, level] = self.levels.get_disjoint_mut([height - 1, height]).expect(APART);
             for &index in &level.visited {
                 for entry in level.blocks[index as usize].due(index, now) {
-                    prefetch(below.blocks.as_ptr().wrapping_add(entry).cast(), 1);
+                    prefetch(below.blocks.as_ptr().wrapping_add(entry), 1);
                     below.visited.push(entry as u32);
                 }
             }

@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::fmt;
 use std::pin::Pin;
-use std::ptr;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
@@ -21,7 +20,7 @@ use super::mind::Mind;
 use super::saving::capture::capture_run;
 use super::turn::{Advanced, Occasion};
 use super::without_budget;
-use crate::base::recycled::prefetch;
+use crate::base::prefetch::{lines_of, prefetch};
 use crate::protocol::host::{Call, Host};
 use crate::protocol::loan::Loan;
 use crate::protocol::observers::Observer;
@@ -193,7 +192,7 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
 
     fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
         // Reading the clock takes as long as these loads, which would otherwise come one by one.
-        prefetch(ptr::from_ref(&*self).cast(), size_of::<Run<()>>());
+        prefetch(&*self, lines_of::<Run<()>>());
         self.mind.prefetch();
         let mut this = self.project();
         let (mind, tick, metronome) = (this.mind, this.tick, this.metronome);

@@ -22,7 +22,7 @@ use super::label::NodeId;
 use super::saved::Saver;
 use super::scope::Turn;
 use super::stop::{Order, Stop};
-use crate::base::recycled::prefetch;
+use crate::base::prefetch::prefetch;
 use crate::base::time::Time;
 use crate::{NodeRef, Outcome};
 
@@ -158,7 +158,7 @@ impl<D: Default> Mind<D> {
     pub(crate) fn prefetch(&self) {
         let leaf = self.shortcut().map(Shortcut::address);
         if let Some(address) = leaf.or_else(|| Some(self.run.as_ref()?.address())) {
-            prefetch(address, 64);
+            prefetch(address, 2);
         }
     }
 
