@@ -17,7 +17,8 @@ use std::mem::offset_of;
 use std::ptr::NonNull;
 
 use super::cast::{Agent, Slot};
-use crate::base::bitset::BitSet;
+use crate::base::bitset::{Batch, BitSet};
+use crate::base::prefetch::prefetch;
 use crate::driver::mind::Mind;
 
 pub(super) struct Lender<'a, A> {
@@ -66,26 +67,20 @@ impl<'a, A> Lender<'a, A> {
         Some(slot.with_addr(NonNull::from(agent).addr()).cast())
     }
 
-    /// Fetches the next few due agents together, since one by one each would wait for memory twice.
-    /// The processor does that by itself where they lie side by side. Returns for how many more
-    /// words that will do.
+    /// Fetches the next few due agents together, since one by one each would wait for memory twice:
+    /// for its slot, and for the state that the slot points to. The processor does that by itself
+    /// where they lie side by side. Returns for how many more words that will do.
     #[inline(never)]
     pub(super) fn prefetch(&self, due: &BitSet) -> usize {
-        const AGENTS: usize = 32;
-        let (mut words, mut agents) = (0, 0);
-        for mut batch in due.batches() {
-            if agents >= AGENTS || batch.is_full() {
-                break;
+        let mut batches = due.batches();
+        let words = visit_a_few(&mut batches, |index| {
+            if let Some(agent) = self.other(index).and_then(Slot::agent) {
+                agent.mind.prefetch();
             }
-            while let Some(index) = batch.pop_first() {
-                agents += 1;
-                if let Some(agent) = self.other(index).and_then(Slot::agent) {
-                    agent.mind.prefetch();
-                }
-            }
-            words += 1;
-        }
-        words.max(1) - 1
+        });
+        let first = self.slots.cast::<Slot<A>>().as_ptr();
+        visit_a_few(&mut batches, |index| prefetch(first.wrapping_add(index), 2));
+        words.saturating_sub(1)
     }
 
     /// Any slot but the one that is lent.
@@ -94,4 +89,21 @@ impl<'a, A> Lender<'a, A> {
         // SAFETY: the slot is not borrowed mutably (2), nor will be while this is in use (3).
         Some(unsafe { slot.as_ref() })
     }
+}
+
+/// Visits the members of the next batches, short of a full one. Returns how many batches it took.
+#[inline(always)]
+fn visit_a_few(batches: &mut impl Iterator<Item = Batch>, mut visit: impl FnMut(usize)) -> usize {
+    const AGENTS: usize = 24;
+    let (mut taken, mut agents) = (0, 0);
+    while agents < AGENTS
+        && let Some(mut batch) = batches.next().filter(|batch| !batch.is_full())
+    {
+        while let Some(index) = batch.pop_first() {
+            agents += 1;
+            visit(index);
+        }
+        taken += 1;
+    }
+    taken
 }
