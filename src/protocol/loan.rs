@@ -41,15 +41,6 @@ pub(crate) fn enter<T>(scope: &Scope<'_>, work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Changes nothing, since a leaf is polled only in the current scope. It tells the optimiser so,
-/// which then need not look the scope up again in the leaf's code.
-#[inline(always)]
-pub(super) fn restate(scope: &Scope<'_>) {
-    let scope = ptr::from_ref(scope).cast();
-    debug_assert_eq!(CURRENT.get(), scope);
-    CURRENT.set(scope);
-}
-
 #[inline(always)]
 pub(crate) fn with_current<T>(work: impl FnOnce(Option<&Scope<'_>>) -> T) -> T {
     // SAFETY: the scope outlives this call (1), and `work` cannot keep it (2).

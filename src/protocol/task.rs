@@ -8,7 +8,6 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::coast::Stride;
 use super::leaf::flag;
-use super::loan::restate;
 use super::notes::{Notes, SavedNotes};
 use super::scope::{Scope, Turn};
 use crate::base::recycled::Recycled;
@@ -97,7 +96,6 @@ impl<F: Future<Output = Outcome>> Task<F> {
             this.future.set(Some(begin()));
         }
         let future = this.future.as_mut().as_pin_mut().expect("it was just begun");
-        restate(turn.scope);
         let stride = match future.poll(&mut Context::from_waker(turn.waker)) {
             Poll::Pending => cells.if_pending(),
             Poll::Ready(outcome) => {
