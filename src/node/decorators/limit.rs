@@ -33,8 +33,9 @@ type Spot = (u64, u64);
 
 impl Places {
     fn join_queue(&mut self, arrival: Option<u64>) -> Spot {
-        let number = self.next_number.max(arrival.unwrap_or(0));
-        self.next_number = number.wrapping_add(1);
+        // A made-up arrival must not use the numbers up, or two claims could share a spot.
+        let number = self.next_number.max(arrival.unwrap_or(0).min(u64::MAX / 2));
+        self.next_number = number + 1;
         let spot = (arrival.unwrap_or(number), number);
         self.queue.insert(spot, None);
         spot
@@ -261,5 +262,19 @@ impl Rule for Limiting {
         }
         claim.pool = Some(self.pool.clone());
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn claims_that_are_restored_with_the_last_possible_arrival_each_get_a_spot() {
+        let pool = Pool::new(1);
+        let mut places = lock(&pool.0);
+        let spots = [(); 2].map(|()| places.join_queue(Some(u64::MAX)));
+        spots.into_iter().for_each(|spot| places.leave(Standing::Queued(spot)));
+        assert_eq!((places.taken, places.queue.len()), (0, 0));
     }
 }
