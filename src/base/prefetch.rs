@@ -3,21 +3,23 @@
 
 const LINE: usize = 64;
 
-/// Has the processor fetch this many cache lines, from the one that `address` is in.
+/// Has the processor fetch the cache lines that hold `len` bytes from `address` on.
 #[inline(always)]
-pub(crate) fn prefetch<T>(address: *const T, lines: usize) {
-    for line in 0..lines {
-        let _address = address.wrapping_byte_add(line * LINE);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch is a hint that reads nothing, and every x86-64 has SSE.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch(_address.cast(), _MM_HINT_T0);
-        }
+pub(crate) fn prefetch<T>(address: *const T, len: usize) {
+    for line in 0..len.div_ceil(LINE) {
+        prefetch_line(address.wrapping_byte_add(line * LINE));
+    }
+    if len > 1 {
+        prefetch_line(address.wrapping_byte_add(len - 1));
     }
 }
 
-/// How many cache lines a `T` can lie in.
-pub(crate) const fn lines_of<T>() -> usize {
-    size_of::<T>().div_ceil(LINE) + 1
+#[inline(always)]
+fn prefetch_line<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that reads nothing, and every x86-64 has SSE.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch(_address.cast(), _MM_HINT_T0);
+    }
 }

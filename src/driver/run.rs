@@ -20,7 +20,7 @@ use super::mind::Mind;
 use super::saving::capture::capture_run;
 use super::turn::{Advanced, Occasion};
 use super::without_budget;
-use crate::base::prefetch::{lines_of, prefetch};
+use crate::base::prefetch::prefetch;
 use crate::protocol::host::{Call, Host};
 use crate::protocol::loan::Loan;
 use crate::protocol::observers::Observer;
@@ -192,7 +192,7 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
 
     fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
         // Reading the clock takes as long as these loads, which would otherwise come one by one.
-        prefetch(&*self, lines_of::<Run<()>>());
+        prefetch(&*self, size_of::<Run<()>>());
         self.mind.prefetch();
         let mut this = self.project();
         let (mind, tick, metronome) = (this.mind, this.tick, this.metronome);

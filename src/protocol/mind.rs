@@ -156,9 +156,11 @@ impl<D: Default> Mind<D> {
     /// Fetches the state that the next poll begins with.
     #[inline(always)]
     pub(crate) fn prefetch(&self) {
-        let leaf = self.shortcut().map(Shortcut::address);
-        if let Some(address) = leaf.or_else(|| Some(self.run.as_ref()?.address())) {
-            prefetch(address, 2);
+        // A small leaf, or the top of a tree.
+        if let Some(leaf) = self.shortcut() {
+            prefetch(leaf.address(), 32);
+        } else if let Some(run) = &self.run {
+            prefetch(run.address(), 64);
         }
     }
 

@@ -79,7 +79,9 @@ impl<'a, A> Lender<'a, A> {
             }
         });
         let first = self.slots.cast::<Slot<A>>().as_ptr();
-        visit_a_few(&mut batches, |index| prefetch(first.wrapping_add(index), 2));
+        visit_a_few(&mut batches, |index| {
+            prefetch(first.wrapping_add(index), size_of::<Slot<A>>().min(64))
+        });
         words.saturating_sub(1)
     }
 
