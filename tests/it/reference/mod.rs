@@ -16,7 +16,7 @@ use self::interpreter::interpret;
 use self::invariants::Atlas;
 use self::play::{Mode, Setting};
 use self::trace::compare;
-use crate::generate::spec::{Composite, Decorator, Kind, Leaf, Spec};
+use crate::generate::spec::{Chore, Composite, Decorator, Kind, Leaf, Spec, Stepper};
 use crate::generate::{Call, Case, Cue, FEW, Size, Trees, seeds};
 use crate::support::Driver;
 
@@ -60,6 +60,10 @@ fn case(seed: u64, rng: &mut Rng) -> Case {
     case.keep_cues(|cue| {
         !matches!(cue, Cue::Flush | Cue::To(_, Call::Interval(_) | Call::Order { .. }))
     });
+    case.trees
+        .iter_mut()
+        .filter(|tree| has_wide_parallel(tree))
+        .for_each(|tree| tree.edit(&mut demand_nothing));
     let (request, force) = (Cue::To(0, Call::RequestStop), Cue::To(0, Call::ForceStop));
     for (cue, one_in) in [(request, 2), (force, 8), (Cue::Curse, 8)] {
         if rng.u8(..one_in) == 0 {
@@ -67,6 +71,22 @@ fn case(seed: u64, rng: &mut Rng) -> Case {
         }
     }
     case
+}
+
+fn has_wide_parallel(node: &Spec) -> bool {
+    node.children.len() > FEW || node.children.iter().any(has_wide_parallel)
+}
+
+/// A leaf's demand is met by the next frame. A wide parallel passes over children that sleep, so
+/// they take that long, where the interpreter would meet it in the same poll.
+fn demand_nothing(node: &mut Spec) {
+    match &mut node.kind {
+        Kind::Leaf(leaf @ Leaf::Recheck) => *leaf = Leaf::Succeed,
+        Kind::Leaf(Leaf::Step(Stepper { chore, .. }) | Leaf::Stroll { chore, .. }) => {
+            chore.take_if(|chore| matches!(chore, Chore::Recheck));
+        }
+        _ => {}
+    }
 }
 
 /// As much of a case as a run can play: its first agent, and the calls that a run has.
