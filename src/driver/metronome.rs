@@ -13,8 +13,8 @@ const MIN_PERIOD: Nanos = Nanos(1_000_000);
 pub(super) struct Metronome {
     period: Nanos,
     start: Option<Start>,
-    /// When the timer is to fire, counted from the first poll.
-    due: Nanos,
+    /// When the timer is to fire, and how long after the first poll that is.
+    due: Option<(Instant, Nanos)>,
     /// Whether the last poll asked for the next frame.
     was_busy: bool,
 }
@@ -29,7 +29,7 @@ struct Start {
 
 impl Default for Metronome {
     fn default() -> Self {
-        Self { period: DEFAULT_PERIOD, start: None, due: Nanos::ENDLESS, was_busy: false }
+        Self { period: DEFAULT_PERIOD, start: None, due: None, was_busy: false }
     }
 }
 
@@ -48,11 +48,17 @@ impl Metronome {
     pub(super) fn set_clock(&mut self, tick: &mut Tick) {
         let (instant, period) = (Instant::now(), self.period.0);
         let start = *self.start.get_or_insert(Start { instant, time: tick.now, frame: tick.frame });
-        let elapsed = Nanos::from(instant - start.instant);
         // Timers fire a little late. Game time leaves that out, or it would add up from wait to wait.
-        let is_just_due = elapsed.0.checked_sub(self.due.0).is_some_and(|late| late < period);
-        let elapsed = if is_just_due { self.due } else { elapsed };
-        let frame = start.frame.wrapping_add(elapsed.0 / period);
+        let is_just_due = |due: Instant| {
+            instant >= due && due.checked_add(self.period.into()).is_none_or(|late| instant < late)
+        };
+        let (elapsed, frame) = match self.due.filter(|&(due, _)| is_just_due(due)) {
+            Some((_, due)) if self.was_busy => (due, tick.frame.wrapping_add(1)),
+            due => {
+                let elapsed = due.map_or_else(|| (instant - start.instant).into(), |(_, due)| due);
+                (elapsed, start.frame.wrapping_add(elapsed.0 / period))
+            }
+        };
         if frame != tick.frame || tick.dt == Nanos::ZERO {
             // A busy agent that is polled late is owed the frames that it missed.
             let owed = if self.was_busy { frame.wrapping_sub(tick.frame) } else { 1 };
@@ -67,13 +73,14 @@ impl Metronome {
         let start = self.start?;
         // As on a stage, a time that has passed means the next frame.
         self.was_busy = wake_at <= tick.now;
-        self.due = match wake_at {
-            Time::NEVER => Nanos::ENDLESS,
+        let due = match wake_at {
+            Time::NEVER => None,
             _ if self.was_busy => {
-                Nanos(self.period.0.saturating_mul(tick.frame.wrapping_sub(start.frame) + 1))
+                Some(Nanos(self.period.0.saturating_mul(tick.frame.wrapping_sub(start.frame) + 1)))
             }
-            time => time.since(start.time),
+            time => Some(time.since(start.time)),
         };
-        start.instant.checked_add(self.due.into()).filter(|_| self.due != Nanos::ENDLESS)
+        self.due = due.and_then(|due| Some((start.instant.checked_add(due.into())?, due)));
+        Some(self.due?.0)
     }
 }
