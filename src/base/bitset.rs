@@ -74,11 +74,22 @@ impl BitSet {
     }
 
     /// The members in order, in batches.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn batches(&self) -> impl Iterator<Item = Batch> {
-        let summary = self.summary.iter().enumerate().skip(self.first_word / 64);
-        let words = summary.flat_map(|(at, &bits)| ones(bits).map(move |word| at * 64 + word));
-        words.map(|word| Batch { start: word * 64, bits: self.words[word] })
+        let mut at = self.first_word / 64;
+        let mut words = self.summary.get(at).copied().unwrap_or(0);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                while words == 0 {
+                    at += 1;
+                    words = *self.summary.get(at)?;
+                }
+                let word = at * 64 + words.trailing_zeros() as usize;
+                words &= words - 1;
+                Some(Batch { start: word * 64, bits: self.words[word] })
+            },
+        )
     }
 
     #[inline]
@@ -218,5 +229,7 @@ mod tests {
             }
             assert_eq!(bits.contains(member), model.contains(&member));
         }
+        let members = |batch: Batch| ones(batch.bits).map(move |place| batch.start + place);
+        assert_eq!(Vec::from_iter(bits.batches().flat_map(members)), Vec::from_iter(model));
     }
 }

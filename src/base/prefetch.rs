@@ -1,4 +1,8 @@
 //! Asking for memory ahead of its use.
+//!
+//! # Invariants
+//!
+//! 1. Nothing is read or written, so any address will do.
 #![allow(unsafe_code)]
 
 const LINE: usize = 64;
@@ -17,7 +21,7 @@ pub(crate) fn prefetch<T>(address: *const T, len: usize) {
 #[inline(always)]
 fn prefetch_line<T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch is a hint that reads nothing, and every x86-64 has SSE.
+    // SAFETY: it is only a hint (1), and every x86-64 has SSE.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch(_address.cast(), _MM_HINT_T0);

@@ -16,7 +16,9 @@ impl Block {
 
     #[inline]
     fn earliest(&self) -> Time {
-        self.0.into_iter().fold(Time::NEVER, Time::min)
+        // In pairs, since a running minimum is compiled to branches that would be mispredicted.
+        let [a, b, c, d, e, f, g, h] = self.0.map(|time| time.0);
+        Time(a.min(b).min(c.min(d)).min(e.min(f).min(g.min(h))))
     }
 
     /// The entries that are due, if this is block `index` of its level.

@@ -8,8 +8,8 @@
 //!
 //! 1. Whenever a leaf is polled, `followed` is zero unless a sweep has that leaf coast, and the
 //!    scope then has a [`Road`].
-//! 2. If its lowest bit is set, the next slot holds an agent, shares its waker
-//!    group, and is due next with nothing to keep it from coasting.
+//! 2. If its lowest bit is set, the next slot holds an agent, shares its waker group, and is due
+//!    next with nothing to keep it from coasting.
 //! 3. The scope's pointers to the mind and the data may reach any slot, and the slots are lent to
 //!    the sweep. So moving both on by the road's stride leads to the next agent's.
 //! 4. Nothing that a leaf can call changes the scope's node. So a follower whose shortcut has that

@@ -255,10 +255,8 @@ impl<'a, D> Seat<'a, D> {
     pub(crate) fn poll(self, turn: Turn<'_>) -> Polled {
         let Self { head, run, lane } = self;
         // A nudge from the leaf that has just coasted is for the next poll.
-        let wants_nudge = |extras: &Extras| extras.wants_nudge() && !turn.coast.is_catching_up();
-        if matches!(lane, Lane::Instructed(..))
-            || head.extras.get().is_some_and(|it| wants_nudge(it))
-        {
+        let wants_nudge = head.extras.get().is_some_and(|extras| extras.wants_nudge());
+        if matches!(lane, Lane::Instructed(..)) || wants_nudge && !turn.coast.is_catching_up() {
             return Polled::Instructed;
         }
         // No other lane has anything to drop.

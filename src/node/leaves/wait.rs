@@ -134,12 +134,14 @@ impl<L: Length> Length for Waiting<L> {
     #[inline]
     fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
         let length = self.length.get(node, scope)?;
-        if self.spread == Nanos::ZERO {
-            return Ok(length);
-        }
-        let offset = (scope.roll() * 2.0 - 1.0) * self.spread.0 as f64;
-        Ok(Nanos(length.0.saturating_add_signed(offset as i64)))
+        Ok(if self.spread == Nanos::ZERO { length } else { vary(length, self.spread, scope) })
     }
+}
+
+#[inline(never)]
+fn vary(length: Nanos, spread: Nanos, scope: &Scope<'_>) -> Nanos {
+    let offset = (scope.roll() * 2.0 - 1.0) * spread.0 as f64;
+    Nanos(length.0.saturating_add_signed(offset as i64))
 }
 
 impl<A, W, L: Fits<A, W>> Fits<A, W> for Waiting<L> {}
