@@ -33,7 +33,7 @@ const MAX_LISTINGS: usize = 8;
 /// A crowd that sleeps earns no time, so this many agents a second are counted regardless. A small
 /// one is worth keeping fresh; for a large one, the cost matters more.
 fn least_rate(agents: usize) -> f64 {
-    if agents <= 20_000 { 10_000.0 } else { 2_500.0 }
+    if agents <= 20_000 { 10_000.0 } else { 1_500.0 }
 }
 
 /// The one census that all pages share, and the one budget.
