@@ -47,7 +47,7 @@ impl BitSet {
         self.words[member / 64] >> (member % 64) & 1 == 1
     }
 
-    /// The lowest member.
+    /// The lowest member. It leaves `first_word` at that member's word.
     #[inline]
     pub(crate) fn first(&mut self) -> Option<usize> {
         if *self.words.get(self.first_word)? == 0 {
@@ -65,9 +65,7 @@ impl BitSet {
     /// Removes and returns the lowest member, with all that share its word.
     #[inline(always)]
     pub(crate) fn take_first_batch(&mut self) -> Option<Batch> {
-        if *self.words.get(self.first_word)? == 0 {
-            self.seek()?;
-        }
+        self.first()?;
         let word = self.first_word;
         self.summary[word / 64] &= !(1 << (word % 64));
         Some(Batch { start: word * 64, bits: std::mem::take(&mut self.words[word]) })

@@ -174,6 +174,7 @@ impl<'a> Scope<'a> {
     /// each frame until then.
     #[inline(always)]
     pub(crate) fn take_plan(&self) -> (Time, Option<Shortcut>) {
+        // A user's composite may have raised one, and a sweep reuses the scope.
         self.hooks.set(0);
         let is_busy = self.wake_at.get() == Time::NEXT_FRAME;
         match if is_busy { None } else { self.coast.accept() } {
