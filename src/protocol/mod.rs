@@ -13,6 +13,7 @@
 
 pub(crate) mod active;
 pub(crate) mod binder;
+pub(crate) mod budget;
 pub(crate) mod children;
 pub(crate) mod clock;
 pub(crate) mod coast;

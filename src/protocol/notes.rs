@@ -24,6 +24,8 @@ pub(crate) struct Notes {
     pub(crate) progress: Option<Stored>,
     /// The count in this activation's idempotency key, once it has taken one.
     pub(crate) activation: Option<u64>,
+    /// The last frame in which the leaf spent all its [budget](super::budget).
+    pub(super) spent_in: FrameStamp,
     /// The children of a user's own composite.
     pub(crate) ports: SmallVec<[Port; 12]>,
 }

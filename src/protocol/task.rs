@@ -1,11 +1,12 @@
 //! A user's future as the state of a node.
 
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::Poll;
 
 use pin_project::{pin_project, pinned_drop};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
+use super::budget::{self, Spent};
 use super::coast::Stride;
 use super::leaf::flag;
 use super::notes::{Notes, SavedNotes};
@@ -88,17 +89,19 @@ impl<F: Future<Output = Outcome>> Task<F> {
     pub(crate) fn poll(self: Pin<&mut Self>, turn: Turn<'_>, begin: impl FnOnce() -> F) -> Stride {
         let (mut this, cells) = (self.project(), &turn.scope.leaf);
         cells.enter(*this.flags, turn.waker);
-        if *this.flags & flag::UNUSUAL != 0 {
-            lend_notes(this.notes, turn);
+        if *this.flags & flag::UNUSUAL != 0 && lend_notes(this.notes, turn).is_err() {
+            cells.leave();
+            return Stride::Again;
         }
 
         if this.future.is_none() {
             this.future.set(Some(begin()));
         }
         let future = this.future.as_mut().as_pin_mut().expect("it was just begun");
-        let stride = match future.poll(&mut Context::from_waker(turn.waker)) {
-            Poll::Pending => cells.if_pending(),
-            Poll::Ready(outcome) => {
+        let stride = match budget::poll_leaf(future, turn.waker) {
+            Err(Spent) => rest(&turn),
+            Ok(Poll::Pending) => cells.if_pending(),
+            Ok(Poll::Ready(outcome)) => {
                 // Here it is known to have ended, which mostly makes this free.
                 this.future.set(None);
                 Stride::Ended(outcome)
@@ -110,13 +113,24 @@ impl<F: Future<Output = Outcome>> Task<F> {
     }
 }
 
+/// Has a leaf sit out the rest of the frame. Tokio wakes it at once, which would make a run spin.
 #[cold]
-fn lend_notes(notes: &mut Option<Recycled<Notes>>, turn: Turn<'_>) {
+fn rest(scope: &Scope<'_>) -> Stride {
+    scope.leaf.notes(|notes| notes.spent_in = scope.frame);
+    Stride::Again
+}
+
+#[cold]
+fn lend_notes(notes: &mut Option<Recycled<Notes>>, turn: Turn<'_>) -> Result<(), Spent> {
     if let Some(notes) = notes {
+        if notes.spent_in == turn.frame {
+            return Err(Spent);
+        }
         notes.ring_due_alarms(&turn);
     }
     turn.leaf.lower(flag::WAS_LISTENING);
     turn.leaf.put_notes(notes.take());
+    Ok(())
 }
 
 #[cold]

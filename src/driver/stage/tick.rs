@@ -9,7 +9,7 @@ use super::sweep::Interruption;
 use crate::driver::exit::{End, Ending};
 use crate::driver::mind::Mind;
 use crate::driver::turn::Occasion;
-use crate::driver::without_budget;
+use crate::protocol::budget::without_budget;
 use crate::protocol::host::Call;
 use crate::protocol::loan::Loan;
 use crate::protocol::stop::Stop;

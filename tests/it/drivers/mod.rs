@@ -1,5 +1,6 @@
 //! The two drivers, and what each adds to the rules that they share.
 
+mod budget;
 mod coasting;
 mod depth;
 mod lists;
