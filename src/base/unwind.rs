@@ -13,8 +13,9 @@ pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
 }
 
 impl Panic {
-    pub(crate) fn payload(&self) -> &(dyn Any + Send) {
-        &*self.0
+    pub(crate) fn message(&self) -> &str {
+        let owned = || self.0.downcast_ref::<String>().map(String::as_str);
+        self.0.downcast_ref::<&str>().copied().or_else(owned).unwrap_or("no message")
     }
 
     pub(crate) fn resume(mut self) -> ! {

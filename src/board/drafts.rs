@@ -56,7 +56,7 @@ pub(super) struct Rewrite {
 impl Board {
     /// The shard that this thread is ticking, if this board is shared.
     pub(super) fn drafter(&self) -> Option<ShardId> {
-        self.0.name.as_ref().and_then(|_| ShardId::current())
+        self.0.shared.as_ref().and_then(|_| ShardId::current())
     }
 
     pub(super) fn draft_write<T: KeyValue>(

@@ -143,6 +143,8 @@ fn transient() -> CodecError {
 pub(super) struct Writes(u64);
 
 impl Writes {
+    pub(super) const UNCOUNTED: Self = Self(0);
+
     pub(super) fn is_counting(self) -> bool {
         self.0 > 0
     }

@@ -97,6 +97,11 @@ impl Entries {
         let few = self.few.iter().map(|(name, entry)| (name, entry));
         few.chain(&self.rest)
     }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (&Name, &mut Entry)> {
+        let few = self.few.iter_mut().map(|(name, entry)| (&*name, entry));
+        few.chain(&mut self.rest)
+    }
 }
 
 impl Drop for Entries {

@@ -5,6 +5,7 @@ mod dynamic;
 mod entries;
 mod key;
 mod observer;
+mod restored;
 mod saved;
 mod shared;
 mod subscription;
@@ -18,7 +19,9 @@ use self::drafts::Rewrite;
 use self::entries::{Entries, Entry, this_thread};
 pub use self::key::{Key, KeyError, KeyValue};
 pub use self::observer::KeyObserver;
+pub(crate) use self::restored::{Merge, RestoredBoard};
 pub(crate) use self::saved::SavedEntries;
+use self::shared::Shared;
 pub use self::shared::SharedBoard;
 pub(crate) use self::subscription::Subscription;
 use crate::base::codec::{CodecError, Stored};
@@ -50,7 +53,7 @@ pub struct Board(Arc<Inner>);
 
 struct Inner {
     /// `None` for an agent's own board.
-    name: Option<Name>,
+    shared: Option<Box<Shared>>,
     entries: Mutex<Entries>,
     /// Counts changes of any key or of the parent, so that watchers can look without the lock.
     version: AtomicU64,
@@ -58,7 +61,8 @@ struct Inner {
 
 impl Board {
     pub(crate) fn new(name: Option<Name>) -> Self {
-        Self(Arc::new(Inner { name, entries: Mutex::default(), version: AtomicU64::new(0) }))
+        let shared = name.map(|name| Box::new(Shared::new(name)));
+        Self(Arc::new(Inner { shared, entries: Mutex::default(), version: AtomicU64::new(0) }))
     }
 
     /// The key's value, or else its default. A value of another type counts as not set.
@@ -174,8 +178,11 @@ impl Board {
 
     /// Only for an agent's own board or a new one. Neither is anyone's parent, so no cycle can form.
     pub(crate) fn set_parent(&self, parent: Option<&SharedBoard>) {
-        let mut entries = self.entries();
-        entries.parent = parent.map(|parent| parent.0.clone());
+        self.reparent(&mut self.entries(), parent);
+    }
+
+    fn reparent(&self, entries: &mut Entries, parent: Option<&SharedBoard>) {
+        entries.parent = parent.map(|parent| Board::clone(parent));
         self.0.version.fetch_add(1, Ordering::Release);
         entries.iter().for_each(|(_, entry)| wake_watchers(entry));
     }
@@ -281,7 +288,7 @@ fn read<T: KeyValue>(stored: Option<&mut Stored>, key: &Key<T>) -> Result<Option
 impl fmt::Debug for Board {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Board")
-            .field("name", &self.0.name)
+            .field("name", &self.0.shared.as_ref().map(|shared| &shared.name))
             .field("keys", &self.keys())
             .finish_non_exhaustive()
     }

@@ -15,6 +15,20 @@ pub(crate) struct SavedEntries {
     writes: Vec<(String, Writes)>,
 }
 
+impl SavedEntries {
+    /// Stands first among the counts of a board that its stage keeps. No counted key has a count of
+    /// zero, and readers that know nothing of kept boards load it to no effect.
+    const KEPT: (String, Writes) = (String::new(), Writes::UNCOUNTED);
+
+    pub(crate) fn mark_kept(&mut self) {
+        self.writes.insert(0, Self::KEPT);
+    }
+
+    pub(crate) fn is_kept(&self) -> bool {
+        self.writes.first() == Some(&Self::KEPT)
+    }
+}
+
 impl Board {
     /// Errors name the key.
     pub(crate) fn save(&self) -> Result<SavedEntries, CodecError> {
@@ -36,7 +50,7 @@ impl Board {
     /// Writes saved values to this board.
     pub(crate) fn load(&self, saved: SavedEntries) {
         let mut entries = self.entries();
-        for (name, writes) in saved.writes {
+        for (name, writes) in saved.writes.into_iter().filter(|(_, writes)| writes.is_counting()) {
             entries.get_or_add(&name.into()).writes = writes;
         }
         for (name, bytes) in saved.values {

@@ -1,6 +1,8 @@
 //! Boards that many agents have as a parent.
 
 use std::ops::Deref;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Board;
 use crate::base::Name;
@@ -12,9 +14,24 @@ use crate::base::Name;
 /// Set each of its keys once at the start: an agent's write to a key that no board holds yet goes
 /// to that agent's own.
 ///
-/// A snapshot saves it once, and a restore finds it again by its name.
+/// A snapshot saves it once, while an agent uses it or the stage [keeps](crate::Stage::keep_board)
+/// it, and a restore finds it again by its name.
 #[derive(Clone, Debug)]
 pub struct SharedBoard(pub(super) Board);
+
+/// What a shared board has, and an agent's own has not.
+pub(super) struct Shared {
+    pub(super) name: Name,
+    /// The board that this restored one has become part of.
+    pub(super) merged_into: OnceLock<Board>,
+    is_in_play: AtomicBool,
+}
+
+impl Shared {
+    pub(super) fn new(name: Name) -> Self {
+        Self { name, merged_into: OnceLock::new(), is_in_play: AtomicBool::new(false) }
+    }
+}
 
 impl SharedBoard {
     /// An empty board with no parent.
@@ -31,7 +48,21 @@ impl SharedBoard {
 
     /// The board's name.
     pub fn name(&self) -> &str {
-        self.0.0.name.as_deref().unwrap_or_default()
+        &self.shared().name
+    }
+
+    /// This board, and then its ancestors.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), |board| board.parent())
+    }
+
+    /// Notes that a stage has been given this board, and says whether one had been before.
+    pub(crate) fn mark_in_play(&self) -> bool {
+        self.shared().is_in_play.swap(true, Ordering::Relaxed)
+    }
+
+    fn shared(&self) -> &Shared {
+        (**self).0.shared.as_deref().expect("only named boards are shared")
     }
 }
 
@@ -39,6 +70,10 @@ impl Deref for SharedBoard {
     type Target = Board;
 
     fn deref(&self) -> &Board {
-        &self.0
+        let mut board = &self.0;
+        while let Some(next) = board.0.shared.as_ref().and_then(|shared| shared.merged_into.get()) {
+            board = next;
+        }
+        board
     }
 }

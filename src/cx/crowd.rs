@@ -107,11 +107,14 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     /// assert_eq!(stage.board(imp).unwrap().get(&ALARM), Some(true));
     /// ```
     pub fn share_board<'a>(self, id: AgentId, shared: impl Into<Option<&'a SharedBoard>>) {
-        if id == self.id() {
-            self.board().set_parent(shared.into());
+        let shared = shared.into().cloned();
+        let call = if id == self.id() {
+            self.board().set_parent(shared.as_ref());
+            shared.map(|shared| Call::AdmitBoard(id, shared))
         } else {
-            self.host(|host| host.call(Call::ShareBoard(id, shared.into().cloned())));
-        }
+            Some(Call::ShareBoard(id, shared))
+        };
+        call.into_iter().for_each(|call| self.host(|host| host.call(call)));
     }
 
     /// Has an agent, which may be this one, think only once in each `interval`, as

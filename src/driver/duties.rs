@@ -10,6 +10,7 @@ use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 use super::exit::Exit;
 use super::observing::Scrutiny;
 use super::saving::mapping::Mapping;
+use crate::SnapshotError;
 use crate::base::time::Nanos;
 use crate::protocol::clock::Clock;
 use crate::protocol::definition::Definition;
@@ -28,17 +29,20 @@ pub(super) struct Duties {
     pub(super) errand: Option<Errand>,
     pub(super) silent: Vec<Silent>,
     pub(super) reload: Option<Arc<Mapping>>,
+    /// Why the next turn is to end the agent.
+    pub(super) unsaveable: Option<Box<SnapshotError>>,
     pub(super) scrutiny: Scrutiny,
 }
 
 impl Duties {
     /// Whether the agent would do the same without them.
     pub(super) fn is_empty(&self) -> bool {
-        let Self { clock, tokens, within, next, errand, silent, reload, scrutiny } = self;
+        let Self { clock, tokens, within, next, errand, silent, reload, unsaveable, scrutiny } =
+            self;
         (*clock, *scrutiny) == Default::default()
             && tokens.0.is_empty()
             && silent.is_empty()
-            && matches!((within, next, errand, reload), (None, None, None, None))
+            && matches!((within, next, errand, reload, unsaveable), (None, None, None, None, None))
     }
 }
 

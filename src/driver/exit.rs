@@ -45,6 +45,8 @@ pub enum Ending {
     Suspended,
     /// User code panicked.
     Panicked,
+    /// A [`Game`](crate::migration::Game) could not save it, and dropped it as after a panic.
+    Unsaveable,
 }
 
 /// An [`Exit`] that has yet to be given the agent.

@@ -7,6 +7,7 @@ use std::task::{Context, Waker};
 use super::duties::{Duties, Errand, Next};
 use super::exit::{End, Ending};
 use super::saving::mapping::Mapping;
+use crate::SharedBoard;
 use crate::base::time::{Nanos, Time};
 use crate::protocol::Protocol;
 use crate::protocol::definition::Definition;
@@ -27,6 +28,24 @@ impl Mind {
     /// Whether the agent is on its way out.
     pub(super) fn is_leaving(&self) -> bool {
         self.stop().is_some_and(|stop| stop != Stop::SWITCH)
+    }
+
+    /// The tree that the agent will be running once any switch, errand or reload is over.
+    pub(super) fn lasting_tree(&self) -> &Arc<Definition> {
+        let lasting = self.existing_duties().and_then(|duties| {
+            let is_errand = |next: &&Next| {
+                next.errand.is_some() || (next.start_at.is_some() && duties.errand.is_some())
+            };
+            let next = duties.next.as_ref().filter(|next| !is_errand(next)).map(|next| &next.tree);
+            let home = duties.errand.as_ref().map(|errand| &errand.home);
+            next.or(home).or(duties.reload.as_ref().map(|mapping| &mapping.tree))
+        });
+        lasting.unwrap_or(self.tree())
+    }
+
+    /// The parent of the agent's board.
+    pub(super) fn shared_board(&self) -> Option<SharedBoard> {
+        self.extras.get()?.board.get()?.parent()
     }
 
     /// Notes a stop for the next turn. Returns whether that changes anything.
@@ -81,7 +100,8 @@ impl Mind {
     /// The present tree is over. Moves on to the next if there is one, or else gives `end` back.
     #[cold]
     pub(super) fn carry_on(&mut self, end: End) -> Option<End> {
-        let is_final = self.is_leaving() || end.ending == Ending::Panicked;
+        let is_final =
+            self.is_leaving() || matches!(end.ending, Ending::Panicked | Ending::Unsaveable);
         let Parts { head: Head { tree: present, extras }, duties: Some(duties), .. } = self.parts()
         else {
             return Some(end);

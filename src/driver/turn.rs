@@ -117,6 +117,14 @@ impl Mind {
             scope.now = duties.clock.read(tick.now);
             rests = keep_pace(duties, &mut scope, stop.is_some());
         }
+        // An agent that is about to be dropped anyway leaves as it was told to.
+        if let Some(cause) = duties.as_mut().and_then(|duties| duties.unsaveable.take())
+            && !matches!(stop, Some(Stop::Force | Stop::Suspend))
+        {
+            let error = TreeError::new(scope.node_ref(NodeId::ROOT), Cause::given(*cause));
+            let end = End { error: Some(error), ..End::new(Ending::Unsaveable, Err(Halt::Error)) };
+            return Advanced::Ended(close(run, &scope, Ok(end)));
+        }
         if run.is_none() && stop.is_none() && !occasion.is_frame {
             rests = rests.or(Some(Time::NEXT_FRAME));
         }
@@ -267,11 +275,12 @@ fn close(run: &mut ErasedRun, scope: &Scope<'_>, end: Result<End, Panic>) -> End
     match end.and_then(|end| dropped.and(reported).map(|()| end)) {
         Ok(mut end) => {
             let fault = scope.take_fault(whole(scope)).filter(|_| outcome == Err(Halt::Error));
-            end.error = fault.map(|(node, cause)| TreeError::new(scope.node_ref(node), cause));
+            let error = fault.map(|(node, cause)| TreeError::new(scope.node_ref(node), cause));
+            end.error = end.error.or(error);
             end
         }
         Err(panic) => End {
-            error: Some(TreeError::new(scope.node_ref(culprit), Cause::of_panic(panic.payload()))),
+            error: Some(TreeError::new(scope.node_ref(culprit), Cause::of_panic(&panic))),
             panic: scope.tick.passes_panics_on.then_some(panic),
             ..End::new(Ending::Panicked, Err(Halt::Error))
         },

@@ -1,6 +1,5 @@
 //! The causes behind [`Halt::Error`], which is too small to carry one.
 
-use std::any::Any;
 use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
@@ -10,6 +9,7 @@ use super::node_map::NodeMap;
 use super::outline::NodeRef;
 use super::scope::Scope;
 use crate::Halt;
+use crate::base::unwind::Panic;
 
 /// Why a node ended with [`Halt::Error`], and which node it was.
 #[derive(Clone, Debug)]
@@ -67,10 +67,8 @@ impl Cause {
         Self::Given(error.into().into())
     }
 
-    pub(crate) fn of_panic(payload: &(dyn Any + Send)) -> Self {
-        let owned = || payload.downcast_ref::<String>().map(String::as_str);
-        let message = payload.downcast_ref::<&str>().copied().or_else(owned);
-        Self::Panic(message.unwrap_or("no message").into())
+    pub(crate) fn of_panic(panic: &Panic) -> Self {
+        Self::Panic(panic.message().into())
     }
 }
 

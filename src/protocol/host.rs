@@ -13,6 +13,8 @@ pub(crate) enum Call {
     RequestStop(AgentId),
     ForceStop(AgentId),
     ShareBoard(AgentId, Option<SharedBoard>),
+    /// The agent has made this board its own parent.
+    AdmitBoard(AgentId, SharedBoard),
     SetInterval(AgentId, Duration),
 }
 
@@ -21,6 +23,7 @@ impl Call {
         let (Self::RequestStop(id)
         | Self::ForceStop(id)
         | Self::ShareBoard(id, _)
+        | Self::AdmitBoard(id, _)
         | Self::SetInterval(id, _)) = self;
         *id
     }

@@ -18,7 +18,7 @@ pub enum SnapshotError {
     /// [suspended run](crate::Run::suspend_on).
     #[error("there is no snapshot, since this is not the exit of a suspended run")]
     NotSuspended,
-    /// A value's `Serialize` failed, or the value nests more than 128 deep.
+    /// A value's `Serialize` failed or panicked, or the value nests more than 128 deep.
     #[error("{place} cannot be saved: {cause}")]
     #[non_exhaustive]
     Encode {
@@ -30,6 +30,10 @@ pub enum SnapshotError {
     /// Two different shared boards have this name, so a restore could not tell them apart.
     #[error("two shared boards are named `{0}`")]
     DuplicateBoard(String),
+    /// Agents run two different trees of this name, and a restore would give them all the same one.
+    /// That does not prevent a snapshot, but a [host](crate::migration::Health) reports it.
+    #[error("agents run two trees named `{0}`; build it once, or give each a name of its own")]
+    DuplicateTree(String),
     /// It would be past [`Snapshot::MAX_BYTES`] or [`Snapshot::MAX_AGENTS`].
     #[error(
         "a snapshot holds at most {} bytes and {} agents",
@@ -52,7 +56,7 @@ pub enum RestoreError {
         /// What is wrong with the record.
         cause: FormatError,
     },
-    /// An agent runs a tree that was not given.
+    /// An agent runs a tree that was not given, or is to switch or return to one.
     #[error("agent {agent} runs the tree `{tree}`, which was not given")]
     #[non_exhaustive]
     UnknownTree {

@@ -16,7 +16,7 @@ pub use self::delta::Delta;
 pub use self::error::{ReplicaError, RestoreError, SnapshotError};
 use self::record::{AgentRecord, BoardRecord, Header, Slots, TreeRecord, TreeTag};
 pub use self::replica::Replica;
-use crate::base::codec;
+use crate::base::codec::{self, round_trip};
 use crate::base::envelope::{Envelope, read_record};
 use crate::{AgentId, FormatError};
 
@@ -105,6 +105,14 @@ impl Snapshot {
     ) -> impl Iterator<Item = Result<(AgentId, A), RestoreError>> {
         let agents = self.0.slots.agents();
         agents.map(|(id, body)| Ok((id, decode_data(id, &AgentRecord::decode(id, body)?)?)))
+    }
+
+    /// Checks that every agent's data loads as it was saved.
+    pub(crate) fn check_data<A: Serialize + DeserializeOwned>(&self) -> Result<(), RestoreError> {
+        self.0.slots.agents().try_for_each(|(agent, body)| {
+            let checked = round_trip::check::<A>(AgentRecord::decode(agent, body)?.data.0);
+            checked.map_err(|cause| RestoreError::AgentData { agent, cause: cause.0 })
+        })
     }
 }
 

@@ -4,6 +4,7 @@
 //! Unlike JSON it keeps NaN and infinities, which a game's numbers reach sooner or later.
 
 mod encoder;
+pub(crate) mod round_trip;
 
 use std::any::Any;
 use std::cell::Cell;
@@ -16,6 +17,7 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use self::encoder::Encoder;
+use super::unwind::catch;
 
 /// How deep a stored value may nest, which is as deep as `serde_json` goes.
 pub(crate) const MAX_NESTING: usize = 128;
@@ -50,8 +52,14 @@ impl CodecError {
     }
 }
 
+/// Runs users' serde code, and makes a panic in it an error like any other.
+#[inline]
+fn catching<T>(work: impl FnOnce() -> Result<T, CodecError>) -> Result<T, CodecError> {
+    catch(work).unwrap_or_else(|panic| Err(CodecError(format!("panicked: {}", panic.message()))))
+}
+
 pub(crate) fn encode_into<T: Serialize>(value: &T, out: &mut Vec<u8>) -> Result<(), CodecError> {
-    Encoder::append(value, out)
+    catching(|| Encoder::append(value, out))
 }
 
 pub(crate) fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>, CodecError> {
@@ -66,7 +74,7 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError>
     if bytes.len() > MAX_NESTING && bytes.iter().filter(opens).count() > MAX_NESTING {
         decode_unchecked::<de::IgnoredAny>(bytes)?;
     }
-    decode_unchecked(bytes)
+    catching(|| decode_unchecked(bytes))
 }
 
 fn decode_unchecked<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {
@@ -212,7 +220,10 @@ pub(crate) struct Codec<T> {
 
 impl<T: Serialize + DeserializeOwned + 'static> Codec<T> {
     pub(crate) const SERDE: Self = Self {
-        encode: |value| encode(value.downcast_ref::<T>().expect("it is stored with its codec")),
+        encode: |value| {
+            let value = value.downcast_ref::<T>().expect("it is stored with its codec");
+            encode(value).inspect(|bytes| round_trip::note_sample::<T>(bytes))
+        },
         decode,
     };
 }
@@ -236,6 +247,11 @@ pub(crate) enum Stored {
 impl Stored {
     pub(crate) fn new<T: Send + 'static>(value: T, codec: Option<Codec<T>>) -> Self {
         Self::Live(Box::new(value), codec.map(|codec| codec.encode))
+    }
+
+    /// Whether it is anything but transient.
+    pub(crate) fn is_saved(&self) -> bool {
+        !matches!(self, Self::Live(_, None))
     }
 
     /// The saved form, or `None` for a transient value.

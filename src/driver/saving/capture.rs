@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::boards::BoardWriter;
 use super::ledger::{self, Unsaveable};
+use super::salvage::Findings;
 use crate::base::codec::{self, CodecError};
 use crate::base::random::{draw, fold};
 use crate::driver::duties::Duties;
@@ -20,19 +22,18 @@ use crate::protocol::scope::Tick;
 use crate::protocol::stop::Stop;
 use crate::snapshot::Contents;
 use crate::snapshot::record::{
-    AgentRecord, BoardRecord, Bytes, DutiesRecord, ExtrasRecord, Header, NextRecord, NodeRecord,
-    Slots, TreeRecord, TreeTag, Values, append,
+    AgentRecord, Bytes, DutiesRecord, ExtrasRecord, Header, NextRecord, NodeRecord, Slots,
+    TreeRecord, TreeTag, append,
 };
-use crate::{AgentId, Board, ShardedStage, SharedBoard, Snapshot, SnapshotError, Stage};
+use crate::{AgentId, ShardedStage, SharedBoard, Snapshot, SnapshotError, Stage};
 
 /// # Snapshots
 impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
     /// Saves the whole stage. It runs no leaf and disturbs nothing.
     ///
-    /// `A` may be any serde type that survives JSON. One shard of several is saved as chosen
-    /// agents are; the whole is [`ShardedStage::snapshot`].
+    /// One shard of several is saved as chosen agents are; the whole is [`ShardedStage::snapshot`].
     pub fn snapshot(&self) -> Result<Snapshot, SnapshotError> {
-        self.capture(0..self.slots.len(), self.place_among_shards() == Place::ALONE)
+        Writer::whole(self, None)
     }
 
     /// Saves these agents and all that they own, as to hand them to another zone. Once they have
@@ -55,18 +56,9 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
                 });
             }
         }
-        self.capture(chosen, false)
-    }
-
-    fn capture(
-        &self,
-        indices: impl IntoIterator<Item = usize>,
-        is_whole: bool,
-    ) -> Result<Snapshot, SnapshotError> {
-        let indices = indices.into_iter();
-        let mut writer = Writer::new(self.slots.len(), indices.size_hint().0)?;
-        writer.slots_of(self, indices)?;
-        writer.finish(&self.tick, self.frames, is_whole)
+        let mut writer = Writer::new(self.slots.len(), chosen.len())?;
+        writer.slots_of(self, chosen.into_iter())?;
+        writer.finish(&self.tick, self.frames, false)
     }
 }
 
@@ -83,6 +75,7 @@ impl<A: Serialize + Send + 'static, W: Send + Sync + 'static, C: Send + 'static>
         self.assert_in_place();
         let slots = self.shards().iter().map(|shard| shard.slots.len().max(1)).sum();
         let mut writer = Writer::new(slots, slots)?;
+        self.shards().iter().try_for_each(|shard| writer.kept_boards_of(shard))?;
         for (number, shard) in self.shards().iter().enumerate() {
             writer.slots_of(shard, 0..shard.slots.len())?;
             if shard.slots.is_empty() {
@@ -112,15 +105,16 @@ pub(super) fn save_nodes(mind: &Mind, out: &mut Vec<u8>) -> Result<(), Unsaveabl
 }
 
 #[derive(Default)]
-struct Writer {
+pub(super) struct Writer<'a> {
+    /// With these, it carries on past what is wrong with one agent.
+    findings: Option<&'a mut Findings>,
     slots: Slots,
     /// Each with its fingerprint.
     trees: BTreeMap<TreeTag, (u64, TreeRecord)>,
     /// By the definition's address. Neighbours mostly share a tree, hence the last one apart.
     tags: HashMap<usize, TreeTag>,
     last_tree: (usize, TreeTag),
-    boards: Vec<BoardRecord>,
-    board_addresses: HashMap<String, usize>,
+    boards: BoardWriter,
     data: Vec<u8>,
     nodes: Vec<u8>,
 }
@@ -134,13 +128,36 @@ fn unsaveable_node(id: AgentId, tree: &Definition, (node, cause): Unsaveable) ->
     unsaveable(id, &format!("node `{}`", tree.outline.path(node)), cause)
 }
 
-impl Writer {
+impl<'a> Writer<'a> {
+    pub(super) fn whole<A: Serialize, W>(
+        stage: &Stage<A, W>,
+        findings: Option<&'a mut Findings>,
+    ) -> Result<Snapshot, SnapshotError> {
+        let slots = stage.slots.len();
+        let mut writer = Self { findings, ..Self::new(slots, slots)? };
+        writer.kept_boards_of(stage)?;
+        writer.slots_of(stage, 0..slots)?;
+        writer.finish(&stage.tick, stage.frames, stage.place_among_shards() == Place::ALONE)
+    }
+
     /// For a stage that has `slots`, of which about `expected` are to be saved.
     fn new(slots: usize, expected: usize) -> Result<Self, SnapshotError> {
         if slots > Snapshot::MAX_AGENTS {
             return Err(SnapshotError::TooLarge);
         }
         Ok(Self { slots: Slots::with_room(expected), ..Self::default() })
+    }
+
+    fn kept_boards_of<A, W>(&mut self, stage: &Stage<A, W>) -> Result<(), SnapshotError> {
+        for board in stage.boards.kept.values() {
+            let index = self.shared_board(board)?;
+            self.boards.mark_kept(index);
+        }
+        Ok(())
+    }
+
+    fn shared_board(&mut self, board: &SharedBoard) -> Result<usize, SnapshotError> {
+        self.boards.save(board, self.findings.as_mut().map(|findings| &mut findings.name_clash))
     }
 
     fn slots_of<A: Serialize, W>(
@@ -165,16 +182,34 @@ impl Writer {
         mind: &Mind,
         is_called: bool,
     ) -> Result<(), SnapshotError> {
+        // What is wrong with a shared board is no one agent's fault.
+        let parent = mind.shared_board().map(|board| self.shared_board(&board)).transpose()?;
         self.data.clear();
-        codec::encode_into(data, &mut self.data)
-            .map_err(|cause| unsaveable(id, "the data", cause))?;
-        self.mind(id, mind, is_called)
+        let saved = codec::encode_into(data, &mut self.data)
+            .map_err(|cause| unsaveable(id, "the data", cause))
+            .and_then(|()| self.mind(id, mind, parent, is_called));
+        match (saved, &mut self.findings) {
+            (Ok(()), Some(findings)) => findings.note_tree_of(mind),
+            (Err(error), Some(findings)) => findings.unsaveable.push((id, error)),
+            (saved, None) => saved?,
+        }
+        if self.slots.size() > Snapshot::MAX_BYTES {
+            return Err(SnapshotError::TooLarge);
+        }
+        Ok(())
     }
 
-    fn mind(&mut self, id: AgentId, mind: &Mind, is_called: bool) -> Result<(), SnapshotError> {
+    /// `parent` is the index of its shared board.
+    fn mind(
+        &mut self,
+        id: AgentId,
+        mind: &Mind,
+        parent: Option<usize>,
+        is_called: bool,
+    ) -> Result<(), SnapshotError> {
         self.nodes.clear();
         save_nodes(mind, &mut self.nodes).map_err(|node| unsaveable_node(id, mind.tree(), node))?;
-        let extras = mind.extras.get().map(|extras| self.extras(id, mind, extras));
+        let extras = mind.extras.get().map(|extras| self.extras(id, mind, extras, parent));
         let duties = mind.existing_duties().map(|duties| self.duties(id, duties));
         let record = AgentRecord {
             tree: self.tree(mind.tree()),
@@ -186,9 +221,6 @@ impl Writer {
             duties: duties.transpose()?,
         };
         self.slots.push(id, |out| append(&record, out));
-        if self.slots.size() > Snapshot::MAX_BYTES {
-            return Err(SnapshotError::TooLarge);
-        }
         Ok(())
     }
 
@@ -197,17 +229,16 @@ impl Writer {
         id: AgentId,
         mind: &Mind,
         extras: &Extras,
+        parent: Option<usize>,
     ) -> Result<Box<ExtrasRecord>, SnapshotError> {
-        let board = extras.board.get();
-        if let Some(parent) = board.and_then(Board::parent) {
-            self.shared_board(parent)?;
-        }
         let mailbox = extras.mailbox.get().map_or(Ok(Vec::new()), |mailbox| mailbox.save());
         Ok(Box::new(ExtrasRecord {
             ledger: ledger::save(&extras.ledger.borrow(), mind)
                 .map_err(|node| unsaveable_node(id, mind.tree(), node))?,
-            board: board
-                .map(values)
+            board: extras
+                .board
+                .get()
+                .map(|board| self.boards.values(board, parent))
                 .transpose()
                 .map_err(|cause| unsaveable(id, "the board", cause))?,
             mailbox: mailbox.map_err(|cause| unsaveable(id, "the mailbox", cause))?,
@@ -257,33 +288,12 @@ impl Writer {
         self.last_tree.1
     }
 
-    /// Saves a shared board and its ancestors, each once and parents first.
-    fn shared_board(&mut self, board: SharedBoard) -> Result<(), SnapshotError> {
-        let mut unsaved = Vec::new();
-        for board in std::iter::successors(Some(board), |board| board.parent()) {
-            match self.board_addresses.get(board.name()) {
-                Some(&address) if address == board.address() => break,
-                Some(_) => return Err(SnapshotError::DuplicateBoard(board.name().to_owned())),
-                None => self.board_addresses.insert(board.name().to_owned(), board.address()),
-            };
-            unsaved.push(board);
-        }
-        for board in unsaved.iter().rev() {
-            let values = values(board).map_err(|CodecError(cause)| {
-                let place = format!("shared board `{}`", board.name());
-                SnapshotError::Encode { place, cause }
-            })?;
-            self.boards.push((board.name().to_owned(), values));
-        }
-        Ok(())
-    }
-
     fn finish(self, tick: &Tick, frames: u64, is_whole: bool) -> Result<Snapshot, SnapshotError> {
         let Tick { now, grace, seed, origin, mark, epoch, .. } = *tick;
         let contents = Contents {
             header: Header { frames, now, grace, seed, origin, mark, epoch, is_whole },
             trees: self.trees.into_values().map(|(_, tree)| tree).collect(),
-            boards: self.boards,
+            boards: self.boards.into_records(),
             slots: self.slots,
         };
         let mut tables = Vec::new();
@@ -312,8 +322,4 @@ fn describe(tree: &Definition, tag: TreeTag) -> TreeRecord {
         },
     });
     TreeRecord { tag, name: tree.outline.name.to_string(), nodes: nodes.collect() }
-}
-
-fn values(board: &Board) -> Result<Values, CodecError> {
-    Ok(Values { parent: board.parent().map(|parent| parent.name().to_owned()), own: board.save()? })
 }

@@ -13,7 +13,7 @@ use crate::protocol::saved::{Entry, Misfit};
 use crate::protocol::stop::Silent;
 
 pub(in crate::driver) struct Mapping {
-    pub(super) tree: Arc<Definition>,
+    pub(in crate::driver) tree: Arc<Definition>,
     /// By old id.
     nodes: Vec<Option<NodeId>>,
     /// Each old node's parent. It is kept only if some node has moved out from under its own.

@@ -1,5 +1,6 @@
 //! Between living agents and their records.
 
+mod boards;
 pub(super) mod capture;
 mod checkpoints;
 mod ledger;
@@ -7,6 +8,7 @@ pub(super) mod mapping;
 mod reload;
 mod restore;
 mod revive;
+pub(crate) mod salvage;
 
 pub use self::checkpoints::Checkpoints;
 pub use self::restore::Restore;

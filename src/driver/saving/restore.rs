@@ -1,5 +1,6 @@
 //! Restoring snapshots.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
@@ -10,13 +11,17 @@ use super::revive::Reviver;
 use crate::base::id::Birth;
 use crate::base::time::Time;
 use crate::driver::mind::Mind;
+use crate::driver::stage::boards::Arrival;
 use crate::driver::stage::cast::Agent;
+use crate::node::idle;
+use crate::protocol::definition::Definition;
+use crate::protocol::extras::Family;
 use crate::protocol::scope::Tick;
 use crate::snapshot::decode_data;
 use crate::snapshot::record::{AgentRecord, Header};
 use crate::{
-    AgentId, Replica, RestoreError, Run, ShardedStage, SharedBoard, Snapshot, Stage, Tree,
-    WorldView,
+    AgentId, Decorate, Replica, RestoreError, Run, ShardedStage, SharedBoard, Snapshot, Stage,
+    Tree, WorldView,
 };
 
 impl<A: DeserializeOwned + Send + 'static, W: 'static> Stage<A, W> {
@@ -63,6 +68,7 @@ impl Replica {
 }
 
 type Repair<'a, A> = Box<dyn FnMut(&mut A, &RestoreError) + 'a>;
+type Report<'a> = Box<dyn FnMut(&RestoreError) + 'a>;
 
 /// A restore with options. It succeeds whole or changes nothing, and runs no leaf.
 ///
@@ -92,10 +98,20 @@ type Repair<'a, A> = Box<dyn FnMut(&mut A, &RestoreError) + 'a>;
 /// ```
 #[must_use = "it restores nothing until it is told into what"]
 pub struct Restore<'a, A, W = ()> {
-    snapshot: &'a Snapshot,
+    snapshot: Cow<'a, Snapshot>,
     trees: Vec<&'a Tree<A, W>>,
     boards: Vec<SharedBoard>,
     repair: Option<Repair<'a, A>>,
+    /// How many agents may be left out, and whom to tell.
+    unreadable: Option<(usize, Report<'a>)>,
+}
+
+/// What a restore has come to, beside the agents.
+struct Remainder {
+    /// Those that were made anew.
+    boards: Vec<SharedBoard>,
+    kept: Vec<SharedBoard>,
+    left_out: Vec<(AgentId, Family)>,
 }
 
 /// An agent that is ready to be placed, with its id in the snapshot.
@@ -108,28 +124,58 @@ struct Revived<A> {
 impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
     /// Each agent's tree is found among `trees` by its name.
     pub fn new(snapshot: &'a Snapshot, trees: impl IntoIterator<Item = &'a Tree<A, W>>) -> Self {
-        Self { snapshot, trees: trees.into_iter().collect(), boards: Vec::new(), repair: None }
+        Self::of(Cow::Borrowed(snapshot), trees)
+    }
+
+    /// Options can then borrow for as long as the trees, which outlive the snapshot's maker.
+    pub(crate) fn owning(
+        snapshot: Snapshot,
+        trees: impl IntoIterator<Item = &'a Tree<A, W>>,
+    ) -> Self {
+        Self::of(Cow::Owned(snapshot), trees)
+    }
+
+    fn of(snapshot: Cow<'a, Snapshot>, trees: impl IntoIterator<Item = &'a Tree<A, W>>) -> Self {
+        let trees = trees.into_iter().collect();
+        Self { snapshot, trees, boards: Vec::new(), repair: None, unreadable: None }
     }
 
     /// Binds the shared board of this name, and of its ancestors' names, to these.
     ///
     /// A whole stage or a run writes the saved values into them; an import leaves them as they
-    /// are. Any other shared board is made anew, and found by [`Stage::shared_board`].
+    /// are. Any other shared board is made anew, and found by [`Stage::shared_board`] or replaced
+    /// by [`Stage::keep_board`].
     pub fn board(mut self, board: &SharedBoard) -> Self {
-        self.boards.extend(std::iter::successors(Some(board.clone()), |board| board.parent()));
+        self.boards.extend(board.lineage());
         self
     }
 
     /// Starts an agent from the top, rather than refusing, if a node that it was running is gone or
     /// that node's progress no longer decodes. `repair` can put its data right first.
+    ///
+    /// An agent whose tree was not given is a misfit too. It keeps its data and stands idle, until
+    /// the game [switches](Stage::switch) it, or a reload or a later restore brings that tree.
     pub fn restart_misfits(mut self, repair: impl FnMut(&mut A, &RestoreError) + 'a) -> Self {
         self.repair = Some(Box::new(repair));
         self
     }
 
+    /// Leaves out agents whose data does not decode, rather than refusing, and calls `report` for
+    /// each. They have no exit, but to their owners and those that they own they ended with an error.
+    ///
+    /// More than `at_most` are still refused, so that a changed type cannot empty the zone.
+    pub fn drop_unreadable(
+        mut self,
+        at_most: usize,
+        report: impl FnMut(&RestoreError) + 'a,
+    ) -> Self {
+        self.unreadable = Some((at_most, Box::new(report)));
+        self
+    }
+
     /// Does all the work of a restore, and throws the result away.
     pub fn dry_run(mut self) -> Result<(), RestoreError> {
-        self.revive(self.given_boards()?, drop)
+        self.revive(self.given_boards()?, drop).map(drop)
     }
 
     /// Makes a stage. From a whole stage's snapshot it has the same ids, clock, seed and order of
@@ -160,10 +206,18 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         for (id, body) in slots.iter() {
             shards[id.shard()].push_slot(id.generation, body.is_empty());
         }
-        self.revive(self.given_boards()?, |revived| {
+        let rest = self.revive(self.given_boards()?, |revived| {
             let shard = &mut shards[revived.id.shard()];
             revived.place(shard);
         })?;
+        for (id, family) in rest.left_out {
+            shards[id.shard()].leave_out(id, family);
+        }
+        for shard in &mut shards {
+            rest.boards.iter().for_each(|it| shard.boards.note_restored(it, Arrival::WithStage));
+        }
+        self.boards.iter().for_each(|board| _ = board.mark_in_play());
+        shards[0].boards.kept.extend(rest.kept.into_iter().map(|it| (it.name().to_owned(), it)));
         self.overwrite_boards();
         Ok(shards)
     }
@@ -171,8 +225,8 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
     /// Adds the agents to a stage, where they get new ids. Returns the new id for each old one.
     ///
     /// Each keeps its clock, generator and idempotency keys, and owners keep what they own. Ids in
-    /// the agents' own data are for the caller to mend. Shared boards that the stage's agents
-    /// already use are bound by name.
+    /// the agents' own data are for the caller to mend. Shared boards that the stage keeps,
+    /// or that its agents already use, are bound by name.
     pub fn import_into(
         mut self,
         stage: &mut Stage<A, W>,
@@ -186,7 +240,9 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
             }
         }
         let mut agents = Vec::new();
-        self.revive(boards, |revived| agents.push(revived))?;
+        let rest = self.revive(boards, |revived| agents.push(revived))?;
+        self.boards.iter().for_each(|board| stage.boards.admit(board));
+        rest.boards.iter().for_each(|it| stage.boards.note_restored(it, Arrival::WithImport));
 
         let ids: BTreeMap<_, _> =
             agents.iter().map(|revived| (revived.id, stage.reserve())).collect();
@@ -206,21 +262,22 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
 
     /// Carries on with the snapshot's only agent, as a future. If it was paused, it is no longer.
     pub fn into_run(mut self, world: W) -> Result<Run<A, W>, RestoreError> {
-        let (header, count) = (&self.snapshot.0.header, self.snapshot.ids().count());
+        let (header, count) = (self.snapshot.0.header, self.snapshot.ids().count());
         let mut only = None;
         if count == 1 {
+            self.unreadable = None;
             self.revive(self.given_boards()?, |revived| only = Some(revived))?;
         }
         let Revived { id, mut agent, .. } = only.ok_or(RestoreError::NotOneAgent(count))?;
         if id != AgentId::SOLE {
-            naturalise(&mut agent.mind, id, header, header.now, &BTreeMap::new());
+            naturalise(&mut agent.mind, id, &header, header.now, &BTreeMap::new());
         }
         // Nothing could end the pause of a run.
         if let Some(duties) = agent.mind.existing_duties_mut() {
             duties.clock.resume(header.now);
         }
         self.overwrite_boards();
-        let mut tick = tick_of(header);
+        let mut tick = tick_of(&header);
         tick.observers.arrivals.push(AgentId::SOLE);
         Ok(Run::new(agent.mind, agent.data, world, tick))
     }
@@ -249,7 +306,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         &mut self,
         boards: HashMap<String, SharedBoard>,
         mut accept: impl FnMut(Revived<A>),
-    ) -> Result<(), RestoreError> {
+    ) -> Result<Remainder, RestoreError> {
         let mut trees = HashMap::new();
         for tree in &self.trees {
             if trees
@@ -259,10 +316,19 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
                 return Err(RestoreError::DuplicateName(tree.name().to_owned()));
             }
         }
-        let reviver = Reviver::new(&self.snapshot.0, &trees, &boards);
+        let reviver = Reviver::new(&self.snapshot.0, &trees, missing_tree::<A, W>, &boards);
+        let mut left_out = Vec::new();
         for (id, body) in self.snapshot.0.slots.agents() {
             let record = AgentRecord::decode(id, body)?;
-            let (mut data, is_called) = (decode_data(id, &record)?, record.is_called);
+            let mut data = match (decode_data(id, &record), &mut self.unreadable) {
+                (Err(error), Some((at_most, report))) if left_out.len() < *at_most => {
+                    report(&error);
+                    left_out.push((id, record.extras.and_then(|it| it.family).unwrap_or_default()));
+                    continue;
+                }
+                (data, _) => data?,
+            };
+            let is_called = record.is_called;
             let (mind, misfit) = reviver.mind(id, record)?;
             match (misfit, &mut self.repair) {
                 (Some(misfit), Some(repair)) => repair(&mut data, &misfit),
@@ -272,8 +338,14 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
             let agent = Agent::new(mind, data);
             accept(Revived { id, agent, is_called });
         }
-        Ok(())
+        let kept = reviver.kept_boards().collect();
+        Ok(Remainder { boards: reviver.new_boards, kept, left_out })
     }
+}
+
+/// Stands for a tree that was not given. It has the name, so that its agents find the tree again.
+fn missing_tree<A: Send + 'static, W: 'static>(name: &str) -> Arc<Definition> {
+    Tree::<A, W>::new(name.to_owned(), idle().named("missing tree")).definition
 }
 
 impl<A, W, C> Restore<'_, A, WorldView<W, C>>
@@ -333,7 +405,7 @@ fn naturalise(
 impl<A, W> fmt::Debug for Restore<'_, A, W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Restore")
-            .field("snapshot", self.snapshot)
+            .field("snapshot", &self.snapshot)
             .field("trees", &self.trees)
             .finish_non_exhaustive()
     }

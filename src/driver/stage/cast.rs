@@ -35,6 +35,11 @@ pub(in crate::driver) enum Slot<A> {
 }
 
 impl<A> Slot<A> {
+    /// What an agent of this generation leaves behind.
+    pub(super) fn after(generation: u32) -> Self {
+        Self::Empty(generation + u32::from(!is_last(generation)))
+    }
+
     pub(in crate::driver) fn is_vacant(&self) -> bool {
         matches!(self, Self::Empty(generation) if !is_last(*generation))
     }
@@ -81,8 +86,7 @@ impl<A> Slot<A> {
     /// Takes the agent out, and moves on to the next generation.
     pub(super) fn empty(&mut self) -> Option<Agent<A>> {
         let generation = self.agent()?.generation;
-        let next = generation + u32::from(!is_last(generation));
-        match mem::replace(self, Self::Empty(next)) {
+        match mem::replace(self, Self::after(generation)) {
             Self::Taken(agent) => Some(agent),
             Self::Empty(_) => None,
         }

@@ -1,5 +1,6 @@
 //! Many agents, stepped by the game.
 
+pub(super) mod boards;
 pub(super) mod cast;
 mod census;
 mod control;
@@ -20,6 +21,7 @@ mod tick;
 use std::fmt;
 use std::time::Duration;
 
+use self::boards::KnownBoards;
 use self::cast::{Agent, Slot};
 pub use self::census::Census;
 pub use self::figures::Figures;
@@ -37,9 +39,7 @@ use super::duties::Tokens;
 use super::mind::Mind;
 use crate::protocol::scope::Tick;
 use crate::protocol::stop::Stop;
-use crate::{
-    AgentId, Board, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, SharedBoard, Topic, Tree,
-};
+use crate::{AgentId, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, Topic, Tree};
 
 /// Many agents of type `A`, on any number of trees, stepped by the game in a world of type `W`.
 ///
@@ -77,6 +77,7 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     len: usize,
     pub(super) schedule: Schedule,
     post: Post<A>,
+    pub(super) boards: KnownBoards,
     pub(super) tick: Tick,
     /// The ticks so far.
     pub(super) frames: u64,
@@ -102,6 +103,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             len: 0,
             schedule: Schedule::default(),
             post: Post::default(),
+            boards: KnownBoards::default(),
             // Before the first tick it is no frame that a tick will have.
             tick: Tick { seed, frame: u64::MAX, ..Tick::default() },
             frames: 0,
@@ -176,27 +178,6 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         self.get(id).map(|agent| agent.mind.running()).unwrap_or_default()
     }
 
-    /// An agent's own board.
-    pub fn board(&self, id: AgentId) -> Option<Board> {
-        Some(self.get(id).ok()?.mind.extras().board().clone())
-    }
-
-    /// Makes `shared` the parent of an agent's board, or with `None` leaves it without one.
-    pub fn share_board<'a>(
-        &mut self,
-        id: AgentId,
-        shared: impl Into<Option<&'a SharedBoard>>,
-    ) -> Result<(), NoSuchAgent> {
-        self.get(id)?.mind.extras().board().set_parent(shared.into());
-        Ok(())
-    }
-
-    /// The shared board of this name that some agent's board descends from, as after a restore. It
-    /// searches the agents, so keep the handle.
-    pub fn shared_board(&self, name: &str) -> Option<SharedBoard> {
-        self.shared_boards().find(|board| board.name() == name)
-    }
-
     /// An agent's mailbox, to send to from anywhere.
     pub fn mailbox(&self, id: AgentId) -> Option<Mailbox> {
         Some(self.get(id).ok()?.mind.extras().mailbox().clone())
@@ -258,13 +239,6 @@ impl<A: 'static, W: 'static> Stage<A, W> {
     fn iter_mut(&mut self) -> impl Iterator<Item = (AgentId, &mut Agent<A>)> {
         let slots = self.slots.iter_mut().enumerate();
         slots.filter_map(|(index, slot)| Some((slot.id(index), slot.agent_mut()?)))
-    }
-
-    /// The ancestors of every agent's board, with repeats.
-    pub(super) fn shared_boards(&self) -> impl Iterator<Item = SharedBoard> {
-        let parents =
-            self.iter().filter_map(|(_, agent)| agent.mind.extras.get()?.board.get()?.parent());
-        parents.flat_map(|parent| std::iter::successors(Some(parent), |board| board.parent()))
     }
 
     pub(super) fn place_among_shards(&self) -> Place {

@@ -37,6 +37,10 @@ impl FixedRate {
         self
     }
 
+    pub(crate) fn period(&self) -> Duration {
+        self.period
+    }
+
     /// Waits until the next frame is due, and gives its length. The first is due at once.
     ///
     /// # Cancel safety

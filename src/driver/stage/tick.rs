@@ -1,19 +1,21 @@
 //! Stepping a stage.
 
+use std::collections::BTreeSet;
 use std::mem;
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
 use super::Stage;
+use super::cast::Slot;
 use super::sweep::Interruption;
 use crate::driver::exit::{End, Ending};
-use crate::driver::mind::Mind;
 use crate::driver::turn::Occasion;
 use crate::protocol::budget::without_budget;
+use crate::protocol::extras::Family;
 use crate::protocol::host::Call;
 use crate::protocol::loan::Loan;
 use crate::protocol::stop::Stop;
-use crate::{AgentId, StopCause};
+use crate::{AgentId, Halt, Outcome, SnapshotError, StopCause};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Moves the clock on by `dt` and runs one frame.
@@ -66,6 +68,19 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         });
     }
 
+    /// Ends one agent at once, between ticks, and advances nobody else.
+    pub(in crate::driver) fn end_unsaveable(
+        &mut self,
+        id: AgentId,
+        world: &mut W,
+        cause: SnapshotError,
+    ) {
+        let Ok(agent) = self.get_mut(id) else { return };
+        agent.mind.duties().unsaveable = Some(Box::new(cause));
+        let end = without_budget(|| self.poll_one(id.index(), world, false));
+        self.conclude(id.index(), end);
+    }
+
     fn take_instructions(&mut self, world: &mut W) {
         self.serve_handles(world);
         if let Some(stop) = self.tokens.poll(Waker::noop()) {
@@ -116,7 +131,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         if let Ok(agent) = self.get(id)
             && agent.mind.is_leaving()
         {
-            self.stop_owned(owned(&agent.mind), agent.mind.stop());
+            let owned = agent.mind.in_family(|family| family.owned.clone());
+            self.stop_owned(owned.unwrap_or_default(), agent.mind.stop());
         }
     }
 
@@ -126,11 +142,12 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             Call::RequestStop(id) => self.stop(id, Stop::REQUEST),
             Call::ForceStop(id) => self.stop(id, Stop::Force),
             Call::ShareBoard(id, shared) => self.share_board(id, shared.as_ref()),
+            Call::AdmitBoard(_, shared) => return self.boards.admit(&shared),
             Call::SetInterval(id, interval) => self.set_interval(id, interval),
         };
     }
 
-    fn stop_owned(&mut self, owned: Vec<AgentId>, owners_stop: Option<Stop>) {
+    fn stop_owned(&mut self, owned: BTreeSet<AgentId>, owners_stop: Option<Stop>) {
         let stop = match owners_stop {
             Some(stop @ (Stop::Force | Stop::Suspend)) => stop,
             _ => Stop::Request(StopCause::Owner),
@@ -157,12 +174,9 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
                 let _ = watcher.send(end.outcome);
             }
         }
-        if let Some(owner) = agent.mind.in_family(|family| family.owner) {
-            if let Some(Ok(owner)) = owner.map(|owner| self.get(owner)) {
-                owner.mind.extras().family(|family| family.note_departure(id, end.outcome));
-            }
+        if let Some(family) = agent.mind.extras.get().and_then(|extras| extras.family.take()) {
             let stop = agent.mind.stop().filter(|_| end.ending != Ending::Finished);
-            self.stop_owned(owned(&agent.mind), stop);
+            self.tell_family(id, *family, end.outcome, stop);
         }
 
         let panic = end.panic.take();
@@ -171,11 +185,24 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             panic.resume();
         }
     }
-}
 
-fn owned(mind: &Mind) -> Vec<AgentId> {
-    let owned = mind.in_family(|family| family.owned.iter().copied().collect());
-    owned.unwrap_or_default()
+    /// The agent has left, under `stop` if any.
+    fn tell_family(&mut self, id: AgentId, family: Family, outcome: Outcome, stop: Option<Stop>) {
+        if let Some(Ok(owner)) = family.owner.map(|owner| self.get(owner)) {
+            owner.mind.extras().family(|family| family.note_departure(id, outcome));
+        }
+        self.stop_owned(family.owned, stop);
+    }
+
+    /// Frees the slot of an agent that could not be restored, as if it had ended with an error.
+    pub(in crate::driver) fn leave_out(&mut self, id: AgentId, family: Family) {
+        let slot = &mut self.slots[id.index()];
+        *slot = Slot::after(id.generation);
+        if slot.is_vacant() {
+            self.post.desk.get_mut().vacant.insert(id.index());
+        }
+        self.tell_family(id, family, Err(Halt::Error), None);
+    }
 }
 
 impl<A: 'static, W: 'static> Drop for Stage<A, W> {

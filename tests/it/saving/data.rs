@@ -1,4 +1,4 @@
-//! Agents' data: whatever survives JSON survives a snapshot. Also the JSON view.
+//! Agents' data: serde's forms survive a snapshot as they do JSON. Also the JSON view.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::CString;
@@ -219,6 +219,26 @@ fn nesting_is_limited_when_saving() {
     assert_eq!(read(&saved(Any::Chain(chain(128))).unwrap()), Ok(chain(128)));
     let refusal = saved(Any::Chain(chain(129))).unwrap_err().to_string();
     assert_eq!(refusal, "the data of agent 0v0 cannot be saved: it nests more than 128 deep");
+}
+
+#[test]
+fn a_panic_in_serde_is_an_error() {
+    #[derive(Debug)]
+    struct Bomb;
+    impl Serialize for Bomb {
+        fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+            panic!("bang")
+        }
+    }
+    impl<'de> Deserialize<'de> for Bomb {
+        fn deserialize<D: serde::Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+            panic!("boom")
+        }
+    }
+    let refusal = saved(Bomb).unwrap_err().to_string();
+    assert_eq!(refusal, "the data of agent 0v0 cannot be saved: panicked: bang");
+    let refusal = read::<Bomb>(&saved(()).unwrap()).unwrap_err().to_string();
+    assert_eq!(refusal, "the data of agent 0v0 does not decode: panicked: boom");
 }
 
 #[test]

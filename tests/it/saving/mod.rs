@@ -5,12 +5,15 @@ mod damage;
 mod data;
 mod edits;
 mod golden;
+mod kept;
 mod kit;
+mod left_out;
 mod moving;
 mod property;
 mod refusals;
 mod replicas;
 mod runs;
+mod unknown_trees;
 
 use arborway::prelude::*;
 use arborway::testing::FRAME;

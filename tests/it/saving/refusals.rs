@@ -62,8 +62,7 @@ fn the_repair_hook_sees_just_the_misfits_which_start_from_the_top() {
 #[test]
 fn a_tree_that_is_missing_or_given_twice_is_named() {
     let ((snapshot, ids), soldier) = (saved_squad(), soldier(&Pool::new(1)));
-    let restore = Restore::new(&snapshot, [&soldier]).restart_misfits(|_, _| {});
-    let refusal = restore.into_stage().unwrap_err();
+    let refusal = Stage::restore(&snapshot, [&soldier]).unwrap_err();
     assert!(
         matches!(&refusal, RestoreError::UnknownTree { agent, tree, .. } if *agent == ids[2] && tree == "mage")
     );
