@@ -36,6 +36,7 @@
 //! # }
 //! ```
 
+mod background;
 mod checkpoint;
 pub mod conformance;
 mod game;
@@ -46,7 +47,9 @@ pub mod store;
 
 pub use self::checkpoint::Checkpoint;
 pub use self::game::Game;
-pub use self::host::{Host, HostError, Loss, Receipt, Standby, Tenure, Timing};
+pub use self::host::{
+    Health, Host, HostError, Loss, Receipt, Standby, Tenure, Timing, TrialRestore,
+};
 pub use self::names::{Advert, NameError, Zone};
 pub use self::save::{Save, SaveError};
 pub use self::store::{Store, StoreError};

@@ -6,16 +6,14 @@ use serde::de::DeserializeOwned;
 use super::Checkpoint;
 use crate::base::codec::{self, CodecError};
 use crate::base::envelope::{Envelope, take};
-use crate::{FormatError, RestoreError, Snapshot, SnapshotError, Stage, Tree};
+use crate::base::unwind::catch;
+use crate::{FormatError, Restore, RestoreError, Snapshot, SnapshotError, Stage, Tree};
 
 const ENVELOPE: Envelope = Envelope { magic: *b"ARBWGAME", max_body: Checkpoint::MAX_PAYLOAD };
 
 /// A stage and its world at one frame, which is what a [`Game`](super::Game) puts in a checkpoint.
 ///
-/// [`Checkpoint::restore`] opens one in a single call. Open it here to give the snapshot to a
-/// [`Restore`](crate::Restore) with options, or to look inside.
-///
-/// `W` may be any serde type that survives JSON.
+/// [`Checkpoint::restore`] opens one in a single call. Open it here to look inside.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Save<W> {
@@ -44,13 +42,17 @@ impl<W: Serialize> Save<W> {
 impl<W: DeserializeOwned> Save<W> {
     /// Decodes what [`to_bytes`](Self::to_bytes) made.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
-        let mut body = &bytes[ENVELOPE.open(bytes)?];
-        let length = take(&mut body).and_then(|length| u64::from_le_bytes(length).try_into().ok());
-        let parts = length.and_then(|length| body.split_at_checked(length));
-        let (snapshot, world) =
-            parts.ok_or_else(|| FormatError::malformed("its snapshot overruns it"))?;
+        let (snapshot, world) = split(bytes)?;
         Ok(Self::new(Snapshot::from_bytes(snapshot)?, codec::decode(world)?))
     }
+}
+
+/// A save's snapshot and world, both still encoded.
+pub(super) fn split(bytes: &[u8]) -> Result<(&[u8], &[u8]), FormatError> {
+    let mut body = &bytes[ENVELOPE.open(bytes)?];
+    let length = take(&mut body).and_then(|length| u64::from_le_bytes(length).try_into().ok());
+    let parts = length.and_then(|length| body.split_at_checked(length));
+    parts.ok_or_else(|| FormatError::malformed("its snapshot overruns it"))
 }
 
 impl Checkpoint {
@@ -64,10 +66,29 @@ impl Checkpoint {
         A: DeserializeOwned + Send + 'static,
         W: DeserializeOwned + 'static,
     {
+        self.restore_with(trees, |restore| restore)
+    }
+
+    /// Like [`restore`](Self::restore), with the options that `options` sets on the [`Restore`].
+    ///
+    /// ```
+    /// # use arborway::{migration::{Checkpoint, SaveError}, prelude::*};
+    /// /// After a deploy, a mage whose spell is gone starts afresh, with its mana back.
+    /// fn open(last: &Checkpoint, mage: &Tree<u32>) -> Result<(Stage<u32>, ()), SaveError> {
+    ///     last.restore_with([mage], |restore| restore.restart_misfits(|mana, _| *mana += 10))
+    /// }
+    /// ```
+    pub fn restore_with<'a, A, W>(
+        &self,
+        trees: impl IntoIterator<Item = &'a Tree<A, W>>,
+        options: impl FnOnce(Restore<'a, A, W>) -> Restore<'a, A, W>,
+    ) -> Result<(Stage<A, W>, W), SaveError>
+    where
+        A: DeserializeOwned + Send + 'static,
+        W: DeserializeOwned + 'static,
+    {
         let Save { snapshot, world } = Save::from_bytes(self.payload())?;
-        // Collected, so that the trees are borrowed for no longer than the snapshot.
-        let trees: Vec<_> = trees.into_iter().collect();
-        Ok((Stage::restore(&snapshot, trees)?, world))
+        Ok((options(Restore::owning(snapshot, trees)).into_stage()?, world))
     }
 }
 
@@ -91,6 +112,27 @@ pub enum SaveError {
     /// The stage's snapshot does not fit the trees or the agents' type.
     #[error("the stage: {0}")]
     Restore(#[from] RestoreError),
+    /// A key, message or record was saved, but does not load as it was.
+    #[error("a saved `{type_name}` does not load: {cause}")]
+    #[non_exhaustive]
+    Value {
+        /// The value's type.
+        type_name: &'static str,
+        /// What serde said.
+        cause: String,
+    },
+    /// The game's code panicked outside serde, as in the world's `Clone`.
+    #[error("panicked: {message}")]
+    #[non_exhaustive]
+    Panicked {
+        /// The panic's message.
+        message: String,
+    },
+}
+
+/// Runs the game's code, and makes a panic in it an error.
+pub(super) fn catching<T>(work: impl FnOnce() -> T) -> Result<T, SaveError> {
+    catch(work).map_err(|panic| SaveError::Panicked { message: panic.message().to_owned() })
 }
 
 impl From<CodecError> for SaveError {

@@ -35,7 +35,7 @@ have! {
         Tree<Npc, Local>, Boxed<Npc, Local>, StageHandle<Npc, Local>, Key<u8>, Board, SharedBoard,
         Mailbox, ShardedHandle<Npc, u8, Cell<u8>>, Pool, Snapshot, Delta, Replica, Checkpoints, Event, NodeRef, StopReason,
         draw::Drawing, observe::Activity, observe::Census, observe::Watchdog, Checkpoint, Standby,
-        migration::Tenure, migration::Zone, store::Command, store::ZoneState,
+        migration::Tenure, migration::Health, migration::Zone, store::Command, store::ZoneState,
         inspector::Inspector<Npc>, xml::Registry<Npc, Local>, xml::Loader<Npc, Local>,
         xml::Input<u8>, xml::Output<u8>;
     [Copy + Debug + Send + Sync + Unpin] for
@@ -88,6 +88,7 @@ fn servers_are_send(
     id: AgentId,
     standby: Standby,
     mut game: Game<u8, u8>,
+    other_game: Game<u8, u8>,
 ) {
     is_send(stage.handle().with(|_, _| ()));
     is_send(stage.handle().run_on(id, &tree));
@@ -98,4 +99,5 @@ fn servers_are_send(
     is_send(standby.take_over(async |_| Ok::<_, Halt>(())));
     is_send(game.hand_over());
     is_send(game.release());
+    is_send(other_game.run(Duration::ZERO, &CancellationToken::new(), |_, _, _| {}));
 }

@@ -19,6 +19,14 @@ pub enum Loss {
     /// back.
     #[error("the lease was given up")]
     Released,
+    /// The game went longer than its [`max_frame_gap`](crate::migration::Game::max_frame_gap), or
+    /// its restore took longer than [`Timing::restore`](super::Timing::restore).
+    #[error("the game went too long without a frame")]
+    Stalled,
+    /// No checkpoint became durable within the game's
+    /// [`max_unsaved`](crate::migration::Game::max_unsaved).
+    #[error("the game went too long without a durable checkpoint")]
+    Unsaved,
 }
 
 /// What a [`Standby`](super::Standby) or a [`Host`](super::Host) could not do.
@@ -76,5 +84,7 @@ pub enum HostError {
     NotAccepted {
         /// Which zone.
         zone: Zone,
+        /// Whether it turned the offer down. If not, it is slow or gone.
+        refused: bool,
     },
 }

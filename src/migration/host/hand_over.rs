@@ -27,7 +27,7 @@ impl Host {
         let guard = EndOnDrop::new(&self.lease);
         let mut had_heir = None;
         let limit = self.lease.link.timing.hand_over;
-        let _ = time::timeout(limit, self.offer(&mut had_heir)).await;
+        let was_answered = time::timeout(limit, self.offer(&mut had_heir)).await.is_ok();
         let state = self.withdraw().await?;
         guard.disarm();
 
@@ -38,7 +38,7 @@ impl Host {
                 self.lease.check()?;
                 Err(match had_heir {
                     Some(false) => HostError::NoHeir { zone },
-                    _ => HostError::NotAccepted { zone },
+                    _ => HostError::NotAccepted { zone, refused: was_answered },
                 })
             }
         }
@@ -86,7 +86,8 @@ impl Host {
         let offer = Command::Offer {
             owner: lease.owner,
             stamp: self.writer.next_stamp(lease),
-            ttl: lease.link.timing.hand_over,
+            // Longer than the offer, so that a seat that empties was left and did not lapse.
+            ttl: lease.link.timing.hand_over + lease.link.timing.renewal_period(),
         };
         // A repeat changes nothing, so it serves as both the retry and the poll.
         while self.is_held() {

@@ -1,16 +1,19 @@
 //! A holder's own view of its lease.
 //!
-//! 1. The deadline counts from when a request was *sent*. The store counts from when it arrived,
+//! 1. The lease's deadline counts from when a request was *sent*. The store counts from when it arrived,
 //!    and for longer, so the holder always gives up first.
-//! 2. Whoever first sees the deadline pass ends the lease. It needs no task to be running.
+//! 2. Whoever first sees a deadline pass ends the lease. It needs no task to be running.
 //! 3. An ended lease stays ended, whatever reply comes late.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
-use tokio::time::{self, Instant};
+use tokio::sync::watch;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::link::{Link, Outage};
+use super::health::Record;
+use super::link::Link;
 use super::{HostError, Loss};
 use crate::base::lock;
 use crate::migration::StoreError;
@@ -22,15 +25,52 @@ pub(super) struct Lease {
     pub(super) owner: OwnerId,
     pub(super) epoch: u64,
     pub(super) ended: CancellationToken,
-    deadline: Mutex<Instant>,
+    pub(super) record: watch::Sender<Record>,
+    deadlines: Mutex<Deadlines>,
     loss: OnceLock<Loss>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Deadlines {
+    /// Until when the lease is sure to hold.
+    pub(super) trust: Instant,
+    /// By when the game must be heard from.
+    pub(super) frame: Option<Instant>,
+    /// When the first checkpoint after the last durable one was queued.
+    pub(super) unsaved_since: Option<Instant>,
+    pub(super) max_unsaved: Option<Duration>,
+    /// When a task on the game's runtime last ran.
+    pub(super) runtime_seen: Instant,
+}
+
+impl Deadlines {
+    /// What the earliest stands for, if it has passed.
+    fn passed(self) -> Option<Loss> {
+        let unsaved = self.unsaved_since.zip(self.max_unsaved);
+        let unsaved = unsaved.and_then(|(since, limit)| since.checked_add(limit));
+        let all = [
+            (Some(self.trust), Loss::Expired),
+            (self.frame, Loss::Stalled),
+            (unsaved, Loss::Unsaved),
+        ];
+        let set = all.into_iter().filter_map(|(deadline, loss)| Some((deadline?, loss)));
+        let (earliest, loss) = set.min_by_key(|&(deadline, _)| deadline)?;
+        (Instant::now() >= earliest).then_some(loss)
+    }
 }
 
 impl Lease {
     /// A lease that the store granted to a request sent at `asked`.
     pub(super) fn new(link: Link, owner: OwnerId, epoch: u64, asked: Instant) -> Self {
         Self {
-            deadline: Mutex::new(asked + link.timing.trust()),
+            deadlines: Mutex::new(Deadlines {
+                trust: asked + link.timing.trust(),
+                frame: None,
+                unsaved_since: None,
+                max_unsaved: None,
+                runtime_seen: asked,
+            }),
+            record: watch::Sender::new(Record::new(asked)),
             link,
             owner,
             epoch,
@@ -41,7 +81,7 @@ impl Lease {
 
     /// If it gives a loss, the tokens have fired.
     pub(super) fn loss(&self) -> Option<Loss> {
-        let expiry = || (Instant::now() >= *self.deadline()).then_some(Loss::Expired);
+        let expiry = || self.deadlines().passed();
         // Another thread may have noted the loss, and not yet have fired them.
         self.loss.get().copied().or_else(expiry).map(|loss| self.end(loss))
     }
@@ -52,8 +92,19 @@ impl Lease {
 
     /// Ends the lease, and gives the first reason that it ended for.
     pub(super) fn end(&self, loss: Loss) -> Loss {
-        let first = *self.loss.get_or_init(|| loss);
+        let mut is_news = false;
+        let first = *self.loss.get_or_init(|| {
+            is_news = true;
+            loss
+        });
+        if is_news && matches!(loss, Loss::Stalled | Loss::Unsaved) {
+            self.link.let_others_go_first();
+        }
         self.ended.cancel();
+        if is_news && matches!(loss, Loss::Expired | Loss::Stalled | Loss::Unsaved) {
+            let unsaved = self.record.borrow().durable_at.elapsed();
+            tracing::error!(zone = %self.link.zone, self.epoch, ?unsaved, "giving the zone up: {loss}");
+        }
         first
     }
 
@@ -74,41 +125,12 @@ impl Lease {
         Ok(state)
     }
 
-    /// Renews the lease until it ends, and ends it on time if that fails.
-    pub(super) async fn keep(&self) {
-        let mut outage = Outage::default();
-        while self.loss().is_none() {
-            let deadline = *self.deadline();
-            let renewal = time::timeout_at(deadline, self.renew(deadline, &mut outage));
-            self.ended.run_until_cancelled(renewal).await;
-        }
-        tracing::info!(zone = %self.link.zone, self.epoch, loss = ?self.loss(), "lease ended");
+    pub(super) fn deadlines(&self) -> Deadlines {
+        *lock(&self.deadlines)
     }
 
-    async fn renew(&self, deadline: Instant, outage: &mut Outage) {
-        let timing = self.link.timing;
-        time::sleep_until(deadline - timing.trust() + timing.renewal_period()).await;
-        if self.loss().is_some() {
-            // After a freeze, renewing a lease that nobody will use would only delay the standby.
-            return;
-        }
-        let command = Command::Renew { owner: self.owner, epoch: self.epoch, ttl: timing.lease };
-        let asked = Instant::now();
-        match self.apply(&command).await {
-            Ok(_) if self.loss().is_some() => {}
-            Ok(_) => {
-                *self.deadline() = asked + timing.trust();
-                outage.end();
-            }
-            Err(error) => {
-                outage.note(&self.link.zone, "renew the lease", &error);
-                self.link.pause().await;
-            }
-        }
-    }
-
-    fn deadline(&self) -> MutexGuard<'_, Instant> {
-        lock(&self.deadline)
+    pub(super) fn change_deadlines(&self, change: impl FnOnce(&mut Deadlines)) {
+        change(&mut lock(&self.deadlines));
     }
 }
 
@@ -136,13 +158,13 @@ impl Drop for EndOnDrop {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::migration::Zone;
     use crate::migration::store::MemoryStore;
-    use crate::migration::{Timing, Zone};
 
     #[tokio::test(start_paused = true)]
     async fn whoever_sees_a_loss_finds_the_tokens_fired() {
         let (store, zone) = (Arc::new(MemoryStore::new()), Zone::new("forest").unwrap());
-        let link = Link { store, zone, timing: Timing::default() };
+        let link = Link::new(store, zone);
         let lease = Lease::new(link, OwnerId::random(), 1, Instant::now());
         // As far as another thread has got with `end`.
         lease.loss.set(Loss::Deposed).unwrap();

@@ -1,11 +1,13 @@
 //! One zone of one store, with a time limit on every call.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::time;
+use tokio::time::{self, Instant};
 
+use super::store_use::StoreUse;
 use super::{HostError, Timing};
+use crate::base::lock;
 use crate::migration::store::{Command, ZoneState};
 use crate::migration::{Checkpoint, Store, StoreError, Zone};
 
@@ -14,9 +16,31 @@ pub(super) struct Link {
     pub(super) store: Arc<dyn Store>,
     pub(super) zone: Zone,
     pub(super) timing: Timing,
+    /// Set from when the zone is waited for until its lease is over.
+    store_use: Option<Arc<StoreUse>>,
+    /// Until when the zone is left to others.
+    rests_until: Arc<Mutex<Option<Instant>>>,
 }
 
+/// Up to this many zones on one store poll at the full rate. More share the same load.
+const FULL_RATE_ZONES: u32 = 4;
+
 impl Link {
+    pub(super) fn new(store: Arc<dyn Store>, zone: Zone) -> Self {
+        Self {
+            store,
+            zone,
+            timing: Timing::default(),
+            store_use: None,
+            rests_until: Arc::default(),
+        }
+    }
+
+    /// A copy that counts among the store's users.
+    pub(super) fn in_use(&self) -> Self {
+        Self { store_use: Some(Arc::new(StoreUse::new(&self.store))), ..self.clone() }
+    }
+
     pub(super) async fn apply(&self, command: &Command) -> Result<ZoneState, StoreError> {
         let limit = match command {
             Command::Write { .. } => self.timing.transfer,
@@ -30,8 +54,27 @@ impl Link {
         within(self.timing.transfer, self.store.load(&self.zone)).await
     }
 
+    /// The time between two polls or tries.
+    pub(super) fn interval(&self) -> Duration {
+        let zones = self.store_use.as_deref().map_or(1, StoreUse::zones);
+        let shared = self.timing.poll * zones / FULL_RATE_ZONES;
+        shared.min(self.timing.slowest_poll()).max(self.timing.poll)
+    }
+
     pub(super) async fn pause(&self) {
-        time::sleep(self.timing.poll).await;
+        time::sleep(self.interval()).await;
+    }
+
+    /// This process has failed the zone. Its lease takes one period to lapse, and others get a second.
+    pub(super) fn let_others_go_first(&self) {
+        *lock(&self.rests_until) = Some(Instant::now() + self.timing.lease * 2);
+    }
+
+    pub(super) async fn wait_for_turn(&self) {
+        let rests_until = lock(&self.rests_until).filter(|&until| until > Instant::now());
+        if let Some(until) = rests_until {
+            time::sleep_until(until).await;
+        }
     }
 
     pub(super) fn error(&self, cause: StoreError) -> HostError {

@@ -2,32 +2,45 @@
 
 mod error;
 mod hand_over;
+mod health;
 mod lease;
 mod link;
+mod renewal;
 mod standby;
+mod store_use;
 mod timing;
 mod writer;
 
 use std::convert::Infallible;
 use std::error::Error;
 use std::sync::Arc;
+use std::time::Duration;
 
+use tokio::runtime::Handle;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 pub use self::error::{HostError, Loss};
+pub use self::health::{Health, TrialRestore};
 use self::lease::{EndOnDrop, Lease};
 pub use self::standby::Standby;
 pub use self::timing::Timing;
 pub use self::writer::Receipt;
 use self::writer::{Job, Writer};
-use super::{BoxError, Zone};
+use super::background::{BACKGROUND, keeps_real_time};
+use super::{BoxError, Checkpoint, Zone};
+use crate::SnapshotError;
 
 /// The right to play a zone, won by [`Standby::take_over`].
 ///
 /// Two tasks on the runtime that made it renew the lease and write checkpoints. The methods that
 /// are not async never wait for them and need no runtime, so a game's own thread can call them. A
-/// game loop that shares a single-threaded runtime with those tasks must yield every frame. If
-/// that runtime shuts down, or the store panics, the lease ends.
+/// game loop that shares a single-threaded runtime with those tasks must yield every frame, or
+/// nothing is written. If that runtime shuts down, or the store panics, the lease ends.
+///
+/// While a long frame or restore holds the runtime up, a thread of the crate's renews the lease
+/// instead: within [`Timing::restore`] or a game's [`max_frame_gap`](super::Game::max_frame_gap),
+/// and otherwise for a minute.
 ///
 /// Dropping a host is like a crash: checkpoints in progress may be lost, and the zone stays taken
 /// until the lease lapses. Prefer [`hand_over`](Self::hand_over) or [`release`](Self::release).
@@ -44,6 +57,12 @@ impl Host {
         host.spawn(async move { lease.keep().await });
         let (lease, writer) = (Arc::clone(&host.lease), Arc::clone(&host.writer));
         host.spawn(async move { _ = lease.ended.run_until_cancelled(writer.run(&lease)).await });
+        let (lease, runtime) = (Arc::clone(&host.lease), Handle::current());
+        if keeps_real_time(&runtime) {
+            BACKGROUND.spawn(async move {
+                lease.ended.run_until_cancelled(lease.cover_for(runtime)).await
+            });
+        }
         host
     }
 
@@ -91,7 +110,12 @@ impl Host {
         self.lease.ended.child_token()
     }
 
-    /// A way for other tasks, such as a health check, to ask [`is_held`](Self::is_held).
+    /// How the lease and its checkpoints are faring. It is cheap enough to ask on every frame.
+    pub fn health(&self) -> Health {
+        self.lease.health()
+    }
+
+    /// A way for other tasks to ask [`is_held`](Self::is_held) and [`health`](Self::health).
     pub fn tenure(&self) -> Tenure {
         Tenure(Arc::clone(&self.lease))
     }
@@ -111,31 +135,32 @@ impl Host {
         F: FnOnce() -> Result<Vec<u8>, E> + Send + 'static,
         E: Into<Box<dyn Error + Send + Sync>>,
     {
-        self.submit(frame, encode, || {})
+        self.submit(frame, encode, drop)
     }
 
     pub(super) fn submit<E: Into<BoxError>>(
         &self,
         frame: u64,
         encode: impl FnOnce() -> Result<Vec<u8>, E> + Send + 'static,
-        on_durable: impl FnOnce() + Send + 'static,
+        on_durable: impl FnOnce(Checkpoint) + Send + 'static,
     ) -> Receipt {
         let encode = Box::new(|| encode().map_err(Into::into));
-        self.writer.submit(&self.lease, frame, Job { encode, on_durable: Box::new(on_durable) })
+        let job = Job { encode, on_durable: Box::new(on_durable), taken: Instant::now() };
+        self.writer.submit(&self.lease, frame, job)
     }
 
     /// The last of this host's checkpoints that the store has confirmed.
     ///
     /// `host.durable() >= Some(receipt)` says that no later host will start from before `receipt`.
     pub fn durable(&self) -> Option<Receipt> {
-        self.writer.progress.borrow().durable
+        self.lease.record.borrow().durable
     }
 
     /// The last failure to encode or write, unless a checkpoint has become durable since.
     ///
     /// A host whose store is full plays on for as long as it can renew. This is how to notice.
     pub fn checkpoint_error(&self) -> Option<HostError> {
-        self.writer.progress.borrow().error.clone()
+        self.lease.record.borrow().error.clone()
     }
 
     /// Waits until this host's `receipt`, or a later one, is durable, and gives that one.
@@ -156,6 +181,47 @@ impl Host {
     }
 }
 
+/// What a game asks of its host.
+impl Host {
+    pub(super) fn lease_length(&self) -> Duration {
+        self.lease.link.timing.lease
+    }
+
+    /// Ends the lease unless this is called again within `limit`.
+    pub(super) fn expect_frame_within(&self, limit: Option<Duration>) {
+        // A deadline that has passed counts, whether or not anyone has seen it.
+        if self.is_held() {
+            let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
+            self.lease.change_deadlines(|deadlines| deadlines.frame = deadline);
+        }
+    }
+
+    /// Allows for a hand-over or a release on top of `limit`.
+    pub(super) fn expect_hand_over(&self, limit: Option<Duration>) {
+        let hand_over = self.lease.link.timing.longest_hand_over();
+        self.expect_frame_within(limit.map(|limit| limit.saturating_add(hand_over)));
+    }
+
+    pub(super) fn limit_unsaved(&self, limit: impl FnOnce(Option<Duration>) -> Duration) {
+        self.lease.change_deadlines(|it| it.max_unsaved = Some(limit(it.max_unsaved)));
+    }
+
+    /// Reports the agents that a checkpoint has ended, and any clash of names in it.
+    pub(super) fn note_salvage(&self, ended: &[SnapshotError], name_clash: Option<SnapshotError>) {
+        let zone = self.zone();
+        ended.iter().for_each(|error| tracing::error!(%zone, %error, "an agent is ended"));
+        if let Some(error) = &name_clash
+            && name_clash != self.lease.record.borrow().name_clash
+        {
+            tracing::warn!(%zone, %error, "a take-over would not be exact");
+        }
+        self.lease.record.send_modify(|record| {
+            record.unsaveable_agents += ended.len() as u64;
+            record.name_clash = name_clash;
+        });
+    }
+}
+
 impl Drop for Host {
     fn drop(&mut self) {
         self.lease.end(Loss::Released);
@@ -171,5 +237,20 @@ impl Tenure {
     #[must_use]
     pub fn is_held(&self) -> bool {
         self.0.loss().is_none()
+    }
+
+    /// That host's [health](Host::health), also after its lease has ended.
+    pub fn health(&self) -> Health {
+        self.0.health()
+    }
+
+    pub(super) fn note_trial(&self, trial: TrialRestore) {
+        let (zone, TrialRestore { frame, took, .. }) = (&self.0.link.zone, &trial);
+        if let Err(error) = &trial.result {
+            tracing::error!(%zone, frame, %error, "a checkpoint does not restore");
+        } else if *took > self.0.link.timing.hand_over {
+            tracing::warn!(%zone, frame, ?took, "a restore takes longer than a hand-over allows");
+        }
+        self.0.record.send_modify(|record| record.trial = Some(trial));
     }
 }

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::sync::Arc;
 
 use tokio::runtime::Handle;
-use tokio::time::Instant;
+use tokio::time::{self, Instant};
 
 use super::lease::Lease;
 use super::link::{Link, Outage};
@@ -25,7 +25,7 @@ impl Standby {
     /// A standby with an empty advert and the default timing. It does nothing until
     /// [`take_over`](Self::take_over).
     pub fn new(store: Arc<dyn Store>, zone: Zone) -> Self {
-        Self { link: Link { store, zone, timing: Timing::default() }, advert: Advert::default() }
+        Self { link: Link::new(store, zone), advert: Advert::default() }
     }
 
     /// Sets what others are told about this process, as standby and as host.
@@ -52,16 +52,22 @@ impl Standby {
     /// dropped, and it is called again when the next chance comes.
     ///
     /// A store that is away or full is waited for, with a warning in the log. To fail early on a
-    /// wrong address or password, call [`inspect`](Self::inspect) first.
+    /// wrong address, call [`inspect`](Self::inspect) first.
+    ///
+    /// A standby that fails the zone lets others go first. If it cannot load the checkpoint, it
+    /// leaves for half a lease, and for twice as long each further time, up to 16 leases. If its
+    /// last host was [stalled](super::Loss::Stalled) or [unsaved](super::Loss::Unsaved), it begins
+    /// two leases after that.
     ///
     /// # Errors
     ///
-    /// [`HostError::Restore`] if `restore` fails, and [`HostError::Store`] if the zone is stored in
-    /// a form that cannot be read. The zone is left to others: a host that offered it plays on.
+    /// [`HostError::Restore`] if `restore` fails, and [`HostError::Store`] if the store refuses this
+    /// process or holds something unreadable. The zone is left to others: a host that offered it plays on.
     ///
     /// # Cancel safety
     ///
-    /// Dropping the future gives up the standby's seat, or a lease that was just won.
+    /// Dropping the future gives up the standby's seat, or a lease that was just won. An offer that
+    /// is out is left to run out, so that the host does not take this for a refusal.
     pub async fn take_over<T, E, F>(
         &self,
         mut restore: impl FnMut(Option<Checkpoint>) -> F,
@@ -70,31 +76,41 @@ impl Standby {
         F: Future<Output = Result<T, E>>,
         E: Into<Box<dyn Error + Send + Sync>>,
     {
-        let mut bid = Bid::new(self);
-        let mut outage = Outage::default();
+        let link = self.link.in_use();
+        let mut bid = Bid::new(&link, &self.advert);
+        let (mut outage, mut back_off) = (Outage::default(), link.timing.lease / 2);
         let error = loop {
+            link.wait_for_turn().await;
             match bid.attempt(&mut restore).await {
                 Ok(Some(won)) => return Ok(won),
                 Ok(None) => outage.end(),
                 Err(Setback::Store(error)) if error.is_transient() => {
-                    outage.note(&self.link.zone, "claim the zone", &error);
+                    outage.note(&link.zone, "claim the zone", &error);
                 }
-                Err(Setback::Store(cause)) => break self.link.error(cause),
+                Err(Setback::Load(error)) if error.is_transient() => {
+                    tracing::warn!(zone = %link.zone, %error, ?back_off, "cannot load the zone; leaving it to others");
+                    bid.leave().await;
+                    time::sleep(back_off).await;
+                    back_off = (back_off * 2).min(link.timing.lease * 16);
+                    bid = Bid::new(&link, &self.advert);
+                }
+                Err(Setback::Store(cause) | Setback::Load(cause)) => break link.error(cause),
                 Err(Setback::Restore(cause)) => {
-                    break HostError::Restore { zone: self.link.zone.clone(), cause: cause.into() };
+                    break HostError::Restore { zone: link.zone.clone(), cause: cause.into() };
                 }
             }
-            self.link.pause().await;
+            link.pause().await;
         };
         // Not left to the drop, because the process may be about to exit.
-        let _ = self.link.apply(&Command::Leave { owner: bid.owner }).await;
-        bid.settled = true;
+        bid.leave().await;
         Err(error)
     }
 }
 
 enum Setback {
     Store(StoreError),
+    /// This one comes while the standby has the lease or an offer, and keeps others from it.
+    Load(StoreError),
     Restore(BoxError),
 }
 
@@ -106,14 +122,21 @@ impl From<StoreError> for Setback {
 
 /// One owner id's pursuit of the zone. Unless it is settled, it leaves its seat when dropped.
 struct Bid<'a> {
-    standby: &'a Standby,
+    link: &'a Link,
+    advert: &'a Advert,
     owner: OwnerId,
     settled: bool,
 }
 
 impl<'a> Bid<'a> {
-    fn new(standby: &'a Standby) -> Self {
-        Self { standby, owner: OwnerId::random(), settled: false }
+    fn new(link: &'a Link, advert: &'a Advert) -> Self {
+        Self { link, advert, owner: OwnerId::random(), settled: false }
+    }
+
+    /// Frees its seat, which turns down any offer. If that fails, the seat lapses by itself.
+    async fn leave(&mut self) {
+        let _ = self.link.apply(&Command::Leave { owner: self.owner }).await;
+        self.settled = true;
     }
 
     async fn attempt<T, E, F>(
@@ -124,15 +147,17 @@ impl<'a> Bid<'a> {
         F: Future<Output = Result<T, E>>,
         E: Into<BoxError>,
     {
-        let (owner, ttl) = (self.owner, self.standby.link.timing.lease);
-        let advert = self.standby.advert.clone();
+        let (owner, ttl) = (self.owner, self.link.timing.lease);
+        let advert = self.advert.clone();
         let (state, host) = self.ask(Command::Claim { owner, advert, ttl }).await?;
         let offered = state.offered && state.is_standby(owner);
         if host.is_none() && !offered {
             return Ok(None);
         }
 
-        let last = self.load(&state).await?;
+        host.iter().for_each(|host| host.expect_frame_within(Some(self.link.timing.restore)));
+
+        let last = self.load(&state).await.map_err(Setback::Load)?;
         let restored = last.as_ref().map(Checkpoint::stamp);
         if offered && restored != state.saved_stamp() {
             // The offer is stale, or its checkpoint is damaged and this is the one before. Taking
@@ -149,6 +174,10 @@ impl<'a> Bid<'a> {
         } else {
             host
         };
+        host.iter().for_each(|host| host.expect_frame_within(None));
+        if let Some(loss) = host.as_ref().and_then(Host::loss) {
+            tracing::warn!(zone = %self.link.zone, "restored in vain: {loss}");
+        }
         let won = host.filter(Host::is_held).map(|host| (host, game));
         self.settled = won.is_some();
         Ok(won)
@@ -156,7 +185,7 @@ impl<'a> Bid<'a> {
 
     /// Sends a command that may win the lease. If it does, renewals start at once.
     async fn ask(&self, command: Command) -> Result<(ZoneState, Option<Host>), StoreError> {
-        let link = &self.standby.link;
+        let link = self.link;
         let asked = Instant::now();
         let state = link.apply(&command).await?;
         let lease = || Lease::new(link.clone(), self.owner, state.stamp.epoch, asked);
@@ -165,7 +194,7 @@ impl<'a> Bid<'a> {
     }
 
     async fn load(&self, state: &ZoneState) -> Result<Option<Checkpoint>, StoreError> {
-        match self.standby.link.load().await? {
+        match self.link.load().await? {
             // Starting afresh here would quietly replace the world.
             None if state.saved.is_some() => Err(StoreError::Unreadable {
                 place: "the last checkpoint".into(),
@@ -181,9 +210,14 @@ impl Drop for Bid<'_> {
         if !self.settled
             && let Ok(runtime) = Handle::try_current()
         {
-            let (link, owner) = (self.standby.link.clone(), self.owner);
+            let (link, owner) = (self.link.clone(), self.owner);
             // If this fails, the seat lapses by itself.
-            runtime.spawn(async move { link.apply(&Command::Leave { owner }).await });
+            runtime.spawn(async move {
+                let state = link.apply(&Command::Inspect).await;
+                if !state.is_ok_and(|state| state.offered && state.is_standby(owner)) {
+                    let _ = link.apply(&Command::Leave { owner }).await;
+                }
+            });
         }
     }
 }

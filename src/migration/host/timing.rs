@@ -12,6 +12,7 @@ pub struct Timing {
     pub(super) poll: Duration,
     pub(super) transfer: Duration,
     pub(super) hand_over: Duration,
+    pub(super) restore: Duration,
 }
 
 impl Default for Timing {
@@ -21,6 +22,7 @@ impl Default for Timing {
             poll: Duration::from_millis(20),
             transfer: Duration::from_secs(5),
             hand_over: Duration::from_secs(2),
+            restore: Duration::from_secs(300),
         }
     }
 }
@@ -36,6 +38,9 @@ impl Timing {
 
     /// How often a standby asks for the zone, and failed calls are tried again: 20 ms by default,
     /// and at least 1 ms. Keep it well under the lease.
+    ///
+    /// More than four zones on one store take turns, so that together they ask no more often than
+    /// four would. Each still asks five times in a lease, and eight times in a hand-over.
     pub fn poll(self, poll: Duration) -> Self {
         Self { poll: clamp(poll, 1), ..self }
     }
@@ -50,6 +55,17 @@ impl Timing {
         Self { hand_over: clamp(hand_over, 1), ..self }
     }
 
+    /// How long a standby that has won a free zone keeps it while it loads and restores: 5 minutes
+    /// by default, and at least 1 ms. A restore that hangs locks the others out for this long.
+    pub fn restore(self, restore: Duration) -> Self {
+        Self { restore: clamp(restore, 1), ..self }
+    }
+
+    /// The most that a hand-over's steps take together: two writes, the offer and its withdrawal.
+    pub(super) fn longest_hand_over(self) -> Duration {
+        self.transfer * 2 + self.hand_over + self.trust() * 2
+    }
+
     /// How long a host trusts its lease, from when it asked for it.
     pub(super) fn trust(self) -> Duration {
         self.lease * 4 / 5
@@ -57,6 +73,10 @@ impl Timing {
 
     pub(super) fn renewal_period(self) -> Duration {
         self.lease / 10
+    }
+
+    pub(super) fn slowest_poll(self) -> Duration {
+        (self.lease / 5).min(self.hand_over / 8)
     }
 
     /// Short enough that a lost reply leaves time to ask again.

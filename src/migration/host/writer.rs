@@ -3,9 +3,11 @@
 use std::fmt;
 use std::sync::{Mutex, MutexGuard};
 
-use tokio::sync::{Notify, watch};
+use tokio::sync::Notify;
 use tokio::task;
+use tokio::time::Instant;
 
+use super::health::Record;
 use super::lease::Lease;
 use super::link::Outage;
 use super::{HostError, Loss};
@@ -33,14 +35,14 @@ type Encoder = Box<dyn FnOnce() -> Result<Vec<u8>, BoxError> + Send>;
 pub(super) struct Job {
     pub(super) encode: Encoder,
     /// Called only if this very checkpoint is written, before any waiter hears of it.
-    pub(super) on_durable: Box<dyn FnOnce() + Send>,
+    pub(super) on_durable: Box<dyn FnOnce(Checkpoint) + Send>,
+    pub(super) taken: Instant,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Writer {
     queue: Mutex<Queue>,
     queued: Notify,
-    pub(super) progress: watch::Sender<Progress>,
 }
 
 #[derive(Default)]
@@ -48,18 +50,23 @@ struct Queue {
     serial: u64,
     last: Option<Receipt>,
     waiting: Option<(Receipt, Job)>,
+    /// When the first of those was queued that `waiting` has superseded, or else itself.
+    waiting_since: Option<Instant>,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Progress {
-    pub(super) durable: Option<Receipt>,
-    /// The last failure since then.
-    pub(super) error: Option<HostError>,
-    /// The last checkpoint since then that will never be written.
-    abandoned: Option<(Receipt, HostError)>,
+impl Queue {
+    fn take(&mut self) -> Option<(Receipt, Job)> {
+        self.waiting_since = None;
+        self.waiting.take()
+    }
 }
 
-impl Progress {
+impl Record {
+    fn note_failure(&mut self, error: HostError) {
+        self.failed_checkpoints += 1;
+        self.error = Some(error);
+    }
+
     fn outcome(&self, receipt: Receipt) -> Option<Result<Receipt, HostError>> {
         match (self.durable, &self.abandoned) {
             (Some(durable), _) if durable >= receipt => Some(Ok(durable)),
@@ -75,6 +82,8 @@ impl Writer {
         queue.serial += 1;
         let receipt = Receipt { stamp: lease.stamp(queue.serial), frame };
         queue.last = Some(receipt);
+        queue.waiting_since.get_or_insert(job.taken);
+        lease.change_deadlines(|deadlines| _ = deadlines.unsaved_since.get_or_insert(job.taken));
         let superseded = queue.waiting.replace((receipt, job));
         // The user's destructors run outside the lock.
         drop(queue);
@@ -98,14 +107,14 @@ impl Writer {
         if receipt.stamp.epoch != lease.epoch {
             return Err(lease.error(Loss::Deposed));
         }
-        let mut progress = self.progress.subscribe();
+        let mut record = lease.record.subscribe();
         loop {
             let held = lease.check();
-            if let Some(outcome) = progress.borrow_and_update().outcome(receipt) {
+            if let Some(outcome) = record.borrow_and_update().outcome(receipt) {
                 return outcome;
             }
             held?;
-            lease.ended.run_until_cancelled(progress.changed()).await;
+            lease.ended.run_until_cancelled(record.changed()).await;
         }
     }
 
@@ -113,22 +122,22 @@ impl Writer {
     pub(super) async fn run(&self, lease: &Lease) {
         let mut outage = Outage::default();
         loop {
-            let waiting = self.queue().waiting.take();
-            let Some((receipt, Job { encode, on_durable })) = waiting else {
+            let waiting = self.queue().take();
+            let Some((receipt, Job { encode, on_durable, taken })) = waiting else {
                 self.queued.notified().await;
                 continue;
             };
             match seal(receipt, encode).await {
                 Ok(checkpoint) => {
-                    if self.write(lease, receipt, checkpoint, &mut outage).await {
-                        on_durable();
-                        let durable = Some(receipt);
-                        self.progress.send_replace(Progress { durable, ..Progress::default() });
+                    if self.write(lease, receipt, checkpoint.clone(), &mut outage).await {
+                        on_durable(checkpoint);
+                        self.note_durable(lease, receipt, taken);
                     }
                 }
                 Err(cause) => {
                     let zone = lease.link.zone.clone();
-                    self.abandon(
+                    abandon(
+                        lease,
                         receipt,
                         HostError::Encode { zone, frame: receipt.frame, cause: cause.into() },
                     );
@@ -156,13 +165,13 @@ impl Writer {
                 // Writes go out in order, so only a lost lease explains a refusal.
                 Ok(_) => _ = lease.end(Loss::Deposed),
                 Err(error) if !error.is_transient() => {
-                    self.abandon(receipt, lease.link.error(error));
+                    abandon(lease, receipt, lease.link.error(error));
                     break;
                 }
                 Err(error) => {
                     outage.note(&lease.link.zone, "write a checkpoint", &error);
                     let error = lease.link.error(error);
-                    self.progress.send_modify(|progress| progress.error = Some(error));
+                    lease.record.send_modify(|record| record.note_failure(error));
                     lease.link.pause().await;
                     if self.queue().waiting.is_some() {
                         break;
@@ -173,17 +182,28 @@ impl Writer {
         false
     }
 
-    fn abandon(&self, receipt: Receipt, error: HostError) {
-        tracing::error!(%error, "checkpoint abandoned");
-        self.progress.send_modify(|progress| {
-            progress.error = Some(error.clone());
-            progress.abandoned = Some((receipt, error));
+    fn note_durable(&self, lease: &Lease, receipt: Receipt, taken: Instant) {
+        // Under the queue's lock, so that no checkpoint is queued in between.
+        let queue = self.queue();
+        lease.change_deadlines(|deadlines| deadlines.unsaved_since = queue.waiting_since);
+        drop(queue);
+        lease.record.send_modify(|record| {
+            (record.durable, record.durable_at) = (Some(receipt), taken);
+            (record.error, record.abandoned) = (None, None);
         });
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
         lock(&self.queue)
     }
+}
+
+fn abandon(lease: &Lease, receipt: Receipt, error: HostError) {
+    tracing::error!(%error, "checkpoint abandoned");
+    lease.record.send_modify(|record| {
+        record.note_failure(error.clone());
+        record.abandoned = Some((receipt, error));
+    });
 }
 
 async fn seal(receipt: Receipt, encoder: Encoder) -> Result<Checkpoint, BoxError> {

@@ -15,7 +15,7 @@ pub enum StoreError {
         /// What the system or server said.
         cause: BoxError,
     },
-    /// The store has no room. What it already holds is intact.
+    /// The store has no room. What it already holds is intact, and leases can still be renewed.
     #[error("{place} is full: {cause}")]
     Full {
         /// The path or server.
@@ -30,6 +30,15 @@ pub enum StoreError {
         place: String,
         /// What is wrong with it.
         cause: FormatError,
+    },
+    /// The store turns this process away: its password, certificate or permissions are wrong.
+    /// Trying again will not help.
+    #[error("{place} refuses this client: {cause}")]
+    Refused {
+        /// The path or server.
+        place: String,
+        /// What the system or server said.
+        cause: BoxError,
     },
     /// The location does not name a store that this build can open.
     #[error("cannot open a store at {place}: {cause}")]

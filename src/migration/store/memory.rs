@@ -1,25 +1,36 @@
 //! A store for tests and single processes.
 
 use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard};
 
 use futures::future::BoxFuture;
-use tokio::sync::Mutex;
+use tokio::task::coop;
 use tokio::time::Instant;
 
 use super::{Command, Store, StoreError, ZoneState, millis};
+use crate::base::lock;
 use crate::migration::{Checkpoint, Zone};
 
 /// A [`Store`] in this process's memory. Leases run on tokio's clock, so paused time works.
 #[derive(Debug)]
 pub struct MemoryStore {
     started: Instant,
-    zones: Mutex<HashMap<Zone, (ZoneState, Option<Checkpoint>)>>,
+    /// Not tokio's lock, which could be handed to a task whose runtime is held up.
+    zones: Mutex<Zones>,
 }
+
+type Zones = HashMap<Zone, (ZoneState, Option<Checkpoint>)>;
 
 impl MemoryStore {
     /// An empty store.
     pub fn new() -> Self {
         Self { started: Instant::now(), zones: Mutex::default() }
+    }
+
+    /// A caller that loops on this store must still let other tasks run.
+    async fn zones(&self) -> MutexGuard<'_, Zones> {
+        coop::consume_budget().await;
+        lock(&self.zones)
     }
 }
 
@@ -36,7 +47,7 @@ impl Store for MemoryStore {
         command: &'a Command,
     ) -> BoxFuture<'a, Result<ZoneState, StoreError>> {
         Box::pin(async move {
-            let mut zones = self.zones.lock().await;
+            let mut zones = self.zones().await;
             let (state, last) = zones.entry(zone.clone()).or_default();
             if let Some(checkpoint) = state.apply(command, millis(self.started.elapsed())) {
                 *last = Some(checkpoint.clone());
@@ -47,7 +58,7 @@ impl Store for MemoryStore {
 
     fn load<'a>(&'a self, zone: &'a Zone) -> BoxFuture<'a, Result<Option<Checkpoint>, StoreError>> {
         Box::pin(async move {
-            let zones = self.zones.lock().await;
+            let zones = self.zones().await;
             Ok(zones.get(zone).and_then(|(_, last)| last.clone()))
         })
     }

@@ -12,6 +12,7 @@
 mod command;
 mod error;
 mod folder;
+mod location;
 mod memory;
 #[cfg(feature = "redis")]
 mod redis;
@@ -21,7 +22,6 @@ mod state;
 use std::fmt::Debug;
 use std::hash::{BuildHasher, RandomState};
 use std::process;
-use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use futures::future::BoxFuture;
@@ -29,6 +29,7 @@ use futures::future::BoxFuture;
 pub use self::command::Command;
 pub use self::error::StoreError;
 pub use self::folder::FolderStore;
+pub use self::location::open;
 pub use self::memory::MemoryStore;
 #[cfg(feature = "redis")]
 pub use self::redis::RedisStore;
@@ -39,6 +40,9 @@ use super::{Checkpoint, Zone};
 ///
 /// To write one, put [`ZoneState::apply`] inside a transaction, then run the
 /// [conformance suite](super::conformance) on it.
+///
+/// While a game's runtime is held up, renewals are sent from a thread and a runtime of the crate's.
+/// They get through only if the store's connections do not depend on the game's runtime.
 ///
 /// # Cancel safety
 ///
@@ -57,22 +61,6 @@ pub trait Store: Debug + Send + Sync + 'static {
 
     /// Reads the last checkpoint, if the zone ever had one.
     fn load<'a>(&'a self, zone: &'a Zone) -> BoxFuture<'a, Result<Option<Checkpoint>, StoreError>>;
-}
-
-/// Opens a `RedisStore` if `location` is a URL, and otherwise a [`FolderStore`] at that path.
-///
-/// This may block while it creates the folder. It does not connect to a server.
-pub fn open(location: &str) -> Result<Arc<dyn Store>, StoreError> {
-    match location.split_once("://") {
-        None => Ok(Arc::new(FolderStore::open(location)?)),
-        #[cfg(feature = "redis")]
-        Some(_) => Ok(Arc::new(RedisStore::open(location)?)),
-        #[cfg(not(feature = "redis"))]
-        Some((scheme, _)) => Err(StoreError::Location {
-            place: format!("{scheme}://"),
-            cause: "a URL needs arborway's `redis` feature".into(),
-        }),
-    }
 }
 
 /// Stores count time in whole milliseconds.

@@ -17,6 +17,7 @@ pub(super) enum Fate {
     Full,
     Hangs,
     Panics,
+    Refused,
     ReplyLost,
     SlowReply(Duration),
     /// It fails at once, and arrives later all the same.
@@ -26,16 +27,29 @@ pub(super) enum Fate {
 type Plan = Box<dyn FnMut(&Command) -> Fate + Send>;
 
 pub(super) struct Flaky {
-    store: Arc<MemoryStore>,
+    store: Arc<dyn Store>,
     plan: Mutex<Plan>,
+    load_time: Mutex<Duration>,
+}
+
+pub(super) fn is_write(command: &Command) -> bool {
+    matches!(command, Command::Write { .. })
 }
 
 impl Flaky {
     /// Two processes' ways to one new store.
     pub(super) fn pair() -> [Arc<Self>; 2] {
-        let store = Arc::new(MemoryStore::new());
-        [store.clone(), store]
-            .map(|store| Arc::new(Self { store, plan: Mutex::new(Box::new(|_| Fate::Arrives)) }))
+        let store: Arc<dyn Store> = Arc::new(MemoryStore::new());
+        [store.clone(), store].map(Self::to)
+    }
+
+    pub(super) fn to(store: Arc<dyn Store>) -> Arc<Self> {
+        let plan: Plan = Box::new(|_| Fate::Arrives);
+        Arc::new(Self { store, plan: plan.into(), load_time: Mutex::default() })
+    }
+
+    pub(super) fn slow_loads(&self, time: Duration) {
+        *self.load_time.lock().unwrap() = time;
     }
 
     pub(super) fn plan(&self, plan: impl FnMut(&Command) -> Fate + Send + 'static) {
@@ -61,6 +75,7 @@ impl Store for Flaky {
                 Fate::Arrives => return self.store.apply(zone, command).await,
                 Fate::Fails => {}
                 Fate::Full => return Err(StoreError::Full { place, cause }),
+                Fate::Refused => return Err(StoreError::Refused { place, cause }),
                 Fate::Hangs => future::pending().await,
                 Fate::Panics => panic!("a bug in the store"),
                 Fate::ReplyLost => drop(self.store.apply(zone, command).await),
@@ -83,7 +98,13 @@ impl Store for Flaky {
     }
 
     fn load<'a>(&'a self, zone: &'a Zone) -> BoxFuture<'a, Result<Option<Checkpoint>, StoreError>> {
-        self.store.load(zone)
+        let time = *self.load_time.lock().unwrap();
+        Box::pin(async move {
+            if !time.is_zero() {
+                sleep(time).await;
+            }
+            self.store.load(zone).await
+        })
     }
 }
 

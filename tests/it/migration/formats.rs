@@ -68,9 +68,52 @@ fn names_are_bounded_and_escaped() {
 
 #[test]
 fn a_bad_location_is_refused_without_its_password() {
-    for location in ["", "gopher://me:hunter2@127.0.0.1", "redis://me:hunter2@127.0.0.1:port"] {
-        let error = store::open(location).unwrap_err();
+    let locations = [
+        "",
+        "gopher://me:hunter2@127.0.0.1",
+        "redis://me:hunter2@127.0.0.1:port",
+        "redis://hunter2:1#rest@127.0.0.1",
+        "redis://hunter2?rest@127.0.0.1",
+        "redis://:a@hunter2#rest@127.0.0.1",
+        "redis://:hunter2/rest@127.0.0.1",
+        "unix:/run/redis.sock?pass=a#hunter2",
+        "unix:/run/redis.sock&pass=hunter2",
+        "unix:redis.sock",
+        "redis:/:hunter2@host",
+        "REDIS:host",
+        "redis//:hunter2@host",
+        "rediss//host",
+        ":hunter2@host",
+        "me:hunter2/rest@host",
+        "me:hunter2@host/?next=a://b",
+        "hunter2@host:6379",
+        "host:6379,password=hunter2",
+        "/run/redis.sock?pass=hunter2",
+        "localhost",
+        " localhost:6379\n",
+        "cache:6379/0",
+        "cache.internal:80",
+        "10.0.0.7",
+        "[::1]:6379",
+        "redis://127.0.0.1?cacert=ca.pem",
+    ];
+    for location in locations {
+        let error = store::open(location).expect_err(location);
         assert!(matches!(error, StoreError::Location { .. }));
-        assert!(!format!("{error} {error:?}").contains("hunter2"));
+        assert!(!format!("{error} {error:?}").contains("hunter2"), "{location}: {error}");
     }
+    let error = store::open("localhost:6379").unwrap_err().to_string();
+    assert!(error.contains("write `redis://localhost:6379`"), "{error}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_socket_is_a_server_and_a_path_is_a_folder_whatever_its_name() {
+    let store = format!("{:?}", store::open("unix:/no/such/redis.sock?pass=hunter2").unwrap());
+    assert!(store.starts_with("RedisStore") && !store.contains("hunter2"), "{store}");
+
+    let root = tempfile::tempdir().unwrap();
+    let path = root.path().join("localhost:6379");
+    store::open(path.to_str().unwrap()).unwrap();
+    assert!(path.is_dir());
 }

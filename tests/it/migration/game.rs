@@ -1,24 +1,26 @@
 //! A stage and its world under a lease.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use arborway::IdempotencyKey;
-use arborway::migration::store::{Command, MemoryStore};
+use arborway::migration::store::MemoryStore;
 use arborway::migration::{Checkpoint, Game, HostError, Loss, Standby, Zone};
 use arborway::prelude::*;
-use serde::{Serialize, Serializer, ser};
 use tokio::time::sleep;
 
-use super::flaky::{Fate, Flaky};
+use super::flaky::{Fate, Flaky, is_write};
 use super::standby;
 
-const DT: Duration = Duration::from_millis(20);
+pub(super) const DT: Duration = Duration::from_millis(20);
 
 /// Takes the zone. A new one has one agent, and both numbers begin at 0.
-async fn open(standby: Standby, tree: Tree<u32, u32>) -> Result<Game<u32, u32>, HostError> {
+pub(super) async fn open(
+    standby: Standby,
+    tree: Tree<u32, u32>,
+) -> Result<Game<u32, u32>, HostError> {
     let restore = |last: Option<Checkpoint>| {
         std::future::ready(match last {
             Some(last) => last.restore([&tree]),
@@ -33,7 +35,7 @@ async fn open(standby: Standby, tree: Tree<u32, u32>) -> Result<Game<u32, u32>, 
     Ok(host.play(stage, world))
 }
 
-async fn play(game: &mut Game<u32, u32>, frames: u32) {
+pub(super) async fn play(game: &mut Game<u32, u32>, frames: u32) {
     for _ in 0..frames {
         game.frame(|stage, world| stage.tick(world, DT)).unwrap();
         sleep(DT).await;
@@ -41,7 +43,7 @@ async fn play(game: &mut Game<u32, u32>, frames: u32) {
 }
 
 /// Counts frames in the agent, and twice over in the world.
-fn counter(leaf: &'static str) -> Tree<u32, u32> {
+pub(super) fn counter(leaf: &'static str) -> Tree<u32, u32> {
     let count = step(leaf, |agent: &mut u32, world: &mut u32, _: Step| {
         *agent += 1;
         *world += 2;
@@ -51,13 +53,9 @@ fn counter(leaf: &'static str) -> Tree<u32, u32> {
 }
 
 /// The frames, the agent's count and the world's.
-fn counts(game: &Game<u32, u32>) -> (u64, u32, u32) {
+pub(super) fn counts(game: &Game<u32, u32>) -> (u64, u32, u32) {
     let agent = game.stage().agents().map(|(_, count)| count).sum();
     (game.stage().frames(), agent, *game.world())
-}
-
-fn is_write(command: &Command) -> bool {
-    matches!(command, Command::Write { .. })
 }
 
 #[tokio::test(start_paused = true)]
@@ -223,28 +221,4 @@ async fn agents_stop_silently_when_the_lease_ends_or_the_game_is_dropped() {
     play(&mut heir, 1).await;
     drop(heir);
     assert_eq!((&*drops.lock().unwrap(), cleanups.load(Relaxed)), (&vec![true, true], 0));
-}
-
-#[tokio::test(start_paused = true)]
-async fn what_cannot_be_saved_is_named_and_stops_a_hand_over() {
-    #[derive(Clone)]
-    struct Cursed(bool);
-    impl Serialize for Cursed {
-        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-            if self.0 { Err(ser::Error::custom("cursed")) } else { serializer.serialize_unit() }
-        }
-    }
-    let mut messages = BTreeSet::new();
-    for is_the_agent in [true, false] {
-        let (host, _) = super::take(standby(Arc::new(MemoryStore::new()), "")).await;
-        let mut stage = Stage::new();
-        stage.spawn(&Tree::new("idler", idle()), Cursed(is_the_agent));
-        let mut game = host.play(stage, Cursed(!is_the_agent));
-        messages.insert(game.hand_over().await.unwrap_err().to_string());
-        assert_eq!(game.frame(|stage, _| stage.len()), Ok(1));
-    }
-    let expected =
-        ["the stage: the data of agent 0v0 cannot be saved: cursed", "the world: cursed"];
-    let expected = expected.map(|cause| format!("zone \"forest\": cannot encode frame 0: {cause}"));
-    assert_eq!(messages, expected.into());
 }

@@ -11,14 +11,10 @@ use futures::FutureExt;
 use tokio::runtime;
 use tokio::time::{self, sleep};
 
-use super::flaky::{Fate, Flaky};
+use super::flaky::{Fate, Flaky, is_write};
 use super::{standby, take, zone};
 
 const SECOND: Duration = Duration::from_secs(1);
-
-fn is_write(command: &Command) -> bool {
-    matches!(command, Command::Write { .. })
-}
 
 #[tokio::test(start_paused = true)]
 async fn a_lease_outlasts_short_outages() {

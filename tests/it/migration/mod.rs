@@ -7,11 +7,17 @@ mod folder;
 mod formats;
 mod game;
 mod hand_over;
+mod health;
+mod held_up;
 mod host;
 mod kit;
 #[cfg(unix)]
 mod processes;
+mod run;
 mod save;
+mod simulation;
 mod standby;
+mod trials;
+mod unsaveable;
 
 use self::kit::*;

@@ -2,14 +2,15 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
-use arborway::migration::Timing;
 use arborway::migration::store::MemoryStore;
+use arborway::migration::{HostError, Standby, Timing, Zone};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::flaky::{Fate, Flaky};
-use super::{standby, take};
+use super::{HOUR, standby, take};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -105,4 +106,67 @@ async fn absurd_timings_are_clamped() {
         host.hand_over().await.unwrap_err();
         assert!(host.is_held());
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_standby_that_cannot_load_leaves_the_zone_to_one_that_can() {
+    let [sick, healthy] = Flaky::pair();
+    sick.slow_loads(HOUR);
+    let sick = tokio::spawn(take(standby(sick, "sick")));
+    sleep(SECOND).await;
+    let (host, _) = timeout(SECOND * 5, take(standby(healthy, "healthy"))).await.unwrap();
+    assert_eq!((host.epoch(), sick.is_finished()), (2, false));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_standby_that_cannot_load_tries_ever_less_often_until_it_can() {
+    let [sick, _] = Flaky::pair();
+    sick.slow_loads(HOUR);
+    let waiting = tokio::spawn(take(standby(sick.clone(), "sick")));
+    sleep(SECOND * 100).await;
+    sick.slow_loads(Duration::ZERO);
+    // Each try takes 5 s, and is followed by 0.625, 1.25, 2.5, 5, 10 and then 20 s.
+    assert_eq!(waiting.await.unwrap().0.epoch(), 9);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_store_that_refuses_the_client_is_not_waited_for() {
+    let [store, _] = Flaky::pair();
+    store.plan(|_| Fate::Refused);
+    let taken = standby(store, "a").take_over(async |_| Ok::<_, Infallible>(())).await;
+    assert!(matches!(taken, Err(HostError::Store { cause, .. }) if !cause.is_transient()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn zones_on_one_store_share_out_their_polls_and_keep_their_seats() {
+    for (zones, polls_a_second) in [(1, 50), (4, 200), (40, 200), (200, 800)] {
+        let ([hosts, standbys], polls) = (Flaky::pair(), Arc::new(AtomicU32::new(0)));
+        let counted = Arc::clone(&polls);
+        standbys.plan(move |_| {
+            counted.fetch_add(1, Relaxed);
+            Fate::Arrives
+        });
+        let mut held = Vec::new();
+        for zone in (0..zones).map(|number| Zone::new(&number.to_string()).unwrap()) {
+            held.push(take(Standby::new(hosts.clone(), zone.clone())).await.0);
+            tokio::spawn(take(Standby::new(standbys.clone(), zone)));
+        }
+        sleep(SECOND + SECOND / 200).await;
+        polls.store(0, Relaxed);
+        sleep(SECOND).await;
+        assert_eq!(polls.load(Relaxed), polls_a_second, "{zones} zones");
+        let heirs = futures::future::join_all(held.iter_mut().map(|host| host.hand_over())).await;
+        assert!(heirs.iter().all(Result::is_ok));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_restore_that_hangs_does_not_keep_the_zone() {
+    let [a, b] = Flaky::pair();
+    let hung = |_| std::future::pending::<Result<(), Infallible>>();
+    tokio::spawn(async move { standby(a, "a").take_over(hung).await });
+    sleep(SECOND).await;
+    let began = Instant::now();
+    take(standby(b, "b")).await;
+    assert_eq!(began.elapsed().as_secs(), 300, "by the paused clock");
 }

@@ -1,53 +1,48 @@
 //! A store for many machines.
 
-mod pool;
+mod connections;
+mod failure;
 mod script;
+mod upload;
+mod url;
 
 use std::fmt;
 
 use futures::future::BoxFuture;
-use redis::RedisError;
+use redis::aio::MultiplexedConnection;
+use redis::{RedisError, RedisResult, Value};
 
-use self::pool::Pool;
+use self::connections::{Connections, Lane};
+use self::upload::Upload;
 use super::{Command, Store, StoreError, ZoneState};
 use crate::FormatError;
 use crate::migration::{Checkpoint, Zone};
 
 /// A [`Store`] on one Redis (6.2 or later) or Valkey server, which must not evict keys.
 ///
-/// Each command is one Lua script, and leases lapse on the server's clock. Connections are made as
-/// they are needed, and again after they break. No call waits more than a minute for the server,
-/// whatever the host's [`Timing`](crate::migration::Timing).
+/// Each command is one Lua script, and leases lapse on the server's clock. All zones share two
+/// connections, which are made when they are needed and again after they break. No call waits more
+/// than a minute for the server, whatever the host's [`Timing`](crate::migration::Timing).
 ///
 /// Redis replicates after it answers. A failover, or a restart without `appendfsync always`, can
 /// lose checkpoints that were reported durable, and leases too: see `docs/hosts.md`.
-pub struct RedisStore(Pool);
+pub struct RedisStore(Connections);
 
 impl RedisStore {
     /// Checks a URL such as `redis://:password@127.0.0.1:6379/0`, without connecting.
     ///
-    /// For `rediss://`, turn on one of the `redis` crate's TLS features for tokio.
+    /// `rediss://` needs the `redis-tls` feature, and trusts the system's authorities. For a private
+    /// one or a client certificate, name PEM files: `?cacert=ca.pem&cert=game.pem&key=game.key`.
+    /// They are read now. If the process has no rustls provider yet, this installs ring's.
     pub fn open(url: &str) -> Result<Self, StoreError> {
-        Pool::new(url).map(Self).map_err(|cause| StoreError::Location {
-            place: "the given URL".into(),
-            cause: cause.into(),
-        })
+        let client = url::client(url);
+        let client = client
+            .map_err(|cause| StoreError::Location { place: "the given URL".into(), cause })?;
+        Ok(Self(Connections::new(client)))
     }
 
     fn failure(&self, keys: &str, error: RedisError) -> StoreError {
-        let place = self.place(keys);
-        match code(&error) {
-            Some("OOM" | "MISCONF") => StoreError::Full { place, cause: error.into() },
-            Some("FORMAT" | "WRONGTYPE") => {
-                let version = error.detail().and_then(|detail| detail.parse().ok());
-                let cause = match version {
-                    Some(found) => FormatError::Version { found },
-                    None => FormatError::malformed(error),
-                };
-                StoreError::Unreadable { place, cause }
-            }
-            _ => StoreError::Unavailable { place, cause: error.into() },
-        }
+        failure::explain(self.place(keys), error)
     }
 
     fn place(&self, keys: &str) -> String {
@@ -55,11 +50,18 @@ impl RedisStore {
     }
 }
 
-/// Before version 7, Redis gives every error in a script the code `ERR`, and its own in the text.
-fn code(error: &RedisError) -> Option<&str> {
-    let words = error.detail().filter(|_| error.code() == Some("ERR")).unwrap_or_default();
-    let mut words = words.split([' ', '-']);
-    words.find(|word| ["OOM", "MISCONF", "WRONGTYPE"].contains(word)).or(error.code())
+async fn send(
+    mut link: MultiplexedConnection,
+    stem: &str,
+    command: &Command,
+) -> RedisResult<Value> {
+    let upload = match command {
+        Command::Write { checkpoint, .. } if checkpoint.as_bytes().len() > upload::PIECE => {
+            Some(Upload::send(link.clone(), stem, checkpoint.as_bytes()).await?)
+        }
+        _ => None,
+    };
+    script::invocation(stem, command, upload.as_ref()).invoke_async(&mut link).await
 }
 
 /// What a zone's keys begin with. The braces keep them in one hash slot.
@@ -75,8 +77,11 @@ impl Store for RedisStore {
     ) -> BoxFuture<'a, Result<ZoneState, StoreError>> {
         Box::pin(async move {
             let stem = stem(zone);
-            let call = &script::invocation(&stem, command);
-            let reply = self.0.call(|mut link| async move { call.invoke_async(&mut link).await });
+            let lane = match command {
+                Command::Write { .. } => Lane::Transfers,
+                _ => Lane::Leases,
+            };
+            let reply = self.0.call(lane, |link| send(link, &stem, command));
             let reply = reply.await.map_err(|error| self.failure(&stem, error))?;
             script::state(reply).ok_or_else(|| StoreError::Unreadable {
                 place: self.place(&stem),
@@ -89,7 +94,9 @@ impl Store for RedisStore {
         Box::pin(async move {
             let key = stem(zone) + ":checkpoint";
             let get = &redis::Cmd::get(&key);
-            let reply = self.0.call(|mut link| async move { get.query_async(&mut link).await });
+            let reply = self
+                .0
+                .call(Lane::Transfers, |mut link| async move { get.query_async(&mut link).await });
             let bytes: Option<Vec<u8>> = reply.await.map_err(|error| self.failure(&key, error))?;
             let checkpoint = bytes.map(Checkpoint::from_bytes).transpose();
             checkpoint.map_err(|cause| StoreError::Unreadable { place: self.place(&key), cause })

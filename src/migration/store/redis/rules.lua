@@ -3,111 +3,163 @@
 -- Seats are keys that the server expires. Stamps and frames are text, since Lua's numbers cannot
 -- hold 64 bits: a serial is padded to 20 digits, so that it sorts.
 --
--- A server that is out of memory refuses a script only at its first write, so no command is left
--- half done. It always allows PEXPIRE, so a lease outlasts a full server.
+-- Redis does not undo a script that fails, so no call may fail after the first write:
+-- - Everything is read first, which finds a key of the wrong type or a read that is not allowed.
+-- - Before it takes a seat, a user tries every other command that a host needs on a spare key.
+-- - A server that is out of memory refuses a script only at its first write. It always allows
+--   PEXPIRE, so a lease outlasts a full server.
 
-local zone, holder, standby, checkpoint = unpack(KEYS)
+local zone_key, holder_key, standby_key, checkpoint_key, upload_key = unpack(KEYS)
 local command, owner, ttl, epoch, serial, frame, data = unpack(ARGV)
 local FORMAT, NO_SERIAL = '1', '00000000000000000000'
 
-local function get(key, field)
-  return redis.call('HGET', key, field)
+-- Redis's own error would not name the call.
+local function call(name, ...)
+  local reply = redis.pcall(name, ...)
+  if type(reply) == 'table' and reply.err then
+    error('FAILED ' .. name .. ': ' .. reply.err, 0)
+  end
+  return reply
 end
 
-local format = get(zone, 'format')
-if format and format ~= FORMAT then
-  return redis.error_reply('FORMAT ' .. format)
+local now, zone, holder, standby
+
+local function read_seat(key)
+  local fields = call('HMGET', key, 'owner', 'advert', 'offer')
+  return { owner = fields[1], advert = fields[2], offer = fields[3], left = call('PTTL', key) }
 end
 
-local function stamp()
-  return get(zone, 'epoch') or '0', get(zone, 'serial') or NO_SERIAL
+local function read()
+  local fields = call('HMGET', zone_key,
+    'format', 'epoch', 'serial', 'saved_epoch', 'saved_serial', 'saved_frame')
+  if fields[1] and fields[1] ~= FORMAT then
+    error('FORMAT ' .. fields[1], 0)
+  end
+  zone = {
+    epoch = fields[2] or '0',
+    serial = fields[3] or NO_SERIAL,
+    saved = fields[6] and { unpack(fields, 4) },
+  }
+  holder, standby = read_seat(holder_key), read_seat(standby_key)
 end
 
 local function is_lease()
-  return get(holder, 'owner') == owner and stamp() == epoch
+  return holder.owner == owner and zone.epoch == epoch
 end
 
 local function passes_fence()
-  return is_lease() and serial > select(2, stamp())
+  return is_lease() and serial > zone.serial
 end
 
 -- An offer is its stamp, kept in the standby's seat: it lapses with that seat, and any later
 -- fenced command or epoch leaves it behind.
 local function is_offered()
-  return redis.call('EXISTS', holder) == 1
-    and get(standby, 'offer') == table.concat({ stamp() }, ' ')
+  return holder.owner and standby.offer == zone.epoch .. ' ' .. zone.serial
 end
 
-local function sit(seat, advert)
-  redis.call('HSET', seat, 'owner', owner, 'advert', advert)
-  redis.call('PEXPIRE', seat, ttl)
-end
-
-local function leave(seat)
-  if get(seat, 'owner') == owner then
-    redis.call('DEL', seat)
+local function try_commands()
+  call('DEL', upload_key)
+  local are_allowed, cause = pcall(function()
+    call('PEXPIRE', upload_key, 1)
+    call('HSET', upload_key, 'n', 0)
+    call('HINCRBY', upload_key, 'n', 1)
+    call('SET', upload_key, '')
+    call('APPEND', upload_key, '')
+    call('GET', upload_key)
+    call('STRLEN', upload_key)
+    call('PERSIST', upload_key)
+    call('RENAME', upload_key, upload_key)
+  end)
+  call('DEL', upload_key)
+  if not are_allowed then
+    error(cause, 0)
   end
+end
+
+local function sit(seat_key, advert)
+  call('HSET', seat_key, 'owner', owner, 'advert', advert)
+  call('PEXPIRE', seat_key, ttl)
 end
 
 local function begin_epoch(advert)
-  redis.call('HINCRBY', zone, 'epoch', 1)
-  redis.call('HSET', zone, 'format', FORMAT, 'serial', NO_SERIAL)
-  leave(standby)
-  sit(holder, advert)
+  try_commands()
+  call('HINCRBY', zone_key, 'epoch', 1)
+  call('HSET', zone_key, 'format', FORMAT, 'serial', NO_SERIAL)
+  if standby.owner == owner then
+    call('DEL', standby_key)
+  end
+  sit(holder_key, advert)
 end
 
-if command == 'claim' then
-  if not get(holder, 'owner') then
-    begin_epoch(data)
-  elseif get(holder, 'owner') == owner then
-    redis.call('PEXPIRE', holder, ttl)
-  elseif not get(standby, 'owner') then
-    sit(standby, data)
-  elseif get(standby, 'owner') == owner and not is_offered() then
-    redis.call('PEXPIRE', standby, ttl)
-  end
-elseif command == 'renew' and is_lease() then
-  redis.call('PEXPIRE', holder, ttl)
-elseif command == 'write' and passes_fence() then
-  redis.call('SET', checkpoint, data)
-  redis.call('HSET', zone, 'serial', serial,
+local function note_checkpoint()
+  call('HSET', zone_key, 'serial', serial,
     'saved_epoch', epoch, 'saved_serial', serial, 'saved_frame', frame)
-elseif command == 'offer' and passes_fence() then
-  redis.call('HSET', zone, 'serial', serial)
-  if get(standby, 'owner') then
-    redis.call('HSET', standby, 'offer', epoch .. ' ' .. serial)
-    redis.call('PEXPIRE', standby, ttl)
-  end
-elseif command == 'withdraw' and passes_fence() then
-  if is_offered() then
-    redis.call('DEL', standby)
-  end
-  redis.call('HSET', zone, 'serial', serial)
-elseif command == 'accept' then
-  if is_offered() and get(standby, 'owner') == owner
-      and get(standby, 'offer') == epoch .. ' ' .. serial then
-    begin_epoch(get(standby, 'advert'))
-  elseif get(holder, 'owner') == owner then
-    redis.call('PEXPIRE', holder, ttl)
-  end
-elseif command == 'leave' then
-  leave(holder)
-  leave(standby)
 end
 
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+-- Says whether it may have changed anything.
+local function carry_out()
+  if command == 'claim' and not holder.owner then
+    begin_epoch(data)
+  elseif command == 'accept' and is_offered() and standby.owner == owner
+      and standby.offer == epoch .. ' ' .. serial then
+    begin_epoch(standby.advert)
+  elseif (command == 'claim' or command == 'accept') and holder.owner == owner
+      or command == 'renew' and is_lease() then
+    call('PEXPIRE', holder_key, ttl)
+  elseif command == 'claim' and not standby.owner then
+    try_commands()
+    sit(standby_key, data)
+  elseif command == 'claim' and standby.owner == owner and not is_offered() then
+    call('PEXPIRE', standby_key, ttl)
+  elseif command == 'write' and passes_fence() then
+    call('SET', checkpoint_key, data)
+    note_checkpoint()
+  elseif command == 'write-uploaded' and passes_fence() then
+    if call('STRLEN', upload_key) ~= tonumber(data) then
+      error('TRYAGAIN part of the checkpoint was lost on the server', 0)
+    end
+    call('PERSIST', upload_key)
+    call('RENAME', upload_key, checkpoint_key)
+    note_checkpoint()
+  elseif command == 'offer' and passes_fence() then
+    call('HSET', zone_key, 'serial', serial)
+    if standby.owner then
+      call('HSET', standby_key, 'offer', epoch .. ' ' .. serial)
+      call('PEXPIRE', standby_key, ttl)
+    end
+  elseif command == 'withdraw' and passes_fence() then
+    if is_offered() then
+      call('DEL', standby_key)
+    end
+    call('HSET', zone_key, 'serial', serial)
+  elseif command == 'leave' and (holder.owner == owner or standby.owner == owner) then
+    call('DEL', holder.owner == owner and holder_key or standby_key)
+  else
+    return false
+  end
+  return true
+end
 
 local function describe(seat)
-  return get(seat, 'owner')
-    and { get(seat, 'owner'), get(seat, 'advert'), now + redis.call('PTTL', seat) }
+  return seat.owner and { seat.owner, seat.advert, now + seat.left }
+end
+
+local is_done, cause = pcall(function()
+  local time = call('TIME')
+  now = time[1] * 1000 + math.floor(time[2] / 1000)
+  read()
+  if carry_out() then
+    read()
+  end
+end)
+if not is_done then
+  return redis.error_reply(cause)
 end
 
 return {
-  { stamp() },
+  { zone.epoch, zone.serial },
   describe(holder),
   describe(standby),
   is_offered() and 1 or 0,
-  get(zone, 'saved_frame')
-    and redis.call('HMGET', zone, 'saved_epoch', 'saved_serial', 'saved_frame'),
+  zone.saved,
 }

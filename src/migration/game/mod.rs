@@ -1,0 +1,222 @@
+//! A stage and its world, played under a lease.
+
+mod run;
+mod trial;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::trial::Trials;
+use super::save::catching;
+use super::{Advert, Host, HostError, Loss, Receipt, Save};
+use crate::base::codec::round_trip::with_samples;
+use crate::driver::saving::salvage::Salvage;
+use crate::{Checkpoints, Snapshot, Stage, Tree};
+
+/// A stage and its world, played by a [`Host`] and checkpointed together. Made by [`Host::play`].
+///
+/// A checkpoint takes a snapshot and a clone of the world on the caller's thread. It is encoded and
+/// written elsewhere, so the clone must not share what later frames change.
+///
+/// An agent that cannot be saved [ends](crate::Ending::Unsaveable) at the checkpoint, and the rest
+/// are saved. [`Host::health`] tells of that, and of whatever else would spoil a take-over.
+///
+/// Dropping a game is like a crash, and its agents are suspended, since they live on elsewhere.
+pub struct Game<A: Send + 'static, W: 'static> {
+    stage: Stage<A, W>,
+    world: W,
+    host: Host,
+    checkpoints: Checkpoints,
+    interval: u32,
+    frames_to_checkpoint: u32,
+    max_frame_gap: Option<Duration>,
+    trials: Option<Arc<Trials<A, W>>>,
+}
+
+impl Host {
+    /// Wires this host to a stage. The stage takes the lease's [epoch](crate::Cx::epoch), is
+    /// suspended when the lease ends, and hears when a checkpoint is
+    /// [durable](crate::Cx::checkpointed).
+    pub fn play<A, W>(self, mut stage: Stage<A, W>, world: W) -> Game<A, W>
+    where
+        A: Serialize + Send + 'static,
+        W: Clone + Serialize + Send + 'static,
+    {
+        stage.set_epoch(self.epoch());
+        stage.suspend_all_on(self.lost());
+        let checkpoints = stage.keep_checkpoints();
+        Game {
+            stage,
+            world,
+            host: self,
+            checkpoints,
+            interval: 10,
+            frames_to_checkpoint: 1,
+            max_frame_gap: None,
+            trials: None,
+        }
+    }
+}
+
+impl<A, W> Game<A, W>
+where
+    A: Serialize + Send + 'static,
+    W: Clone + Serialize + Send + 'static,
+{
+    /// Sets how many frames apart checkpoints are: 10 by default, and at least 1. The first frame
+    /// always has one.
+    #[must_use]
+    pub fn checkpoint_every(mut self, frames: u32) -> Self {
+        self.interval = frames.max(1);
+        self
+    }
+
+    /// Gives the zone up, with [`Loss::Unsaved`], once checkpoints have been failing for this long:
+    /// because the world or a shared board cannot be saved, or the store takes no writes.
+    ///
+    /// That loses those frames, and lets a host that may do better start from the last durable one.
+    /// With no limit, the game plays on and has ever more to lose.
+    #[must_use]
+    pub fn max_unsaved(self, limit: Duration) -> Self {
+        self.host.limit_unsaved(|_| limit);
+        self
+    }
+
+    /// Gives the zone up, with [`Loss::Stalled`], if one frame or the time between two lasts this
+    /// long. A hand-over gets its own time on top. With no limit, a game that has hung may keep its zone.
+    #[must_use]
+    pub fn max_frame_gap(mut self, limit: Duration) -> Self {
+        self.max_frame_gap = Some(limit);
+        self.expect_frame();
+        self
+    }
+
+    /// Has the host restore its first checkpoint, and then one in each `period`, to find what would
+    /// stop an heir: a tree that is not among `trees`, or a value that saves but does not load.
+    /// Give it the trees that the game's restore is given.
+    ///
+    /// A trial runs on tokio's blocking pool. It decodes and drops a copy of every agent and of the
+    /// world, runs no leaf and touches no live board. A failure is logged, and shows in
+    /// [`Health::trial`](super::Health::trial).
+    #[must_use]
+    pub fn trial_restores<'a>(
+        mut self,
+        trees: impl IntoIterator<Item = &'a Tree<A, W>>,
+        period: Duration,
+    ) -> Self
+    where
+        A: DeserializeOwned,
+        W: DeserializeOwned,
+    {
+        self.trials = Some(Arc::new(Trials::new(trees.into_iter().cloned().collect(), period)));
+        self
+    }
+
+    fn expect_frame(&self) {
+        self.host.expect_frame_within(self.max_frame_gap);
+    }
+
+    /// Has `work` play one frame, and then queues a checkpoint if one is due. It never waits, and
+    /// needs no runtime.
+    ///
+    /// Do all of a frame in `work`: inputs, the tick, and taking the [exits](Stage::drain_exits), which
+    /// are not saved. No checkpoint then shows half of one.
+    ///
+    /// # Errors
+    ///
+    /// If the lease has ended. `work` is not called, and every agent has been suspended.
+    pub fn frame<T>(
+        &mut self,
+        work: impl FnOnce(&mut Stage<A, W>, &mut W) -> T,
+    ) -> Result<T, Loss> {
+        if let Some(loss) = self.host.loss() {
+            self.stage.flush(&mut self.world);
+            return Err(loss);
+        }
+        self.expect_frame();
+        let result = work(&mut self.stage, &mut self.world);
+        self.frames_to_checkpoint -= 1;
+        if self.frames_to_checkpoint == 0 {
+            self.checkpoint();
+        }
+        self.expect_frame();
+        Ok(result)
+    }
+
+    /// Queues a checkpoint now. If the world or a shared board cannot be saved, that shows in
+    /// [`Host::checkpoint_error`] and [`Host::wait_durable`].
+    pub fn checkpoint(&mut self) -> Receipt {
+        self.frames_to_checkpoint = self.interval;
+        let trials = self.trials.clone().filter(|trials| trials.is_due());
+        let mut save = || self.stage.salvage(&mut self.world);
+        let (Salvage { snapshot, ended, name_clash, trees }, samples) =
+            if trials.is_some() { with_samples(save) } else { (save(), Vec::new()) };
+        self.host.note_salvage(&ended, name_clash);
+        let world = catching(|| self.world.clone());
+
+        let mark = snapshot.as_ref().ok().map(Snapshot::mark);
+        let (checkpoints, tenure) = (self.checkpoints.clone(), self.host.tenure());
+        let on_durable = move |checkpoint| {
+            mark.into_iter().for_each(|mark| checkpoints.confirm(mark));
+            if let Some(trials) = trials {
+                trials.start(checkpoint, trees, samples, tenure);
+            }
+        };
+        let encode = move || Save::new(snapshot?, world?).to_bytes();
+        self.host.submit(self.stage.frames(), encode, on_durable)
+    }
+
+    /// Checkpoints this frame, and [passes](Host::hand_over) the zone to the standby.
+    ///
+    /// After any error but [`HostError::Lost`], the game can play on as if it had never asked.
+    pub async fn hand_over(&mut self) -> Result<Advert, HostError> {
+        self.checkpoint();
+        self.host.expect_hand_over(self.max_frame_gap);
+        let heir = self.host.hand_over().await;
+        self.expect_frame();
+        heir
+    }
+
+    /// Checkpoints this frame, and [frees](Host::release) the zone for whoever wants it.
+    pub async fn release(mut self) -> Result<(), HostError> {
+        self.checkpoint();
+        self.host.expect_hand_over(self.max_frame_gap);
+        self.host.leave().await
+    }
+
+    /// The stage, between frames.
+    pub fn stage(&self) -> &Stage<A, W> {
+        &self.stage
+    }
+
+    /// The world, between frames.
+    pub fn world(&self) -> &W {
+        &self.world
+    }
+
+    /// The lease, and how its checkpoints are faring.
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+}
+
+impl<A: Send + 'static, W: 'static> Drop for Game<A, W> {
+    fn drop(&mut self) {
+        // Dropping the stage would otherwise be a ForceStop.
+        self.stage.suspend_all();
+    }
+}
+
+impl<A: Send + 'static, W: 'static> fmt::Debug for Game<A, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Game")
+            .field("zone", self.host.zone())
+            .field("epoch", &self.host.epoch())
+            .field("stage", &self.stage)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,102 @@
+//! Telling a folder from a server's address.
+//!
+//! An address that was taken for a folder would give each machine a store of its own, and each
+//! would host every zone.
+
+use std::net::IpAddr;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{FolderStore, Store, StoreError};
+
+const SCHEMES: [&str; 9] =
+    ["http", "https", "postgres", "postgresql", "redis", "rediss", "tcp", "valkey", "valkeys"];
+const SOCKET_SCHEMES: [&str; 3] = ["unix:/", "redis+unix:/", "valkey+unix:/"];
+
+/// Opens a `RedisStore` if `location` is a URL, and otherwise a [`FolderStore`] at that path.
+///
+/// This may block while it creates the folder. It does not connect to a server.
+///
+/// # Errors
+///
+/// [`StoreError::Location`] for a bad URL, a folder that cannot be made, or something that looks
+/// like an address but is no URL, such as `localhost:6379`. To make a folder of such a name, begin
+/// it with `./`. One that exists is opened.
+pub fn open(location: &str) -> Result<Arc<dyn Store>, StoreError> {
+    if location.contains("://") {
+        return open_url(location);
+    }
+    if !Path::new(location).is_dir() {
+        if SOCKET_SCHEMES.iter().any(|scheme| location.starts_with(scheme)) {
+            return open_url(location);
+        }
+        if looks_like_address(&location.trim().to_ascii_lowercase()) {
+            return Err(misspelt(location.trim()));
+        }
+    }
+    Ok(Arc::new(FolderStore::open(location)?))
+}
+
+#[cfg(feature = "redis")]
+fn open_url(url: &str) -> Result<Arc<dyn Store>, StoreError> {
+    Ok(Arc::new(super::RedisStore::open(url)?))
+}
+
+#[cfg(not(feature = "redis"))]
+fn open_url(_: &str) -> Result<Arc<dyn Store>, StoreError> {
+    let cause = "a URL needs arborway's `redis` feature".into();
+    Err(StoreError::Location { place: "the given URL".into(), cause })
+}
+
+fn looks_like_address(text: &str) -> bool {
+    if text.contains("pass=") || text.contains("password=") {
+        return true;
+    }
+    let is_drive = matches!(text.as_bytes(), [b'a'..=b'z', b':', b'/' | b'\\', ..]);
+    if text.starts_with(['/', '\\', '.']) || is_drive {
+        return false;
+    }
+    let has_scheme = SCHEMES.iter().filter_map(|scheme| text.strip_prefix(scheme));
+    let (login, server) = text.rsplit_once('@').unwrap_or(("", text));
+    has_scheme.into_iter().any(|rest| rest.starts_with(':') || rest.starts_with("//"))
+        || text.starts_with("unix:")
+        || login.contains(':')
+        || server.split(['/', '?', ',', '#']).next().is_some_and(is_server)
+}
+
+/// A machine, or a name and a port. Small numbers, as in `zone:1` or a time of day, are no ports.
+fn is_server(text: &str) -> bool {
+    let is_machine =
+        |name: &str| name == "localhost" || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+    let has_port = |(name, port): (&str, &str)| {
+        is_machine(name) || port.parse::<u16>().is_ok_and(|port| port >= 1024 || name.contains('.'))
+    };
+    is_machine(text) || text.rsplit_once(':').is_some_and(has_port)
+}
+
+fn misspelt(location: &str) -> StoreError {
+    // Anything more could hold a password.
+    let is_bare = !location.contains(['@', '/', '?', ',', '#', '=', ' ']) && is_server(location);
+    let url = if is_bare { location } else { "user:password@host:6379" };
+    StoreError::Location {
+        place: "the given location".into(),
+        cause: format!(
+            "it looks like an address; write `redis://{url}`, or begin a folder's name with `./`"
+        )
+        .into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn folders_as_people_name_them_are_not_addresses() {
+        let folders =
+            ["saves", "redis", "redis/saves", "redis-saves", "saves.d", "zone:1", "me@home"];
+        let more =
+            ["2026-01-02t13:28", "c:\\saves", "c:/me@home", "./localhost:6379", "saves/a:6379"];
+        for folder in folders.into_iter().chain(more) {
+            assert!(!super::looks_like_address(folder), "{folder}");
+        }
+    }
+}
