@@ -5,7 +5,7 @@ use std::future::ready;
 use std::time::Duration;
 
 use arborway::inspector::Inspector;
-use arborway::migration::{Checkpoint, Game, SaveError, Standby};
+use arborway::migration::{Checkpoint, Game, HostError, SaveError, Standby};
 use arborway::{FixedRate, Stage, Tree};
 use tokio_util::sync::CancellationToken;
 
@@ -19,6 +19,8 @@ const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 const FRAMES_BETWEEN_MOVES: u64 = 60;
 /// How often the merchant's file is read.
 const FRAMES_BETWEEN_LOOKS: u64 = 20;
+/// How often a host that wants to quit offers the world again, after a standby has refused it.
+const FRAMES_BETWEEN_OFFERS: u64 = 300;
 
 /// One of the hosts. All that it shares with the others is the store.
 pub(crate) struct Host<'a> {
@@ -53,7 +55,11 @@ impl<'a> Host<'a> {
         {
             let (host, (mut stage, world)) = taken?;
             self.inspector.attach(&mut stage);
-            let mut game = host.play(stage, world);
+            let mut game = host
+                .play(stage, world)
+                .max_unsaved(Duration::from_secs(30))
+                .max_frame_gap(Duration::from_secs(10))
+                .trial_restores(self.trees.all(), Duration::from_secs(60));
             self.play(&mut game, quit).await;
             if game.host().is_held() {
                 // Nobody took it, so leave it for whoever comes next.
@@ -90,7 +96,8 @@ impl<'a> Host<'a> {
         self.lobby.begin_term(game);
 
         let mut rate = FixedRate::new(FRAME);
-        let (mut next_move, mut was_saving) = (first + FRAMES_BETWEEN_MOVES, true);
+        let (mut next_move, mut next_offer, mut was_ok) =
+            (first + FRAMES_BETWEEN_MOVES, None, true);
         loop {
             let dt = rate.next_frame().await;
             let played = game.frame(|stage, world| {
@@ -110,25 +117,33 @@ impl<'a> Host<'a> {
             }
             self.lobby.show(game);
 
-            let error = game.host().checkpoint_error();
-            if let (Some(error), true) = (&error, was_saving) {
-                say!("{name}: playing on without checkpoints: {error}");
+            let health = game.host().health();
+            if was_ok && !health.is_ok() {
+                say!("{name}: a take-over would lose work: {health:?}");
             }
-            was_saving = error.is_none();
+            was_ok = health.is_ok();
 
             let frame = game.stage().frames();
-            let is_quitting = quit.is_cancelled();
+            let is_quitting = quit.is_cancelled() && next_offer.is_none_or(|next| frame >= next);
             if is_quitting || (frame >= next_move && self.lobby.take_move_request()) {
                 next_move = frame + FRAMES_BETWEEN_MOVES;
-                if self.hand_over(game).await || is_quitting {
-                    return;
+                match self.hand_over(game).await {
+                    Ok(()) => return,
+                    Err(_) if !is_quitting => {}
+                    // Nobody else can play the world, so this host goes on until somebody can.
+                    Err(error)
+                        if next_offer.is_some()
+                            || matches!(error, HostError::NotAccepted { refused: true, .. }) =>
+                    {
+                        next_offer = Some(frame + FRAMES_BETWEEN_OFFERS);
+                    }
+                    Err(_) => return,
                 }
             }
         }
     }
 
-    /// Says whether the standby took the world.
-    async fn hand_over(&self, game: &mut Game<Npc, World>) -> bool {
+    async fn hand_over(&self, game: &mut Game<Npc, World>) -> Result<(), HostError> {
         let (name, frame) = (&self.me.name, game.stage().frames());
         self.lobby.pause();
         let heir = game.hand_over().await;
@@ -139,6 +154,6 @@ impl<'a> Host<'a> {
             }
             Err(error) => say!("{name}: {error}"),
         }
-        heir.is_ok()
+        heir.map(drop)
     }
 }

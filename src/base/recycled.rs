@@ -22,8 +22,9 @@ use std::ptr::NonNull;
 
 const WORD: usize = 8;
 const CLASSES: usize = 256;
-/// The most that a thread keeps for reuse. Blocks past it go back to the allocator.
-const MAX_SPARE_BYTES: usize = 16 << 20;
+/// The most that a thread keeps for reuse. Blocks past it go back to the allocator. A reused block
+/// would hide a use after free from a sanitizer, so `--cfg arborway_no_recycling` keeps none.
+const MAX_SPARE_BYTES: usize = if cfg!(arborway_no_recycling) { 0 } else { 16 << 20 };
 
 type Link = Option<NonNull<u8>>;
 

@@ -20,7 +20,7 @@ use super::mind::Mind;
 use super::saving::capture::capture_run;
 use super::turn::{Advanced, Occasion};
 use crate::base::prefetch::prefetch;
-use crate::protocol::budget::without_budget;
+use crate::protocol::budget;
 use crate::protocol::host::{Call, Host};
 use crate::protocol::loan::Loan;
 use crate::protocol::observers::Observer;
@@ -212,7 +212,8 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
 
         let host = Alone::default();
         let occasion = Occasion { id: AgentId::SOLE, tick, waker: task.waker(), is_frame: true };
-        let advanced = without_budget(|| {
+        let advanced = budget::with_budget(|| {
+            let _budget = budget::lend();
             loop {
                 let advanced = mind.advance(agent, world, &host, occasion);
                 let is_stopped_by_itself =

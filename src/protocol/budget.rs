@@ -1,11 +1,11 @@
-//! Tokio's cooperative budget, lent to one leaf at a time.
+//! Tokio's cooperative budget, lent to one agent at a time.
 //!
 //! Under the budget of the task that ticks, agents would spend each other's, and ready channels
 //! would say `Pending` at arbitrary points. With none, a leaf that drains an endless channel would
-//! never return. So drivers poll with none, and each poll of a leaf's future gets one of its own.
+//! never return. So each agent's turn has a budget of its own.
 //!
 //! Tokio has no call that sets a budget. But the guard from `poll_proceed` puts the budget back as
-//! it was when it is dropped, so one that was taken from a full budget is kept for that.
+//! it was when it is dropped, and one that was taken from a full budget is kept to fill it again.
 
 use std::cell::Cell;
 use std::future::poll_fn;
@@ -16,13 +16,13 @@ use std::task::{Context, Poll, Waker};
 use tokio::task::LocalSet;
 use tokio::task::coop::{RestoreOnPending, has_budget_remaining, poll_proceed, unconstrained};
 
-/// How many budgets a leaf may spend in one frame. Each is 127 operations.
+/// How many budgets one leaf may spend in a frame.
 const BUDGETS_IN_A_FRAME: u32 = 128;
 
 thread_local! {
-    /// Never dropped with the thread, which spares each use a check.
-    static FULL: Cell<ManuallyDrop<Option<RestoreOnPending>>> =
-        const { Cell::new(ManuallyDrop::new(None)) };
+    /// Never dropped, so that it is still there for the destructors of other thread-locals.
+    static FULL: Cell<ManuallyDrop<Poll<RestoreOnPending>>> =
+        const { Cell::new(ManuallyDrop::new(Poll::Pending)) };
 }
 
 /// A leaf has spent all that it may in this frame.
@@ -39,42 +39,55 @@ pub(crate) fn without_budget<T>(work: impl FnOnce() -> T) -> T {
     }
 }
 
+/// Runs `work` with a full budget, which it must [`lend`] to each turn.
+#[inline(always)]
+pub(crate) fn with_budget<T>(work: impl FnOnce() -> T) -> T {
+    without_budget(|| {
+        refill();
+        work()
+    })
+}
+
+/// Begins an agent's turn. What is spent from now on is made good when the guard is dropped.
+#[inline(always)]
+pub(crate) fn lend() -> Poll<RestoreOnPending> {
+    poll_proceed(&mut Context::from_waker(Waker::noop()))
+}
+
 /// Polls a leaf's future, and again at once whenever it stops for want of budget.
 #[inline(always)]
 pub(super) fn poll_leaf<F: Future>(
     mut future: Pin<&mut F>,
     waker: &Waker,
 ) -> Result<Poll<F::Output>, Spent> {
-    without_budget(|| {
-        for _ in 0..BUDGETS_IN_A_FRAME {
-            refill();
-            let polled = future.as_mut().poll(&mut Context::from_waker(waker));
-            if polled.is_ready() || has_budget_remaining() {
-                return Ok(polled);
-            }
+    let mut budgets = 0;
+    loop {
+        let polled = future.as_mut().poll(&mut Context::from_waker(waker));
+        if polled.is_ready() || has_budget_remaining() {
+            return Ok(polled);
         }
-        Err(Spent)
-    })
-}
-
-#[inline(always)]
-fn refill() {
-    drop(ManuallyDrop::into_inner(FULL.take()).or_else(first_guard));
-    keep_guard();
-}
-
-#[inline(always)]
-fn keep_guard() {
-    if let Poll::Ready(guard) = poll_proceed(&mut Context::from_waker(Waker::noop())) {
-        FULL.set(ManuallyDrop::new(Some(guard)));
+        std::hint::cold_path();
+        refill();
+        budgets += 1;
+        if budgets == BUDGETS_IN_A_FRAME {
+            return Err(Spent);
+        }
     }
+}
+
+pub(super) fn refill() {
+    let take = || ManuallyDrop::into_inner(FULL.replace(ManuallyDrop::new(Poll::Pending)));
+    if take().is_pending() {
+        take_first_guard();
+        drop(take());
+    }
+    FULL.set(ManuallyDrop::new(lend()));
 }
 
 /// A local task begins with a full budget, and needs no runtime.
 #[cold]
-fn first_guard() -> Option<RestoreOnPending> {
+fn take_first_guard() {
     let tasks = pin!(LocalSet::new());
-    tasks.spawn_local(async { keep_guard() });
+    tasks.spawn_local(async { FULL.set(ManuallyDrop::new(lend())) });
     let _ = tasks.poll(&mut Context::from_waker(Waker::noop()));
-    ManuallyDrop::into_inner(FULL.take())
 }

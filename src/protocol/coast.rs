@@ -22,6 +22,7 @@ use std::task::{Poll, Waker};
 use pin_project::{pin_project, pinned_drop};
 use serde::{Deserialize, Serialize};
 
+use super::budget;
 use super::label::NodeId;
 use super::loan::with_current;
 use super::scope::{Scope, Turn};
@@ -185,6 +186,8 @@ impl<C: Coaster> Untyped for C {
         scope: &Scope<'_>,
         waker: NonNull<Waker>,
     ) -> Stride {
+        // The first agent's turn has its budget already.
+        let mut followers_budget = None;
         loop {
             // SAFETY: the caller promises it of the first state, and a follower is in this leaf too.
             // The references end with the stride.
@@ -196,6 +199,8 @@ impl<C: Coaster> Untyped for C {
                     _ => return stride,
                 }
             }
+            followers_budget.take().map_or_else(budget::refill, drop);
+            followers_budget = Some(budget::lend());
         }
     }
 }

@@ -14,7 +14,7 @@ use serde::de::IgnoredAny;
 use tempfile::tempdir;
 use tokio::time::sleep;
 
-use crate::support::{Arena, Redis, Status, eventually, setting};
+use crate::support::{Arena, Build, Redis, Status, eventually, setting};
 
 const SIGNALS: [(&str, Signal); 3] =
     [("SIGKILL", Signal::KILL), ("SIGSTOP", Signal::STOP), ("SIGTERM", Signal::TERM)];
@@ -22,18 +22,33 @@ const SIGNALS: [(&str, Signal); 3] =
 #[tokio::test]
 async fn on_a_folder() {
     let folder = tempdir().unwrap();
-    Drill::new(folder.path().to_str().unwrap()).run("folder").await;
+    Drill::new(folder.path().to_str().unwrap(), Build::Current).run("folder").await;
 }
 
 #[tokio::test]
 async fn on_redis() {
     let redis = Redis::new().await;
-    Drill::new(&redis.url()).run("Redis").await;
+    Drill::new(&redis.url(), Build::Current).run("Redis").await;
+}
+
+/// The roles swap with each round, so each build takes over from the other after every signal.
+#[tokio::test]
+async fn beside_a_released_host_on_a_folder() {
+    let folder = tempdir().unwrap();
+    Drill::new(folder.path().to_str().unwrap(), Build::Released).run("folder, mixed").await;
+}
+
+#[tokio::test]
+async fn beside_a_released_host_on_redis() {
+    let redis = Redis::new().await;
+    Drill::new(&redis.url(), Build::Released).run("Redis, mixed").await;
 }
 
 struct Drill {
     location: String,
     npcs: u32,
+    /// Those of the pair of processes, in their order.
+    builds: [Build; 2],
     store: Arc<dyn Store>,
     zone: Zone,
     /// Of the newest checkpoint seen.
@@ -46,10 +61,12 @@ struct Figures {
 }
 
 impl Drill {
-    fn new(location: &str) -> Self {
+    /// `first` makes the world, and is its first host.
+    fn new(location: &str, first: Build) -> Self {
         Self {
             location: location.to_owned(),
             npcs: setting("DRILL_NPCS", 10_000),
+            builds: [first, Build::Current],
             store: store::open(location).unwrap(),
             zone: Zone::new("arena").unwrap(),
             newest: None,
@@ -57,7 +74,11 @@ impl Drill {
     }
 
     async fn run(mut self, store: &str) {
-        let mut pair = [self.start().await, self.start().await];
+        // Both are built before either plays.
+        drop(self.builds.map(Build::command));
+        let first = self.start(0).await;
+        first.hosts("the first host", |_| true).await;
+        let mut pair = [first, self.start(1).await];
         let mut table = format!("\n{} NPCs; median and worst\n", self.npcs);
         table +=
             "| Store | Signal | Rounds | Take-over, ms | Frames lost |\n|---|---|---|---|---|\n";
@@ -77,8 +98,9 @@ impl Drill {
         println!("{table}");
     }
 
-    async fn start(&self) -> Arena {
-        Arena::start(&["--store", &self.location, "--npcs", &self.npcs.to_string()]).await
+    async fn start(&self, place: usize) -> Arena {
+        let flags = ["--store", &self.location, "--npcs", &self.npcs.to_string()];
+        Arena::start_from(self.builds[place].command().args(flags)).await
     }
 
     async fn round(
@@ -111,10 +133,11 @@ impl Drill {
                 last_frame = parting_frame(&old.finish().await);
                 assert!(last_frame >= before.frame);
                 assert_eq!(first_frame, last_frame, "a hand-over lost frames");
-                self.start().await
+                self.start(0).await
             }
-            _ => self.start().await,
+            _ => self.start(0).await,
         };
+        self.builds.swap(0, 1);
         self.assert_fenced(owner, before.epoch).await;
         self.assert_whole(after.epoch).await;
         (
@@ -139,6 +162,7 @@ impl Drill {
             };
             if is_at(&holder, &pair[1]) {
                 pair.swap(0, 1);
+                self.builds.swap(0, 1);
             }
             let (asked, status) = (Instant::now(), pair[0].status().await);
             let has_played = zone.saved?.frame > status.first_frame? + 30;

@@ -2,8 +2,12 @@
 
 #[path = "../it/migration/kit.rs"]
 mod kit;
+mod load;
+mod refusals;
 mod relay;
 mod server;
+#[cfg(feature = "redis-tls")]
+mod tls;
 
 use std::convert::Infallible;
 use std::io;
@@ -29,6 +33,13 @@ impl Server {
         let words: Vec<_> = words.split(' ').collect();
         let mut client = redis::Client::open(self.url()).unwrap();
         redis::cmd(words[0]).arg(&words[1..]).query(&mut client).unwrap()
+    }
+
+    /// The number that follows `label` in the server's `INFO`, or 0.
+    fn stat(&self, label: &str) -> u64 {
+        let info: String = self.ask("INFO everything");
+        let rest = info.split_once(label).map_or("0", |(_, rest)| rest);
+        rest.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap()
     }
 }
 
@@ -189,9 +200,11 @@ async fn one_call_that_is_given_up_is_enough_to_leave_silent_connections_behind(
     let store = store::open(&relay.url()).unwrap();
     let inspect = || store.apply(&zone, &Command::Inspect);
     assert!(join_all([inspect(), inspect(), inspect()]).await.iter().all(Result::is_ok));
-    assert_eq!(relay.silence(), 3);
+    store.load(&zone).await.unwrap();
+    assert_eq!(relay.silence(), 2);
     assert!(inspect().now_or_never().is_none());
     inspect().await.unwrap();
+    store.load(&zone).await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]
@@ -207,4 +220,11 @@ async fn a_server_that_is_slow_to_greet_is_given_as_long_as_one_that_is_slow_to_
 fn debug_output_has_no_password() {
     let store = store::open("redis://me:hunter2@127.0.0.1:1").unwrap();
     assert!(!format!("{store:?}").contains("hunter2"));
+}
+
+#[cfg(not(feature = "redis-tls"))]
+#[test]
+fn tls_without_its_feature_says_which_to_turn_on() {
+    let error = store::open("rediss://127.0.0.1:1").unwrap_err().to_string();
+    assert!(error.ends_with("TLS needs arborway's `redis-tls` feature"), "{error}");
 }

@@ -9,14 +9,21 @@ use tempfile::{TempDir, tempdir};
 use tokio::time::sleep;
 
 pub(crate) struct Server {
-    dir: TempDir,
-    port: u16,
+    pub(crate) dir: TempDir,
+    pub(crate) port: u16,
+    flags: Vec<String>,
     child: Option<Child>,
 }
 
 impl Server {
     pub(crate) async fn new() -> Self {
-        let mut server = Self { dir: tempdir().unwrap(), port: 0, child: None };
+        Self::with_flags(&["--port"]).await
+    }
+
+    /// The last flag is given the port.
+    pub(crate) async fn with_flags(flags: &[&str]) -> Self {
+        let flags = flags.iter().map(|&flag| flag.to_owned()).collect();
+        let mut server = Self { dir: tempdir().unwrap(), port: 0, flags, child: None };
         // Someone else may take the port between our look and the server's start.
         for _ in 0..5 {
             server.port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
@@ -32,9 +39,11 @@ impl Server {
         let log = self.dir.path().join("log");
         fs::write(&log, "")?;
         let child = process::Command::new("redis-server")
-            .args(["--bind", "127.0.0.1", "--port", &self.port.to_string(), "--logfile", "log"])
+            .args(["--bind", "127.0.0.1", "--logfile", "log"])
             .args(["--save", "", "--appendonly", "yes", "--appendfsync", "always"])
             .args(["--auto-aof-rewrite-percentage", "0"])
+            .args(&self.flags)
+            .arg(self.port.to_string())
             .current_dir(&self.dir)
             .spawn()
             .expect("these tests need redis-server on the PATH");

@@ -6,8 +6,7 @@ pub(crate) mod raider;
 use std::error::Error;
 use std::path::Path;
 
-use arborway::Restore;
-use arborway::migration::{Checkpoint, Save, SaveError};
+use arborway::migration::{Checkpoint, SaveError};
 use arborway::prelude::*;
 use arborway::xml::Watch;
 
@@ -39,16 +38,19 @@ impl Trees {
         Ok(Some(&self.merchant))
     }
 
+    pub(crate) fn all(&self) -> [&Tree<Npc, World>; 2] {
+        [&self.merchant, &self.raider]
+    }
+
     /// Carries on from a checkpoint. The squads' boards come back by themselves.
     pub(crate) fn restore(
         &self,
         last: &Checkpoint,
     ) -> Result<(Stage<Npc, World>, World), SaveError> {
-        let Save { snapshot, world, .. } = Save::from_bytes(last.payload())?;
         // An edit since the checkpoint may have taken away what the merchant was doing.
-        let restore = Restore::new(&snapshot, [&self.merchant, &self.raider])
-            .restart_misfits(|npc, _| npc.telegraph = None);
-        Ok((restore.into_stage()?, world))
+        last.restore_with(self.all(), |restore| {
+            restore.restart_misfits(|npc, _| npc.telegraph = None)
+        })
     }
 
     /// A new world: the merchant, and raiders in squads around the market.
@@ -60,6 +62,8 @@ impl Trees {
         for (first, camp) in (1..npcs).step_by(SQUAD as usize).zip(camps()) {
             let squad = SharedBoard::new(format!("squad {first}"));
             squad.set(&raider::ALARM, None);
+            // Or it would be saved only for as long as the squad has a member.
+            stage.keep_board(&squad);
             for number in first..npcs.min(first + SQUAD) {
                 let at = camp + Vec2::polar(number as f32 / SQUAD as f32, 45.0);
                 let id = stage.spawn(&self.raider, Npc::new(number, at, camp));

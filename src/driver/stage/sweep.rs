@@ -25,6 +25,7 @@ use crate::base::wakers::{SlotWaker, WakerGroup, Wakers};
 use crate::driver::exit::End;
 use crate::driver::mind::Mind;
 use crate::driver::turn::{Advanced, Occasion, close_plainly};
+use crate::protocol::budget;
 use crate::protocol::convoy::{Convoy, Road};
 use crate::protocol::host::Host;
 use crate::protocol::label::NodeId;
@@ -112,6 +113,7 @@ impl<'b, A> Sweep<'_, 'b, A> {
                 scope.pass_to(mind.cast(), data.cast());
                 *waker.get() = group.waker(slot);
                 'turn: {
+                    let _budget = budget::lend();
                     let word = &mut self.cursor.word;
                     if let (true, Some(leaf)) = (word.calm.contains(slot), mind.as_ref().shortcut())
                     {
@@ -189,7 +191,8 @@ impl<A: 'static, W: 'static> Stage<A, W> {
                 scope.convoy = unsafe { Convoy::on(road) };
                 // SAFETY: all that it asks for has just been set up.
                 let poll = || unsafe { sweep.poll_from(first, &scope, &waker) };
-                let exit = catch(|| loan::enter(&scope, poll)).transpose()?;
+                let exit =
+                    catch(|| loan::enter(&scope, || budget::with_budget(poll))).transpose()?;
 
                 let (slot, word) = (slots.lent.get(), &mut sweep.cursor.word);
                 if let Ok(Stoppage::Alerted) = exit {
@@ -231,7 +234,11 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         let waker = self.schedule.wakers.waker(index);
         agent.mind.listen(&waker, self.tick.now);
         let occasion = Occasion { id, tick: &self.tick, waker: &waker, is_frame };
-        match agent.mind.advance(&mut agent.data, world, &host, occasion) {
+        let advanced = budget::with_budget(|| {
+            let _budget = budget::lend();
+            agent.mind.advance(&mut agent.data, world, &host, occasion)
+        });
+        match advanced {
             Advanced::Sleeps(until) => {
                 self.schedule.wake_at(index, until);
                 None

@@ -77,7 +77,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     ) {
         let Ok(agent) = self.get_mut(id) else { return };
         agent.mind.duties().unsaveable = Some(Box::new(cause));
-        let end = without_budget(|| self.poll_one(id.index(), world, false));
+        let end = self.poll_one(id.index(), world, false);
         self.conclude(id.index(), end);
     }
 

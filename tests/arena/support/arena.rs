@@ -1,7 +1,8 @@
 //! An arena process.
 
+use std::fs;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::LazyLock;
 
@@ -15,24 +16,62 @@ use tokio::time::timeout;
 
 use super::{PATIENCE, eventually};
 
-/// Cargo does not build examples for a named test, so this does, in the tests' own profile.
-static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+/// The commit that deployed hosts may still be running.
+const RELEASED_COMMIT: &str = "19c580c";
+
+/// Cargo does not build examples for a named test, so this does.
+static CURRENT: LazyLock<PathBuf> = LazyLock::new(|| build(Path::new("."), "arena"));
+
+static RELEASED: LazyLock<PathBuf> = LazyLock::new(|| {
+    let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join(RELEASED_COMMIT);
+    fs::create_dir_all(&copy).unwrap();
+    // Another name, so that the two builds can share a target folder.
+    let script = format!(
+        r#"git archive {RELEASED_COMMIT} | tar -x -C "$0" && cd "$0" && mv examples/arena examples/released &&
+        perl -0pi -e 's/(example..\nname = )"arena"/$1"released"/; $_ .= "[workspace]"' Cargo.toml &&
+        perl -pi -e 's|examples/arena|examples/released|' examples/released/trees/merchant.rs"#
+    );
+    let copied = std::process::Command::new("sh").args(["-c", &script]).arg(&copy).status();
+    assert!(copied.unwrap().success(), "this test needs a clone with its history");
+    build(&copy, "released")
+});
+
+/// Builds an example in the tests' own profile and target folder.
+fn build(root: &Path, example: &str) -> PathBuf {
     let build = std::process::Command::new(env!("CARGO"))
-        .args(["build", "--example", "arena", "--message-format", "json-render-diagnostics"])
+        .args(["build", "--example", example, "--message-format", "json-render-diagnostics"])
         .args((!cfg!(debug_assertions)).then_some("--release"))
+        .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap())
+        .current_dir(root)
         .stderr(Stdio::inherit())
         .output()
         .unwrap();
     assert!(build.status.success(), "the arena does not build");
     let mut messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter::<Value>();
     messages.find_map(|message| Some(message.ok()?["executable"].as_str()?.into())).unwrap()
-});
+}
 
-/// The arena with no flags yet.
+/// Which arena to run.
+#[derive(Clone, Copy)]
+pub(crate) enum Build {
+    Current,
+    Released,
+}
+
+impl Build {
+    /// The arena with no flags yet.
+    pub(crate) fn command(self) -> Command {
+        let mut command = Command::new(match self {
+            Self::Current => &*CURRENT,
+            Self::Released => &*RELEASED,
+        });
+        command.kill_on_drop(true);
+        command
+    }
+}
+
 pub(crate) fn command() -> Command {
-    let mut command = Command::new(&*PROGRAM);
-    command.kill_on_drop(true);
-    command
+    Build::Current.command()
 }
 
 #[derive(Debug, Deserialize)]

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
-pub(crate) use self::arena::{Arena, Status, command};
+pub(crate) use self::arena::{Arena, Build, Status, command};
 pub(crate) use self::browser::{Browser, Page};
 pub(crate) use self::client::Client;
 pub(crate) use self::redis::Server as Redis;

@@ -7,7 +7,7 @@ use arborway::testing::FRAME;
 use futures::FutureExt;
 use tokio::sync::mpsc;
 
-const IN_A_FRAME: u32 = 127 * 128;
+const IN_A_FRAME: u32 = 126 + 127 * 127;
 
 /// Counts the messages of a channel that is never empty.
 fn endless() -> impl Behavior<u32, ()> {
@@ -55,20 +55,44 @@ async fn an_awaited_tree_reads_one_frames_share_and_lets_the_clock_go_on() {
 }
 
 #[tokio::test]
-async fn each_leaf_has_a_whole_budget_whatever_others_spend() {
+async fn each_agent_has_a_whole_budget_whatever_others_spend() {
     let leaf = action("take", async |cx: Cx<u32>| {
-        let taken = take_at_once(127);
-        cx.with(|all, _| *all += taken);
+        loop {
+            let taken = take_at_once(126);
+            cx.with(|all, _| *all += taken);
+            cx.next_frame().await?;
+        }
+    });
+    let stepping = step("take", |all: &mut u32, _, _: Step| {
+        *all += take_at_once(126);
+        Progress::Running
+    });
+    let instant = forever(effect("take", |all: &mut u32, _| *all += take_at_once(126)));
+    let trees =
+        [Tree::new("leaf", leaf), Tree::new("step", stepping), Tree::new("effect", instant)];
+    let (mut stage, greedy, mut ids) = (Stage::new(), Tree::new("greedy", endless()), Vec::new());
+    for tree in &trees {
+        stage.spawn(&greedy, 0);
+        ids.extend((0..4).map(|_| stage.spawn(tree, 0)));
+        stage.request_stop_on(ids[ids.len() - 1], Default::default()).unwrap();
+    }
+    (0..5).for_each(|_| stage.tick(&mut (), FRAME));
+    assert_eq!(Vec::from_iter(ids.iter().map(|&id| *stage.agent(id).unwrap())), [5 * 126; 12]);
+}
+
+#[test]
+fn two_leaves_may_spend_more_than_one_budget_in_a_turn() {
+    let drain = action("drain", async |cx: Cx<u32>| {
+        let (sender, mut receiver) = mpsc::unbounded_channel();
+        for _ in 0..1000 {
+            sender.send(()).unwrap();
+            receiver.recv().await;
+            cx.with(|read, _| *read += 1);
+        }
         Ok(())
     });
-    let unbudgeted = effect("take more", |all: &mut u32, _| *all += take_at_once(1000));
-    let tree = Tree::new("tree", sequence((leaf.clone(), leaf, unbudgeted)));
-    let (mut stage, greedy) = (Stage::new(), Tree::new("greedy", endless()));
-    for _ in 0..5 {
-        stage.spawn(&greedy, 0);
-        stage.spawn(&tree, 0);
-    }
+    let mut stage = Stage::new();
+    stage.spawn(&Tree::new("tree", sequence((drain.clone(), drain))), 0);
     stage.tick(&mut (), FRAME);
-    let taken: Vec<_> = stage.drain_exits().map(|(_, exit)| exit.agent).collect();
-    assert_eq!(taken, [127 + 127 + 1000; 5]);
+    assert_eq!(stage.drain_exits().next().unwrap().1.agent, 2000);
 }

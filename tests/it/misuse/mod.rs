@@ -1,4 +1,4 @@
-//! Attempts to break the `unsafe` code from safe code. They are best run under valgrind too.
+//! Attempts to break the `unsafe` code from safe code. CI runs them under AddressSanitizer too.
 
 mod convoys;
 mod scope;

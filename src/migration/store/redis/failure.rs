@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io;
+use std::sync::Arc;
 
 use redis::{ErrorKind, RedisError};
 
@@ -49,12 +50,16 @@ fn is_refusal(error: &RedisError) -> bool {
     let says = |words| error.detail().is_some_and(|detail| detail.contains(words));
     // A certificate that one side does not trust, or a peer that does not speak TLS.
     let is_tls_alert = || {
-        let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
+        let cause =
+            error.source().and_then(|cause| cause.downcast_ref::<Arc<dyn Error + Send + Sync>>());
+        let cause = cause.and_then(|cause| cause.downcast_ref::<io::Error>());
         cause.is_some_and(|cause| cause.kind() == io::ErrorKind::InvalidData)
     };
     matches!(code(error), Some(IN_SCRIPT | "DENIED" | "MOVED" | "NOAUTH" | "NOPERM" | "WRONGPASS"))
         || matches!(error.kind(), ErrorKind::AuthenticationFailed | ErrorKind::InvalidClientConfig)
         || says("unknown command")
+        // Before a login, a long command gets this in place of `NOAUTH`.
+        || says("unauthenticated")
         || says("DB index is out of range")
         || is_tls_alert()
 }

@@ -1,0 +1,16 @@
+//! The integration tests that lean hardest on the `unsafe` code. `docs/architecture.md` says how to
+//! run them.
+#![cfg(test)]
+// The support is for all the integration tests.
+#![allow(dead_code, unused_imports, unused_macros)]
+
+#[path = "../it/drivers/coasting.rs"]
+mod coasting;
+#[path = "../it/misuse/mod.rs"]
+mod misuse;
+#[path = "../it/stopping/panics.rs"]
+mod panics;
+#[path = "../it/support/mod.rs"]
+mod support;
+
+use support::scene;
