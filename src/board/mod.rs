@@ -21,6 +21,7 @@ pub use self::key::{Key, KeyError, KeyValue};
 pub use self::observer::KeyObserver;
 pub(crate) use self::restored::{Merge, RestoredBoard};
 pub(crate) use self::saved::SavedEntries;
+pub(crate) use self::shared::OtherStages;
 use self::shared::Shared;
 pub use self::shared::SharedBoard;
 pub(crate) use self::subscription::Subscription;

@@ -1,8 +1,7 @@
 //! Boards that many agents have as a parent.
 
 use std::ops::Deref;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use super::Board;
 use crate::base::Name;
@@ -24,12 +23,21 @@ pub(super) struct Shared {
     pub(super) name: Name,
     /// The board that this restored one has become part of.
     pub(super) merged_into: OnceLock<Board>,
-    is_in_play: AtomicBool,
+    /// The stages that it has been given to.
+    stages: Mutex<Vec<Weak<()>>>,
+}
+
+/// Which other stages a shared board has been given to.
+#[derive(Clone, Copy)]
+pub(crate) enum OtherStages {
+    None,
+    Gone,
+    Live,
 }
 
 impl Shared {
     pub(super) fn new(name: Name) -> Self {
-        Self { name, merged_into: OnceLock::new(), is_in_play: AtomicBool::new(false) }
+        Self { name, merged_into: OnceLock::new(), stages: Mutex::default() }
     }
 }
 
@@ -56,9 +64,19 @@ impl SharedBoard {
         std::iter::successors(Some(self.clone()), |board| board.parent())
     }
 
-    /// Notes that a stage has been given this board, and says whether one had been before.
-    pub(crate) fn mark_in_play(&self) -> bool {
-        self.shared().is_in_play.swap(true, Ordering::Relaxed)
+    /// Notes that it has been given to the stage that holds `stage`.
+    pub(crate) fn note_stage(&self, stage: &Arc<()>) -> OtherStages {
+        let mut stages = self.shared().stages.lock().unwrap_or_else(PoisonError::into_inner);
+        let (stage, mut others) = (Arc::downgrade(stage), OtherStages::None);
+        if stages.iter().any(|known| known.strong_count() == 0) {
+            others = OtherStages::Gone;
+        }
+        stages.retain(|known| known.strong_count() > 0 && !known.ptr_eq(&stage));
+        if !stages.is_empty() {
+            others = OtherStages::Live;
+        }
+        stages.push(stage);
+        others
     }
 
     fn shared(&self) -> &Shared {

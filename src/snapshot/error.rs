@@ -30,9 +30,9 @@ pub enum SnapshotError {
     /// Two different shared boards have this name, so a restore could not tell them apart.
     #[error("two shared boards are named `{0}`")]
     DuplicateBoard(String),
-    /// Agents run two different trees of this name, and a restore would give them all the same one.
+    /// Two different trees have this name, and a restore would give their agents the same one.
     /// That does not prevent a snapshot, but a [host](crate::migration::Health) reports it.
-    #[error("agents run two trees named `{0}`; build it once, or give each a name of its own")]
+    #[error("two trees are named `{0}`; build it once, or give each a name of its own")]
     DuplicateTree(String),
     /// It would be past [`Snapshot::MAX_BYTES`] or [`Snapshot::MAX_AGENTS`].
     #[error(

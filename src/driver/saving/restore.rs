@@ -216,7 +216,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         for shard in &mut shards {
             rest.boards.iter().for_each(|it| shard.boards.note_restored(it, Arrival::WithStage));
         }
-        self.boards.iter().for_each(|board| _ = board.mark_in_play());
+        self.boards.iter().for_each(|board| shards[0].boards.admit(board));
         shards[0].boards.kept.extend(rest.kept.into_iter().map(|it| (it.name().to_owned(), it)));
         self.overwrite_boards();
         Ok(shards)

@@ -11,6 +11,10 @@ use crate::{AgentId, Snapshot, SnapshotError, Stage, Tree};
 /// An agent's `Drop` guards can spoil or spawn others, so ending agents need not come to an end.
 const MAX_ROUNDS: u32 = 8;
 
+/// If more than this many and more than half cannot be saved, the fault is in their type or in
+/// something that they share. Ending them would put an empty zone over the last good checkpoint.
+const FEW: usize = 8;
+
 /// What saving a stage for a host came to.
 pub(crate) struct Salvage<A, W> {
     pub(crate) snapshot: Result<Snapshot, SnapshotError>,
@@ -60,7 +64,8 @@ impl<A: serde::Serialize + Send + 'static, W: 'static> Stage<A, W> {
             let snapshot = Writer::whole(self, Some(&mut findings));
             let Findings { unsaveable, name_clash, trees, .. } = findings;
             rounds += 1;
-            if unsaveable.is_empty() || rounds == MAX_ROUNDS {
+            let is_widespread = unsaveable.len() > FEW.max(self.len() / 2);
+            if unsaveable.is_empty() || is_widespread || rounds == MAX_ROUNDS {
                 let snapshot = unsaveable.first().map_or(snapshot, |(_, error)| Err(error.clone()));
                 let trees = trees.into_values().map(Tree::from_definition).collect();
                 return Salvage { snapshot, ended, name_clash, trees };

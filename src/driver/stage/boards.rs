@@ -1,10 +1,11 @@
 //! The boards of a stage's agents, and the shared boards that it knows.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use super::Stage;
 use crate::base::shift::defer;
-use crate::board::{Merge, RestoredBoard};
+use crate::board::{Merge, OtherStages, RestoredBoard};
 use crate::{AgentId, Board, NoSuchAgent, SharedBoard};
 
 /// Shared boards by name, apart from those that are found through agents.
@@ -13,6 +14,8 @@ pub(in crate::driver) struct KnownBoards {
     pub(in crate::driver) kept: BTreeMap<String, SharedBoard>,
     /// Those that a restore made anew, and that the game has yet to bring its own for.
     restored: HashMap<String, (RestoredBoard, Arrival)>,
+    /// By this, boards know that the stage is still there.
+    presence: Arc<()>,
 }
 
 /// How a board came to a stage.
@@ -35,16 +38,16 @@ impl KnownBoards {
     /// The game has brought `board`. It and its ancestors take the place of restored namesakes.
     pub(in crate::driver) fn admit(&mut self, board: &SharedBoard) {
         for board in board.lineage() {
-            let was_in_play = board.mark_in_play();
+            let others = board.note_stage(&self.presence);
             let Some((restored, arrival)) = self.restored.get(board.name()) else { continue };
             if restored.is(&board) {
                 continue;
             }
-            let merge = match arrival {
-                Arrival::WithImport => Merge::Own,
+            let merge = match (arrival, others) {
+                (Arrival::WithImport, _) | (_, OtherStages::Live) => Merge::Own,
                 // Its other keys are left from frames that the restored stage never had.
-                Arrival::WithStage if was_in_play => Merge::Restored,
-                Arrival::WithStage => Merge::RestoredOverOwn,
+                (Arrival::WithStage, OtherStages::Gone) => Merge::Restored,
+                (Arrival::WithStage, OtherStages::None) => Merge::RestoredOverOwn,
             };
             if let Some((restored, _)) = self.restored.remove(board.name()) {
                 defer(move || restored.merge_into(&board, merge));
@@ -81,6 +84,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// If the stage was restored with a board of that name, the two become one, with the saved
     /// values. Keys that were not saved, such as those of a newer build, keep their values the first
     /// time that `board` meets a stage. Later they are left over from lost frames, and are removed.
+    /// A board that another live stage has, such as the parent of several zones' boards, keeps its own.
     ///
     /// ```
     /// # use arborway::prelude::*;

@@ -1,7 +1,7 @@
 //! Stopping, pausing and redirecting whole agents.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -170,6 +170,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[doc(alias = "hot_reload")]
     pub fn replace_tree(&mut self, tree: &Tree<A, W>) -> usize {
         let new = &tree.definition;
+        self.reloaded.insert(new.outline.name.clone(), Arc::downgrade(new));
         let mut mappings = HashMap::new();
         let mut mapping_from = |old: &Arc<Definition>| {
             let is_replaced = old.outline.name == new.outline.name && !Arc::ptr_eq(old, new);
@@ -193,6 +194,12 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         }
         moved.iter().for_each(|id| self.schedule.wake(id.index()));
         moved.len()
+    }
+
+    /// `tree`, or the one that a hot reload has put in its place.
+    pub(crate) fn after_reloads(&self, tree: &Tree<A, W>) -> Tree<A, W> {
+        let reloaded = self.reloaded.get(tree.name()).and_then(Weak::upgrade);
+        reloaded.map_or_else(|| tree.clone(), Tree::from_definition)
     }
 }
 

@@ -18,7 +18,9 @@ mod sharded;
 mod sweep;
 mod tick;
 
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::Weak;
 use std::time::Duration;
 
 use self::boards::KnownBoards;
@@ -37,6 +39,8 @@ use self::schedule::Schedule;
 pub use self::sharded::{ShardedHandle, ShardedStage, WorldView};
 use super::duties::Tokens;
 use super::mind::Mind;
+use crate::base::Name;
+use crate::protocol::definition::Definition;
 use crate::protocol::scope::Tick;
 use crate::protocol::stop::Stop;
 use crate::{AgentId, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, Topic, Tree};
@@ -78,6 +82,8 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     pub(super) schedule: Schedule,
     post: Post<A>,
     pub(super) boards: KnownBoards,
+    /// The last tree of each name that was given to `replace_tree`.
+    reloaded: HashMap<Name, Weak<Definition>>,
     pub(super) tick: Tick,
     /// The ticks so far.
     pub(super) frames: u64,
@@ -104,6 +110,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             schedule: Schedule::default(),
             post: Post::default(),
             boards: KnownBoards::default(),
+            reloaded: HashMap::new(),
             // Before the first tick it is no frame that a tick will have.
             tick: Tick { seed, frame: u64::MAX, ..Tick::default() },
             frames: 0,

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::trial::Trials;
+use self::trial::{Subject, Trials};
 use super::save::catching;
 use super::{Advert, Host, HostError, Loss, Receipt, Save};
 use crate::base::codec::round_trip::with_samples;
@@ -23,7 +23,8 @@ use crate::{Checkpoints, Snapshot, Stage, Tree};
 /// written elsewhere, so the clone must not share what later frames change.
 ///
 /// An agent that cannot be saved [ends](crate::Ending::Unsaveable) at the checkpoint, and the rest
-/// are saved. [`Host::health`] tells of that, and of whatever else would spoil a take-over.
+/// are saved. If that would be more than eight and more than half, the checkpoint fails instead.
+/// [`Host::health`] tells of that, and of whatever else would spoil a take-over.
 ///
 /// Dropping a game is like a crash, and its agents are suspended, since they live on elsewhere.
 pub struct Game<A: Send + 'static, W: 'static> {
@@ -97,7 +98,7 @@ where
 
     /// Has the host restore its first checkpoint, and then one in each `period`, to find what would
     /// stop an heir: a tree that is not among `trees`, or a value that saves but does not load.
-    /// Give it the trees that the game's restore is given.
+    /// Give it the very trees that the game's restore is given. It follows hot reloads by itself.
     ///
     /// A trial runs on tokio's blocking pool. It decodes and drops a copy of every agent and of the
     /// world, runs no leaf and touches no live board. A failure is logged, and shows in
@@ -151,7 +152,7 @@ where
     /// [`Host::checkpoint_error`] and [`Host::wait_durable`].
     pub fn checkpoint(&mut self) -> Receipt {
         self.frames_to_checkpoint = self.interval;
-        let trials = self.trials.clone().filter(|trials| trials.is_due());
+        let trials = self.trials.clone().and_then(|it| Some((it.due_trees(&self.stage)?, it)));
         let mut save = || self.stage.salvage(&mut self.world);
         let (Salvage { snapshot, ended, name_clash, trees }, samples) =
             if trials.is_some() { with_samples(save) } else { (save(), Vec::new()) };
@@ -162,8 +163,8 @@ where
         let (checkpoints, tenure) = (self.checkpoints.clone(), self.host.tenure());
         let on_durable = move |checkpoint| {
             mark.into_iter().for_each(|mark| checkpoints.confirm(mark));
-            if let Some(trials) = trials {
-                trials.start(checkpoint, trees, samples, tenure);
+            if let Some((listed, trials)) = trials {
+                trials.start(checkpoint, Subject { listed, running: trees, samples }, tenure);
             }
         };
         let encode = move || Save::new(snapshot?, world?).to_bytes();

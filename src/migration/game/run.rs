@@ -51,19 +51,27 @@ where
             self.play(dt, &mut work)?;
         }
 
-        let (mut was_refused, mut wait) = (false, self.host.lease_length());
-        let longest_wait = wait * 8;
+        let timing = self.host.timing();
+        let (mut wait, mut release_from) = (timing.lease, Some(Instant::now()));
         loop {
             let error = match self.hand_over().await {
                 Ok(_) => return Ok(()),
-                Err(HostError::NoHeir { .. }) if !was_refused => return self.leave().await,
+                Err(HostError::NoHeir { .. })
+                    if release_from.is_some_and(|it| it <= Instant::now()) =>
+                {
+                    return self.leave().await;
+                }
                 Err(error @ HostError::Lost { .. }) => return Err(error),
                 Err(error) => error,
             };
-            was_refused |= matches!(error, HostError::NotAccepted { refused: true, .. });
             tracing::error!(%error, "cannot pass the zone on; playing on, to try again");
+            if let HostError::NotAccepted { refused, .. } = error {
+                // An heir that is late has lost its seat, and needs time to show that it is there.
+                release_from =
+                    release_from.filter(|_| !refused).map(|_| Instant::now() + timing.transfer);
+                wait = (wait * 2).min(timing.lease * 8);
+            }
             let retry_at = Instant::now() + wait;
-            wait = longest_wait.min(wait * 2);
             while Instant::now() < retry_at {
                 let dt = rate.next_frame().await;
                 self.play(dt, &mut work)?;

@@ -14,9 +14,18 @@ use crate::base::codec::round_trip::{self, Sample};
 use crate::base::lock;
 use crate::migration::save::{catching, split};
 use crate::migration::{Checkpoint, Save, SaveError, Tenure, TrialRestore};
-use crate::{Restore, RestoreError, Tree};
+use crate::{Restore, RestoreError, SnapshotError, Stage, Tree};
 
-type Open<A, W> = fn(&Checkpoint, &[Tree<A, W>], &[Sample], &mut Duration) -> Result<(), SaveError>;
+type Open<A, W> = fn(&Checkpoint, &Subject<A, W>, &mut Duration) -> Result<(), SaveError>;
+
+/// What is noted with a checkpoint that is to be tried.
+pub(super) struct Subject<A, W> {
+    /// The trees that an heir would have.
+    pub(super) listed: Vec<Tree<A, W>>,
+    /// Those that the agents were on.
+    pub(super) running: Vec<Tree<A, W>>,
+    pub(super) samples: Vec<Sample>,
+}
 
 pub(super) struct Trials<A, W> {
     /// Those that the game's restore is given.
@@ -41,19 +50,17 @@ impl<A: Send + 'static, W: 'static> Trials<A, W> {
         Self { trees, period, schedule: Mutex::new(Schedule::First), open: open::<A, W> }
     }
 
-    pub(super) fn is_due(&self) -> bool {
-        lock(&self.schedule).is_due(self.period)
+    /// If a trial is due, the trees for it.
+    pub(super) fn due_trees(&self, stage: &Stage<A, W>) -> Option<Vec<Tree<A, W>>> {
+        let trees = || self.trees.iter().map(|tree| stage.after_reloads(tree)).collect();
+        lock(&self.schedule).is_due(self.period).then(trees)
     }
 
     /// Tries a durable checkpoint on the blocking pool, unless an earlier one has taken its turn.
-    ///
-    /// `running` are the trees that its agents were on. They stand in for those of their names,
-    /// which a hot reload may have outdated.
     pub(super) fn start(
         self: Arc<Self>,
         checkpoint: Checkpoint,
-        running: Vec<Tree<A, W>>,
-        samples: Vec<Sample>,
+        subject: Subject<A, W>,
         tenure: Tenure,
     ) {
         match &mut *lock(&self.schedule) {
@@ -61,17 +68,8 @@ impl<A: Send + 'static, W: 'static> Trials<A, W> {
             _ => return,
         }
         task::spawn_blocking(move || {
-            let running: HashMap<_, _> = running.iter().map(|tree| (tree.name(), tree)).collect();
-            let mut trees = self.trees.clone();
-            if names_differ(&trees) {
-                trees = trees
-                    .iter()
-                    .map(|it| (*running.get(it.name()).unwrap_or(&it)).clone())
-                    .collect();
-            }
             let mut took = Duration::ZERO;
-            let result =
-                catching(|| (self.open)(&checkpoint, &trees, &samples, &mut took)).flatten();
+            let result = catching(|| (self.open)(&checkpoint, &subject, &mut took)).flatten();
             *lock(&self.schedule) = Schedule::EndedAt(Instant::now());
             tenure.note_trial(TrialRestore { frame: checkpoint.frame(), took, result });
         });
@@ -88,20 +86,11 @@ impl Schedule {
     }
 }
 
-/// If they do not, the restore must see them as they are, and refuse.
-fn names_differ<A, W>(trees: &[Tree<A, W>]) -> bool {
-    let mut by_name = HashMap::new();
-    trees
-        .iter()
-        .all(|tree| by_name.insert(tree.name(), tree.root()).is_none_or(|it| it == tree.root()))
-}
-
 /// Does what an heir would, noting how long that `took`, and then checks what an heir would not
 /// notice.
 fn open<A, W>(
     checkpoint: &Checkpoint,
-    trees: &[Tree<A, W>],
-    samples: &[Sample],
+    Subject { listed, running, samples }: &Subject<A, W>,
     took: &mut Duration,
 ) -> Result<(), SaveError>
 where
@@ -112,14 +101,20 @@ where
     let Save { snapshot, .. } = Save::<W>::from_bytes(checkpoint.payload())?;
     let mut misfit = None;
     let note = |_: &mut A, error: &RestoreError| {
-        // The trees are the agents' own, so this one is winding down on a tree that was replaced.
+        // Such an agent is winding down on a tree that was replaced. Other causes are found below.
         if !matches!(error, RestoreError::NodeGone { .. }) {
             misfit.get_or_insert_with(|| error.clone());
         }
     };
-    Restore::new(&snapshot, trees).restart_misfits(note).dry_run()?;
+    Restore::new(&snapshot, listed).restart_misfits(note).dry_run()?;
     *took = began.elapsed();
     misfit.map_or(Ok(()), Err)?;
+
+    let listed: HashMap<_, _> = listed.iter().map(|tree| (tree.name(), tree.root())).collect();
+    let is_other = |tree: &&Tree<A, W>| listed.get(tree.name()) != Some(&tree.root());
+    if let Some(tree) = running.iter().find(is_other) {
+        return Err(SnapshotError::DuplicateTree(tree.name().to_owned()).into());
+    }
 
     round_trip::check::<W>(split(checkpoint.payload())?.1)?;
     snapshot.check_data::<A>()?;

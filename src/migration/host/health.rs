@@ -44,7 +44,7 @@ pub struct Health {
 
 impl Health {
     /// Whether the lease is held, checkpoints are being written, and nothing is known that would
-    /// spoil a take-over. It is the one thing to alert on.
+    /// spoil a take-over. Alert on it, and on a rise in `unsaveable_agents`.
     pub fn is_ok(&self) -> bool {
         self.loss.is_none()
             && self.checkpoint_error.is_none()

@@ -183,8 +183,8 @@ impl Host {
 
 /// What a game asks of its host.
 impl Host {
-    pub(super) fn lease_length(&self) -> Duration {
-        self.lease.link.timing.lease
+    pub(super) fn timing(&self) -> Timing {
+        self.lease.link.timing
     }
 
     /// Ends the lease unless this is called again within `limit`.

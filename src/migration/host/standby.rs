@@ -56,7 +56,7 @@ impl Standby {
     ///
     /// A standby that fails the zone lets others go first. If it cannot load the checkpoint, it
     /// leaves for half a lease, and for twice as long each further time, up to 16 leases. If its
-    /// last host was [stalled](super::Loss::Stalled) or [unsaved](super::Loss::Unsaved), it begins
+    /// last restore failed, or its last host was [stalled](super::Loss::Stalled) or [unsaved](super::Loss::Unsaved), it begins
     /// two leases after that.
     ///
     /// # Errors
@@ -96,6 +96,7 @@ impl Standby {
                 }
                 Err(Setback::Store(cause) | Setback::Load(cause)) => break link.error(cause),
                 Err(Setback::Restore(cause)) => {
+                    link.let_others_go_first();
                     break HostError::Restore { zone: link.zone.clone(), cause: cause.into() };
                 }
             }

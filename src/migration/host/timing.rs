@@ -8,9 +8,9 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Timing {
-    pub(super) lease: Duration,
+    pub(in crate::migration) lease: Duration,
     pub(super) poll: Duration,
-    pub(super) transfer: Duration,
+    pub(in crate::migration) transfer: Duration,
     pub(super) hand_over: Duration,
     pub(super) restore: Duration,
 }

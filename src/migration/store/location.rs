@@ -11,6 +11,7 @@ use super::{FolderStore, Store, StoreError};
 
 const SCHEMES: [&str; 9] =
     ["http", "https", "postgres", "postgresql", "redis", "rediss", "tcp", "valkey", "valkeys"];
+const DOMAINS: [&str; 6] = [".cluster.local", ".com", ".internal", ".io", ".net", ".svc"];
 const SOCKET_SCHEMES: [&str; 3] = ["unix:/", "redis+unix:/", "valkey+unix:/"];
 
 /// Opens a `RedisStore` if `location` is a URL, and otherwise a [`FolderStore`] at that path.
@@ -30,8 +31,10 @@ pub fn open(location: &str) -> Result<Arc<dyn Store>, StoreError> {
         if SOCKET_SCHEMES.iter().any(|scheme| location.starts_with(scheme)) {
             return open_url(location);
         }
-        if looks_like_address(&location.trim().to_ascii_lowercase()) {
-            return Err(misspelt(location.trim()));
+        // As an environment file may leave it.
+        let bare = location.trim().trim_matches(['"', '\'']);
+        if looks_like_address(&bare.to_ascii_lowercase()) {
+            return Err(misspelt(bare));
         }
     }
     Ok(Arc::new(FolderStore::open(location)?))
@@ -54,7 +57,7 @@ fn looks_like_address(text: &str) -> bool {
     }
     let is_drive = matches!(text.as_bytes(), [b'a'..=b'z', b':', b'/' | b'\\', ..]);
     if text.starts_with(['/', '\\', '.']) || is_drive {
-        return false;
+        return text.starts_with("//") && text.contains(':');
     }
     let has_scheme = SCHEMES.iter().filter_map(|scheme| text.strip_prefix(scheme));
     let (login, server) = text.rsplit_once('@').unwrap_or(("", text));
@@ -66,17 +69,24 @@ fn looks_like_address(text: &str) -> bool {
 
 /// A machine, or a name and a port. Small numbers, as in `zone:1` or a time of day, are no ports.
 fn is_server(text: &str) -> bool {
-    let is_machine =
-        |name: &str| name == "localhost" || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
-    let has_port = |(name, port): (&str, &str)| {
+    let is_machine = |name: &str| {
+        name == "localhost"
+            || DOMAINS.iter().any(|domain| name.ends_with(domain))
+            || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+    };
+    let has_port = |(name, rest): (&str, &str)| {
+        let port = rest.split(':').next().unwrap_or(rest);
         is_machine(name) || port.parse::<u16>().is_ok_and(|port| port >= 1024 || name.contains('.'))
     };
-    is_machine(text) || text.rsplit_once(':').is_some_and(has_port)
+    is_machine(text)
+        || [text.split_once(':'), text.rsplit_once(':')].into_iter().flatten().any(has_port)
 }
 
 fn misspelt(location: &str) -> StoreError {
     // Anything more could hold a password.
-    let is_bare = !location.contains(['@', '/', '?', ',', '#', '=', ' ']) && is_server(location);
+    let (name, port) = location.split_once(':').unwrap_or((location, "0"));
+    let is_plain = |c: char| c.is_alphanumeric() || ".-_".contains(c);
+    let is_bare = name.chars().all(is_plain) && port.parse::<u16>().is_ok();
     let url = if is_bare { location } else { "user:password@host:6379" };
     StoreError::Location {
         place: "the given location".into(),

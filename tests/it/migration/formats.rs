@@ -94,6 +94,10 @@ fn a_bad_location_is_refused_without_its_password() {
         "cache:6379/0",
         "cache.internal:80",
         "10.0.0.7",
+        "localhost:6379:hunter2",
+        "//:hunter2@host:6379",
+        "\"cache:6379\"",
+        "game.cache.example.com",
         "[::1]:6379",
         "redis://127.0.0.1?cacert=ca.pem",
     ];

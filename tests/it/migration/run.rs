@@ -81,7 +81,7 @@ async fn an_heir_that_quits_or_dies_during_the_offer_has_not_refused() {
         sleep(SECOND / 2).await;
         heirs.plan(move |_| if dies { Fate::Fails } else { Fate::Arrives });
         heir.abort();
-        timeout(SECOND * 3, host).await.unwrap().unwrap().unwrap();
+        timeout(SECOND * 8, host).await.unwrap().unwrap().unwrap();
     }
 }
 
@@ -103,4 +103,20 @@ async fn unsaved_time_is_bounded_by_default_and_a_quit_waits_for_the_store() {
     store.plan(|_| Fate::Arrives);
     let frames = host.await.unwrap().unwrap();
     assert_eq!(take(zone).await.1.unwrap().frame(), frames);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_heir_that_fails_too_late_to_refuse_still_keeps_the_host_playing() {
+    let [hosts, heirs] = Flaky::pair();
+    let (quit, host) = start(&standby(hosts, "")).await;
+    let restore = |_| async {
+        sleep(SECOND * 4).await;
+        Err::<(), _>("wrong tree")
+    };
+    let heir = standby(heirs, "");
+    tokio::spawn(async move { while heir.take_over(restore).await.is_err() {} });
+    sleep(DT).await;
+    quit.cancel();
+    sleep(SECOND * 100).await;
+    assert!(!host.is_finished());
 }

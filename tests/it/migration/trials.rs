@@ -107,12 +107,17 @@ async fn a_tree_that_is_not_listed_is_found_at_the_next_trial() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn two_listed_trees_of_one_name_are_found() {
+async fn a_namesake_in_the_list_is_found() {
     let (mut stage, trees) =
         (Stage::new(), [1, 10].map(|n| Tree::new("caster", wait(DT * 99 * n))));
     stage.spawn(&trees[0], ());
     let complaint = tried(&mut game(stage, (), &trees).await, 1).await.1.unwrap();
     assert!(complaint.ends_with("are named `caster`"), "{complaint}");
+
+    let mut stage = Stage::new();
+    stage.spawn(&trees[0], ());
+    let complaint = tried(&mut game(stage, (), &trees[1..]).await, 1).await.1.unwrap();
+    assert!(complaint.contains("two trees are named `caster`"), "{complaint}");
 }
 
 #[tokio::test(start_paused = true)]

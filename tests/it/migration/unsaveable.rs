@@ -248,3 +248,17 @@ async fn a_reload_or_a_script_in_progress_is_no_clash() {
     }
     assert_eq!(game.stage().tree(ids[1]).unwrap().name(), "quest");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_fault_in_most_agents_costs_the_checkpoint_and_not_the_agents() {
+    let (standby, mut game, _) = town().await;
+    let curse = |stage: &mut Stage<Npc, _>, _: &mut _| {
+        stage.agents_mut().skip(1).for_each(|(_, npc)| npc.curse = Curse::Fails);
+    };
+    play(&mut game, curse).await.unwrap();
+    let error = game.host().checkpoint_error().unwrap().to_string();
+    assert!(error.ends_with("the data of agent 1v0 cannot be saved: cursed"), "{error}");
+    assert_eq!(game.stage().len(), 10);
+    drop(game);
+    assert_eq!(heir(standby).await.len(), 10);
+}

@@ -146,3 +146,15 @@ fn a_kept_board_of_format_1_is_still_kept() {
     let stage = moved(&Stage::restore(&snapshot, [&wolf()]).unwrap(), &wolf());
     assert_eq!(stage.shared_board("pack").unwrap().get(&KILLS), Some(7));
 }
+
+#[test]
+fn a_board_that_another_zone_is_playing_keeps_its_values() {
+    let (mut other_zone, pack) = (Stage::<Diary>::new(), pack());
+    let forest = pack.parent().unwrap();
+    other_zone.keep_board(&forest.child("herd"));
+    forest.set(&ALARM, true);
+    forest.set(&NEW, 1);
+    let mut heir = heir();
+    heir.keep_board(&pack);
+    assert_eq!((pack.get(&KILLS), pack.get(&NEW), howls(&mut heir)), (Some(7), Some(1), 1));
+}

@@ -25,7 +25,7 @@ use crate::migration::{Checkpoint, Zone};
 /// than a minute for the server, whatever the host's [`Timing`](crate::migration::Timing).
 ///
 /// Redis replicates after it answers. A failover, or a restart without `appendfsync always`, can
-/// lose checkpoints that were reported durable, and leases too: see `docs/hosts.md`.
+/// lose checkpoints that were reported durable, and leases too: see `docs/redis.md`.
 pub struct RedisStore(Connections);
 
 impl RedisStore {
