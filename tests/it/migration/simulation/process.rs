@@ -255,30 +255,25 @@ impl Server {
         wolf: &Tree<(), Forest>,
         pack: &SharedBoard,
     ) {
-        while forest.wolves.len() < 5 {
+        while stage.len() < 5 {
             let id = stage.spawn(wolf, ());
             stage.share_board(id, pack).unwrap();
             forest.wolves.insert(id);
         }
-        let victim =
-            self.dice.choice(forest.wolves.clone()).filter(|&id| stage.agent(id).is_some());
+        let (id, ()) = stage.agents().nth(self.dice.usize(..5)).unwrap();
         let mishap = self.shared.lock().unwrap().mishaps.pop();
-        match mishap.zip(victim) {
-            Some((Mishap::HexedAgent, id)) => {
+        match mishap {
+            Some(Mishap::HexedAgent) => {
                 stage.send(id, &HEX, Curse::Fails).unwrap();
                 forest.hexed.insert(id);
             }
-            Some((Mishap::SecondPack, id)) => stage.share_board(id, &pack.child("pack")).unwrap(),
-            Some((Mishap::CursedWorld, _)) => forest.curse = Curse::Fails,
-            Some((Mishap::Script, id)) => {
-                let handle = stage.handle();
-                tokio::spawn(async move {
-                    handle.run_on(id, &Tree::new("quest", wait(SECOND * 9))).await
-                });
+            Some(Mishap::SecondPack) => stage.share_board(id, &pack.child("pack")).unwrap(),
+            Some(Mishap::CursedWorld) => forest.curse = Curse::Fails,
+            Some(Mishap::Script) => {
+                let (handle, quest) = (stage.handle(), Tree::new("quest", wait(SECOND * 9)));
+                tokio::spawn(async move { handle.run_on(id, &quest).await });
             }
-            Some((Mishap::Pause, _)) => {
-                _ = time::advance(millis(&mut self.dice, 2000)).now_or_never()
-            }
+            Some(Mishap::Pause) => _ = time::advance(millis(&mut self.dice, 2000)).now_or_never(),
             None => {}
         }
         stage.tick(forest, dt);
