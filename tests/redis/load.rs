@@ -29,7 +29,7 @@ async fn a_large_checkpoint_goes_in_pieces_with_renewals_in_between() {
     while !writing.is_finished() {
         store.apply(&other, &renew).await.unwrap();
         in_between +=
-            u32::from((1..100).contains(&server.stat("cmdstat_append:calls=").saturating_sub(2)));
+            u32::from((1..100).contains(&server.stat("cmdstat_setrange:calls=").saturating_sub(2)));
     }
     assert_eq!(writing.await.unwrap().saved_stamp(), Some(Stamp::new(1, 1)));
     assert!(in_between > 0);
@@ -47,9 +47,9 @@ async fn an_upload_that_is_refused_or_given_up_leaves_nothing_behind() {
     store.apply(&zone, &write(2, 1, 2, &large)).await.unwrap();
     keys_left(&server, 3).await;
 
-    let (write, appends) = (write(1, 1, 2, &large), server.stat("cmdstat_append:calls="));
+    let (write, pieces) = (write(1, 1, 2, &large), server.stat("cmdstat_setrange:calls="));
     let mut writing = store.apply(&zone, &write);
-    while server.stat("cmdstat_append:calls=") < appends + 2 {
+    while server.stat("cmdstat_setrange:calls=") < pieces + 2 {
         assert!((&mut writing).now_or_never().is_none());
         tokio::task::yield_now().await;
     }
@@ -69,7 +69,7 @@ async fn an_upload_that_loses_its_beginning_replaces_nothing() {
     let (store, zone, write) = (server.connect(), zone(), write(1, 1, 1, &vec![7; 20 << 20]));
     store.apply(&zone, &claim(1, HOUR)).await.unwrap();
     let mut writing = store.apply(&zone, &write);
-    while server.stat("cmdstat_append:calls=") < 3 {
+    while server.stat("cmdstat_setrange:calls=") < 3 {
         assert!((&mut writing).now_or_never().is_none());
         tokio::task::yield_now().await;
     }

@@ -64,9 +64,8 @@ local function try_commands()
     call('HSET', upload_key, 'n', 0)
     call('HINCRBY', upload_key, 'n', 1)
     call('SET', upload_key, '')
-    call('APPEND', upload_key, '')
+    call('SETRANGE', upload_key, 0, '')
     call('GET', upload_key)
-    call('STRLEN', upload_key)
     call('PERSIST', upload_key)
     call('RENAME', upload_key, upload_key)
   end)
@@ -96,7 +95,14 @@ local function note_checkpoint()
     'saved_epoch', epoch, 'saved_serial', serial, 'saved_frame', frame)
 end
 
--- Says whether it may have changed anything.
+-- This is nearly every call, so it spares the second reading.
+local function renew(seat, seat_key)
+  call('PEXPIRE', seat_key, ttl)
+  seat.left = tonumber(ttl)
+  return seat.left == 0
+end
+
+-- Says whether the state must be read again.
 local function carry_out()
   if command == 'claim' and not holder.owner then
     begin_epoch(data)
@@ -105,17 +111,18 @@ local function carry_out()
     begin_epoch(standby.advert)
   elseif (command == 'claim' or command == 'accept') and holder.owner == owner
       or command == 'renew' and is_lease() then
-    call('PEXPIRE', holder_key, ttl)
+    return renew(holder, holder_key)
   elseif command == 'claim' and not standby.owner then
     try_commands()
     sit(standby_key, data)
   elseif command == 'claim' and standby.owner == owner and not is_offered() then
-    call('PEXPIRE', standby_key, ttl)
+    return renew(standby, standby_key)
   elseif command == 'write' and passes_fence() then
     call('SET', checkpoint_key, data)
     note_checkpoint()
   elseif command == 'write-uploaded' and passes_fence() then
-    if call('STRLEN', upload_key) ~= tonumber(data) then
+    -- A key that was lost on the way, and made again by a later piece, has no expiry.
+    if call('PTTL', upload_key) < 0 then
       error('TRYAGAIN part of the checkpoint was lost on the server', 0)
     end
     call('PERSIST', upload_key)

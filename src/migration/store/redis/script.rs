@@ -49,9 +49,7 @@ pub(super) fn invocation(
         (Command::Write { checkpoint, .. }, None) => {
             call.arg(checkpoint.frame()).arg(checkpoint.as_bytes())
         }
-        (Command::Write { checkpoint, .. }, Some(_)) => {
-            call.arg(checkpoint.frame()).arg(checkpoint.as_bytes().len())
-        }
+        (Command::Write { checkpoint, .. }, Some(_)) => call.arg(checkpoint.frame()),
         _ => &mut call,
     };
     call

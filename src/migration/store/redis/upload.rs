@@ -31,8 +31,9 @@ impl Upload {
         let Self { key, connection } = &mut upload;
         let lifetime = millis(PATIENCE * 2);
         cmd("SET").arg(&*key).arg("").arg("PX").arg(lifetime).exec_async(connection).await?;
-        for piece in bytes.chunks(PIECE) {
-            Cmd::append(&*key, piece).exec_async(connection).await?;
+        // The last piece first, so that the server makes room once.
+        for (index, piece) in bytes.chunks(PIECE).enumerate().rev() {
+            cmd("SETRANGE").arg(&*key).arg(index * PIECE).arg(piece).exec_async(connection).await?;
         }
         Ok(upload)
     }
