@@ -1,5 +1,6 @@
 //! A game's loop, from taking the zone to passing it on.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -52,6 +53,7 @@ where
         }
 
         let timing = self.host.timing();
+        // After a refusal there is no time from which the zone may be released.
         let (mut wait, mut release_from) = (timing.lease, Some(Instant::now()));
         loop {
             let error = match self.hand_over().await {
@@ -93,6 +95,6 @@ where
         let (zone, tenure) = (self.host.zone().clone(), self.host.tenure());
         self.release().await?;
         let tried = tenure.health().trial.map_or(Ok(()), |trial| trial.result);
-        tried.map_err(|cause| HostError::Restore { zone, cause: std::sync::Arc::new(cause) })
+        tried.map_err(|cause| HostError::Restore { zone, cause: Arc::new(cause) })
     }
 }

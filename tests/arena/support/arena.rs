@@ -25,10 +25,10 @@ static CURRENT: LazyLock<PathBuf> = LazyLock::new(|| build(Path::new("."), "aren
 static RELEASED: LazyLock<PathBuf> = LazyLock::new(|| {
     let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join(RELEASED_COMMIT);
     fs::create_dir_all(&copy).unwrap();
-    // Another name, so that the two builds can share a target folder.
+    // Another name and version, so that the two builds can share a target folder.
     let script = format!(
         r#"git archive {RELEASED_COMMIT} | tar -x -C "$0" && cd "$0" && mv examples/arena examples/released &&
-        perl -0pi -e 's/(example..\nname = )"arena"/$1"released"/; $_ .= "[workspace]"' Cargo.toml &&
+        perl -0pi -e 's/(example..\nname = )"arena"/$1"released"/; s/^version = .*/version = "0.0.0"/m; $_ .= "[workspace]"' Cargo.toml &&
         perl -pi -e 's|examples/arena|examples/released|' examples/released/trees/merchant.rs"#
     );
     let copied = std::process::Command::new("sh").args(["-c", &script]).arg(&copy).status();
