@@ -27,9 +27,10 @@ static RELEASED: LazyLock<PathBuf> = LazyLock::new(|| {
     fs::create_dir_all(&copy).unwrap();
     // Another name and version, so that the two builds can share a target folder.
     let script = format!(
-        r#"git archive {RELEASED_COMMIT} | tar -x -C "$0" && cd "$0" && mv examples/arena examples/released &&
-        perl -0pi -e 's/(example..\nname = )"arena"/$1"released"/; s/^version = .*/version = "0.0.0"/m; $_ .= "[workspace]"' Cargo.toml &&
-        perl -pi -e 's|examples/arena|examples/released|' examples/released/trees/merchant.rs"#
+        r#"git archive {RELEASED_COMMIT} | tar -x -C "$0" && perl -0pi -e '
+        s|name = "arena"\n(?=required)|name = "released"\npath = "examples/arena/main.rs"\n|;
+        s|^version = .*|version = "0.0.0"|m;
+        $_ .= "[workspace]"' "$0/Cargo.toml""#
     );
     let copied = std::process::Command::new("sh").args(["-c", &script]).arg(&copy).status();
     assert!(copied.unwrap().success(), "this test needs a clone with its history");
