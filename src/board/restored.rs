@@ -10,7 +10,6 @@ use super::{Board, Inner, SharedBoard};
 use crate::base::codec::Stored;
 
 /// A board that a restore made anew. This does not keep it alive.
-#[derive(Clone)]
 pub(crate) struct RestoredBoard(Weak<Inner>);
 
 /// Whose values a merged board has.

@@ -212,8 +212,7 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
 
         let host = Alone::default();
         let occasion = Occasion { id: AgentId::SOLE, tick, waker: task.waker(), is_frame: true };
-        let advanced = budget::with_budget(|| {
-            let _budget = budget::lend();
+        let advanced = budget::one_turn(|| {
             loop {
                 let advanced = mind.advance(agent, world, &host, occasion);
                 let is_stopped_by_itself =

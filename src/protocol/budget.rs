@@ -48,6 +48,15 @@ pub(crate) fn with_budget<T>(work: impl FnOnce() -> T) -> T {
     })
 }
 
+/// Runs a single agent's turn with a budget of its own.
+#[inline(always)]
+pub(crate) fn one_turn<T>(turn: impl FnOnce() -> T) -> T {
+    with_budget(|| {
+        let _budget = lend();
+        turn()
+    })
+}
+
 /// Begins an agent's turn. What is spent from now on is made good when the guard is dropped.
 #[inline(always)]
 pub(crate) fn lend() -> Poll<RestoreOnPending> {

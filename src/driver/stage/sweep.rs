@@ -234,11 +234,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         let waker = self.schedule.wakers.waker(index);
         agent.mind.listen(&waker, self.tick.now);
         let occasion = Occasion { id, tick: &self.tick, waker: &waker, is_frame };
-        let advanced = budget::with_budget(|| {
-            let _budget = budget::lend();
-            agent.mind.advance(&mut agent.data, world, &host, occasion)
-        });
-        match advanced {
+        match budget::one_turn(|| agent.mind.advance(&mut agent.data, world, &host, occasion)) {
             Advanced::Sleeps(until) => {
                 self.schedule.wake_at(index, until);
                 None

@@ -67,7 +67,7 @@ pub struct TrialRestore {
 
 /// What the writer and the game note as they go.
 #[derive(Debug)]
-pub(in crate::migration) struct Record {
+pub(super) struct Record {
     pub(super) durable: Option<Receipt>,
     pub(super) durable_at: Instant,
     /// The last failure since then.
@@ -76,9 +76,9 @@ pub(in crate::migration) struct Record {
     pub(super) abandoned: Option<(Receipt, HostError)>,
     pub(super) failed_checkpoints: u64,
     pub(super) failed_renewals: u64,
-    pub(in crate::migration) unsaveable_agents: u64,
-    pub(in crate::migration) name_clash: Option<SnapshotError>,
-    pub(in crate::migration) trial: Option<TrialRestore>,
+    pub(super) unsaveable_agents: u64,
+    pub(super) name_clash: Option<SnapshotError>,
+    pub(super) trial: Option<TrialRestore>,
 }
 
 impl Record {
