@@ -48,14 +48,15 @@ mod cx;
 mod doctests;
 pub mod draw;
 mod driver;
+mod engine;
 #[cfg(feature = "inspector")]
 pub mod inspector;
 mod mailbox;
 pub mod migration;
+mod model;
 pub mod node;
 pub mod observe;
 pub mod prelude;
-mod protocol;
 mod snapshot;
 pub mod testing;
 #[cfg(feature = "xml")]
@@ -77,15 +78,15 @@ pub use self::driver::stage::{
     ControlError, FixedRate, HandleError, NodeControl, ShardedHandle, ShardedStage, Stage,
     StageHandle, WorldView,
 };
+pub use self::engine::binder::{BuildError, BuildProblem};
+pub use self::engine::fault::TreeError;
+pub use self::engine::stop::{StopCause, StopReason};
+pub use self::engine::tree::Tree;
 pub use self::mailbox::{Mailbox, SendError, Topic};
+pub use self::model::event::{Event, EventKind};
+pub use self::model::outline::{NodeRef, PathError};
 #[doc(no_inline)]
 pub use self::node::{Behavior, Decorate};
-pub use self::protocol::binder::{BuildError, BuildProblem};
-pub use self::protocol::event::{Event, EventKind};
-pub use self::protocol::fault::TreeError;
-pub use self::protocol::outline::{NodeRef, PathError};
-pub use self::protocol::stop::{StopCause, StopReason};
-pub use self::protocol::tree::Tree;
 pub use self::snapshot::{
     Delta, Replica, ReplicaError, RestoreError, Snapshot, SnapshotError, SnapshotMark,
 };

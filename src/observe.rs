@@ -10,5 +10,5 @@
 //! | count the agents in each node | [`Census`] |
 
 pub use crate::driver::stage::{Activity, Census, Figures};
-pub use crate::protocol::observers::{Observer, ObserverId};
-pub use crate::protocol::watchdog::{SlowLeaf, Watchdog};
+pub use crate::engine::observers::{Observer, ObserverId};
+pub use crate::engine::watchdog::{SlowLeaf, Watchdog};

@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 
 use super::or_halt::raise;
 use super::{Cx, in_tree};
-use crate::protocol::host::{Call, Host, Parcel};
+use crate::engine::host::{Call, Host, Parcel};
 use crate::{AgentId, Halt, Outcome, SendError, SharedBoard, Topic, Tree};
 
 /// # Other agents

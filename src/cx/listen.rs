@@ -9,9 +9,9 @@ use super::in_leaf;
 use super::listing::Listing;
 use crate::Halt;
 use crate::base::time::Time;
-use crate::protocol::leaf::flag;
-use crate::protocol::loan::with_current;
-use crate::protocol::scope::Scope;
+use crate::engine::leaf::flag;
+use crate::engine::loan::with_current;
+use crate::engine::scope::Scope;
 
 /// What a wait waits for.
 pub(crate) trait Awaited {

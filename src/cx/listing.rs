@@ -3,10 +3,10 @@
 use std::task::Waker;
 
 use crate::base::time::Time;
-use crate::protocol::leaf::flag;
-use crate::protocol::loan::with_current;
-use crate::protocol::notes::Alarm;
-use crate::protocol::scope::Scope;
+use crate::engine::leaf::flag;
+use crate::engine::loan::with_current;
+use crate::engine::notes::Alarm;
+use crate::engine::scope::Scope;
 
 /// It is one word, since every leaf's future holds one: three bits, and above them a frame or the
 /// place of an alarm.

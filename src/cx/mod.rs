@@ -16,9 +16,9 @@ use std::time::Duration;
 pub use self::or_halt::OrHalt;
 pub use self::saving::{IdempotencyKey, Recordable};
 pub use self::ticket::{Ticket, TooLate};
-use crate::protocol::Types;
-use crate::protocol::loan::with_current;
-use crate::protocol::scope::Scope;
+use crate::engine::Types;
+use crate::engine::loan::with_current;
+use crate::engine::scope::Scope;
 use crate::{AgentId, TreeError};
 
 /// A leaf's key to its agent, the world, the clock and its own stop.

@@ -3,8 +3,8 @@
 use std::error::Error;
 
 use crate::Halt;
-use crate::protocol::fault::Cause;
-use crate::protocol::loan::with_current;
+use crate::engine::fault::Cause;
+use crate::engine::loan::with_current;
 
 type BoxError = Box<dyn Error + Send + Sync>;
 

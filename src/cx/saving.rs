@@ -14,9 +14,9 @@ use super::waits::Timer;
 use super::{Cx, in_leaf, in_tree};
 use crate::base::Name;
 use crate::base::codec::{Codec, CodecError, Stored};
-use crate::protocol::extras::Memory;
-use crate::protocol::leaf::flag;
-use crate::protocol::notes::{Line, NamedWait, Port};
+use crate::engine::extras::Memory;
+use crate::engine::leaf::flag;
+use crate::engine::notes::{Line, NamedWait, Port};
 use crate::{AgentId, Halt, Outcome};
 
 /// # Surviving a restore

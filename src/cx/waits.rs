@@ -11,8 +11,8 @@ use tokio_util::sync::CancellationToken;
 use super::listen::{Awaited, Listen};
 use super::{Cx, in_leaf, in_tree};
 use crate::base::time::{Nanos, Time};
-use crate::protocol::leaf::flag;
-use crate::protocol::scope::Scope;
+use crate::engine::leaf::flag;
+use crate::engine::scope::Scope;
 use crate::{Halt, Outcome, StopReason};
 
 /// # Waits and stops

@@ -22,7 +22,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::NodeRef;
-use crate::protocol::label::NodeId;
+use crate::model::label::NodeId;
 
 /// Draws `root` and all below it as indented lines. Active nodes end with `*`.
 pub fn text(root: NodeRef) -> Drawing {

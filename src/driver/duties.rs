@@ -12,12 +12,12 @@ use super::observing::Scrutiny;
 use super::saving::mapping::Mapping;
 use crate::SnapshotError;
 use crate::base::time::Nanos;
-use crate::protocol::clock::Clock;
-use crate::protocol::definition::Definition;
-use crate::protocol::extras::Memory;
-use crate::protocol::label::NodeId;
-use crate::protocol::node_map::NodeMap;
-use crate::protocol::stop::{Silent, Stop};
+use crate::engine::definition::Definition;
+use crate::engine::extras::Memory;
+use crate::engine::stop::{Silent, Stop};
+use crate::model::clock::Clock;
+use crate::model::label::NodeId;
+use crate::model::node_map::NodeMap;
 
 #[derive(Default)]
 pub(super) struct Duties {

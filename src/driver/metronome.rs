@@ -3,7 +3,7 @@
 use tokio::time::Instant;
 
 use crate::base::time::{Nanos, Time};
-use crate::protocol::scope::Tick;
+use crate::engine::scope::Tick;
 
 /// A sixtieth of a second.
 const DEFAULT_PERIOD: Nanos = Nanos(16_666_667);

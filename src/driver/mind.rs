@@ -9,16 +9,16 @@ use super::exit::{End, Ending};
 use super::saving::mapping::Mapping;
 use crate::SharedBoard;
 use crate::base::time::{Nanos, Time};
-use crate::protocol::Protocol;
-use crate::protocol::definition::Definition;
-use crate::protocol::erased::ErasedRun;
-use crate::protocol::extras::Ledger;
-use crate::protocol::label::NodeId;
-use crate::protocol::mind::{Head, Parts};
-use crate::protocol::saved::{Entry, Loader, Misfit};
-use crate::protocol::stop::Stop;
+use crate::engine::Protocol;
+use crate::engine::definition::Definition;
+use crate::engine::erased::ErasedRun;
+use crate::engine::extras::Ledger;
+use crate::engine::mind::{Head, Parts};
+use crate::engine::saved::{Entry, Loader, Misfit};
+use crate::engine::stop::Stop;
+use crate::model::label::NodeId;
 
-pub(super) type Mind = crate::protocol::mind::Mind<Duties>;
+pub(super) type Mind = crate::engine::mind::Mind<Duties>;
 
 impl Mind {
     pub(super) fn is_paused(&self) -> bool {

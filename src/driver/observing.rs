@@ -9,11 +9,11 @@ use super::mind::Mind;
 use super::turn::{Advanced, Occasion};
 use crate::base::time::Time;
 use crate::base::unwind::catch;
-use crate::protocol::label::NodeId;
-use crate::protocol::loan::Loan;
-use crate::protocol::outline::Role;
-use crate::protocol::scope::{Tick, hook};
-use crate::protocol::stop::Stop;
+use crate::engine::loan::Loan;
+use crate::engine::scope::{Tick, hook};
+use crate::engine::stop::Stop;
+use crate::model::label::NodeId;
+use crate::model::outline::Role;
 use crate::{AgentId, Event, EventKind, NodeRef};
 
 /// How one agent is being looked at. None of it is saved.

@@ -20,12 +20,12 @@ use super::mind::Mind;
 use super::saving::capture::capture_run;
 use super::turn::{Advanced, Occasion};
 use crate::base::prefetch::prefetch;
-use crate::protocol::budget;
-use crate::protocol::host::{Call, Host};
-use crate::protocol::loan::Loan;
-use crate::protocol::observers::Observer;
-use crate::protocol::scope::Tick;
-use crate::protocol::stop::Stop;
+use crate::engine::budget;
+use crate::engine::host::{Call, Host};
+use crate::engine::loan::Loan;
+use crate::engine::observers::Observer;
+use crate::engine::scope::Tick;
+use crate::engine::stop::Stop;
 use crate::{
     AgentId, Board, Mailbox, NodeRef, Outcome, Restore, RestoreError, SharedBoard, Snapshot,
     SnapshotError, Tree,

@@ -9,15 +9,15 @@ use super::exit::{End, Ending};
 use super::mind::{Mind, start_at_node};
 use crate::base::time::{Nanos, Time};
 use crate::base::unwind::{Panic, catch};
-use crate::protocol::erased::ErasedRun;
-use crate::protocol::fault::Cause;
-use crate::protocol::host::Host;
-use crate::protocol::label::{NodeId, Span};
-use crate::protocol::loan::{self, Loan};
-use crate::protocol::mind::Parts;
-use crate::protocol::scope::{Scope, Tick, Turn, hook, with_value};
-use crate::protocol::stop::{Order, Request, Silent, Stop, Target};
-use crate::protocol::{Interrupt, Protocol};
+use crate::engine::erased::ErasedRun;
+use crate::engine::fault::Cause;
+use crate::engine::host::Host;
+use crate::engine::loan::{self, Loan};
+use crate::engine::mind::Parts;
+use crate::engine::scope::{Scope, Tick, Turn, hook, with_value};
+use crate::engine::stop::{Order, Request, Silent, Stop, Target};
+use crate::engine::{Interrupt, Protocol};
+use crate::model::label::{NodeId, Span};
 use crate::{AgentId, Halt, Outcome, TreeError};
 
 /// Where and when an agent is advanced.

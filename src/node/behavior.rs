@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::kit::*;
-use crate::protocol::erased::{Erased, ErasedRun};
-use crate::protocol::label::Label;
-use crate::protocol::saved::{Loader, Saver};
-use crate::protocol::scope::Turn;
-use crate::protocol::{Interrupt, Opened, Tests};
+use crate::engine::erased::{Erased, ErasedRun};
+use crate::engine::saved::{Loader, Saver};
+use crate::engine::scope::Turn;
+use crate::engine::{Interrupt, Opened, Tests};
+use crate::model::label::Label;
 use crate::{BuildError, Tree};
 
 /// A node, with all below it, for agents of type `A` in a world of type `W`.

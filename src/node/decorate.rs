@@ -25,7 +25,7 @@ use super::{
     Timeout, action,
 };
 use crate::Cx;
-use crate::protocol::pace::Pace;
+use crate::engine::pace::Pace;
 
 /// The methods of every node.
 ///

@@ -41,8 +41,8 @@ pub use self::leaves::keys::query;
 pub use self::leaves::step::{Progress, Step, StepLeaf, step};
 pub use self::leaves::wait::{Wait, wait, wait_from, wait_with};
 pub use self::leaves::wait_until::{WaitUntil, wait_until};
-pub use crate::protocol::children::Children;
-pub use crate::protocol::node::Node;
+pub use crate::engine::children::Children;
+pub use crate::engine::node::Node;
 
 /// What nearly every rule's file needs.
 pub(crate) mod kit {
@@ -56,14 +56,14 @@ pub(crate) mod kit {
     pub(crate) use super::{Behavior, Children, Decorate, Node};
     pub(crate) use crate::base::Name;
     pub(crate) use crate::base::time::{Deadline, Nanos, Time};
-    pub(crate) use crate::protocol::active::{Active, Opening, Probe};
-    pub(crate) use crate::protocol::binder::{Binder, BuildProblem};
-    pub(crate) use crate::protocol::children::{List, Slots};
-    pub(crate) use crate::protocol::coast::Coasting;
-    pub(crate) use crate::protocol::rule::{Rule, shape, stopped};
-    pub(crate) use crate::protocol::scope::Scope;
-    pub(crate) use crate::protocol::stop::{Request, StopCause};
-    pub(crate) use crate::protocol::{Fits, Opened, Protocol, Types, fits_any};
+    pub(crate) use crate::engine::active::{Active, Opening, Probe};
+    pub(crate) use crate::engine::binder::{Binder, BuildProblem};
+    pub(crate) use crate::engine::children::{List, Slots};
+    pub(crate) use crate::engine::coast::Coasting;
+    pub(crate) use crate::engine::rule::{Rule, shape, stopped};
+    pub(crate) use crate::engine::scope::Scope;
+    pub(crate) use crate::engine::stop::{Request, StopCause};
+    pub(crate) use crate::engine::{Fits, Opened, Protocol, Types, fits_any};
     pub(crate) use crate::{Halt, Outcome};
 
     /// A closure that a definition can hold.

@@ -14,13 +14,13 @@ use crate::base::id::Birth;
 use crate::base::random::draw;
 use crate::base::time::{Nanos, Time};
 use crate::board::SavedEntries;
+use crate::engine::binder::MAX_DEPTH;
+use crate::engine::extras::{Family, Mark};
+use crate::engine::sensor::Sensor;
+use crate::engine::stop::{Order, Silent, Stop, Stopping};
 use crate::mailbox::SavedQueue;
-use crate::protocol::binder::MAX_DEPTH;
-use crate::protocol::clock::Clock;
-use crate::protocol::extras::{Family, Mark};
-use crate::protocol::label::NodeId;
-use crate::protocol::sensor::Sensor;
-use crate::protocol::stop::{Order, Silent, Stop, Stopping};
+use crate::model::clock::Clock;
+use crate::model::label::NodeId;
 use crate::{AgentId, FormatError};
 
 /// Appends the crate's own data, which always encodes.

@@ -10,7 +10,7 @@ use crate::FormatError;
 use crate::base::envelope;
 use crate::base::json::readable;
 use crate::base::time::Time;
-use crate::protocol::extras::Mark;
+use crate::engine::extras::Mark;
 
 impl Snapshot {
     /// What is in it, as indented JSON. It needs neither the trees nor the agents' type.

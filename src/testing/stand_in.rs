@@ -3,8 +3,8 @@
 #![allow(missing_debug_implementations, reason = "rules cannot be named outside the crate")]
 
 use crate::base::time::FrameStamp;
+use crate::engine::Tests;
 use crate::node::kit::*;
-use crate::protocol::Tests;
 
 /// A leaf that stands in for one of the game's. Unless told otherwise, it succeeds at once.
 ///

@@ -13,8 +13,8 @@ use super::port::{Declared, Ports};
 use super::rule::{Part, nothing, only, part};
 use super::value::Enums;
 use super::{LoadError, builtin};
+use crate::engine::{self, Protocol};
 use crate::node::{Behavior, Boxed, Decorate, Pool};
-use crate::protocol::{self, Protocol};
 
 /// The node types that files can name: the format's, arborway's, and those that the game adds.
 ///
@@ -38,7 +38,7 @@ use crate::protocol::{self, Protocol};
 #[must_use]
 pub struct Registry<A, W = ()> {
     pub(super) types: Types,
-    agent_and_world: protocol::Types<A, W>,
+    agent_and_world: engine::Types<A, W>,
 }
 
 /// A registry, with its agent and world forgotten.

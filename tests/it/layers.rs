@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 const LAYERS: &[&[&str]] = &[
     &["base"],
     &["board", "mailbox"],
-    &["protocol"],
+    &["model"],
+    &["engine"],
     &["cx", "snapshot"],
     &["node"],
     &["driver"],

@@ -13,13 +13,13 @@ use crate::base::random::{draw, fold};
 use crate::driver::duties::Duties;
 use crate::driver::mind::Mind;
 use crate::driver::stage::Place;
-use crate::protocol::Protocol;
-use crate::protocol::definition::Definition;
-use crate::protocol::extras::Extras;
-use crate::protocol::outline::NodeInfo;
-use crate::protocol::saved::Saver;
-use crate::protocol::scope::Tick;
-use crate::protocol::stop::Stop;
+use crate::engine::Protocol;
+use crate::engine::definition::Definition;
+use crate::engine::extras::Extras;
+use crate::engine::saved::Saver;
+use crate::engine::scope::Tick;
+use crate::engine::stop::Stop;
+use crate::model::outline::NodeInfo;
 use crate::snapshot::Contents;
 use crate::snapshot::record::{
     AgentRecord, Bytes, DutiesRecord, ExtrasRecord, Header, NextRecord, NodeRecord, Slots,

@@ -6,11 +6,11 @@ use super::mapping::Mapping;
 use crate::base::codec::{CodecError, Stored};
 use crate::base::time::Time;
 use crate::driver::mind::Mind;
-use crate::protocol::extras::{Ledger, Mark, Memory};
-use crate::protocol::fault::{Cause, Faults};
-use crate::protocol::label::NodeId;
-use crate::protocol::node_map::NodeMap;
-use crate::protocol::stop::{Order, Request, Stopping, Stops};
+use crate::engine::extras::{Ledger, Mark, Memory};
+use crate::engine::fault::{Cause, Faults};
+use crate::engine::stop::{Order, Request, Stopping, Stops};
+use crate::model::label::NodeId;
+use crate::model::node_map::NodeMap;
 use crate::snapshot::record::{FaultRecord, LedgerRecord, MemoryRecord};
 
 /// A node's state or memory could not be encoded.

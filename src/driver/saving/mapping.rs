@@ -6,11 +6,11 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::driver::mind;
-use crate::protocol::definition::Definition;
-use crate::protocol::erased::ErasedRun;
-use crate::protocol::label::NodeId;
-use crate::protocol::saved::{Entry, Misfit};
-use crate::protocol::stop::Silent;
+use crate::engine::definition::Definition;
+use crate::engine::erased::ErasedRun;
+use crate::engine::saved::{Entry, Misfit};
+use crate::engine::stop::Silent;
+use crate::model::label::NodeId;
 
 pub(in crate::driver) struct Mapping {
     pub(in crate::driver) tree: Arc<Definition>,

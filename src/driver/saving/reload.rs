@@ -10,8 +10,8 @@ use crate::base::time::Time;
 use crate::base::unwind::catch;
 use crate::driver::duties::Next;
 use crate::driver::mind::Mind;
-use crate::protocol::definition::Definition;
-use crate::protocol::label::NodeId;
+use crate::engine::definition::Definition;
+use crate::model::label::NodeId;
 use crate::snapshot::record::running_nodes;
 
 impl Mind {

@@ -13,10 +13,10 @@ use crate::base::time::Time;
 use crate::driver::mind::Mind;
 use crate::driver::stage::boards::Arrival;
 use crate::driver::stage::cast::Agent;
+use crate::engine::definition::Definition;
+use crate::engine::extras::Family;
+use crate::engine::scope::Tick;
 use crate::node::idle;
-use crate::protocol::definition::Definition;
-use crate::protocol::extras::Family;
-use crate::protocol::scope::Tick;
 use crate::snapshot::decode_data;
 use crate::snapshot::record::{AgentRecord, Header};
 use crate::{

@@ -9,10 +9,10 @@ use super::ledger;
 use super::mapping::Mapping;
 use crate::driver::duties::{Duties, Errand, Next};
 use crate::driver::mind::Mind;
-use crate::protocol::definition::Definition;
-use crate::protocol::extras::Extras;
-use crate::protocol::saved::Misfit;
-use crate::protocol::stop::Stop;
+use crate::engine::definition::Definition;
+use crate::engine::extras::Extras;
+use crate::engine::saved::Misfit;
+use crate::engine::stop::Stop;
 use crate::snapshot::Contents;
 use crate::snapshot::record::{
     AgentRecord, Bytes, DutiesRecord, ExtrasRecord, LedgerRecord, NextRecord, TreeTag,

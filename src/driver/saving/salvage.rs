@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::capture::Writer;
 use crate::driver::mind::Mind;
-use crate::protocol::definition::Definition;
+use crate::engine::definition::Definition;
 use crate::{AgentId, Snapshot, SnapshotError, Stage, Tree};
 
 /// An agent's `Drop` guards can spoil or spawn others, so ending agents need not come to an end.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Stage;
 use crate::driver::mind::Mind;
-use crate::protocol::label::NodeId;
-use crate::protocol::outline::Outline;
+use crate::model::label::NodeId;
+use crate::model::outline::Outline;
 use crate::{AgentId, NodeRef};
 
 /// How many agents are in each node of each tree. [`Stage::advance_census`] fills it in slices, so that a

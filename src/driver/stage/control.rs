@@ -12,9 +12,9 @@ use crate::base::time::Nanos;
 use crate::driver::duties::Next;
 use crate::driver::mind::Mind;
 use crate::driver::saving::mapping::Mapping;
-use crate::protocol::clock::Interval;
-use crate::protocol::definition::Definition;
-use crate::protocol::stop::Stop;
+use crate::engine::definition::Definition;
+use crate::engine::stop::Stop;
+use crate::model::clock::Interval;
 use crate::{AgentId, NoSuchAgent, Tree};
 
 /// # Stopping

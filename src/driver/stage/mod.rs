@@ -40,9 +40,9 @@ pub use self::sharded::{ShardedHandle, ShardedStage, WorldView};
 use super::duties::Tokens;
 use super::mind::Mind;
 use crate::base::Name;
-use crate::protocol::definition::Definition;
-use crate::protocol::scope::Tick;
-use crate::protocol::stop::Stop;
+use crate::engine::definition::Definition;
+use crate::engine::scope::Tick;
+use crate::engine::stop::Stop;
 use crate::{AgentId, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, Topic, Tree};
 
 /// Many agents of type `A`, on any number of trees, stepped by the game in a world of type `W`.

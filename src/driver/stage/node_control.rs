@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Stage;
 use crate::driver::duties::Next;
 use crate::driver::mind::start_at_node;
-use crate::protocol::stop::{Order, Request, Silent};
+use crate::engine::stop::{Order, Request, Silent};
 use crate::{AgentId, Halt, NoSuchAgent, NodeRef, Outcome, PathError, StopCause};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {

@@ -7,10 +7,10 @@ use super::Stage;
 use crate::base::time::Time;
 use crate::driver::mind::Mind;
 use crate::driver::observing::Scrutiny;
-use crate::protocol::label::NodeId;
-use crate::protocol::observers::{Observer, ObserverId};
-use crate::protocol::scope::Tick;
-use crate::protocol::watchdog::Watchdog;
+use crate::engine::observers::{Observer, ObserverId};
+use crate::engine::scope::Tick;
+use crate::engine::watchdog::Watchdog;
+use crate::model::label::NodeId;
 use crate::{AgentId, NoSuchAgent, NodeRef};
 
 /// A running node and its timers. Made by [`Stage::activity`].

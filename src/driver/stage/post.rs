@@ -10,7 +10,7 @@ use super::lender::Lender;
 use crate::base::bitset::BitSet;
 use crate::base::wakers::Alert;
 use crate::driver::mind::Mind;
-use crate::protocol::host::{Call, Host, Outbox, Parcel};
+use crate::engine::host::{Call, Host, Outbox, Parcel};
 use crate::{AgentId, Mailbox, Outcome, Tree};
 
 pub(super) struct Post<A> {

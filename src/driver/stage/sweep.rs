@@ -25,13 +25,13 @@ use crate::base::wakers::{SlotWaker, WakerGroup, Wakers};
 use crate::driver::exit::End;
 use crate::driver::mind::Mind;
 use crate::driver::turn::{Advanced, Occasion, close_plainly};
-use crate::protocol::budget;
-use crate::protocol::convoy::{Convoy, Road};
-use crate::protocol::host::Host;
-use crate::protocol::label::NodeId;
-use crate::protocol::loan::{self, Loan};
-use crate::protocol::mind::Polled;
-use crate::protocol::scope::{Scope, Turn};
+use crate::engine::budget;
+use crate::engine::convoy::{Convoy, Road};
+use crate::engine::host::Host;
+use crate::engine::loan::{self, Loan};
+use crate::engine::mind::Polled;
+use crate::engine::scope::{Scope, Turn};
+use crate::model::label::NodeId;
 
 /// Why a sweep broke off at an agent.
 pub(super) enum Interruption {

@@ -10,11 +10,11 @@ use super::cast::Slot;
 use super::sweep::Interruption;
 use crate::driver::exit::{End, Ending};
 use crate::driver::turn::Occasion;
-use crate::protocol::budget::without_budget;
-use crate::protocol::extras::Family;
-use crate::protocol::host::Call;
-use crate::protocol::loan::Loan;
-use crate::protocol::stop::Stop;
+use crate::engine::budget::without_budget;
+use crate::engine::extras::Family;
+use crate::engine::host::Call;
+use crate::engine::loan::Loan;
+use crate::engine::stop::Stop;
 use crate::{AgentId, Halt, Outcome, SnapshotError, StopCause};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {

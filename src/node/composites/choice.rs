@@ -2,9 +2,9 @@
 
 use serde::de::DeserializeOwned;
 
+use crate::engine::pace::{Pace, Ticker};
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::label::NodeId;
-use crate::protocol::pace::{Pace, Ticker};
 
 /// Runs the child whose index `pick` gives, and ends as that child does. An index past the last
 /// child fails.

@@ -7,13 +7,13 @@ use pin_project::pin_project;
 
 use super::handles::{Child, Handles};
 use crate::Cx;
+use crate::engine::coast::Stride;
+use crate::engine::leaf::READY_LIMIT;
+use crate::engine::notes::Port;
+use crate::engine::rule::Shape;
+use crate::engine::stop::Order;
+use crate::engine::task::Task;
 use crate::node::kit::*;
-use crate::protocol::coast::Stride;
-use crate::protocol::leaf::READY_LIMIT;
-use crate::protocol::notes::Port;
-use crate::protocol::rule::Shape;
-use crate::protocol::stop::Order;
-use crate::protocol::task::Task;
 
 /// A composite of your own: an async function that runs its children through [`Handles`].
 ///
@@ -73,7 +73,7 @@ impl Handle for Handles {
 impl Handle for Child {
     type Shape = shape::Decorator;
 
-    const KIND: &'static str = crate::protocol::identity::OWN_DECORATOR;
+    const KIND: &'static str = crate::model::identity::OWN_DECORATOR;
 
     fn new(of: Handles) -> Self {
         Self { of, index: 0 }

@@ -5,11 +5,11 @@ use std::task::Context;
 use crate::cx::in_leaf;
 use crate::cx::listen::{Awaited, Listen};
 use crate::cx::or_halt::raise;
+use crate::engine::leaf::flag;
+use crate::engine::loan::with_current;
+use crate::engine::notes::Port;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::label::NodeId;
-use crate::protocol::leaf::flag;
-use crate::protocol::loan::with_current;
-use crate::protocol::notes::Port;
 
 /// The children of a [`composite`](crate::node::composite) of your own.
 #[derive(Clone, Copy, Debug)]

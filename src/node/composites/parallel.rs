@@ -1,8 +1,8 @@
 //! Children that run at once: the one algorithm behind races and joins.
 
 use super::tally::Tally;
+use crate::engine::watch::{self, Watcher};
 use crate::node::kit::*;
-use crate::protocol::watch::{self, Watcher};
 
 /// Runs its children at once, and ends as the first to end does.
 ///

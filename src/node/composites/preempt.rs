@@ -1,8 +1,8 @@
 //! How a sequence or a selector leaves its running child for an earlier one.
 
 use super::serial::{Form, Serial};
+use crate::engine::watch::{self, Watcher};
 use crate::node::kit::*;
-use crate::protocol::watch::{self, Watcher};
 
 impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
     /// The guards of the branches before `running`.

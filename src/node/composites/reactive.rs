@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::serial::{Form, Serial};
+use crate::engine::Tests;
+use crate::engine::pace::{Pace, Ticker};
 use crate::node::kit::*;
-use crate::protocol::Tests;
-use crate::protocol::pace::{Pace, Ticker};
 
 /// A [`selector`](crate::node::selector) that, on every frame, re-checks the children before the
 /// running one.

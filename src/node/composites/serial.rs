@@ -2,8 +2,8 @@
 
 use serde::de::DeserializeOwned;
 
+use crate::engine::watch::Watcher;
 use crate::node::kit::*;
-use crate::protocol::watch::Watcher;
 
 /// Runs its children in order, until one fails. It succeeds if none does.
 ///

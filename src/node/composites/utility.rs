@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 
 use super::choice::{Choosing, Picker};
+use crate::engine::pace::Pace;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::label::NodeId;
-use crate::protocol::pace::Pace;
 
 /// A selector that tries its children from the highest score down. `scores` gives one for each.
 ///

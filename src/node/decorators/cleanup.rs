@@ -1,7 +1,7 @@
 //! A branch that runs after a child, out of reach of stop requests.
 
+use crate::engine::scope::with_value;
 use crate::node::kit::*;
-use crate::protocol::scope::with_value;
 
 const CHILD: usize = 0;
 const CLEANUP: usize = 1;

@@ -1,8 +1,8 @@
 //! A rest between runs.
 
+use crate::engine::extras::Mark;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::extras::Mark;
-use crate::protocol::label::NodeId;
 
 /// The node made by [`Decorate::cooldown`].
 pub type Cooldown<C> = Node<Cooling, (C,)>;

@@ -1,7 +1,7 @@
 //! A subtree's own grace period.
 
+use crate::engine::scope::with_value;
 use crate::node::kit::*;
-use crate::protocol::scope::with_value;
 
 #[derive(Clone)]
 pub struct Grace(pub(crate) Nanos);

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::OrHalt;
+use crate::engine::scope::Turn;
+use crate::engine::sensor::{Sensor, Test};
 use crate::node::kit::*;
-use crate::protocol::scope::Turn;
-use crate::protocol::sensor::{Sensor, Test};
 
 /// Runs `child` only if `test` succeeds, and fails if not. Then it keeps testing, and by default
 /// stops the child and fails when the test turns false. [`stops`](Guard::stops) sets other rules.

@@ -3,8 +3,8 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::loops::{Ended, Policy};
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::label::NodeId;
 
 type Next = ControlFlow<Outcome, usize>;
 

@@ -7,8 +7,8 @@ use std::task::Waker;
 use crate::base::codec::CodecError;
 use crate::base::lock;
 use crate::base::shift::{ShardId, defer};
+use crate::engine::Tests;
 use crate::node::kit::*;
-use crate::protocol::Tests;
 
 /// A number of places for [`limit`](Decorate::limit), shared by any nodes, stages and threads.
 ///

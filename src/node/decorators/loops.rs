@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 
 use super::laps::{Attempts, Forever, Times, WhileDo};
 use crate::base::time::FrameStamp;
+use crate::engine::rule::Shape;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::label::NodeId;
-use crate::protocol::rule::Shape;
 
 /// Runs `child` again and again, whether it succeeds or fails. Only a stop or an error ends it.
 ///

@@ -1,9 +1,9 @@
 //! A child that runs once in an agent's life.
 
+use crate::engine::Tests;
+use crate::engine::extras::Mark;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::Tests;
-use crate::protocol::extras::Mark;
-use crate::protocol::label::NodeId;
 
 /// The node made by [`Decorate::once`].
 pub type Once<C> = Node<FirstTime, (C,)>;

@@ -1,7 +1,7 @@
 //! Work that is repeated beside a child.
 
+use crate::engine::pace::{Pace, Ticker};
 use crate::node::kit::*;
-use crate::protocol::pace::{Pace, Ticker};
 
 const CHILD: usize = 0;
 const SERVICE: usize = 1;

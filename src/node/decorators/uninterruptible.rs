@@ -1,7 +1,7 @@
 //! A child that does not hear of outside requests.
 
+use crate::engine::scope::with_value;
 use crate::node::kit::*;
-use crate::protocol::scope::with_value;
 
 #[derive(Clone)]
 pub struct Uninterruptible;

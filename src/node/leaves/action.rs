@@ -1,10 +1,10 @@
 //! Leaves that are futures.
 
 use crate::base::codec::{Codec, CodecError, Stored};
+use crate::engine::coast::{Berth, Coaster, Stride};
+use crate::engine::scope::Turn;
+use crate::engine::task::Task;
 use crate::node::kit::*;
-use crate::protocol::coast::{Berth, Coaster, Stride};
-use crate::protocol::scope::Turn;
-use crate::protocol::task::Task;
 use crate::{Cx, IntoOutcome, Recordable, Ticket, Topic};
 
 /// A leaf that runs an async function or closure, which may await anything.

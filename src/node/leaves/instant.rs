@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::IntoOutcome;
+use crate::engine::Tests;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::Tests;
-use crate::protocol::label::NodeId;
 
 /// Succeeds if `test` holds, and fails if not. It has no state, and is over before a stop can come.
 ///

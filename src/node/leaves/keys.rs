@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::instant::{Instant, Work};
 use crate::cx::or_halt::raise;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::label::NodeId;
 use crate::{Board, IntoOutcome, Key, KeyValue};
 
 /// A condition on several keys, which reads nothing else.

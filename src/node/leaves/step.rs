@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 
 use crate::base::codec::Embedded;
 use crate::base::time::FrameStamp;
+use crate::engine::coast::{Berth, Coaster, Stride};
+use crate::engine::scope::Turn;
 use crate::node::kit::*;
-use crate::protocol::coast::{Berth, Coaster, Stride};
-use crate::protocol::scope::Turn;
 
 /// A leaf that calls `advance` once a frame, until that says it is done.
 ///

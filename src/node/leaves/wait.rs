@@ -2,8 +2,8 @@
 
 use crate::Key;
 use crate::cx::or_halt::raise;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::protocol::label::NodeId;
 
 /// Succeeds after `duration` of game time. Zero ends at once.
 ///

@@ -1,7 +1,7 @@
 //! A leaf that waits for a test to pass.
 
+use crate::engine::sensor::{Sensor, Test};
 use crate::node::kit::*;
-use crate::protocol::sensor::{Sensor, Test};
 
 /// Succeeds as soon as `test` does, which may be at once.
 ///

@@ -2,13 +2,13 @@
 
 use super::format::millis;
 use super::{NONE, ONE, Row, SOME, TWO, leaves};
+use crate::engine::pace::Pace;
 use crate::node::composites::choice::Choosing;
 use crate::node::composites::utility::ByScore;
 use crate::node::decorators::cleanup::Cleanup;
 use crate::node::kit::*;
 use crate::node::leaves::wait::Waiting;
 use crate::node::{self, Stops};
-use crate::protocol::pace::Pace;
 use crate::xml::port::Ports;
 use crate::xml::rule::ported::Scores;
 use crate::xml::rule::{Part, nothing, only, over, part};

@@ -1,6 +1,7 @@
 //! BehaviorTree.CPP's own types. Files of either version can use them all.
 
 use super::{NONE, ONE, Row, SOME, leaves};
+use crate::engine::Tests;
 use crate::node::decorators::laps::{Attempts, Times};
 use crate::node::decorators::loops::Loop;
 use crate::node::decorators::map::Map;
@@ -8,7 +9,6 @@ use crate::node::decorators::timeout::TimeLimit;
 use crate::node::kit::*;
 use crate::node::leaves::wait::Waiting;
 use crate::node::{fail, reactive_selector, reactive_sequence, selector, sequence, succeed};
-use crate::protocol::Tests;
 use crate::xml::literal::Status;
 use crate::xml::port::{Input, PortValue, Ports};
 use crate::xml::rule::branch::Branches;

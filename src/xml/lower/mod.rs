@@ -14,7 +14,7 @@ use super::port::{Ports, Site};
 use super::registry::{NodeType, Origin, Types};
 use super::rule::{self, Part, nothing};
 use crate::Tree;
-use crate::protocol::Protocol;
+use crate::engine::Protocol;
 
 /// What to do with a node whose type is not registered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

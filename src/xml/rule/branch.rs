@@ -2,9 +2,9 @@
 
 use super::Look;
 use crate::cx::or_halt::raise;
+use crate::engine::Tests;
+use crate::engine::pace::{Pace, Ticker};
 use crate::node::kit::*;
-use crate::protocol::Tests;
-use crate::protocol::pace::{Pace, Ticker};
 
 const CONDITION: usize = 0;
 

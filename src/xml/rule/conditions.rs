@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::gate::{Admission, Keeper, gate};
 use super::{Look, Part};
+use crate::engine::Tests;
+use crate::model::label::Names;
 use crate::node::kit::*;
-use crate::protocol::Tests;
-use crate::protocol::label::Names;
 use crate::xml::document::Condition;
 use crate::xml::port::{Script, Slot};
 

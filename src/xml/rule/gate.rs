@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Look, Part, names, over};
+use crate::engine::pace::{Pace, Ticker};
 use crate::node::kit::*;
-use crate::protocol::pace::{Pace, Ticker};
 use crate::xml::literal::Status;
 use crate::xml::port::{Input, Script, Slot};
 

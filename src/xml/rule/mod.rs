@@ -18,11 +18,11 @@ use std::sync::Arc;
 pub(super) use self::conditions::with_conditions;
 use super::port::{Input, PortValue, Script, Slot};
 use crate::cx::or_halt::raise;
+use crate::engine::Tests;
+use crate::engine::extras::Extras;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
 use crate::node::{Boxed, succeed};
-use crate::protocol::Tests;
-use crate::protocol::extras::Extras;
-use crate::protocol::label::NodeId;
 use crate::{Board, Cx};
 
 /// A node of a file. The registry has checked its agent and world, so here it needs none.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::Look;
 use crate::cx::or_halt::raise;
+use crate::model::label::NodeId;
 use crate::node::composites::utility::Scorer;
 use crate::node::decorators::laps::Count;
 use crate::node::decorators::loops::{Ended, Policy};
 use crate::node::decorators::once::FirstTime;
 use crate::node::kit::*;
-use crate::protocol::label::NodeId;
 use crate::xml::port::{Input, Script};
 use crate::xml::value::ValueType;
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Look, Part, names, over};
+use crate::engine::pace::Pace;
+use crate::model::label::NodeId;
 use crate::node::composites::choice::{Choosing, Picker};
 use crate::node::kit::*;
-use crate::protocol::label::NodeId;
-use crate::protocol::pace::Pace;
 use crate::xml::port::Operand;
 use crate::xml::value::Enums;
 

@@ -1,9 +1,9 @@
 //! Lengths of time from ports, and `Delay`.
 
 use super::Look;
+use crate::model::label::NodeId;
 use crate::node::kit::*;
 use crate::node::leaves::wait::Length;
-use crate::protocol::label::NodeId;
 use crate::xml::port::Input;
 
 #[derive(Clone)]

@@ -7,7 +7,7 @@ use super::ShardedStage;
 use crate::Event;
 use crate::base::lock;
 use crate::driver::stage::{Census, Figures};
-use crate::protocol::observers::{Observer, ObserverId};
+use crate::engine::observers::{Observer, ObserverId};
 
 /// An observer of all shards, and its stand-in on each.
 pub(super) struct Relay {

@@ -9,7 +9,7 @@ use crate::base::lock;
 use crate::base::shift::Deferred;
 use crate::base::unwind::Panic;
 use crate::driver::stage::post::enlist;
-use crate::protocol::host::Parcel;
+use crate::engine::host::Parcel;
 
 /// What a shard leaves for the merge.
 pub(super) struct Tray<C> {

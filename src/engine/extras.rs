@@ -7,8 +7,6 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 
 use super::fault::Faults;
-use super::label::{NodeId, Span};
-use super::node_map::NodeMap;
 use super::scope::Scope;
 use super::sensor::Sensor;
 use super::stop::{Order, Stops};
@@ -16,6 +14,8 @@ use crate::base::codec::Stored;
 use crate::base::id::Birth;
 use crate::base::time::{Nanos, Time};
 use crate::mailbox::OwnMailbox;
+use crate::model::label::{NodeId, Span};
+use crate::model::node_map::NodeMap;
 use crate::{AgentId, Board, Mailbox, Outcome};
 
 /// What belongs to the agent, whichever tree it runs.

@@ -15,26 +15,20 @@ pub(crate) mod active;
 pub(crate) mod binder;
 pub(crate) mod budget;
 pub(crate) mod children;
-pub(crate) mod clock;
 pub(crate) mod coast;
 pub(crate) mod convoy;
 pub(crate) mod definition;
 pub(crate) mod erased;
-pub(crate) mod event;
 pub(crate) mod extras;
 pub(crate) mod fault;
 mod focus;
 pub(crate) mod host;
-pub(crate) mod identity;
-pub(crate) mod label;
 pub(crate) mod leaf;
 pub(crate) mod loan;
 pub(crate) mod mind;
 pub(crate) mod node;
-pub(crate) mod node_map;
 pub(crate) mod notes;
 pub(crate) mod observers;
-pub(crate) mod outline;
 pub(crate) mod pace;
 pub(crate) mod rule;
 pub(crate) mod saved;
@@ -53,11 +47,11 @@ use std::task::Poll;
 
 use self::binder::Binder;
 use self::erased::Erased;
-use self::label::{Label, NodeId};
 use self::saved::{Loader, Saver};
 use self::scope::{Scope, Turn};
 use self::stop::Request;
 use crate::Outcome;
+use crate::model::label::{Label, NodeId};
 
 /// What a parent or a driver can ask of a node.
 #[diagnostic::on_unimplemented(
@@ -161,7 +155,7 @@ pub(crate) trait Fits<A, W> {}
 /// Declares rules that hold no closure over agent or world, and so fit every tree.
 macro_rules! fits_any {
     ($($rule:ty),+) => {$(
-        impl<A, W> $crate::protocol::Fits<A, W> for $rule {}
+        impl<A, W> $crate::engine::Fits<A, W> for $rule {}
     )+};
 }
 

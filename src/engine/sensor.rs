@@ -9,10 +9,10 @@ use super::Protocol;
 use super::binder::Binder;
 use super::coast::Coasting;
 use super::erased::{Erased, ErasedRun};
-use super::label::NodeId;
 use super::pace::{Pace, Ticker};
 use super::scope::{Scope, Turn};
 use crate::base::time::Nanos;
+use crate::model::label::NodeId;
 use crate::{Halt, Outcome};
 
 /// A guard's test, shared with the composite that watches it.

@@ -5,9 +5,9 @@
 
 use tracing::Span;
 
-use super::label::NodeId;
 use super::observers::Observers;
 use super::scope::{Scope, hook};
+use crate::model::label::NodeId;
 
 /// A span that stays entered until this is dropped. Unlike `EnteredSpan` it is `Send`, as a stage
 /// must be; it never outlives a poll.

@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::Protocol;
 use super::coast::{Coaster, Coasters};
 use super::definition::Definition;
 use super::erased::Erased;
-use super::label::{Label, NodeId};
-use super::outline::{NodeInfo, Outline, Role};
 use super::sensor::Test;
 use super::watch::Watcher;
-use super::{Protocol, identity};
 use crate::base::Name;
+use crate::model::identity;
+use crate::model::label::{Label, NodeId};
+use crate::model::outline::{NodeInfo, Outline, Role};
 
 /// How deep a tree may nest. Polling recurses, so this bounds the stack that it needs.
 pub(crate) const MAX_DEPTH: u32 = 512;

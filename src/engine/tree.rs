@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Types;
 use super::definition::Definition;
-use super::label::NodeId;
+use crate::model::label::NodeId;
 use crate::{NodeRef, PathError};
 
 /// A behaviour for agents of type `A` in a world of type `W`.

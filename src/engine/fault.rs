@@ -4,12 +4,12 @@ use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 
-use super::label::{NodeId, Span};
-use super::node_map::NodeMap;
-use super::outline::NodeRef;
 use super::scope::Scope;
 use crate::Halt;
 use crate::base::unwind::Panic;
+use crate::model::label::{NodeId, Span};
+use crate::model::node_map::NodeMap;
+use crate::model::outline::NodeRef;
 
 /// Why a node ended with [`Halt::Error`], and which node it was.
 #[derive(Clone, Debug)]

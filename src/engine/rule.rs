@@ -11,10 +11,10 @@ use super::active::{Active, Opening, Probe};
 use super::binder::Binder;
 use super::children::{List, Slots};
 use super::coast::Coasting;
-use super::outline::Role;
 use super::stop::Request;
 use crate::base::codec::CodecError;
 use crate::base::time::Time;
+use crate::model::outline::Role;
 use crate::{Halt, Outcome};
 
 /// The behaviour of one kind of [`Node`](super::node::Node).

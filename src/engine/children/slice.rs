@@ -12,11 +12,11 @@ use super::{
 };
 use crate::Outcome;
 use crate::base::recycled::Recycled;
-use crate::protocol::binder::Binder;
-use crate::protocol::label::Label;
-use crate::protocol::saved::{Loader, Saver};
-use crate::protocol::scope::{Scope, Turn};
-use crate::protocol::{Fits, Interrupt, Opened, Protocol, Tests};
+use crate::engine::binder::Binder;
+use crate::engine::saved::{Loader, Saver};
+use crate::engine::scope::{Scope, Turn};
+use crate::engine::{Fits, Interrupt, Opened, Protocol, Tests};
+use crate::model::label::Label;
 
 macro_rules! slice {
     ($list:ty $(, $len:ident)?) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::coast::Coasters;
 use super::erased::Erased;
-use super::outline::Outline;
+use crate::model::outline::Outline;
 
 /// A built tree, with its agent and world types forgotten.
 pub(crate) struct Definition {

@@ -5,13 +5,13 @@ use std::task::Poll;
 use serde::{Deserialize, Serialize};
 
 use super::coast::Coasting;
-use super::event::EventKind;
-use super::label::{NodeId, Span};
-use super::node_map::NodeMap;
-use super::outline::NodeRef;
 use super::scope::{Scope, hook, with_value};
 use crate::Outcome;
 use crate::base::time::{Nanos, Time};
+use crate::model::event::EventKind;
+use crate::model::label::{NodeId, Span};
+use crate::model::node_map::NodeMap;
+use crate::model::outline::NodeRef;
 
 /// What kind of thing asked for a stop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

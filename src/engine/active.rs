@@ -5,11 +5,11 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use super::children::{List, Slots};
-use super::label::{Label, NodeId, Span};
 use super::scope::{Scope, Turn};
 use super::stop::{Request, StopCause, Target};
 use super::{Interrupt, Opened, Tests};
 use crate::base::time::Nanos;
+use crate::model::label::{Label, NodeId, Span};
 use crate::{Halt, Outcome};
 
 /// A node in the middle of a poll: its children, and the turn that it is polled in.

@@ -18,12 +18,12 @@ use super::coast::{Shortcut, StatePointer};
 use super::definition::Definition;
 use super::erased::ErasedRun;
 use super::extras::{Extras, Family};
-use super::label::NodeId;
 use super::saved::Saver;
 use super::scope::Turn;
 use super::stop::{Order, Stop};
 use crate::base::prefetch::prefetch;
 use crate::base::time::Time;
+use crate::model::label::NodeId;
 use crate::{NodeRef, Outcome};
 
 /// `D` is the driver's duties. The layout does not depend on it, so a [convoy](super::convoy) can

@@ -10,8 +10,6 @@ use super::active::{Active, Opening, Probe};
 use super::binder::Binder;
 use super::children::{List, Slots};
 use super::coast::Coasting;
-use super::label::{Label, NodeId};
-use super::outline::Role;
 use super::rule::{Rule, Shape};
 use super::saved::{Loader, Saver};
 use super::scope::{Scope, Turn};
@@ -20,6 +18,8 @@ use super::{Fits, Interrupt, Opened, Protocol, Tests};
 use crate::base::Name;
 use crate::base::outcome::is_ordinary;
 use crate::base::time::Nanos;
+use crate::model::label::{Label, NodeId};
+use crate::model::outline::Role;
 use crate::{Halt, Outcome};
 
 /// A node: a rule `R` over children `C`.

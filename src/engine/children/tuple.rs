@@ -9,11 +9,11 @@ use super::{
     Children, List, Slots, begin, interrupt_slot, no_such_child, open_small, poll_slot, resume_slot,
 };
 use crate::Outcome;
-use crate::protocol::binder::Binder;
-use crate::protocol::label::Label;
-use crate::protocol::saved::{Loader, Saver};
-use crate::protocol::scope::{Scope, Turn};
-use crate::protocol::{Fits, Interrupt, Opened, Protocol, Tests};
+use crate::engine::binder::Binder;
+use crate::engine::saved::{Loader, Saver};
+use crate::engine::scope::{Scope, Turn};
+use crate::engine::{Fits, Interrupt, Opened, Protocol, Tests};
+use crate::model::label::Label;
 
 macro_rules! tuple {
     ($module:ident, $len:literal: $($N:ident $i:tt)*) => {

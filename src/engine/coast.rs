@@ -23,10 +23,10 @@ use pin_project::{pin_project, pinned_drop};
 use serde::{Deserialize, Serialize};
 
 use super::budget;
-use super::label::NodeId;
 use super::loan::with_current;
 use super::scope::{Scope, Turn};
 use crate::Outcome;
+use crate::model::label::NodeId;
 
 /// Whether a pending node lets a leaf coast.
 #[derive(Clone, Copy, PartialEq, Eq)]

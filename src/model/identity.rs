@@ -16,7 +16,7 @@ use crate::base::random::{draw, fold};
 pub(crate) const OWN_DECORATOR: &str = "decorate";
 
 /// Fills in every node's ordinal and identity.
-pub(super) fn assign(outline: &mut Outline) {
+pub(crate) fn assign(outline: &mut Outline) {
     identify_siblings(outline, 0, &[NodeId::ROOT]);
     for id in outline.ids() {
         let children: Vec<_> = outline.children(id).collect();

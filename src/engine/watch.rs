@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Protocol;
-use super::label::NodeId;
 use super::scope::{Scope, Turn};
 use super::sensor::{Sensor, Test};
 use super::stop::{Request, StopCause};
+use crate::model::label::NodeId;
 
 /// A guard that stops lower priorities, as its composite knows it.
 #[derive(Clone)]

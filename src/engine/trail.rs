@@ -1,9 +1,9 @@
 //! The bookkeeping at the start and end of each node, off the fast path.
 
-use super::event::{Event, EventKind};
-use super::label::{NodeId, Span};
 use super::scope::{Scope, hook, with_value};
 use super::stop::Request;
+use crate::model::event::{Event, EventKind};
+use crate::model::label::{NodeId, Span};
 use crate::{Halt, Outcome};
 
 impl Scope<'_> {

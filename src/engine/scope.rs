@@ -9,16 +9,16 @@ use tokio::sync::watch;
 use super::coast::{CoastCells, Shortcut};
 use super::convoy::Convoy;
 use super::extras::{Extras, Ledger};
-use super::label::NodeId;
 use super::leaf::LeafCells;
 use super::loan::{Loan, Subject};
 use super::mind::Head;
 use super::observers::Observers;
-use super::outline::NodeRef;
 use super::stop::Request;
 use crate::base::id::Birth;
 use crate::base::random::{draw, unit};
 use crate::base::time::{FrameStamp, Nanos, Time};
+use crate::model::label::NodeId;
+use crate::model::outline::NodeRef;
 use crate::{AgentId, Board};
 
 /// What is the same for all agents that are polled together.

@@ -8,11 +8,11 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use super::binder::Binder;
-use super::label::Label;
 use super::saved::{Loader, Saver};
 use super::scope::{Scope, Turn};
 use super::{Interrupt, Opened, Protocol, Tests};
 use crate::Outcome;
+use crate::model::label::Label;
 
 /// The children of a composite: a tuple of up to 12 nodes, or an array or `Vec` of nodes of one
 /// type. [`boxed`](crate::Decorate::boxed) gives different nodes one type.

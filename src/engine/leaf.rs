@@ -18,14 +18,14 @@ pub(crate) mod flag {
     /// It was restored from a snapshot.
     pub(crate) const RESUMED: u32 = 1 << 3;
     /// It was listening when it was saved, and has not been polled since.
-    pub(in crate::protocol) const WAS_LISTENING: u32 = 1 << 4;
+    pub(in crate::engine) const WAS_LISTENING: u32 = 1 << 4;
     /// It has notes, or has stated the cause of an error.
-    pub(in crate::protocol) const HAS_NOTES: u32 = 1 << 5;
+    pub(in crate::engine) const HAS_NOTES: u32 = 1 << 5;
     /// The remaining bits count the waits that are pending.
-    pub(in crate::protocol) const ONE_WAIT: u32 = 1 << 6;
+    pub(in crate::engine) const ONE_WAIT: u32 = 1 << 6;
 
     /// Whatever takes a poll off the fast path.
-    pub(in crate::protocol) const UNUSUAL: u32 = ASKED | WAS_LISTENING | HAS_NOTES;
+    pub(in crate::engine) const UNUSUAL: u32 = ASKED | WAS_LISTENING | HAS_NOTES;
 }
 
 /// After this many waits in one poll that were ready at once, the next yields a frame.

@@ -4,12 +4,12 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use super::binder::{Binder, BuildProblem, MAX_DEPTH};
-use super::label::Label;
-use super::outline::Role;
 use super::saved::{Loader, Saver};
 use super::scope::{Scope, Turn};
 use super::{Interrupt, Opened, Protocol, Tests};
 use crate::base::recycled::AnyPinned;
+use crate::model::label::Label;
+use crate::model::outline::Role;
 use crate::{Halt, Outcome};
 
 /// The state of an [`Erased`] node, made on its first poll.

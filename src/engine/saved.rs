@@ -3,9 +3,9 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::label::{NodeId, Span};
 use crate::base::codec::{self, CodecError};
 use crate::base::time::Time;
+use crate::model::label::{NodeId, Span};
 
 /// Is told of each running node, parents first.
 pub(crate) enum Saver<'a> {

@@ -8,7 +8,7 @@ use crate::base::bitset::BitSet;
 use crate::base::time::Time;
 use crate::base::timers::Timers;
 use crate::base::wakers::Wakers;
-use crate::protocol::scope::Turn;
+use crate::engine::scope::Turn;
 
 /// A list with more children than this is wide.
 pub(super) const THRESHOLD: usize = 64;
