@@ -1,4 +1,4 @@
-//! Imports point one way.
+//! Each top module uses only the layers below its own.
 
 use std::collections::HashMap;
 use std::fs;

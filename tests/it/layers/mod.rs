@@ -1,0 +1,3 @@
+//! Imports point one way.
+
+mod table;
