@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::diagnostic::Report;
 use super::document::{self, Document};
 use super::lower::{Lowering, Strangers};
-use super::{Diagnostic, LoadError, Registry, Watch};
+use super::{Diagnostic, LoadError, Registry};
 use crate::Tree;
 
 /// Makes trees from files, with the node types of a [`Registry`].
@@ -105,12 +105,6 @@ impl<A: 'static, W: 'static> Loader<A, W> {
         let (document, mut report) = self.options.files.load_path(path.as_ref());
         self.lower(&document, false, &mut report);
         report.finish()
-    }
-
-    /// Loads a file, and keeps watch on it and its includes.
-    #[doc(alias = "hot_reload")]
-    pub fn watch(self, path: impl Into<PathBuf>) -> Result<Watch<A, W>, LoadError> {
-        Watch::new(self, path.into())
     }
 
     fn build(&self, (document, mut report): (Document, Report)) -> Result<Loaded<A, W>, LoadError> {

@@ -8,10 +8,13 @@ mod builtin;
 mod cpp;
 mod diagnostic;
 mod document;
+mod entity;
+mod key;
 mod limits;
 mod literal;
 mod loader;
 mod lower;
+mod node_type;
 mod palette;
 mod port;
 mod read;
@@ -22,12 +25,12 @@ mod source;
 mod value;
 mod watch;
 
-pub use self::diagnostic::{Diagnostic, ErrorKind, LoadError, Location, NameError, Severity};
-pub use self::limits::Limit;
+pub use self::diagnostic::{
+    Diagnostic, ErrorKind, Limit, LoadError, Location, NameError, Severity,
+};
 pub use self::literal::LiteralError;
 pub use self::loader::{Loaded, Loader};
-pub use self::lower::SUBTREE_KEY_MARK;
-pub use self::port::{Input, Output, PortError, PortValue, Ports};
+pub use self::port::{Input, Output, PortError, PortValue, Ports, SUBTREE_KEY_MARK};
 pub use self::registry::Registry;
 pub use self::script::SyntaxError;
 pub use self::watch::Watch;

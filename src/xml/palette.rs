@@ -6,8 +6,8 @@ use quick_xml::escape::escape;
 
 use super::cpp::CPP_TYPES;
 use super::document::Direction;
+use super::node_type::{Origin, Types};
 use super::port::{Declared, PortType};
-use super::registry::{Origin, Types};
 
 fn type_name(port_type: PortType) -> &'static str {
     let in_cpp = CPP_TYPES.iter().find(|cpp| (cpp.id)() == port_type.id);

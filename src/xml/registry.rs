@@ -1,17 +1,15 @@
 //! The node types that files can name.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::document::{self, Category, Model, Version};
+use super::document::{self, Category};
+use super::node_type::{NodeType, Origin, Types};
 use super::palette::Palette;
-use super::port::{Declared, Ports};
-use super::rule::{Part, nothing, only, part};
-use super::value::Enums;
+use super::port::Ports;
+use super::rule::{Part, only, part};
 use super::{LoadError, builtin};
 use crate::node::{Behavior, Boxed, Decorate, Pool};
 use crate::protocol::{self, Protocol};
@@ -39,66 +37,6 @@ use crate::protocol::{self, Protocol};
 pub struct Registry<A, W = ()> {
     pub(super) types: Types,
     agent_and_world: protocol::Types<A, W>,
-}
-
-/// A registry, with its agent and world forgotten.
-#[derive(Clone, Default)]
-pub(super) struct Types {
-    pub(super) nodes: BTreeMap<Box<str>, NodeType>,
-    /// Types that are known only by their models.
-    pub(super) models: BTreeMap<Box<str>, Arc<Model>>,
-    pub(super) enums: Enums,
-}
-
-type Make = dyn Fn(&mut Ports<'_>, Vec<Part>) -> Part + Send + Sync;
-
-#[derive(Clone)]
-pub(super) struct NodeType {
-    pub(super) origin: Origin,
-    pub(super) category: Category,
-    pub(super) children: RangeInclusive<usize>,
-    /// It is always given a number of children that is in range.
-    pub(super) make: Arc<Make>,
-}
-
-/// Who defines a type.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
-    Format,
-    /// The format, from version 4.
-    Version4,
-    Arborway,
-    Game,
-}
-
-impl NodeType {
-    /// Whether the author of a file of this version may have used the name for something else.
-    pub(super) fn yields(&self, version: Version) -> bool {
-        self.origin == Origin::Arborway || (self.origin, version) == (Origin::Version4, Version::V3)
-    }
-
-    pub(super) fn ports(&self) -> Vec<Declared> {
-        let mut ports = Ports::new(None);
-        drop((self.make)(&mut ports, vec![nothing(); *self.children.start()]));
-        ports.declared
-    }
-}
-
-impl Types {
-    pub(super) fn add(
-        &mut self,
-        name: &str,
-        origin: Origin,
-        children: RangeInclusive<usize>,
-        make: Arc<Make>,
-    ) {
-        let category = match children.end() {
-            0 => Category::Action,
-            1 => Category::Decorator,
-            _ => Category::Control,
-        };
-        self.nodes.insert(name.into(), NodeType { origin, category, children, make });
-    }
 }
 
 impl<A: 'static, W: 'static> Registry<A, W> {

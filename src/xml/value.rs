@@ -7,8 +7,6 @@ use std::sync::Arc;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::literal;
-
 /// How far apart two numbers may be and still be equal.
 pub(crate) const TOLERANCE: f64 = f32::EPSILON as f64;
 
@@ -120,7 +118,7 @@ impl Value {
         };
         let text = text.trim();
         Self::numeral(text)
-            .or_else(|| literal::boolean(text).map(Self::Bool))
+            .or_else(|| boolean(text).map(Self::Bool))
             .or_else(|| enums.get(text).map(Self::Int))
     }
 
@@ -155,6 +153,15 @@ impl Value {
 
     pub(crate) fn mismatch(&self, to: ValueType) -> ConvertError {
         ConvertError { value: self.to_string().chars().take(64).collect(), to }
+    }
+}
+
+/// The boolean that `text` spells, if it spells one.
+pub(crate) fn boolean(text: &str) -> Option<bool> {
+    match text {
+        "1" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
     }
 }
 

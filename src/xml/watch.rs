@@ -44,8 +44,16 @@ pub struct Watch<A, W = ()> {
 /// A checksum of each file that can be read. A file's time would miss two saves in one tick.
 type Prints = BTreeMap<PathBuf, Option<u32>>;
 
+impl<A: 'static, W: 'static> Loader<A, W> {
+    /// Loads a file, and keeps watch on it and its includes.
+    #[doc(alias = "hot_reload")]
+    pub fn watch(self, path: impl Into<PathBuf>) -> Result<Watch<A, W>, LoadError> {
+        Watch::new(self, path.into())
+    }
+}
+
 impl<A: 'static, W: 'static> Watch<A, W> {
-    pub(super) fn new(mut loader: Loader<A, W>, path: PathBuf) -> Result<Self, LoadError> {
+    fn new(mut loader: Loader<A, W>, path: PathBuf) -> Result<Self, LoadError> {
         let mut prints = Prints::from([(path.clone(), print(&loader, &path))]);
         let loaded = load(&loader, &path, &mut prints)?;
         // A stage finds the agents by their tree's name, which must outlast a change of `ID`.

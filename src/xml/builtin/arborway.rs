@@ -1,7 +1,8 @@
 //! Tags for the nodes that the format does not have.
 
 use super::format::millis;
-use super::{NONE, ONE, Row, SOME, TWO, leaves};
+use super::leaves;
+use super::row::{NONE, ONE, Row, SOME, TWO};
 use crate::node::composites::choice::Choosing;
 use crate::node::composites::utility::ByScore;
 use crate::node::decorators::cleanup::Cleanup;

@@ -1,6 +1,7 @@
 //! BehaviorTree.CPP's own types. Files of either version can use them all.
 
-use super::{NONE, ONE, Row, SOME, leaves};
+use super::leaves;
+use super::row::{NONE, ONE, Row, SOME};
 use crate::node::decorators::laps::{Attempts, Times};
 use crate::node::decorators::loops::Loop;
 use crate::node::decorators::map::Map;

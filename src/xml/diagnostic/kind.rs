@@ -4,8 +4,9 @@ use std::io;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use super::Limit;
 use crate::BuildError;
-use crate::xml::{Limit, LiteralError, SyntaxError};
+use crate::xml::{LiteralError, SyntaxError};
 
 /// What a [`Diagnostic`](super::Diagnostic) is about.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

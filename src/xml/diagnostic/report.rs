@@ -5,8 +5,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Diagnostic, ErrorKind, Excerpt, LoadError, Location, Severity, nearest};
-use crate::xml::read::raw_offset;
+use super::excerpt::Excerpt;
+use super::{Diagnostic, ErrorKind, LoadError, Location, Severity, nearest};
+use crate::xml::entity::raw_offset;
+use crate::xml::script::Fault;
 use crate::xml::source::{Source, SourceId, Span, Text};
 
 /// How many errors are kept, and how many warnings.
@@ -53,6 +55,14 @@ impl Report {
         result: Result<T, ErrorKind>,
     ) -> Option<T> {
         result.map_err(|kind| _ = self.error(at, kind)).ok()
+    }
+
+    /// Like [`ok`](Self::ok), for the result of compiling the script in the attribute `source`.
+    pub(crate) fn ok_script<T>(&mut self, source: &Text, result: Result<T, Fault>) -> Option<T> {
+        let report = |(part, error)| {
+            self.error(self.span_within(source, part), ErrorKind::Script(error));
+        };
+        result.map_err(report).ok()
     }
 
     /// Where `part` of an attribute's value was written, allowing for its entities.

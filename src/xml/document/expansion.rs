@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::port::Port;
 use super::{Document, Node, TreeDef};
-use crate::xml::diagnostic::{ErrorKind, Report};
-use crate::xml::limits::{Limit, Limits};
+use crate::xml::diagnostic::{ErrorKind, Limit, Report};
+use crate::xml::limits::Limits;
 
 #[derive(Clone, Copy, Default)]
 struct Size {

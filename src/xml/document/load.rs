@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use super::file::File;
 use super::place::Place;
 use super::{Category, Document, Version};
-use crate::xml::diagnostic::{ErrorKind, Report};
-use crate::xml::limits::{Limit, Limits};
+use crate::xml::diagnostic::{ErrorKind, Limit, Report};
+use crate::xml::limits::Limits;
 use crate::xml::read::{self, Decoded};
 use crate::xml::source::{Span, Text};
 

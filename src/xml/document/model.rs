@@ -3,8 +3,8 @@
 use super::Category;
 use super::name::NameKind;
 use super::port::{Port, Syntax};
-use crate::xml::diagnostic::{ErrorKind, Report};
-use crate::xml::limits::{Limit, Limits};
+use crate::xml::diagnostic::{ErrorKind, Limit, Report};
+use crate::xml::limits::Limits;
 use crate::xml::read::Element;
 use crate::xml::source::Text;
 

@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::Version;
 use super::name::NameKind;
 use super::port::{Port, Syntax};
+use super::{Condition, Version};
 use crate::xml::diagnostic::{ErrorKind, Report, nearest};
 use crate::xml::read::{Attribute, Element};
 use crate::xml::source::Text;
@@ -51,36 +51,6 @@ impl Category {
     /// The rules that its `ID` follows.
     pub(super) fn name_kind(self) -> NameKind {
         if self == Self::SubTree { NameKind::Tree } else { NameKind::Type }
-    }
-}
-
-/// A pre- or post-condition. They are ordered as they are evaluated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Condition {
-    FailureIf,
-    SuccessIf,
-    SkipIf,
-    While,
-    OnSuccess,
-    OnFailure,
-    Post,
-    OnHalted,
-}
-
-impl Condition {
-    const ATTRIBUTES: [(&str, Self); 8] = [
-        ("_failureIf", Self::FailureIf),
-        ("_successIf", Self::SuccessIf),
-        ("_skipIf", Self::SkipIf),
-        ("_while", Self::While),
-        ("_onSuccess", Self::OnSuccess),
-        ("_onFailure", Self::OnFailure),
-        ("_post", Self::Post),
-        ("_onHalted", Self::OnHalted),
-    ];
-
-    pub(super) fn named(attribute: &str) -> Option<Self> {
-        Self::ATTRIBUTES.iter().find(|(name, _)| *name == attribute).map(|&(_, it)| it)
     }
 }
 

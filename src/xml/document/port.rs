@@ -4,35 +4,10 @@ use serde::de::DeserializeOwned;
 
 use super::Version;
 use crate::xml::diagnostic::{ErrorKind, Report};
+use crate::xml::key::Key;
 use crate::xml::literal;
 use crate::xml::source::Text;
 use crate::xml::value::{Enums, Value};
-
-/// The blackboard that a key is looked up from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Scope {
-    /// That of the node's own tree.
-    Local,
-    /// The topmost, written `@key`.
-    Root,
-}
-
-/// A blackboard key, as a file names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Key<'a> {
-    pub(crate) scope: Scope,
-    pub(crate) name: &'a str,
-}
-
-impl<'a> Key<'a> {
-    /// Reads `key` or `@key`.
-    pub(crate) fn parse(text: &'a str) -> Self {
-        match text.strip_prefix('@') {
-            Some(name) => Self { scope: Scope::Root, name },
-            None => Self { scope: Scope::Local, name: text },
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Binding<'a> {

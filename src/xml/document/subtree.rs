@@ -1,14 +1,11 @@
-//! Calls from one tree to another.
+//! Checks the calls from one tree to another.
 
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 
-use super::model::PortModel;
-use super::node::Sharing;
-use super::port::Port;
-use super::{Category, Document, Node, TreeDef, Version, expansion};
+use super::{Category, Document, Node, Version, expansion};
 use crate::xml::diagnostic::{ErrorKind, Report};
 use crate::xml::limits::Limits;
 
@@ -23,17 +20,6 @@ pub(crate) enum External {
 }
 
 impl Document {
-    /// The tree that `node` calls, as a `SubTree` or by its bare tag.
-    pub(crate) fn callee(&self, node: &Node) -> Option<&TreeDef> {
-        let may_call = !node.untyped && matches!(node.category, None | Some(Category::SubTree));
-        self.trees.get(node.type_name.as_str()).filter(|_| may_call)
-    }
-
-    /// The ports of a subtree call: its own, then the defaults from the subtree's model.
-    pub(crate) fn call_ports<'a>(&'a self, call: &'a Node) -> impl Iterator<Item = &'a Port> {
-        call.ports.iter().chain(self.omitted_ports(call).filter_map(|port| port.default.as_ref()))
-    }
-
     /// Checks every subtree call, and the size that every tree would have, without expanding any.
     ///
     /// Returns whether trees are safe to expand: none is recursive or beyond the limits. That can
@@ -80,13 +66,5 @@ impl Document {
             let (node, port) = (call.type_name.owned(), port.name.owned());
             report.error(call.type_name.span, ErrorKind::MissingPort { node, port });
         }
-    }
-
-    /// The ports that `call` leaves to the subtree's model, where that has a say.
-    fn omitted_ports<'a>(&'a self, call: &'a Node) -> impl Iterator<Item = &'a PortModel> {
-        let applies = call.version == Version::V4 && call.sharing == Sharing::Remapped;
-        let model = self.subtree_models.get(call.type_name.as_str()).filter(|_| applies);
-        let ports = model.into_iter().flat_map(|model| &model.ports);
-        ports.filter(|port| call.port(port.name.as_str()).is_none())
     }
 }

@@ -1,5 +1,6 @@
 use super::*;
-use crate::xml::NameError;
+use crate::xml::diagnostic::{ErrorKind, NameError, Report};
+use crate::xml::key::{Key, Scope};
 use crate::xml::value::Value;
 
 pub(super) fn v4(body: &str) -> String {

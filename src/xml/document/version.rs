@@ -1,6 +1,6 @@
 //! Which version of the format a file is in.
 
-use super::node::Condition;
+use super::Condition;
 use crate::xml::diagnostic::{ErrorKind, Report};
 use crate::xml::read::Element;
 

@@ -1,16 +1,23 @@
 //! A serde format whose input is the text of one port.
 
 use serde::de::value::SeqDeserializer;
-use serde::de::{Deserializer, Error, Expected, IntoDeserializer, Unexpected, Visitor};
+use serde::de::{
+    DeserializeOwned, Deserializer, Error, Expected, IntoDeserializer, Unexpected, Visitor,
+};
 
-use super::{LiteralError, boolean};
-use crate::xml::value::{Enums, Value};
+use super::LiteralError;
+use crate::xml::value::{Enums, Value, boolean};
 
 type Result<T> = std::result::Result<T, LiteralError>;
 type Names = &'static [&'static str];
 
+/// Parses a literal, by the rules of [`PortValue`](crate::xml::PortValue).
+pub(crate) fn parse<T: DeserializeOwned>(text: &str, enums: &Enums) -> Result<T> {
+    T::deserialize(Literal::new(text, enums))
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Literal<'a> {
+struct Literal<'a> {
     text: &'a str,
     enums: &'a Enums,
     /// An item has no `;` left to split on, so a recursive type would descend into it for ever.
@@ -18,7 +25,7 @@ pub(super) struct Literal<'a> {
 }
 
 impl<'de> Literal<'de> {
-    pub(super) fn new(text: &'de str, enums: &'de Enums) -> Self {
+    fn new(text: &'de str, enums: &'de Enums) -> Self {
         Self { text, enums, is_item: false }
     }
 

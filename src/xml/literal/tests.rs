@@ -1,6 +1,10 @@
 use std::collections::BTreeMap;
 
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
 use super::*;
+use crate::xml::value::Enums;
 
 fn read<T: DeserializeOwned>(text: &str) -> Option<T> {
     let mut enums = Enums::default();

@@ -6,26 +6,9 @@ use std::sync::Arc;
 use super::PortValue;
 use super::slot::{Slot, coerce, refused};
 use crate::cx::in_tree;
-use crate::cx::or_halt::raise;
 use crate::xml::script::AccessError;
 use crate::xml::value::Value;
 use crate::{Board, Halt, Key};
-
-/// A port could not be read or written. It is the cause of the node's [`Halt::Error`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("key `{key}`: {cause}")]
-pub struct PortError {
-    /// The name of the port's key on the board.
-    pub key: String,
-    cause: AccessError,
-}
-
-impl Slot {
-    /// Ends the node that is running with an error about this key.
-    pub(crate) fn raise(&self, cause: AccessError) -> Halt {
-        raise(PortError { key: self.name.to_string(), cause })
-    }
-}
 
 /// A port that a node reads: a literal from the file, or a key. Made by
 /// [`Ports::input`](super::Ports::input).

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::PortValue;
 use crate::base::Name;
 use crate::base::codec::{self, CodecError};
+use crate::cx::or_halt::raise;
 use crate::xml::literal;
 use crate::xml::script::{AccessError, Variables};
 use crate::xml::value::{Enums, Value, ValueType};
@@ -76,6 +77,11 @@ impl Slot {
         written.map(|()| true).map_err(|cause| self.raise(cause))
     }
 
+    /// Ends the node that is running with an error about this key.
+    pub(crate) fn raise(&self, cause: AccessError) -> Halt {
+        raise(PortError { key: self.name.to_string(), cause })
+    }
+
     fn is_declared(&self, board: &Board) -> bool {
         self.port_type.get().is_some() || self.initial.is_none() && board.is_set(&self.name)
     }
@@ -92,6 +98,15 @@ impl Slot {
     pub(crate) fn stamp(&self, board: &Board) -> Option<u64> {
         board.count_writes(&self.name).or(self.initial.as_ref().map(|_| 0))
     }
+}
+
+/// A port could not be read or written. It is the cause of the node's [`Halt::Error`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("key `{key}`: {cause}")]
+pub struct PortError {
+    /// The name of the port's key on the board.
+    pub key: String,
+    cause: AccessError,
 }
 
 pub(crate) fn refused(CodecError(cause): CodecError) -> AccessError {

@@ -4,10 +4,10 @@ use quick_xml::Reader;
 use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
 
-use super::entity::unescape;
 use super::{Attribute, Decoded, Element};
-use crate::xml::ErrorKind;
-use crate::xml::limits::{Limit, Limits};
+use crate::xml::diagnostic::{ErrorKind, Limit};
+use crate::xml::entity::unescape;
+use crate::xml::limits::Limits;
 use crate::xml::source::{SourceId, Span, Text};
 
 /// The first error in a file. What follows broken XML cannot be trusted, so there is no second.

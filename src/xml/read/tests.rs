@@ -1,7 +1,8 @@
 use super::parse::Fault;
 use super::*;
-use crate::xml::limits::{Limit, Limits};
-use crate::xml::source::SourceId;
+use crate::xml::diagnostic::{ErrorKind, Limit};
+use crate::xml::limits::Limits;
+use crate::xml::source::{SourceId, Text};
 
 fn read(bytes: impl AsRef<[u8]>) -> Result<Element, Fault> {
     parse(&Decoded::from_bytes(bytes.as_ref()), SourceId(0), &Limits::default(), &mut 0)

@@ -1,6 +1,8 @@
 //! What can go wrong in a script, when it is compiled and when it runs.
 
-use super::{MAX_LENGTH, MAX_NESTING, MAX_TEXT};
+use std::ops::Range;
+
+use super::limits::{MAX_LENGTH, MAX_NESTING, MAX_TEXT};
 use crate::xml::value::{ConvertError, ValueType};
 
 /// Why a script does not parse.
@@ -35,6 +37,9 @@ pub enum SyntaxError {
     #[error("only a name can be assigned to")]
     NotAssignable,
 }
+
+/// A syntax error, and the bytes of the script that it is about.
+pub(crate) type Fault = (Range<usize>, SyntaxError);
 
 /// Why a key could not be read or written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::error::{Fault, SyntaxError};
 use super::operator::{Assignment, Comparison, Infix, Prefix};
-use super::{Fault, SyntaxError};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token<'a> {

@@ -5,9 +5,10 @@
 
 use smallvec::SmallVec;
 
+use super::error::EvalError;
 use super::operator::{Assignment, Comparison, Infix, Prefix};
-use super::{AccessError, EvalError, Script, Variable, Variables};
-use crate::xml::value::Value;
+use super::variables::{Variable, Variables};
+use crate::xml::value::{Enums, Value};
 
 #[derive(Clone, Debug)]
 pub(super) enum Instruction {
@@ -42,10 +43,11 @@ impl Stack {
 }
 
 pub(super) fn run<K>(
-    script: &Script<K>,
+    code: &[Instruction],
+    variables: &[Variable<K>],
+    enums: &Enums,
     board: &mut impl Variables<K>,
 ) -> Result<Value, EvalError> {
-    let Script { code, variables, enums } = script;
     let mut stack = Stack::default();
     let mut next = 0;
     while let Some(instruction) = code.get(next) {
@@ -100,13 +102,4 @@ pub(super) fn run<K>(
         stack.0.push(value);
     }
     Ok(stack.pop())
-}
-
-impl<K> Variable<K> {
-    fn access(
-        &self,
-        with: impl FnOnce(&K) -> Result<Value, AccessError>,
-    ) -> Result<Value, EvalError> {
-        with(&self.key).map_err(|cause| EvalError::Variable { name: self.name.to_string(), cause })
-    }
 }

@@ -5,7 +5,8 @@ mod tests;
 
 use std::cmp::Ordering;
 
-use super::{EvalError, MAX_TEXT};
+use super::error::EvalError;
+use super::limits::MAX_TEXT;
 use crate::xml::value::{Enums, TOLERANCE, Value, ValueType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::error::{Fault, SyntaxError};
 use super::lexer::{self, Spanned, Token};
+use super::limits::{MAX_LENGTH, MAX_NESTING};
 use super::machine::Instruction;
 use super::operator::{Comparison, Infix, Prefix};
-use super::{Fault, MAX_LENGTH, MAX_NESTING, SyntaxError};
 use crate::xml::value::{Enums, Value};
 
 /// Returns the code, and the names of the variables that it refers to by number.

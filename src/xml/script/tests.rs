@@ -1,8 +1,11 @@
 use std::collections::HashMap;
 
+use super::error::EvalError;
+use super::limits::MAX_NESTING;
 use super::*;
-use crate::xml::document::{Loader, Scope};
-use crate::xml::value::ValueType;
+use crate::xml::document::Loader;
+use crate::xml::key::Scope;
+use crate::xml::value::{Enums, Value, ValueType};
 use Value::{Bool, Int, Real};
 
 fn enums() -> Enums {
@@ -170,9 +173,9 @@ fn an_error_points_into_the_attribute() {
     let xml = "<root><BehaviorTree><Go _while='a &amp;&amp;\n b &lt; %'/></BehaviorTree></root>";
     let (document, mut report) = Loader::default().load_str("a.xml", xml);
     let node = document.trees["BehaviorTree"].root.as_ref().unwrap();
-    assert!(
-        Script::compile_attribute(&node.conditions[0].1, &enums(), |_| (), &mut report).is_none()
-    );
+    let source = &node.conditions[0].1;
+    let compiled = Script::compile(source.as_str(), &enums(), |_| ());
+    assert!(report.ok_script(source, compiled).is_none());
     assert_eq!(
         report.finish().unwrap_err().errors()[0].location().unwrap().to_string(),
         "a.xml:2:9"

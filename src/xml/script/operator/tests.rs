@@ -1,4 +1,4 @@
-use crate::xml::script::EvalError;
+use crate::xml::script::error::EvalError;
 use crate::xml::script::tests::{are, eval, fails, gives, text};
 use crate::xml::value::Value::{Int, Real};
 

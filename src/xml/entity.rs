@@ -5,7 +5,7 @@ use std::iter;
 /// The longest reference that is looked for, which keeps a run of `&` linear.
 const MAX_REFERENCE: usize = 16;
 
-pub(super) fn unescape(raw: &str) -> String {
+pub(crate) fn unescape(raw: &str) -> String {
     if raw.contains('&') { characters(raw).map(|(c, _)| c).collect() } else { raw.to_owned() }
 }
 

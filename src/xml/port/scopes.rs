@@ -7,9 +7,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::Slot;
 use crate::base::random::fold;
-use crate::xml::document::{Binding, Key, Node, Port, Scope, Sharing};
-use crate::xml::port::Slot;
+use crate::xml::document::{Binding, Node, Port, Sharing};
+use crate::xml::key::{Key, Scope};
 use crate::xml::value::Enums;
 
 /// What the names of subtrees' own keys begin with, on an agent's board.
@@ -37,7 +38,7 @@ struct Frame {
 }
 
 impl Scopes {
-    pub(super) fn new(enums: &Enums) -> Self {
+    pub(crate) fn new(enums: &Enums) -> Self {
         Self {
             enums: enums.clone(),
             slots: HashMap::new(),
@@ -67,7 +68,7 @@ impl Scopes {
     }
 
     /// Moves into the tree that `call` calls.
-    pub(super) fn enter<'a>(&mut self, call: &Node, ports: impl Iterator<Item = &'a Port>) {
+    pub(crate) fn enter<'a>(&mut self, call: &Node, ports: impl Iterator<Item = &'a Port>) {
         if call.sharing == Sharing::Everything {
             return;
         }
@@ -86,7 +87,7 @@ impl Scopes {
         self.calls.push(Frame { prefix, ports, autoremaps, labels: HashMap::new() });
     }
 
-    pub(super) fn leave(&mut self, call: &Node) {
+    pub(crate) fn leave(&mut self, call: &Node) {
         if call.sharing != Sharing::Everything {
             self.calls.pop();
         }
