@@ -81,7 +81,7 @@ pub struct BrainEnded {
 fn seat<W: Mode>(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
     let Some(brain) = world.get::<Brain<W>>(entity).cloned() else { return };
     match world.get_resource_mut::<Brains<W>>() {
-        Some(mut brains) => brains.seat(entity, brain),
+        Some(mut brains) => brains.seat(entity, brain.tree, brain.target),
         None => tracing::warn!(
             "the brain of entity {entity} will not run until a `TreePlugin<{}>` is added",
             type_name::<W>()

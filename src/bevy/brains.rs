@@ -17,11 +17,11 @@ use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
 use tokio_util::sync::CancellationToken;
 
-use super::{Actor, Brain, Mode};
+use super::{Actor, Mode, Target};
 use crate::node::effect;
 use crate::{AgentId, OrHalt, Stage, Tree};
 
-/// The resource that holds the stage on which every [`Brain<W>`] runs.
+/// The resource that holds the stage on which every [`Brain<W>`](super::Brain) runs.
 #[derive(Resource)]
 pub struct Brains<W: Mode = World> {
     /// Never locked: the mutex only makes the stage `Sync`.
@@ -45,7 +45,7 @@ type Tasks = SmallVec<[Entity; 2]>;
 type Call<W> = Box<dyn FnOnce(&mut Stage<Actor, W>, AgentId) + Send + Sync>;
 
 enum Order<W: Mode> {
-    Seat(Brain<W>, Entity),
+    Seat(Tree<Actor, W>, Target, Entity),
     Dismiss(Entity),
     Call(Call<W>, Entity),
 }
@@ -90,8 +90,8 @@ impl<W: Mode> Brains<W> {
         }
     }
 
-    pub(super) fn seat(&mut self, entity: Entity, brain: Brain<W>) {
-        self.order(Order::Seat(brain, entity));
+    pub(super) fn seat(&mut self, entity: Entity, tree: Tree<Actor, W>, target: Target) {
+        self.order(Order::Seat(tree, target, entity));
     }
 
     /// Forces the entity's agent to stop, and gives its task entities for the caller to despawn.
@@ -140,7 +140,7 @@ impl<W: Mode> Brains<W> {
     fn order(&mut self, order: Order<W>) {
         let Some(stage) = unlocked(&mut self.stage) else { return self.backlog.push(order) };
         match order {
-            Order::Seat(Brain { tree, target }, entity) => {
+            Order::Seat(tree, target, entity) => {
                 let imported = self.imported.remove(&entity);
                 let agent =
                     imported.unwrap_or_else(|| stage.spawn(&tree, Actor::new(entity, target)));

@@ -2,12 +2,7 @@
 
 use std::fmt;
 
-use bevy_ecs::prelude::IntoScheduleConfigs;
-use bevy_ecs::schedule::ScheduleConfigs;
-use bevy_ecs::system::ScheduleSystem;
 use bevy_ecs::world::{CommandQueue, World};
-
-use super::tick;
 
 /// What a tree has for a world: Bevy's [`World`], or [`Tickets`]. The trait is sealed.
 pub trait Mode: Reach {}
@@ -41,8 +36,6 @@ pub(super) trait Reach: Sized + 'static {
 
     /// Makes a change as soon as the mode allows. Changes keep their order.
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static);
-
-    fn tick_system() -> ScheduleConfigs<ScheduleSystem>;
 }
 
 impl Reach for World {
@@ -53,10 +46,6 @@ impl Reach for World {
         // What observers queued may be the answer.
         self.flush();
     }
-
-    fn tick_system() -> ScheduleConfigs<ScheduleSystem> {
-        tick::with_world.into_configs()
-    }
 }
 
 impl Reach for Tickets {
@@ -64,9 +53,5 @@ impl Reach for Tickets {
 
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
         self.queue(change);
-    }
-
-    fn tick_system() -> ScheduleConfigs<ScheduleSystem> {
-        tick::with_tickets.into_configs()
     }
 }

@@ -10,7 +10,7 @@ use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleConfigs, ScheduleLabel};
 use bevy_ecs::system::ScheduleSystem;
 
 use super::brain::request_stop;
-use super::{Brain, Brains, Mode, Tickets};
+use super::{Brain, Brains, Mode, Tickets, tick};
 use crate::Stage;
 
 /// The system set in which trees are ticked. Order task systems after it, and they see a task in
@@ -29,13 +29,15 @@ pub struct TreePlugin<W: Mode = World> {
     seed: u64,
     /// Makes the system that sets the frame's length.
     clock: Box<dyn Fn() -> ScheduleConfigs<ScheduleSystem> + Send + Sync>,
+    /// Makes the system that ticks the stage, which differs with the mode.
+    tick: fn() -> ScheduleConfigs<ScheduleSystem>,
     mode: PhantomData<fn(W)>,
 }
 
 impl TreePlugin {
     /// For trees whose leaves have the [`World`]. The tick is an exclusive system.
     pub fn new(schedule: impl ScheduleLabel) -> Self {
-        Self::on(schedule)
+        Self::on(schedule, || tick::with_world.into_configs())
     }
 }
 
@@ -44,14 +46,14 @@ impl TreePlugin<Tickets> {
     /// component, so it runs beside other systems. Requests go out with its commands, so even an
     /// answer given at once is heard on the next tick.
     pub fn tickets_only(schedule: impl ScheduleLabel) -> Self {
-        Self::on(schedule)
+        Self::on(schedule, || tick::with_tickets.into_configs())
     }
 }
 
 impl<W: Mode> TreePlugin<W> {
-    fn on(schedule: impl ScheduleLabel) -> Self {
+    fn on(schedule: impl ScheduleLabel, tick: fn() -> ScheduleConfigs<ScheduleSystem>) -> Self {
         let clock = Box::new(|| measure_frame::<W>.into_configs());
-        Self { schedule: schedule.intern(), seed: 0, clock, mode: PhantomData }
+        Self { schedule: schedule.intern(), seed: 0, clock, tick, mode: PhantomData }
     }
 
     /// Has every frame last `length`.
@@ -83,9 +85,9 @@ impl<W: Mode> Plugin for TreePlugin<W> {
         let mut brains = Brains::<W>::new(Stage::with_seed(self.seed));
         let world = app.world_mut();
         for (entity, early) in world.query::<(Entity, &Brain<W>)>().iter(world) {
-            brains.seat(entity, early.clone());
+            brains.seat(entity, early.tree.clone(), early.target);
         }
-        let systems = ((self.clock)(), W::tick_system()).chain().in_set(TickTrees);
+        let systems = ((self.clock)(), (self.tick)()).chain().in_set(TickTrees);
         app.insert_resource(brains)
             .add_observer(request_stop::<W>)
             .add_systems(self.schedule, systems);
