@@ -2,11 +2,23 @@
 
 use std::fmt;
 
-use super::{Drawing, Shape};
+use super::drawing::{Drawing, Shape};
+use crate::NodeRef;
 
 const ACTIVE_FILL: &str = "#ffe08a";
 
-pub(super) fn mermaid(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+/// Draws `root` and all below it as a Mermaid flowchart. Active nodes are filled.
+pub fn mermaid(root: NodeRef) -> Drawing {
+    Drawing::new(root, write_mermaid)
+}
+
+/// Draws `root` and all below it in Graphviz's DOT. Active nodes are filled.
+#[doc(alias = "graphviz")]
+pub fn dot(root: NodeRef) -> Drawing {
+    Drawing::new(root, write_dot)
+}
+
+fn write_mermaid(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     // Mermaid reads HTML and Markdown even between quotes.
     let escape = |c: char| match c {
         ' ' | '(' | ')' => c.to_string(),
@@ -29,7 +41,7 @@ pub(super) fn mermaid(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Res
     Ok(())
 }
 
-pub(super) fn dot(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn write_dot(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     writeln!(f, "digraph {{\n    ordering=out;")?;
     for shape in drawing.shapes() {
         let label =

@@ -3,8 +3,14 @@
 use std::fmt;
 
 use super::Drawing;
+use crate::NodeRef;
 
-pub(super) fn write(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+/// Draws `root` and all below it as indented lines. Active nodes end with `*`.
+pub fn text(root: NodeRef) -> Drawing {
+    Drawing::new(root, write)
+}
+
+fn write(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     // What runs down the margin beneath each ancestor but the root.
     let mut margin = Vec::new();
     for shape in drawing.shapes() {
