@@ -1,5 +1,6 @@
 //! The `arborway` command: checks, draws and runs tree files without the game.
 
+mod failure;
 mod flags;
 mod run;
 mod source;
@@ -10,10 +11,10 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use arborway::xml::LoadError;
-use arborway::{FormatError, RestoreError, Snapshot, SnapshotError, draw};
+use arborway::{Snapshot, draw};
 use clap::{Parser, Subcommand, ValueEnum};
 
+use self::failure::{Failure, complain};
 use self::source::Source;
 
 /// Checks, draws and runs behaviour trees in BehaviorTree.CPP's XML, which Groot saves.
@@ -64,27 +65,6 @@ enum Format {
     Dot,
 }
 
-/// Why a command ends with code 1.
-#[derive(Debug, thiserror::Error)]
-enum Failure {
-    #[error(transparent)]
-    Load(#[from] LoadError),
-    #[error("error: {0} of {1} files are bad")]
-    Files(usize, usize),
-    #[error("error: `{}`: {}", .0.display(), .1)]
-    File(PathBuf, io::Error),
-    #[error("error: `{}`: {}", .0.display(), .1)]
-    NotASnapshot(PathBuf, FormatError),
-    #[error("error: cannot save the agent: {0}")]
-    Save(#[from] SnapshotError),
-    #[error("error: cannot restore the agent: {0}")]
-    Restore(#[from] RestoreError),
-    #[error("error: {0}")]
-    Set(#[from] arborway::KeyError),
-    #[error("error: cannot write the output: {0}")]
-    Output(#[from] io::Error),
-}
-
 fn main() -> ExitCode {
     let command = Cli::parse().command;
     let mut out = BufWriter::new(io::stdout().lock());
@@ -99,11 +79,6 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-/// Unlike `eprintln!`, it does not panic if nobody is listening.
-fn complain(message: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{message}");
 }
 
 fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {

@@ -9,10 +9,10 @@ use arborway::observe::Observer;
 use arborway::xml::SUBTREE_KEY_MARK;
 use arborway::{AgentId, Board, Event, Snapshot, Stage, Tree};
 
+use crate::failure::{Failure, complain};
 use crate::flags::{Leaf, Set};
 use crate::source::Source;
 use crate::trace::{Trace, printable};
-use crate::{Failure, complain};
 
 #[derive(clap::Args)]
 #[command(after_help = "Frames count from 0, and each flag acts just before its frame's tick.")]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use arborway::Tree;
 use arborway::xml::{Diagnostic, LoadError, Loader, Registry};
 
-use crate::complain;
+use crate::failure::complain;
 
 #[derive(clap::Args)]
 pub(crate) struct Source {
