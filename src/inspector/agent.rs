@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::refusal::Refusal;
-use super::routes::{Seconds, Status};
 use super::shape::{ShapeId, Shapes, root_of};
+use super::state::{RouterState, Shared};
+use super::status::{Seconds, Status};
 use super::subject::Subject;
-use super::watch::ensure_sweeper;
-use super::{Inspector, Shared};
+use super::sweeper::ensure_sweeper;
 use crate::base::lock;
 use crate::observe::Activity;
 use crate::{AgentId, Board, Event, EventKind, NoSuchAgent, NodeRef, StopCause};
@@ -105,7 +105,7 @@ struct BoardView {
 }
 
 pub(super) async fn view<A: Send + 'static, W: 'static>(
-    State(Inspector { shared, has_controls, .. }): State<Inspector<A, W>>,
+    State(RouterState { shared, has_controls }): State<RouterState<A, W>>,
     Json(Query { id, known, seen }): Json<Query>,
 ) -> Result<Json<View>, Refusal> {
     let (place, id, own) = (id.parse().ok(), parse_id(&id)?, Arc::clone(&shared));

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use super::agent::{MAX_KEYS, parse_id};
 use super::refusal::Refusal;
 use super::shape::walk;
+use super::state::{RouterState, Shared};
 use super::subject::Subject;
-use super::watch::ensure_sweeper;
-use super::{Inspector, Shared};
+use super::sweeper::ensure_sweeper;
 use crate::base::lock;
 use crate::{AgentId, Board, NoSuchAgent};
 
@@ -44,7 +44,7 @@ enum Control {
 }
 
 pub(super) async fn apply<A: Send + 'static, W: 'static>(
-    State(Inspector { shared, has_controls, .. }): State<Inspector<A, W>>,
+    State(RouterState { shared, has_controls }): State<RouterState<A, W>>,
     Json(Command { id, control }): Json<Command>,
 ) -> Result<Json<()>, Refusal> {
     if !has_controls {

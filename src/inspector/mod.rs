@@ -14,139 +14,20 @@
 //! slow or closed costs nothing. There is no login: whoever can connect can look.
 
 mod agent;
+mod census;
 mod controls;
 mod crowd;
 mod gate;
+mod handle;
 mod link;
 mod refusal;
 mod routes;
 mod server;
 mod shape;
+mod state;
+mod status;
 mod subject;
+mod sweeper;
 mod watch;
 
-use std::net::SocketAddr;
-use std::sync::{Arc, Mutex};
-use std::{fmt, io};
-
-use axum::Router;
-use serde::Serialize;
-use serde_json::Value;
-
-use self::crowd::Counting;
-use self::link::Link;
-use self::subject::Subject;
-use self::watch::Watches;
-use crate::base::{codec, json, lock};
-use crate::{ShardedStage, Stage, WorldView};
-
-/// The inspector of one stage at a time. Clones are attached to the same one.
-pub struct Inspector<A: 'static, W: 'static = ()> {
-    shared: Arc<Shared<A, W>>,
-    has_controls: bool,
-    hosts: Arc<[String]>,
-}
-
-/// What the page's requests and the stage's thread both reach.
-struct Shared<A: 'static, W: 'static> {
-    link: Link<A, W>,
-    show: Box<dyn Fn(&A) -> Value + Send + Sync>,
-    counting: Mutex<Counting>,
-    watches: Mutex<Watches>,
-}
-
-impl<A: Serialize + Send + 'static, W: 'static> Inspector<A, W> {
-    /// Shows each agent's data as serde gives it. Controls are off.
-    pub fn new() -> Self {
-        Self::showing(|agent| match codec::encode(agent) {
-            Ok(bytes) => json::readable(&bytes),
-            Err(cause) => format!("<cannot be shown: {cause}>").into(),
-        })
-    }
-}
-
-impl<A: Send + 'static, W: 'static> Inspector<A, W> {
-    /// Shows what `show` makes of an agent's data, which then need not be a serde type.
-    pub fn showing(show: impl Fn(&A) -> Value + Send + Sync + 'static) -> Self {
-        let (link, counting, watches) = Default::default();
-        let shared = Shared { link, show: Box::new(show), counting, watches };
-        Self { shared: Arc::new(shared), has_controls: false, hosts: Arc::default() }
-    }
-
-    /// Whether the page can pause, step and stop agents, and set their keys.
-    #[must_use]
-    pub fn controls(mut self, are_on: bool) -> Self {
-        self.has_controls = are_on;
-        self
-    }
-
-    /// Answers to this host name, on any port, as well as to `localhost` and IP addresses. Other
-    /// names are refused, since a stranger's could be made to resolve to this server.
-    #[must_use]
-    pub fn allow_host(mut self, name: impl Into<String>) -> Self {
-        self.hosts = self.hosts.iter().cloned().chain([name.into()]).collect();
-        self
-    }
-
-    /// Inspects `stage` from now on. Call it again when a restored stage takes its place: open
-    /// pages carry on, with their timelines and breakpoints.
-    pub fn attach(&self, stage: &mut Stage<A, W>) -> &Self {
-        self.shared.link.point_at(stage.handle(), |handle, job| async move {
-            handle.with(|stage, _| job(stage)).await
-        });
-        self.move_to(stage)
-    }
-
-    fn move_to(&self, subject: &mut dyn Subject<A, W>) -> &Self {
-        *lock(&self.shared.counting) = Counting::default();
-        lock(&self.shared.watches).move_to(subject);
-        self
-    }
-
-    /// The page and its requests, to mount in the game's own server.
-    ///
-    /// ```
-    /// # let inspector = arborway::inspector::Inspector::<()>::new();
-    /// let app: axum::Router = axum::Router::new().nest_service("/inspector", inspector.router());
-    /// ```
-    pub fn router(&self) -> Router {
-        routes::router(self.clone())
-    }
-
-    /// Serves the page on loopback, in a task that lasts as long as the runtime, and gives its
-    /// address. Port 0 is any free port.
-    pub async fn serve(&self, port: u16) -> io::Result<SocketAddr> {
-        server::spawn(self.router(), port).await
-    }
-}
-
-impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> Inspector<A, WorldView<W, C>> {
-    /// Like [`attach`](Self::attach), and shows all the shards as one crowd.
-    pub fn attach_sharded(&self, stage: &mut ShardedStage<A, W, C>) -> &Self {
-        self.shared.link.point_at(stage.handle(), |handle, job| async move {
-            handle.with(|stage| job(stage)).await
-        });
-        self.move_to(stage)
-    }
-}
-
-impl<A: Serialize + Send + 'static, W: 'static> Default for Inspector<A, W> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<A, W> Clone for Inspector<A, W> {
-    fn clone(&self) -> Self {
-        Self { shared: Arc::clone(&self.shared), hosts: Arc::clone(&self.hosts), ..*self }
-    }
-}
-
-impl<A, W> fmt::Debug for Inspector<A, W> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Inspector")
-            .field("has_controls", &self.has_controls)
-            .field("hosts", &self.hosts)
-            .finish_non_exhaustive()
-    }
-}
+pub use self::handle::Inspector;

@@ -5,9 +5,8 @@ use std::mem;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
-use super::Shared;
 use super::subject::Subject;
 use crate::base::lock;
 use crate::observe::{Observer, ObserverId};
@@ -17,7 +16,6 @@ const MAX_WATCHES: usize = 32;
 const MAX_EVENTS: usize = 1024;
 /// How long a watch outlives its last request. Browsers wake a hidden page once a minute.
 const LEASE: Duration = Duration::from_secs(90);
-const SWEEP: Duration = Duration::from_secs(10);
 
 /// What an observer keeps for one agent.
 #[derive(Default)]
@@ -65,7 +63,7 @@ struct Watch {
 #[derive(Default)]
 pub(super) struct Watches {
     by_agent: BTreeMap<AgentId, Watch>,
-    has_sweeper: bool,
+    pub(super) has_sweeper: bool,
 }
 
 impl Watches {
@@ -108,7 +106,7 @@ impl Watches {
     }
 
     /// Gives the observers to remove, and whether the sweeper is still needed.
-    fn expire(&mut self) -> (Vec<(AgentId, ObserverId)>, bool) {
+    pub(super) fn expire(&mut self) -> (Vec<(AgentId, ObserverId)>, bool) {
         let expired = self.by_agent.extract_if(.., |_, watch| watch.used.elapsed() >= LEASE);
         let observers = expired.map(|(id, watch)| (id, watch.observer)).collect();
         self.has_sweeper = !self.by_agent.is_empty();
@@ -129,31 +127,4 @@ fn observe<A: Send + 'static, W: 'static>(
         log.observers == own && log.note(event)
     };
     stage.add_observer(Observer::pausing(note).of([id]))
-}
-
-/// Sees to it that the agents of closed pages return to full speed, and lose their breakpoints.
-pub(super) fn ensure_sweeper<A: Send + 'static, W: 'static>(shared: &Arc<Shared<A, W>>) {
-    if !mem::replace(&mut lock(&shared.watches).has_sweeper, true) {
-        tokio::spawn(sweep(Arc::clone(shared)));
-    }
-}
-
-async fn sweep<A: Send + 'static, W: 'static>(shared: Arc<Shared<A, W>>) {
-    loop {
-        sleep(SWEEP).await;
-        let (observers, is_needed) = lock(&shared.watches).expire();
-        if !observers.is_empty() {
-            let removed = shared.link.tidy_up(Box::new(|subject| {
-                for (id, observer) in observers {
-                    subject.stage_of(id).remove_observer(observer);
-                }
-            }));
-            // The call stays queued for a stage that is not ticking, and one that is gone has no
-            // observers.
-            let _ = tokio::time::timeout(SWEEP, removed).await;
-        }
-        if !is_needed {
-            return;
-        }
-    }
 }

@@ -1,0 +1,29 @@
+//! What the handlers of requests are given.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use super::census::Counting;
+use super::link::Link;
+use super::watch::Watches;
+
+/// What the page's requests and the stage's thread both reach.
+pub(super) struct Shared<A: 'static, W: 'static> {
+    pub(super) link: Link<A, W>,
+    pub(super) show: Box<dyn Fn(&A) -> Value + Send + Sync>,
+    pub(super) counting: Mutex<Counting>,
+    pub(super) watches: Mutex<Watches>,
+}
+
+/// The state of one router. Clones of an inspector can differ in whether they allow controls.
+pub(super) struct RouterState<A: 'static, W: 'static> {
+    pub(super) shared: Arc<Shared<A, W>>,
+    pub(super) has_controls: bool,
+}
+
+impl<A, W> Clone for RouterState<A, W> {
+    fn clone(&self) -> Self {
+        Self { shared: Arc::clone(&self.shared), ..*self }
+    }
+}
