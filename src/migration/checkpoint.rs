@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::store::Stamp;
+use super::stamp::Stamp;
 use crate::FormatError;
 use crate::base::envelope::{Envelope, take};
 

@@ -43,6 +43,7 @@ mod game;
 mod host;
 mod names;
 mod save;
+mod stamp;
 pub mod store;
 
 pub use self::checkpoint::Checkpoint;

@@ -7,8 +7,8 @@ use futures::future::{Either, select};
 use tokio::sync::Notify;
 use tokio::task;
 
-use super::probe::{BRIEF, LONG, checkpoint, ensure};
-use super::{Fault, Probe, Rig, Verdict};
+use super::probe::{BRIEF, LONG, Probe, Verdict, checkpoint, ensure};
+use super::{Fault, Rig};
 use crate::migration::StoreError;
 use crate::migration::store::Stamp;
 

@@ -2,8 +2,8 @@
 
 use futures::future::{try_join, try_join_all};
 
-use super::probe::{LONG, ensure};
-use super::{Probe, Rig, Verdict};
+use super::Rig;
+use super::probe::{LONG, Probe, Verdict, ensure};
 use crate::migration::store::{Command, Saved, Stamp};
 use crate::migration::{Checkpoint, Zone};
 

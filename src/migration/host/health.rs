@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::lease::Lease;
 use super::{HostError, Loss, Receipt};
 use crate::SnapshotError;
 use crate::migration::SaveError;
@@ -93,26 +92,6 @@ impl Record {
             unsaveable_agents: 0,
             name_clash: None,
             trial: None,
-        }
-    }
-}
-
-impl Lease {
-    pub(super) fn health(&self) -> Health {
-        let (loss, trusted_until) = (self.loss(), self.deadlines().trust);
-        let record = self.record.borrow();
-        Health {
-            epoch: self.epoch,
-            loss,
-            lease_left: loss.map_or(trusted_until - Instant::now(), |_| Duration::ZERO),
-            failed_renewals: record.failed_renewals,
-            durable: record.durable,
-            durable_age: record.durable_at.elapsed(),
-            failed_checkpoints: record.failed_checkpoints,
-            checkpoint_error: record.error.clone(),
-            unsaveable_agents: record.unsaveable_agents,
-            name_clash: record.name_clash.clone(),
-            trial: record.trial.clone(),
         }
     }
 }

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::health::Record;
+use super::health::{Health, Record};
 use super::link::Link;
 use super::{HostError, Loss};
 use crate::base::lock;
@@ -123,6 +123,24 @@ impl Lease {
             self.end(Loss::Deposed);
         }
         Ok(state)
+    }
+
+    pub(super) fn health(&self) -> Health {
+        let (loss, trusted_until) = (self.loss(), self.deadlines().trust);
+        let record = self.record.borrow();
+        Health {
+            epoch: self.epoch,
+            loss,
+            lease_left: loss.map_or(trusted_until - Instant::now(), |_| Duration::ZERO),
+            failed_renewals: record.failed_renewals,
+            durable: record.durable,
+            durable_age: record.durable_at.elapsed(),
+            failed_checkpoints: record.failed_checkpoints,
+            checkpoint_error: record.error.clone(),
+            unsaveable_agents: record.unsaveable_agents,
+            name_clash: record.name_clash.clone(),
+            trial: record.trial.clone(),
+        }
     }
 
     pub(super) fn deadlines(&self) -> Deadlines {

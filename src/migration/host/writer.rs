@@ -10,24 +10,10 @@ use tokio::time::Instant;
 use super::health::Record;
 use super::lease::Lease;
 use super::link::Outage;
-use super::{HostError, Loss};
+use super::{HostError, Loss, Receipt};
 use crate::base::lock;
 use crate::migration::store::{Command, Stamp};
 use crate::migration::{BoxError, Checkpoint};
-
-/// Names a checkpoint that was given to a [`Host`](super::Host). Later ones compare greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Receipt {
-    stamp: Stamp,
-    frame: u64,
-}
-
-impl Receipt {
-    /// The frame that the checkpoint shows.
-    pub fn frame(self) -> u64 {
-        self.frame
-    }
-}
 
 type Encoder = Box<dyn FnOnce() -> Result<Vec<u8>, BoxError> + Send>;
 

@@ -7,7 +7,8 @@ use futures::future::BoxFuture;
 use tokio::task::coop;
 use tokio::time::Instant;
 
-use super::{Command, Store, StoreError, ZoneState, millis};
+use super::time::millis;
+use super::{Command, Store, StoreError, ZoneState};
 use crate::base::lock;
 use crate::migration::{Checkpoint, Zone};
 

@@ -9,7 +9,8 @@
 
 use std::time::Duration;
 
-use super::{Command, OwnerId, Saved, Seat, Stamp, ZoneState, millis};
+use super::time::millis;
+use super::{Command, OwnerId, Saved, Seat, Stamp, ZoneState};
 use crate::migration::Checkpoint;
 
 impl ZoneState {

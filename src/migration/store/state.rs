@@ -6,7 +6,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::nonce;
+use super::Stamp;
+use super::nonce::nonce;
 use crate::migration::Advert;
 
 /// Who holds a zone, who is next, and how far it has been saved.
@@ -80,23 +81,6 @@ impl Saved {
     /// Describes a checkpoint.
     pub fn new(stamp: Stamp, frame: u64) -> Self {
         Self { stamp, frame }
-    }
-}
-
-/// A place in a zone's history. A command that arrives late is known by its older stamp.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Stamp {
-    /// Counts the zone's leases, from 1.
-    pub epoch: u64,
-    /// Counts one lease's writes, offers and withdrawals, from 1. It may skip.
-    pub serial: u64,
-}
-
-impl Stamp {
-    /// Puts a stamp together.
-    pub fn new(epoch: u64, serial: u64) -> Self {
-        Self { epoch, serial }
     }
 }
 

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::FormatError;
 use crate::base::envelope::{Envelope, read_record};
-use crate::migration::store::{Seat, Stamp, ZoneState, nonce};
+use crate::migration::store::nonce::nonce;
+use crate::migration::store::{Seat, Stamp, ZoneState};
 
 /// An empty file whose name says which record is current, and when its seats lapse.
 ///

@@ -17,7 +17,9 @@ use std::time::UNIX_EPOCH;
 use super::disk::{self, Draft};
 use super::layout::{CheckpointName, Head, Record, RecordName};
 use crate::FormatError;
-use crate::migration::store::{Command, ZoneState, millis, nonce};
+use crate::migration::store::nonce::nonce;
+use crate::migration::store::time::millis;
+use crate::migration::store::{Command, ZoneState};
 use crate::migration::{Checkpoint, StoreError, Zone};
 
 /// How often to start over after losing a race, before leaving it to the caller.

@@ -7,7 +7,8 @@ use redis::{FromRedisValue, Script, ScriptInvocation, Value};
 
 use super::upload::Upload;
 use crate::migration::Advert;
-use crate::migration::store::{Command, OwnerId, Saved, Seat, Stamp, ZoneState, millis};
+use crate::migration::store::time::millis;
+use crate::migration::store::{Command, OwnerId, Saved, Seat, Stamp, ZoneState};
 
 static RULES: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("rules.lua")));
 

@@ -9,7 +9,8 @@ use redis::{Cmd, RedisResult, cmd};
 
 use super::connections::PATIENCE;
 use crate::migration::background::BACKGROUND;
-use crate::migration::store::{millis, nonce};
+use crate::migration::store::nonce::nonce;
+use crate::migration::store::time::millis;
 
 /// The most that is sent in one command.
 pub(super) const PIECE: usize = 1 << 20;
