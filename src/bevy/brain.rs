@@ -18,7 +18,7 @@ use crate::{Ending, Exit, Outcome, Tree, TreeError};
 /// entities go at once, and it gets no further turn. If a leaf does that to its own entity, the
 /// turn goes on to the first node that waits, spawns a task or triggers a request.
 #[derive(Component)]
-#[component(immutable, on_insert = seat::<W>, on_discard = dismiss::<W>)]
+#[component(immutable, on_insert = start::<W>, on_discard = dismiss::<W>)]
 #[doc(alias = "BehaveTree")]
 pub struct Brain<W: Mode = World> {
     pub(super) tree: Tree<Actor, W>,
@@ -78,10 +78,10 @@ pub struct BrainEnded {
     pub error: Option<TreeError>,
 }
 
-fn seat<W: Mode>(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
+fn start<W: Mode>(mut world: DeferredWorld<'_>, HookContext { entity, .. }: HookContext) {
     let Some(brain) = world.get::<Brain<W>>(entity).cloned() else { return };
     match world.get_resource_mut::<Brains<W>>() {
-        Some(mut brains) => brains.seat(entity, brain.tree, brain.target),
+        Some(mut brains) => brains.start(entity, brain.tree, brain.target),
         None => tracing::warn!(
             "the brain of entity {entity} will not run until a `TreePlugin<{}>` is added",
             type_name::<W>()

@@ -4,7 +4,7 @@
 //!
 //! 1. The resource never leaves the world, so hooks and observers always find it. Only the stage
 //!    is lent out, for a tick that has the `World`.
-//! 2. Orders that come meanwhile are carried out, in turn, as soon as it is back.
+//! 2. Commands that come meanwhile are carried out, in turn, as soon as it is back.
 //! 3. A dismissal cannot wait for that, since the agent's turn may be still to come. So it also
 //!    cancels a token, which the stage looks at before each turn.
 
@@ -26,8 +26,8 @@ use crate::{AgentId, OrHalt, Stage, Tree};
 pub struct Brains<W: Mode = World> {
     /// Never locked: the mutex only makes the stage `Sync`.
     stage: Mutex<Option<Stage<Actor, W>>>,
-    backlog: Vec<Order<W>>,
-    seats: EntityHashMap<Seat>,
+    backlog: Vec<StageCommand<W>>,
+    agents: EntityHashMap<AgentEntry>,
     /// Imported agents, which the brains about to be inserted take in place of new ones.
     pub(super) imported: EntityHashMap<AgentId>,
     /// Agents whose targets have yet to be looked up.
@@ -35,7 +35,7 @@ pub struct Brains<W: Mode = World> {
     pub(super) frame_length: Duration,
 }
 
-struct Seat {
+struct AgentEntry {
     agent: AgentId,
     dismissal: CancellationToken,
     tasks: Tasks,
@@ -44,8 +44,8 @@ struct Seat {
 type Tasks = SmallVec<[Entity; 2]>;
 type Call<W> = Box<dyn FnOnce(&mut Stage<Actor, W>, AgentId) + Send + Sync>;
 
-enum Order<W: Mode> {
-    Seat(Tree<Actor, W>, Target, Entity),
+enum StageCommand<W: Mode> {
+    Start(Tree<Actor, W>, Target, Entity),
     Dismiss(Entity),
     Call(Call<W>, Entity),
 }
@@ -66,7 +66,10 @@ impl<W: Mode> Brains<W> {
 
     /// The agent that runs an entity's brain. A brain that a leaf inserts has one after that tick.
     pub fn agent(&self, entity: Entity) -> Option<AgentId> {
-        self.seats.get(&entity).filter(|seat| !seat.dismissal.is_cancelled()).map(|seat| seat.agent)
+        self.agents
+            .get(&entity)
+            .filter(|entry| !entry.dismissal.is_cancelled())
+            .map(|entry| entry.agent)
     }
 
     /// Calls `call` with the stage and the entity's agent: now, or if the stage is in use, as soon
@@ -76,38 +79,38 @@ impl<W: Mode> Brains<W> {
         entity: Entity,
         call: impl FnOnce(&mut Stage<Actor, W>, AgentId) + Send + Sync + 'static,
     ) {
-        self.order(Order::Call(Box::new(call), entity));
+        self.apply(StageCommand::Call(Box::new(call), entity));
     }
 
     pub(super) fn new(stage: Stage<Actor, W>) -> Self {
         Self {
             stage: Mutex::new(Some(stage)),
             backlog: Vec::new(),
-            seats: EntityHashMap::default(),
+            agents: EntityHashMap::default(),
             imported: EntityHashMap::default(),
             newcomers: Vec::new(),
             frame_length: Duration::ZERO,
         }
     }
 
-    pub(super) fn seat(&mut self, entity: Entity, tree: Tree<Actor, W>, target: Target) {
-        self.order(Order::Seat(tree, target, entity));
+    pub(super) fn start(&mut self, entity: Entity, tree: Tree<Actor, W>, target: Target) {
+        self.apply(StageCommand::Start(tree, target, entity));
     }
 
     /// Forces the entity's agent to stop, and gives its task entities for the caller to despawn.
     pub(super) fn dismiss(&mut self, entity: Entity) -> Tasks {
-        let tasks = self.seats.get_mut(&entity).map(|seat| {
-            seat.dismissal.cancel();
-            mem::take(&mut seat.tasks)
+        let tasks = self.agents.get_mut(&entity).map(|entry| {
+            entry.dismissal.cancel();
+            mem::take(&mut entry.tasks)
         });
-        self.order(Order::Dismiss(entity));
+        self.apply(StageCommand::Dismiss(entity));
         tasks.unwrap_or_default()
     }
 
     /// The task entities of the entity's agent, if that is still `agent`.
     pub(super) fn tasks(&mut self, entity: Entity, agent: AgentId) -> Option<&mut Tasks> {
-        let is_seated = self.agent(entity) == Some(agent);
-        self.seats.get_mut(&entity).filter(|_| is_seated).map(|seat| &mut seat.tasks)
+        let is_current = self.agent(entity) == Some(agent);
+        self.agents.get_mut(&entity).filter(|_| is_current).map(|entry| &mut entry.tasks)
     }
 
     /// Looks up new agents' targets. That waits for a tick, as a parent is often set after a spawn.
@@ -134,13 +137,13 @@ impl<W: Mode> Brains<W> {
 
     pub(super) fn take_back(&mut self, stage: Stage<Actor, W>) {
         *unlocked(&mut self.stage) = Some(stage);
-        mem::take(&mut self.backlog).into_iter().for_each(|order| self.order(order));
+        mem::take(&mut self.backlog).into_iter().for_each(|command| self.apply(command));
     }
 
-    fn order(&mut self, order: Order<W>) {
-        let Some(stage) = unlocked(&mut self.stage) else { return self.backlog.push(order) };
-        match order {
-            Order::Seat(tree, target, entity) => {
+    fn apply(&mut self, command: StageCommand<W>) {
+        let Some(stage) = unlocked(&mut self.stage) else { return self.backlog.push(command) };
+        match command {
+            StageCommand::Start(tree, target, entity) => {
                 let imported = self.imported.remove(&entity);
                 let agent =
                     imported.unwrap_or_else(|| stage.spawn(&tree, Actor::new(entity, target)));
@@ -151,23 +154,23 @@ impl<W: Mode> Brains<W> {
                 if W::LENDS_WORLD {
                     let _ = stage.force_stop_on(agent, dismissal.clone());
                 }
-                self.seats.insert(entity, Seat { agent, dismissal, tasks: Tasks::new() });
+                self.agents.insert(entity, AgentEntry { agent, dismissal, tasks: Tasks::new() });
                 self.newcomers.push(agent);
             }
-            Order::Dismiss(entity) => {
-                if let Some(seat) = self.seats.remove(&entity)
-                    && let Some(actor) = stage.agent_mut(seat.agent)
+            StageCommand::Dismiss(entity) => {
+                if let Some(entry) = self.agents.remove(&entity)
+                    && let Some(actor) = stage.agent_mut(entry.agent)
                 {
-                    seat.dismissal.cancel();
+                    entry.dismissal.cancel();
                     actor.is_leaving = true;
-                    let _ = stage.force_stop(seat.agent);
+                    let _ = stage.force_stop(entry.agent);
                 }
             }
-            Order::Call(call, entity) => {
-                if let Some(seat) = self.seats.get(&entity)
-                    && stage.agent(seat.agent).is_some()
+            StageCommand::Call(call, entity) => {
+                if let Some(entry) = self.agents.get(&entity)
+                    && stage.agent(entry.agent).is_some()
                 {
-                    call(stage, seat.agent);
+                    call(stage, entry.agent);
                 }
             }
         }
@@ -180,7 +183,7 @@ fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
 
 impl<W: Mode> fmt::Debug for Brains<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Brains").field("entities", &self.seats.len()).finish_non_exhaustive()
+        f.debug_struct("Brains").field("entities", &self.agents.len()).finish_non_exhaustive()
     }
 }
 

@@ -83,9 +83,9 @@ impl<W: Mode> Cx<Actor, W> {
         let answer = self.request(|actor, mode, ticket| {
             let (agent, reply) = (ticket.agent(), Reply::new(actor, ticket));
             mode.change(move |world| {
-                let seated = world.get_resource::<Brains<W>>();
-                let seated = seated.and_then(|brains| brains.agent(reply.entity()));
-                if seated == Some(agent) && reply.is_open() {
+                let current = world.get_resource::<Brains<W>>();
+                let current = current.and_then(|brains| brains.agent(reply.entity()));
+                if current == Some(agent) && reply.is_open() {
                     deliver(world, reply);
                 }
             });

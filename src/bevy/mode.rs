@@ -5,7 +5,7 @@ use std::fmt;
 use bevy_ecs::world::{CommandQueue, World};
 
 /// What a tree has for a world: Bevy's [`World`], or [`Tickets`]. The trait is sealed.
-pub trait Mode: Reach {}
+pub trait Mode: WorldAccess {}
 
 impl Mode for World {}
 impl Mode for Tickets {}
@@ -30,7 +30,7 @@ impl fmt::Debug for Tickets {
     }
 }
 
-pub(super) trait Reach: Sized + 'static {
+pub(super) trait WorldAccess: Sized + 'static {
     /// Whether entities can change in the middle of a tick.
     const LENDS_WORLD: bool;
 
@@ -38,7 +38,7 @@ pub(super) trait Reach: Sized + 'static {
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static);
 }
 
-impl Reach for World {
+impl WorldAccess for World {
     const LENDS_WORLD: bool = true;
 
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
@@ -48,7 +48,7 @@ impl Reach for World {
     }
 }
 
-impl Reach for Tickets {
+impl WorldAccess for Tickets {
     const LENDS_WORLD: bool = false;
 
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {

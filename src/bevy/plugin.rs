@@ -85,7 +85,7 @@ impl<W: Mode> Plugin for TreePlugin<W> {
         let mut brains = Brains::<W>::new(Stage::with_seed(self.seed));
         let world = app.world_mut();
         for (entity, early) in world.query::<(Entity, &Brain<W>)>().iter(world) {
-            brains.seat(entity, early.tree.clone(), early.target);
+            brains.start(entity, early.tree.clone(), early.target);
         }
         let systems = ((self.clock)(), (self.tick)()).chain().in_set(TickTrees);
         app.insert_resource(brains)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::NodeRef;
 use crate::protocol::label::NodeId;
 
-type Pen = fn(&Drawing, &mut fmt::Formatter<'_>) -> fmt::Result;
+type Render = fn(&Drawing, &mut fmt::Formatter<'_>) -> fmt::Result;
 
 /// A picture of a tree, which is made by displaying it.
 #[derive(Clone, Debug)]
@@ -15,12 +15,12 @@ type Pen = fn(&Drawing, &mut fmt::Formatter<'_>) -> fmt::Result;
 pub struct Drawing {
     root: NodeRef,
     active: HashSet<NodeId>,
-    pen: Pen,
+    render: Render,
 }
 
 impl Drawing {
-    pub(super) fn new(root: NodeRef, pen: Pen) -> Self {
-        Self { root, active: HashSet::new(), pen }
+    pub(super) fn new(root: NodeRef, render: Render) -> Self {
+        Self { root, active: HashSet::new(), render }
     }
 
     /// Marks these nodes, such as those from [`Stage::running`](crate::Stage::running). Nodes of
@@ -32,26 +32,26 @@ impl Drawing {
     }
 
     /// Every node, parents first.
-    pub(super) fn shapes(&self) -> impl Iterator<Item = Shape> {
+    pub(super) fn nodes(&self) -> impl Iterator<Item = DrawnNode> {
         let mut pending = vec![(self.root.clone(), 0, true)];
         std::iter::from_fn(move || {
             let (node, depth, is_last) = pending.pop()?;
             let children: Vec<_> = node.children().collect();
             let from_last = children.into_iter().rev().enumerate();
             pending.extend(from_last.map(|(place, child)| (child, depth + 1, place == 0)));
-            Some(Shape { is_active: self.active.contains(&node.id), node, depth, is_last })
+            Some(DrawnNode { is_active: self.active.contains(&node.id), node, depth, is_last })
         })
     }
 }
 
 impl fmt::Display for Drawing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (self.pen)(self, f)
+        (self.render)(self, f)
     }
 }
 
 /// A node, and its place in a drawing.
-pub(super) struct Shape {
+pub(super) struct DrawnNode {
     pub(super) node: NodeRef,
     pub(super) depth: usize,
     /// Whether no sibling follows it.
@@ -59,7 +59,7 @@ pub(super) struct Shape {
     pub(super) is_active: bool,
 }
 
-impl Shape {
+impl DrawnNode {
     /// Its name, and its kind if that says more, on one line.
     pub(super) fn caption(&self) -> String {
         let (name, kind) = (self.node.name(), self.node.kind());

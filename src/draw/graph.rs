@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::drawing::{Drawing, Shape};
+use super::drawing::{Drawing, DrawnNode};
 use crate::NodeRef;
 
 const ACTIVE_FILL: &str = "#ffe08a";
@@ -26,15 +26,15 @@ fn write_mermaid(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         _ => format!("#{};", u32::from(c)),
     };
     writeln!(f, "flowchart TD")?;
-    for shape in drawing.shapes() {
+    for drawn in drawing.nodes() {
         let (id, label) =
-            (shape.node.id.0, shape.caption().chars().map(escape).collect::<String>());
-        let (open, close) = if shape.node.is_leaf() { ('(', ')') } else { ('[', ']') };
+            (drawn.node.id.0, drawn.caption().chars().map(escape).collect::<String>());
+        let (open, close) = if drawn.node.is_leaf() { ('(', ')') } else { ('[', ']') };
         writeln!(f, "    n{id}{open}\"{label}\"{close}")?;
-        if let Some(parent) = parent(&shape) {
+        if let Some(parent) = parent(&drawn) {
             writeln!(f, "    n{parent} --> n{id}")?;
         }
-        if shape.is_active {
+        if drawn.is_active {
             writeln!(f, "    style n{id} fill:{ACTIVE_FILL},color:#000")?;
         }
     }
@@ -43,16 +43,16 @@ fn write_mermaid(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 
 fn write_dot(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     writeln!(f, "digraph {{\n    ordering=out;")?;
-    for shape in drawing.shapes() {
+    for drawn in drawing.nodes() {
         let label =
-            shape.caption().replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-        let (id, outline) = (shape.node.id.0, if shape.node.is_leaf() { "ellipse" } else { "box" });
+            drawn.caption().replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        let (id, outline) = (drawn.node.id.0, if drawn.node.is_leaf() { "ellipse" } else { "box" });
         write!(f, "    n{id} [label=\"{label}\", shape={outline}")?;
-        if shape.is_active {
+        if drawn.is_active {
             write!(f, ", style=filled, fillcolor=\"{ACTIVE_FILL}\"")?;
         }
         writeln!(f, "];")?;
-        if let Some(parent) = parent(&shape) {
+        if let Some(parent) = parent(&drawn) {
             writeln!(f, "    n{parent} -> n{id};")?;
         }
     }
@@ -60,6 +60,6 @@ fn write_dot(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 }
 
 /// The number of the node above, if that is in the drawing.
-fn parent(shape: &Shape) -> Option<u32> {
-    Some(shape.node.parent().filter(|_| shape.depth > 0)?.id.0)
+fn parent(drawn: &DrawnNode) -> Option<u32> {
+    Some(drawn.node.parent().filter(|_| drawn.depth > 0)?.id.0)
 }

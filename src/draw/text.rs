@@ -13,15 +13,15 @@ pub fn text(root: NodeRef) -> Drawing {
 fn write(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     // What runs down the margin beneath each ancestor but the root.
     let mut margin = Vec::new();
-    for shape in drawing.shapes() {
-        if shape.depth > 0 {
-            margin.truncate(shape.depth - 1);
+    for drawn in drawing.nodes() {
+        if drawn.depth > 0 {
+            margin.truncate(drawn.depth - 1);
             let (branch, below) =
-                if shape.is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+                if drawn.is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
             write!(f, "{}{branch}", margin.concat())?;
             margin.push(below);
         }
-        writeln!(f, "{}{}", shape.caption(), if shape.is_active { " *" } else { "" })?;
+        writeln!(f, "{}{}", drawn.caption(), if drawn.is_active { " *" } else { "" })?;
     }
     Ok(())
 }

@@ -9,11 +9,11 @@ use axum::extract::State;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::refusal::Refusal;
+use super::any_stage::AnyStage;
+use super::error::RequestError;
 use super::shape::{ShapeId, Shapes, root_of};
-use super::state::{RouterState, Shared};
-use super::status::{Seconds, Status};
-use super::subject::Subject;
+use super::state::{RouterState, SharedState};
+use super::status::{Seconds, StageStatus};
 use super::sweeper::ensure_sweeper;
 use crate::base::lock;
 use crate::observe::Activity;
@@ -26,7 +26,7 @@ const MAX_VALUE_BYTES: usize = 1 << 10;
 const MAX_DATA_BYTES: usize = 32 << 10;
 
 #[derive(Deserialize)]
-pub(super) struct Query {
+pub(super) struct AgentQuery {
     id: String,
     #[serde(default)]
     known: BTreeSet<ShapeId>,
@@ -36,8 +36,8 @@ pub(super) struct Query {
 }
 
 /// What is taken on the stage's thread. It is turned into text elsewhere.
-struct Reading {
-    status: Status,
+struct AgentCapture {
+    status: StageStatus,
     id: AgentId,
     /// The root, the board and the data, unless the agent has left.
     present: Option<(NodeRef, Board, Value)>,
@@ -49,43 +49,43 @@ struct Reading {
 }
 
 #[derive(Serialize)]
-pub(super) struct View {
-    status: Status,
+pub(super) struct AgentView {
+    status: StageStatus,
     shapes: Shapes,
     has_controls: bool,
     id: String,
     /// `None` once the agent has left.
     tree: Option<ShapeId>,
     is_paused: bool,
-    running: Vec<Running>,
+    running: Vec<RunningNode>,
     breakpoints: Vec<usize>,
-    events: Vec<Moment>,
+    events: Vec<EventView>,
     seen: u64,
     boards: Vec<BoardView>,
     data: Option<String>,
 }
 
 #[derive(Serialize)]
-struct Running {
+struct RunningNode {
     node: usize,
     time_left: Option<Seconds>,
     grace_left: Option<Seconds>,
 }
 
 #[derive(Serialize)]
-struct Moment {
+struct EventView {
     frame: u64,
     time: Seconds,
     tree: ShapeId,
     node: usize,
     silent: bool,
     #[serde(flatten)]
-    kind: Kind,
+    kind: EventKindView,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-enum Kind {
+enum EventKindView {
     Started,
     StopRequested { cause: StopCause, by: Option<usize> },
     Ended { outcome: String },
@@ -106,33 +106,33 @@ struct BoardView {
 
 pub(super) async fn view<A: Send + 'static, W: 'static>(
     State(RouterState { shared, has_controls }): State<RouterState<A, W>>,
-    Json(Query { id, known, seen }): Json<Query>,
-) -> Result<Json<View>, Refusal> {
+    Json(AgentQuery { id, known, seen }): Json<AgentQuery>,
+) -> Result<Json<AgentView>, RequestError> {
     let (place, id, own) = (id.parse().ok(), parse_id(&id)?, Arc::clone(&shared));
     ensure_sweeper(&shared);
-    let reading = shared.link.call(move |stage| {
+    let capture = shared.link.call(move |stage| {
         let id = place.and_then(|place| stage.stage_of(id).id_at(place)).unwrap_or(id);
         read(&own, stage, id, seen)
     });
-    let reading = reading.await?;
+    let capture = capture.await?;
 
     let mut shapes = Shapes::beyond(known);
-    let present = reading.present.as_ref();
-    let running = reading.activity.iter().map(|activity| Running {
+    let present = capture.present.as_ref();
+    let running = capture.activity.iter().map(|activity| RunningNode {
         node: activity.node.index(),
         time_left: activity.time_left.map(Seconds::from),
         grace_left: activity.grace_left.map(Seconds::from),
     });
-    Ok(Json(View {
-        status: reading.status,
+    Ok(Json(AgentView {
+        status: capture.status,
         has_controls,
-        id: reading.id.to_string(),
+        id: capture.id.to_string(),
         tree: present.map(|(root, ..)| shapes.id_of(root)),
-        is_paused: reading.is_paused,
+        is_paused: capture.is_paused,
         running: running.collect(),
-        breakpoints: reading.breakpoints.iter().map(NodeRef::index).collect(),
-        events: reading.events.into_iter().map(|event| moment(event, &mut shapes)).collect(),
-        seen: reading.seen,
+        breakpoints: capture.breakpoints.iter().map(NodeRef::index).collect(),
+        events: capture.events.into_iter().map(|event| event_view(event, &mut shapes)).collect(),
+        seen: capture.seen,
         boards: present.map(|(_, board, _)| boards(board)).unwrap_or_default(),
         data: present.map(|(.., data)| abridged(format!("{data:#}"), MAX_DATA_BYTES)),
         shapes,
@@ -140,26 +140,26 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
 }
 
 /// Reads an id as it displays, or as the number that serde makes of it.
-pub(super) fn parse_id(text: &str) -> Result<AgentId, Refusal> {
+pub(super) fn parse_id(text: &str) -> Result<AgentId, RequestError> {
     let id = AgentId::parse(text).or_else(|| text.parse::<u64>().ok().map(AgentId::from));
-    id.ok_or_else(|| Refusal::BadId(abridged(text.to_owned(), 40)))
+    id.ok_or_else(|| RequestError::BadId(abridged(text.to_owned(), 40)))
 }
 
 fn read<A: Send + 'static, W: 'static>(
-    shared: &Shared<A, W>,
-    subject: &mut dyn Subject<A, W>,
+    shared: &SharedState<A, W>,
+    any_stage: &mut dyn AnyStage<A, W>,
     id: AgentId,
     seen: u64,
-) -> Result<Reading, Refusal> {
-    let log = lock(&shared.watches).renew(subject, id).ok_or(NoSuchAgent(id))?;
-    let (status, stage) = (Status::of(subject), subject.stage_of(id));
+) -> Result<AgentCapture, RequestError> {
+    let log = lock(&shared.watches).renew(any_stage, id).ok_or(NoSuchAgent(id))?;
+    let (status, stage) = (StageStatus::of(any_stage), any_stage.stage_of(id));
     let present =
         || Some((stage.tree(id)?.root(), stage.board(id)?, (shared.show)(stage.agent(id)?)));
     let (present, mut log) = (present(), lock(&log));
     if let Some((root, ..)) = &present {
         log.breakpoints.retain(|node| root_of(node) == *root);
     }
-    Ok(Reading {
+    Ok(AgentCapture {
         status,
         id,
         present,
@@ -171,21 +171,31 @@ fn read<A: Send + 'static, W: 'static>(
     })
 }
 
-fn moment(Event { frame, time, node, kind, silent, .. }: Event, shapes: &mut Shapes) -> Moment {
+fn event_view(
+    Event { frame, time, node, kind, silent, .. }: Event,
+    shapes: &mut Shapes,
+) -> EventView {
     let index = |node: Option<NodeRef>| node.map(|node| node.index());
     let kind = match kind {
-        EventKind::Started => Kind::Started,
+        EventKind::Started => EventKindView::Started,
         EventKind::StopRequested(why) => {
-            Kind::StopRequested { cause: why.cause, by: index(why.by) }
+            EventKindView::StopRequested { cause: why.cause, by: index(why.by) }
         }
-        EventKind::Ended(Ok(())) => Kind::Ended { outcome: "succeeded".into() },
-        EventKind::Ended(Err(halt)) => Kind::Ended { outcome: halt.to_string() },
-        EventKind::GraceExpired => Kind::GraceExpired,
-        EventKind::LeafChanged { from } => Kind::LeafChanged { from: index(from) },
-        EventKind::Suspended => Kind::Suspended,
-        EventKind::Resumed => Kind::Resumed,
+        EventKind::Ended(Ok(())) => EventKindView::Ended { outcome: "succeeded".into() },
+        EventKind::Ended(Err(halt)) => EventKindView::Ended { outcome: halt.to_string() },
+        EventKind::GraceExpired => EventKindView::GraceExpired,
+        EventKind::LeafChanged { from } => EventKindView::LeafChanged { from: index(from) },
+        EventKind::Suspended => EventKindView::Suspended,
+        EventKind::Resumed => EventKindView::Resumed,
     };
-    Moment { frame, time: time.into(), tree: shapes.id_of(&node), node: node.index(), silent, kind }
+    EventView {
+        frame,
+        time: time.into(),
+        tree: shapes.id_of(&node),
+        node: node.index(),
+        silent,
+        kind,
+    }
 }
 
 fn boards(own: &Board) -> Vec<BoardView> {

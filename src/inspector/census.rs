@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::subject::Subject;
+use super::any_stage::AnyStage;
 use crate::AgentId;
 use crate::observe::Census;
 
@@ -28,7 +28,7 @@ fn least_rate(agents: usize) -> f64 {
 
 /// The one census that all pages share, and the one budget.
 #[derive(Default)]
-pub(super) struct Counting {
+pub(super) struct CensusState {
     present: Census,
     began: Option<Instant>,
     /// The last one that was completed, and when it began.
@@ -39,13 +39,13 @@ pub(super) struct Counting {
     visit: Option<(Instant, Duration)>,
 }
 
-struct Allowance {
+struct CountBudget {
     agents: usize,
     time: Duration,
 }
 
-impl Allowance {
-    fn spend<A: 'static, W: 'static>(self, stage: &dyn Subject<A, W>, census: &mut Census) {
+impl CountBudget {
+    fn spend<A: 'static, W: 'static>(self, stage: &dyn AnyStage<A, W>, census: &mut Census) {
         let began = Instant::now();
         stage.advance_census(census, self.agents);
         while !census.is_complete() && began.elapsed() < self.time {
@@ -54,8 +54,8 @@ impl Allowance {
     }
 }
 
-impl Counting {
-    fn allowance<A: 'static, W: 'static>(&mut self, stage: &dyn Subject<A, W>) -> Allowance {
+impl CensusState {
+    fn budget<A: 'static, W: 'static>(&mut self, stage: &dyn AnyStage<A, W>) -> CountBudget {
         let (now, figures) = (Instant::now(), stage.figures());
         let ticking = figures.total_tick_time;
         let (waited, ticked) = match self.visit.filter(|&(then, _)| now - then < STALE) {
@@ -67,15 +67,15 @@ impl Counting {
         };
         self.visit = Some((now, ticking));
         let agents = (waited.as_secs_f64() * least_rate(figures.agents)).ceil() as usize;
-        Allowance { agents, time: (ticked / SHARE).min(LONGEST_SLICE) }
+        CountBudget { agents, time: (ticked / SHARE).min(LONGEST_SLICE) }
     }
 
     /// Counts a slice. Gives the last complete census, or else what there is so far.
     pub(super) fn advance<A: 'static, W: 'static>(
         &mut self,
-        stage: &dyn Subject<A, W>,
+        stage: &dyn AnyStage<A, W>,
     ) -> (Arc<Census>, Instant) {
-        self.allowance(stage).spend(stage, &mut self.present);
+        self.budget(stage).spend(stage, &mut self.present);
         let began = *self.began.get_or_insert_with(Instant::now);
         if self.present.is_complete() {
             (self.last, self.began) = (Some((Arc::new(mem::take(&mut self.present)), began)), None);
@@ -86,12 +86,12 @@ impl Counting {
     /// Counts a slice of those after `id` instead.
     pub(super) fn list<A: 'static, W: 'static>(
         &mut self,
-        stage: &dyn Subject<A, W>,
+        stage: &dyn AnyStage<A, W>,
         id: AgentId,
     ) -> (Arc<Census>, Instant) {
-        let allowance = self.allowance(stage);
+        let budget = self.budget(stage);
         let mut census = self.listings.remove(&id).unwrap_or_else(|| Census::after(id));
-        allowance.spend(stage, &mut census);
+        budget.spend(stage, &mut census);
         if self.listings.len() == MAX_LISTINGS {
             self.listings.pop_first();
         }

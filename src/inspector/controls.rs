@@ -7,16 +7,16 @@ use axum::extract::State;
 use serde::Deserialize;
 
 use super::agent::{MAX_KEYS, parse_id};
-use super::refusal::Refusal;
+use super::any_stage::AnyStage;
+use super::error::RequestError;
 use super::shape::walk;
-use super::state::{RouterState, Shared};
-use super::subject::Subject;
+use super::state::{RouterState, SharedState};
 use super::sweeper::ensure_sweeper;
 use crate::base::lock;
 use crate::{AgentId, Board, NoSuchAgent};
 
 #[derive(Deserialize)]
-pub(super) struct Command {
+pub(super) struct ControlRequest {
     id: String,
     #[serde(flatten)]
     control: Control,
@@ -45,10 +45,10 @@ enum Control {
 
 pub(super) async fn apply<A: Send + 'static, W: 'static>(
     State(RouterState { shared, has_controls }): State<RouterState<A, W>>,
-    Json(Command { id, control }): Json<Command>,
-) -> Result<Json<()>, Refusal> {
+    Json(ControlRequest { id, control }): Json<ControlRequest>,
+) -> Result<Json<()>, RequestError> {
     if !has_controls {
-        return Err(Refusal::NoControls);
+        return Err(RequestError::NoControls);
     }
     let (id, own) = (parse_id(&id)?, Arc::clone(&shared));
     ensure_sweeper(&shared);
@@ -58,13 +58,13 @@ pub(super) async fn apply<A: Send + 'static, W: 'static>(
 impl Control {
     fn apply<A: Send + 'static, W: 'static>(
         self,
-        shared: &Shared<A, W>,
-        subject: &mut dyn Subject<A, W>,
+        shared: &SharedState<A, W>,
+        any_stage: &mut dyn AnyStage<A, W>,
         id: AgentId,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), RequestError> {
         let gone = NoSuchAgent(id);
-        let log = lock(&shared.watches).renew(subject, id).ok_or(gone)?;
-        let stage = subject.stage_of(id);
+        let log = lock(&shared.watches).renew(any_stage, id).ok_or(gone)?;
+        let stage = any_stage.stage_of(id);
         if matches!(self, Self::Resume | Self::NextLeaf) {
             lock(&log).breaks_at_next_leaf = matches!(self, Self::NextLeaf);
         }
@@ -74,7 +74,7 @@ impl Control {
             Self::Step => stage.step(id)?,
             Self::Break { node, on } => {
                 let found = walk(stage.tree(id).ok_or(gone)?.root()).find(|it| it.index() == node);
-                let node = found.ok_or(Refusal::NoSuchNode(node))?;
+                let node = found.ok_or(RequestError::NoSuchNode(node))?;
                 let breakpoints = &mut lock(&log).breakpoints;
                 breakpoints.retain(|known| *known != node);
                 breakpoints.extend(on.then_some(node));
@@ -87,10 +87,10 @@ impl Control {
     }
 }
 
-fn set_key(board: &Board, key: &str, json: &str) -> Result<(), Refusal> {
+fn set_key(board: &Board, key: &str, json: &str) -> Result<(), RequestError> {
     let is_printable = !key.is_empty() && !key.contains(char::is_control);
     if !(board.is_set(key) || is_printable && board.keys().len() < MAX_KEYS) {
-        return Err(Refusal::BadKey);
+        return Err(RequestError::BadKey);
     }
     Ok(board.set_json(key, &serde_json::from_str(json)?)?)
 }

@@ -8,17 +8,17 @@ use axum::extract::State;
 use serde::{Deserialize, Serialize};
 
 use super::agent::parse_id;
-use super::refusal::Refusal;
+use super::error::RequestError;
 use super::shape::{ShapeId, Shapes, walk};
 use super::state::RouterState;
-use super::status::{Seconds, Status};
+use super::status::{Seconds, StageStatus};
 use crate::AgentId;
 use crate::base::lock;
 use crate::observe::Census;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Query {
+pub(super) struct CrowdQuery {
     known: BTreeSet<ShapeId>,
     /// The node whose agents are to be named.
     node: Option<(ShapeId, usize)>,
@@ -27,10 +27,10 @@ pub(super) struct Query {
 }
 
 #[derive(Serialize)]
-pub(super) struct View {
-    status: Status,
+pub(super) struct CrowdView {
+    status: StageStatus,
     shapes: Shapes,
-    trees: BTreeMap<ShapeId, Tally>,
+    trees: BTreeMap<ShapeId, TreeCounts>,
     uncounted: usize,
     is_complete: bool,
     /// Of the oldest count.
@@ -41,7 +41,7 @@ pub(super) struct View {
 }
 
 #[derive(Default, Serialize)]
-struct Tally {
+struct TreeCounts {
     agents: usize,
     /// Only those that have any.
     nodes: BTreeMap<usize, usize>,
@@ -49,33 +49,33 @@ struct Tally {
 
 pub(super) async fn view<A: Send + 'static, W: 'static>(
     State(RouterState { shared, .. }): State<RouterState<A, W>>,
-    Json(query): Json<Query>,
-) -> Result<Json<View>, Refusal> {
+    Json(query): Json<CrowdQuery>,
+) -> Result<Json<CrowdView>, RequestError> {
     let (after, own) = (query.after.as_deref().map(parse_id).transpose()?, Arc::clone(&shared));
     let counted = shared.link.call(move |stage| {
-        let mut counting = lock(&own.counting);
+        let mut census_state = lock(&own.census_state);
         let census = match after {
-            Some(id) => counting.list(stage, id),
-            None => counting.advance(stage),
+            Some(id) => census_state.list(stage, id),
+            None => census_state.advance(stage),
         };
-        Ok((Status::of(stage), census))
+        Ok((StageStatus::of(stage), census))
     });
     let (status, (census, began)) = counted.await?;
 
     let mut shapes = Shapes::beyond(query.known);
-    let (mut trees, mut named) = (BTreeMap::<_, Tally>::new(), BTreeSet::<AgentId>::new());
+    let (mut trees, mut named) = (BTreeMap::<_, TreeCounts>::new(), BTreeSet::<AgentId>::new());
     for (root, agents) in census.trees() {
         let id = shapes.id_of(&root);
-        let tally = trees.entry(id).or_default();
-        tally.agents += agents;
+        let counts = trees.entry(id).or_default();
+        counts.agents += agents;
         for node in walk(root).filter(|node| census.agents_in(node) > 0) {
-            *tally.nodes.entry(node.index()).or_default() += census.agents_in(&node);
+            *counts.nodes.entry(node.index()).or_default() += census.agents_in(&node);
             if query.node == Some((id, node.index())) {
                 named.extend(census.first_in(&node));
             }
         }
     }
-    Ok(Json(View {
+    Ok(Json(CrowdView {
         status,
         shapes,
         trees,

@@ -8,16 +8,16 @@ use axum::Router;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::census::Counting;
-use super::state::{RouterState, Shared};
-use super::subject::Subject;
+use super::any_stage::AnyStage;
+use super::census::CensusState;
+use super::state::{RouterState, SharedState};
 use super::{routes, server};
 use crate::base::{codec, json, lock};
 use crate::{ShardedStage, Stage, WorldView};
 
 /// The inspector of one stage at a time. Clones are attached to the same one.
 pub struct Inspector<A: 'static, W: 'static = ()> {
-    shared: Arc<Shared<A, W>>,
+    shared: Arc<SharedState<A, W>>,
     has_controls: bool,
     hosts: Arc<[String]>,
 }
@@ -35,8 +35,8 @@ impl<A: Serialize + Send + 'static, W: 'static> Inspector<A, W> {
 impl<A: Send + 'static, W: 'static> Inspector<A, W> {
     /// Shows what `show` makes of an agent's data, which then need not be a serde type.
     pub fn showing(show: impl Fn(&A) -> Value + Send + Sync + 'static) -> Self {
-        let (link, counting, watches) = Default::default();
-        let shared = Shared { link, show: Box::new(show), counting, watches };
+        let (link, census_state, watches) = Default::default();
+        let shared = SharedState { link, show: Box::new(show), census_state, watches };
         Self { shared: Arc::new(shared), has_controls: false, hosts: Arc::default() }
     }
 
@@ -64,9 +64,9 @@ impl<A: Send + 'static, W: 'static> Inspector<A, W> {
         self.move_to(stage)
     }
 
-    fn move_to(&self, subject: &mut dyn Subject<A, W>) -> &Self {
-        *lock(&self.shared.counting) = Counting::default();
-        lock(&self.shared.watches).move_to(subject);
+    fn move_to(&self, any_stage: &mut dyn AnyStage<A, W>) -> &Self {
+        *lock(&self.shared.census_state) = CensusState::default();
+        lock(&self.shared.watches).move_to(any_stage);
         self
     }
 

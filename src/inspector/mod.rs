@@ -14,19 +14,19 @@
 //! slow or closed costs nothing. There is no login: whoever can connect can look.
 
 mod agent;
+mod any_stage;
 mod census;
 mod controls;
 mod crowd;
-mod gate;
+mod error;
+mod filter;
 mod handle;
 mod link;
-mod refusal;
 mod routes;
 mod server;
 mod shape;
 mod state;
 mod status;
-mod subject;
 mod sweeper;
 mod watch;
 

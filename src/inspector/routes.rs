@@ -10,7 +10,7 @@ use axum::middleware::from_fn_with_state;
 use axum::response::{Html, IntoResponse};
 use axum::routing::{get, post};
 
-use super::gate::{self, Gate};
+use super::filter::{self, RequestFilter};
 use super::state::RouterState;
 use super::{agent, controls, crowd};
 
@@ -29,14 +29,14 @@ pub(super) fn router<A: Send + 'static, W: 'static>(
     state: RouterState<A, W>,
     hosts: Arc<[String]>,
 ) -> Router {
-    let gate = Arc::new(Gate::new(hosts));
+    let filter = Arc::new(RequestFilter::new(hosts));
     Router::new()
         .route("/", get(page))
         .route("/crowd", post(crowd::view))
         .route("/agent", post(agent::view))
         .route("/control", post(controls::apply))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(from_fn_with_state(gate, gate::keep))
+        .layer(from_fn_with_state(filter, filter::check_request))
         .with_state(state)
 }
 

@@ -16,11 +16,11 @@ pub(super) struct ShapeId(u64);
 struct Shape {
     name: String,
     /// Parents first.
-    nodes: Vec<Node>,
+    nodes: Vec<ShapeNode>,
 }
 
 #[derive(Hash, Serialize)]
-struct Node {
+struct ShapeNode {
     index: usize,
     parent: Option<usize>,
     name: String,
@@ -50,7 +50,7 @@ impl Shapes {
         if let Some(&(_, id)) = self.met.iter().find(|(met, _)| *met == root) {
             return id;
         }
-        let describe = |node: NodeRef| Node {
+        let describe = |node: NodeRef| ShapeNode {
             index: node.index(),
             parent: node.parent().map(|parent| parent.index()),
             name: node.name().to_owned(),

@@ -4,21 +4,21 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use super::census::Counting;
-use super::link::Link;
+use super::census::CensusState;
+use super::link::StageLink;
 use super::watch::Watches;
 
 /// What the page's requests and the stage's thread both reach.
-pub(super) struct Shared<A: 'static, W: 'static> {
-    pub(super) link: Link<A, W>,
+pub(super) struct SharedState<A: 'static, W: 'static> {
+    pub(super) link: StageLink<A, W>,
     pub(super) show: Box<dyn Fn(&A) -> Value + Send + Sync>,
-    pub(super) counting: Mutex<Counting>,
+    pub(super) census_state: Mutex<CensusState>,
     pub(super) watches: Mutex<Watches>,
 }
 
 /// The state of one router. Clones of an inspector can differ in whether they allow controls.
 pub(super) struct RouterState<A: 'static, W: 'static> {
-    pub(super) shared: Arc<Shared<A, W>>,
+    pub(super) shared: Arc<SharedState<A, W>>,
     pub(super) has_controls: bool,
 }
 

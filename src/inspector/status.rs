@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::subject::Subject;
+use super::any_stage::AnyStage;
 
 /// The figures at the top of the page.
 #[derive(Serialize)]
-pub(super) struct Status {
+pub(super) struct StageStatus {
     frame: u64,
     agents: usize,
     polls: u64,
@@ -18,8 +18,8 @@ pub(super) struct Status {
     panics: u64,
 }
 
-impl Status {
-    pub(super) fn of<A: 'static, W: 'static>(stage: &dyn Subject<A, W>) -> Self {
+impl StageStatus {
+    pub(super) fn of<A: 'static, W: 'static>(stage: &dyn AnyStage<A, W>) -> Self {
         let figures = stage.figures();
         Self {
             frame: stage.frames(),

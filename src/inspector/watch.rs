@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::subject::Subject;
+use super::any_stage::AnyStage;
 use crate::base::lock;
 use crate::observe::{Observer, ObserverId};
 use crate::{AgentId, Event, EventKind, NodeRef, Stage};
@@ -19,7 +19,7 @@ const LEASE: Duration = Duration::from_secs(90);
 
 /// What an observer keeps for one agent.
 #[derive(Default)]
-pub(super) struct Log {
+pub(super) struct AgentLog {
     events: VecDeque<Event>,
     /// How many there have been.
     pub(super) count: u64,
@@ -29,7 +29,7 @@ pub(super) struct Log {
     observers: u64,
 }
 
-impl Log {
+impl AgentLog {
     /// Says whether to pause the agent.
     fn note(&mut self, event: &Event) -> bool {
         if self.events.len() == MAX_EVENTS {
@@ -54,15 +54,15 @@ impl Log {
     }
 }
 
-struct Watch {
-    log: Arc<Mutex<Log>>,
+struct AgentWatch {
+    log: Arc<Mutex<AgentLog>>,
     observer: ObserverId,
     used: Instant,
 }
 
 #[derive(Default)]
 pub(super) struct Watches {
-    by_agent: BTreeMap<AgentId, Watch>,
+    by_agent: BTreeMap<AgentId, AgentWatch>,
     pub(super) has_sweeper: bool,
 }
 
@@ -70,15 +70,15 @@ impl Watches {
     /// The agent's log, begun if need be. It can be read for a while after the agent has left.
     pub(super) fn renew<A: Send + 'static, W: 'static>(
         &mut self,
-        subject: &mut dyn Subject<A, W>,
+        any_stage: &mut dyn AnyStage<A, W>,
         id: AgentId,
-    ) -> Option<Arc<Mutex<Log>>> {
+    ) -> Option<Arc<Mutex<AgentLog>>> {
         if !self.by_agent.contains_key(&id) {
-            subject.stage_of(id).agent(id)?;
-            self.make_room(subject);
+            any_stage.stage_of(id).agent(id)?;
+            self.make_room(any_stage);
             let log = Arc::default();
-            let observer = observe(subject.stage_of(id), id, &log);
-            self.by_agent.insert(id, Watch { log, observer, used: Instant::now() });
+            let observer = observe(any_stage.stage_of(id), id, &log);
+            self.by_agent.insert(id, AgentWatch { log, observer, used: Instant::now() });
         }
         let watch = self.by_agent.get_mut(&id)?;
         watch.used = Instant::now();
@@ -87,20 +87,20 @@ impl Watches {
 
     pub(super) fn move_to<A: Send + 'static, W: 'static>(
         &mut self,
-        subject: &mut dyn Subject<A, W>,
+        any_stage: &mut dyn AnyStage<A, W>,
     ) {
         for (&id, watch) in &mut self.by_agent {
-            let stage = subject.stage_of(id);
+            let stage = any_stage.stage_of(id);
             stage.remove_observer(watch.observer);
             watch.observer = observe(stage, id, &watch.log);
         }
     }
 
-    fn make_room<A: Send + 'static, W: 'static>(&mut self, subject: &mut dyn Subject<A, W>) {
+    fn make_room<A: Send + 'static, W: 'static>(&mut self, any_stage: &mut dyn AnyStage<A, W>) {
         if self.by_agent.len() == MAX_WATCHES
             && let Some((&id, oldest)) = self.by_agent.iter().min_by_key(|(_, watch)| watch.used)
         {
-            subject.stage_of(id).remove_observer(oldest.observer);
+            any_stage.stage_of(id).remove_observer(oldest.observer);
             self.by_agent.remove(&id);
         }
     }
@@ -117,7 +117,7 @@ impl Watches {
 fn observe<A: Send + 'static, W: 'static>(
     stage: &mut Stage<A, W>,
     id: AgentId,
-    log: &Arc<Mutex<Log>>,
+    log: &Arc<Mutex<AgentLog>>,
 ) -> ObserverId {
     let log = Arc::clone(log);
     lock(&log).observers += 1;

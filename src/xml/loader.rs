@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::diagnostic::Report;
 use super::document::{self, Document};
-use super::lower::{Lowering, Strangers};
+use super::lower::{Lowering, UnknownTypes};
 use super::{Diagnostic, LoadError, Registry};
 use crate::Tree;
 
@@ -20,11 +20,11 @@ pub struct Loader<A, W = ()> {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Options {
-    pub(super) files: document::Loader,
+    pub(super) files: document::DocumentLoader,
     entry: Option<String>,
     guesses_entry: bool,
     pub(super) name: Option<String>,
-    strangers: Strangers,
+    unknown_types: UnknownTypes,
 }
 
 /// A tree that was loaded.
@@ -78,14 +78,14 @@ impl<A: 'static, W: 'static> Loader<A, W> {
 
     /// Takes the file's own `TreeNodesModel` as [`Registry::models`] would.
     pub fn allow_modelled(mut self) -> Self {
-        self.options.strangers = self.options.strangers.max(Strangers::Modelled);
+        self.options.unknown_types = self.options.unknown_types.max(UnknownTypes::Modelled);
         self
     }
 
     /// Takes an unknown leaf as an instant success and an unknown parent as a sequence, with any
     /// ports. A call of an unknown tree is such a leaf, and a warning.
     pub fn allow_unknown(mut self) -> Self {
-        self.options.strangers = Strangers::Any;
+        self.options.unknown_types = UnknownTypes::Any;
         self
     }
 
@@ -121,13 +121,14 @@ impl<A: 'static, W: 'static> Loader<A, W> {
         needs_tree: bool,
         report: &mut Report,
     ) -> Option<Tree<()>> {
-        let Options { files, entry, guesses_entry, name, strangers } = &self.options;
+        let Options { files, entry, guesses_entry, name, unknown_types } = &self.options;
         let guess = (*guesses_entry || !needs_tree).then(|| document.uncalled()).flatten();
         let choice = entry.as_deref().or(guess.filter(|_| !document.has_main()));
         let wants_entry = needs_tree || choice.is_some() || document.has_main();
         let entry = wants_entry.then(|| document.entry(choice, report)).flatten();
         let entry = entry.map(|tree| (tree, name.as_deref().unwrap_or(tree.id.as_str())));
-        Lowering::new(document, &self.registry.types, *strangers, report).run(entry, &files.limits)
+        Lowering::new(document, &self.registry.types, *unknown_types, report)
+            .run(entry, &files.limits)
     }
 }
 

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::document::{Category, Model, Node, Version};
+use super::document::{Category, Model, NodeDef, Version};
 use super::port::{Declared, Ports};
 use super::rule::{Part, nothing};
 use super::value::Enums;
 
 /// A registry, with its agent and world forgotten.
 #[derive(Clone, Default)]
-pub(crate) struct Types {
+pub(crate) struct TypeTable {
     pub(crate) nodes: BTreeMap<Box<str>, NodeType>,
     /// Types that are known only by their models.
     pub(crate) models: BTreeMap<Box<str>, Arc<Model>>,
@@ -57,7 +57,7 @@ impl NodeType {
     }
 
     /// Whether `node` has the children and the ports of this type.
-    pub(crate) fn fits(&self, node: &Node) -> bool {
+    pub(crate) fn fits(&self, node: &NodeDef) -> bool {
         let declared = self.ports();
         let is_declared = |name| declared.iter().any(|port| port.name == name);
         self.children.contains(&node.children.len())
@@ -66,7 +66,7 @@ impl NodeType {
     }
 }
 
-impl Types {
+impl TypeTable {
     pub(crate) fn add(
         &mut self,
         name: &str,

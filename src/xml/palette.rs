@@ -6,7 +6,7 @@ use quick_xml::escape::escape;
 
 use super::cpp::CPP_TYPES;
 use super::document::Direction;
-use super::node_type::{Origin, Types};
+use super::node_type::{Origin, TypeTable};
 use super::port::{Declared, PortType};
 
 fn type_name(port_type: PortType) -> &'static str {
@@ -15,7 +15,7 @@ fn type_name(port_type: PortType) -> &'static str {
 }
 
 /// The types that Groot does not know by itself.
-pub(super) struct Palette<'a>(pub(super) &'a Types);
+pub(super) struct Palette<'a>(pub(super) &'a TypeTable);
 
 impl fmt::Display for Palette<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

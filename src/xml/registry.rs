@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::document::{self, Category};
-use super::node_type::{NodeType, Origin, Types};
+use super::node_type::{NodeType, Origin, TypeTable};
 use super::palette::Palette;
 use super::port::Ports;
 use super::rule::{Part, only, part};
@@ -35,7 +35,7 @@ use crate::protocol::{self, Protocol};
 /// ```
 #[must_use]
 pub struct Registry<A, W = ()> {
-    pub(super) types: Types,
+    pub(super) types: TypeTable,
     agent_and_world: protocol::Types<A, W>,
 }
 
@@ -115,7 +115,7 @@ impl<A: 'static, W: 'static> Registry<A, W> {
     /// Their ports and children are checked. Such a leaf succeeds at once, and such a parent runs
     /// as a sequence. They replace no type that is registered.
     pub fn models(mut self, path: impl AsRef<Path>) -> Result<Self, LoadError> {
-        let (document, report) = document::Loader::default().load_path(path.as_ref());
+        let (document, report) = document::DocumentLoader::default().load_path(path.as_ref());
         report.finish()?;
         let models = document.subtree_models.into_iter().chain(document.models);
         self.types.models.extend(models.map(|(id, model)| (id, Arc::new(model))));

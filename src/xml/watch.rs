@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::document::Place;
+use super::document::ResolvedPath;
 use super::{Diagnostic, LoadError, Loaded, Loader};
 use crate::{Stage, Tree};
 
@@ -38,11 +38,11 @@ pub struct Watch<A, W = ()> {
     /// The last load that worked.
     loaded: Loaded<A, W>,
     /// The files of the last load, as they were just before it.
-    prints: Prints,
+    checksums: Checksums,
 }
 
 /// A checksum of each file that can be read. A file's time would miss two saves in one tick.
-type Prints = BTreeMap<PathBuf, Option<u32>>;
+type Checksums = BTreeMap<PathBuf, Option<u32>>;
 
 impl<A: 'static, W: 'static> Loader<A, W> {
     /// Loads a file, and keeps watch on it and its includes.
@@ -54,11 +54,11 @@ impl<A: 'static, W: 'static> Loader<A, W> {
 
 impl<A: 'static, W: 'static> Watch<A, W> {
     fn new(mut loader: Loader<A, W>, path: PathBuf) -> Result<Self, LoadError> {
-        let mut prints = Prints::from([(path.clone(), print(&loader, &path))]);
-        let loaded = load(&loader, &path, &mut prints)?;
+        let mut checksums = Checksums::from([(path.clone(), checksum(&loader, &path))]);
+        let loaded = load(&loader, &path, &mut checksums)?;
         // A stage finds the agents by their tree's name, which must outlast a change of `ID`.
         loader.options.name = Some(loaded.tree.name().to_owned());
-        Ok(Self { loader, path, loaded, prints })
+        Ok(Self { loader, path, loaded, checksums })
     }
 
     /// The tree of the last load that worked. Spawn new agents on this.
@@ -86,26 +86,26 @@ impl<A: 'static, W: 'static> Watch<A, W> {
     /// that is [part](Tree::subtree) of a larger tree, or to keep the reading off the game's thread.
     pub fn refresh(&mut self) -> Result<Option<&Tree<A, W>>, LoadError> {
         let mut has_changed = false;
-        for (file, last) in &mut self.prints {
-            let now = print(&self.loader, file);
+        for (file, last) in &mut self.checksums {
+            let now = checksum(&self.loader, file);
             has_changed |= std::mem::replace(last, now) != now;
         }
         if !has_changed {
             return Ok(None);
         }
-        self.loaded = load(&self.loader, &self.path, &mut self.prints)?;
+        self.loaded = load(&self.loader, &self.path, &mut self.checksums)?;
         Ok(Some(self.tree()))
     }
 }
 
-/// Loads, and leaves `prints` with the files that the load looked at.
+/// Loads, and leaves `checksums` with the files that the load looked at.
 ///
-/// A print taken after its file was read could hide an edit in between, so a load that comes
+/// A checksum taken after its file was read could hide an edit in between, so a load that comes
 /// across new files is done again.
 fn load<A: 'static, W: 'static>(
     loader: &Loader<A, W>,
     path: &Path,
-    prints: &mut Prints,
+    checksums: &mut Checksums,
 ) -> Result<Loaded<A, W>, LoadError> {
     let mut attempt = || {
         let result = loader.load(path);
@@ -113,12 +113,12 @@ fn load<A: 'static, W: 'static>(
             |error| error.files().map(Path::to_owned).collect(),
             |loaded| loaded.files.clone(),
         );
-        let are_known = files.iter().all(|file| prints.contains_key(file));
-        let with_print = |file: PathBuf| {
-            let print = prints.get(&file).copied().unwrap_or_else(|| print(loader, &file));
-            (file, print)
+        let are_known = files.iter().all(|file| checksums.contains_key(file));
+        let with_checksum = |file: PathBuf| {
+            let checksum = checksums.get(&file).copied().unwrap_or_else(|| checksum(loader, &file));
+            (file, checksum)
         };
-        *prints = files.into_iter().map(with_print).collect();
+        *checksums = files.into_iter().map(with_checksum).collect();
         (result, are_known)
     };
     match attempt() {
@@ -127,8 +127,9 @@ fn load<A: 'static, W: 'static>(
     }
 }
 
-fn print<A, W>(loader: &Loader<A, W>, file: &Path) -> Option<u32> {
-    let bytes = Place::find(file.to_owned()).ok()?.read(loader.options.files.limits.bytes).ok()?;
+fn checksum<A, W>(loader: &Loader<A, W>, file: &Path) -> Option<u32> {
+    let bytes =
+        ResolvedPath::find(file.to_owned()).ok()?.read(loader.options.files.limits.bytes).ok()?;
     Some(crc32fast::hash(&bytes))
 }
 

@@ -2,8 +2,8 @@
 
 mod failure;
 mod flags;
+mod load;
 mod run;
-mod source;
 mod trace;
 
 use std::fs::File;
@@ -15,7 +15,7 @@ use arborway::{Snapshot, draw};
 use clap::{Parser, Subcommand, ValueEnum};
 
 use self::failure::{Failure, complain};
-use self::source::Source;
+use self::load::LoadFlags;
 
 /// Checks, draws and runs behaviour trees in BehaviorTree.CPP's XML, which Groot saves.
 #[derive(Parser)]
@@ -34,7 +34,7 @@ enum Command {
         #[arg(value_name = "FILE", required = true)]
         files: Vec<PathBuf>,
         #[command(flatten)]
-        source: Source,
+        loading: LoadFlags,
     },
     /// Draws a tree, with its subtrees expanded. Unknown nodes are always allowed
     Draw {
@@ -47,10 +47,10 @@ enum Command {
         #[arg(long, value_name = "ID")]
         tree: Option<String>,
         #[command(flatten)]
-        source: Source,
+        loading: LoadFlags,
     },
     /// Steps one agent with stand-in leaves, and prints what happens
-    Run(Box<run::Run>),
+    Run(Box<run::RunFlags>),
     /// Shows what is in a snapshot, as JSON
     Snapshot {
         /// The bytes of a snapshot
@@ -83,10 +83,10 @@ fn main() -> ExitCode {
 
 fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
     match command {
-        Command::Check { files, source } => check(&files, &source, out),
-        Command::Draw { file, format, tree, mut source } => {
-            source.allow_unknown = true;
-            let root = source.load(source.registry()?, &file, tree.as_deref())?.root();
+        Command::Check { files, loading } => check(&files, &loading, out),
+        Command::Draw { file, format, tree, mut loading } => {
+            loading.allow_unknown = true;
+            let root = loading.load(loading.registry()?, &file, tree.as_deref())?.root();
             let drawing = match format {
                 Format::Text => draw::text(root),
                 Format::Mermaid => draw::mermaid(root),
@@ -104,17 +104,17 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
     }
 }
 
-fn check(files: &[PathBuf], source: &Source, out: &mut impl Write) -> Result<(), Failure> {
-    let (registry, mut bad) = (source.registry()?, 0);
+fn check(files: &[PathBuf], loading: &LoadFlags, out: &mut impl Write) -> Result<(), Failure> {
+    let (registry, mut bad) = (loading.registry()?, 0);
     for file in files {
-        match source.loader(registry.clone(), file).check(file) {
+        match loading.loader(registry.clone(), file).check(file) {
             Ok(warnings) => {
-                source::warn(&warnings);
+                load::warn(&warnings);
                 // The exit code is the answer, so a closed pipe must not cut the check short.
                 let _ = writeln!(out, "{}: ok", file.display()).and_then(|()| out.flush());
             }
             Err(error) => {
-                source::warn(error.warnings());
+                load::warn(error.warnings());
                 complain(format_args!("{error}\n"));
                 bad += 1;
             }

@@ -11,12 +11,12 @@ use arborway::{AgentId, Board, Event, Snapshot, Stage, Tree};
 
 use crate::failure::{Failure, complain};
 use crate::flags::{Leaf, Set};
-use crate::source::Source;
+use crate::load::LoadFlags;
 use crate::trace::{Trace, printable};
 
 #[derive(clap::Args)]
 #[command(after_help = "Frames count from 0, and each flag acts just before its frame's tick.")]
-pub(crate) struct Run {
+pub(crate) struct RunFlags {
     /// The file of the tree
     file: PathBuf,
     /// The tree to run, if not the file's main one
@@ -54,18 +54,18 @@ pub(crate) struct Run {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    source: Source,
+    loading: LoadFlags,
 }
 
 /// A stage with one agent, whose events are sent on.
-struct Host {
+struct Simulation {
     stage: Stage<()>,
     agent: AgentId,
     /// Held here, since it is wanted after the agent has left.
     board: Board,
 }
 
-impl Host {
+impl Simulation {
     fn new(mut stage: Stage<()>, agent: AgentId, events: Sender<Event>) -> Self {
         stage.add_observer(
             Observer::new(move |event| drop(events.send(event.clone()))).nodes_only(),
@@ -88,28 +88,28 @@ impl Host {
     }
 }
 
-impl Run {
+impl RunFlags {
     pub(crate) fn execute(&self, out: &mut impl Write) -> Result<(), Failure> {
         let tree = self.load()?;
         let (events, inbox) = mpsc::channel();
         let mut stage = Stage::with_seed(self.seed);
         let agent = stage.spawn(&tree, ());
-        let mut host = Host::new(stage, agent, events.clone());
+        let mut simulation = Simulation::new(stage, agent, events.clone());
         let mut trace = Trace { out, is_json: self.json };
 
         let (mut exit, mut last) = (None, 0);
         for frame in 0..self.frames {
             if self.migrate.contains(&frame) {
-                host = host.migrate(&tree, events.clone())?;
+                simulation = simulation.migrate(&tree, events.clone())?;
                 trace.migrate(frame)?;
             }
-            self.act(frame, &mut host)?;
-            host.stage.tick(&mut (), self.dt);
+            self.act(frame, &mut simulation)?;
+            simulation.stage.tick(&mut (), self.dt);
             inbox
                 .try_iter()
                 .filter(|event| !event.silent)
                 .try_for_each(|event| trace.event(&event))?;
-            (exit, last) = (host.stage.drain_exits().next().map(|(_, exit)| exit), frame);
+            (exit, last) = (simulation.stage.drain_exits().next().map(|(_, exit)| exit), frame);
             if exit.is_some() {
                 break;
             }
@@ -121,14 +121,14 @@ impl Run {
             ));
         }
         if let Some(file) = &self.save {
-            let bytes = host.stage.snapshot()?.to_bytes();
+            let bytes = simulation.stage.snapshot()?.to_bytes();
             std::fs::write(file, bytes).map_err(|error| Failure::File(file.clone(), error))?;
         }
-        Ok(trace.exit(last, exit.map(|exit| exit.outcome), &host.root_board())?)
+        Ok(trace.exit(last, exit.map(|exit| exit.outcome), &simulation.root_board())?)
     }
 
     fn load(&self) -> Result<Tree<()>, Failure> {
-        let mut registry = self.source.registry()?;
+        let mut registry = self.loading.registry()?;
         for leaf in &self.leaf {
             let node = leaf.node.clone();
             registry = registry.leaf(&leaf.type_name, move |ports| {
@@ -136,22 +136,22 @@ impl Run {
                 node.clone()
             });
         }
-        Ok(self.source.load(registry, &self.file, self.tree.as_deref())?)
+        Ok(self.loading.load(registry, &self.file, self.tree.as_deref())?)
     }
 
-    fn act(&self, frame: u64, host: &mut Host) -> Result<(), Failure> {
+    fn act(&self, frame: u64, simulation: &mut Simulation) -> Result<(), Failure> {
         for Set { key, value, .. } in self.set.iter().filter(|set| set.frame == frame) {
             // The flag says what the key holds from now on, whatever type a node gave it.
-            if host.board.set_json(key, value).is_err() {
-                host.board.unset(key);
-                host.board.set_json(key, value)?;
+            if simulation.board.set_json(key, value).is_err() {
+                simulation.board.unset(key);
+                simulation.board.set_json(key, value)?;
             }
         }
         if self.request_stop.contains(&frame) {
-            host.stage.request_stop_all();
+            simulation.stage.request_stop_all();
         }
         if self.force_stop.contains(&frame) {
-            host.stage.force_stop_all();
+            simulation.stage.force_stop_all();
         }
         Ok(())
     }

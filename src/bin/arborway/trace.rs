@@ -12,7 +12,7 @@ pub(crate) struct Trace<W> {
 }
 
 #[derive(Default, Serialize)]
-struct Line<'a> {
+struct TraceLine<'a> {
     frame: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     node: Option<&'a str>,
@@ -34,12 +34,12 @@ impl<W: Write> Trace<W> {
         };
         let depth = std::iter::successors(node.parent(), NodeRef::parent).count();
         let line =
-            Line { frame: *frame, node: Some(node.name()), event, outcome, blackboard: None };
+            TraceLine { frame: *frame, node: Some(node.name()), event, outcome, blackboard: None };
         self.write(&line, depth)
     }
 
     pub(crate) fn migrate(&mut self, frame: u64) -> io::Result<()> {
-        self.write(&Line { frame, event: "migrate", ..Line::default() }, 0)
+        self.write(&TraceLine { frame, event: "migrate", ..TraceLine::default() }, 0)
     }
 
     pub(crate) fn exit(
@@ -49,10 +49,10 @@ impl<W: Write> Trace<W> {
         board: &Value,
     ) -> io::Result<()> {
         let (outcome, blackboard) = (Some(outcome.map_or("running", word)), Some(board));
-        self.write(&Line { frame, node: None, event: "exit", outcome, blackboard }, 0)
+        self.write(&TraceLine { frame, node: None, event: "exit", outcome, blackboard }, 0)
     }
 
-    fn write(&mut self, line: &Line<'_>, depth: usize) -> io::Result<()> {
+    fn write(&mut self, line: &TraceLine<'_>, depth: usize) -> io::Result<()> {
         if self.is_json {
             serde_json::to_writer(&mut self.out, line)?;
             return writeln!(self.out);

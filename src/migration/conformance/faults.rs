@@ -7,13 +7,13 @@ use futures::future::{Either, select};
 use tokio::sync::Notify;
 use tokio::task;
 
-use super::probe::{BRIEF, LONG, Probe, Verdict, checkpoint, ensure};
+use super::client::{BRIEF, CaseResult, LONG, TestClient, checkpoint, ensure};
 use super::{Fault, Rig};
 use crate::migration::StoreError;
 use crate::migration::store::Stamp;
 
-pub(super) async fn paused_owner(rig: &impl Rig) -> Verdict {
-    let (paused, heir) = Probe::pair(rig).await?;
+pub(super) async fn paused_owner(rig: &impl Rig) -> CaseResult {
+    let (paused, heir) = TestClient::pair(rig).await?;
     paused.renew(1, BRIEF).await?;
     heir.until(|state| state.holder.is_none()).await?;
     ensure(paused.renew(1, LONG).await?.holder.is_none(), "a lapsed lease cannot be renewed")?;
@@ -39,8 +39,8 @@ pub(super) async fn paused_owner(rig: &impl Rig) -> Verdict {
 }
 
 /// A caller that hears nothing sends the same command again.
-pub(super) async fn lost_reply(rig: &impl Rig) -> Verdict {
-    let (holder, heir) = Probe::pair(rig).await?;
+pub(super) async fn lost_reply(rig: &impl Rig) -> CaseResult {
+    let (holder, heir) = TestClient::pair(rig).await?;
     ensure(holder.claim().await?.is_lease(holder.owner, 1), "a repeated claim keeps its epoch")?;
     holder.write(1, 2).await?;
     let saved = holder.write(1, 2).await?.saved_stamp();
@@ -56,8 +56,8 @@ pub(super) async fn lost_reply(rig: &impl Rig) -> Verdict {
 }
 
 /// A command that its caller gave up on arrives after the next one.
-pub(super) async fn late_command(rig: &impl Rig) -> Verdict {
-    let (holder, heir) = Probe::pair(rig).await?;
+pub(super) async fn late_command(rig: &impl Rig) -> CaseResult {
+    let (holder, heir) = TestClient::pair(rig).await?;
     holder.write(1, 10).await?;
     holder.write(1, 9).await?;
     ensure(heir.loads(1, 10).await?, "a late write does not replace a newer one")?;
@@ -67,13 +67,13 @@ pub(super) async fn late_command(rig: &impl Rig) -> Verdict {
     ensure(holder.withdraw(12).await?.offered, "a late withdrawal leaves a newer offer")
 }
 
-pub(super) async fn outage(rig: &mut impl Rig, fault: Fault) -> Verdict {
-    let (holder, heir) = Probe::pair(rig).await?;
+pub(super) async fn outage(rig: &mut impl Rig, fault: Fault) -> CaseResult {
+    let (holder, heir) = TestClient::pair(rig).await?;
     // The imitation is that the second write never arrives.
     if rig.inject(fault).await? {
-        let verdict = during_outage(&holder, fault).await;
+        let result = during_outage(&holder, fault).await;
         rig.heal(fault).await?;
-        verdict?;
+        result?;
     }
     let state = holder.until(|_| true).await?;
     ensure(state.is_lease(holder.owner, 1), "the lease outlasts the fault")?;
@@ -82,7 +82,7 @@ pub(super) async fn outage(rig: &mut impl Rig, fault: Fault) -> Verdict {
     ensure(heir.loads(1, 3).await?, "the same clients work again")
 }
 
-async fn during_outage(holder: &Probe, fault: Fault) -> Verdict {
+async fn during_outage(holder: &TestClient, fault: Fault) -> CaseResult {
     let Err(error) = holder.write(1, 2).await else {
         return Err("a write was answered during the fault".into());
     };
@@ -97,9 +97,9 @@ async fn during_outage(holder: &Probe, fault: Fault) -> Verdict {
     }
 }
 
-pub(super) async fn kill(rig: &mut impl Rig) -> Verdict {
+pub(super) async fn kill(rig: &mut impl Rig) -> CaseResult {
     for delay in [0, 1, 4, 16, 64] {
-        let (holder, heir) = Probe::pair(rig).await?;
+        let (holder, heir) = TestClient::pair(rig).await?;
         let (confirmed, under_way) = (Cell::new(1), Notify::new());
         let writes = async {
             while holder.write(1, confirmed.get() + 1).await.is_ok() {

@@ -3,15 +3,15 @@
 use futures::future::{try_join, try_join_all};
 
 use super::Rig;
-use super::probe::{LONG, Probe, Verdict, ensure};
+use super::client::{CaseResult, LONG, TestClient, ensure};
 use crate::migration::store::{Command, Saved, Stamp};
 use crate::migration::{Checkpoint, Zone};
 
-pub(super) async fn one_holder(rig: &impl Rig) -> Verdict {
-    let first = Probe::in_new_zone(rig)?;
+pub(super) async fn one_holder(rig: &impl Rig) -> CaseResult {
+    let first = TestClient::in_new_zone(rig)?;
     let rivals: Vec<_> = (0..8).map(|_| first.rival(rig)).collect();
     for epoch in 1..=3 {
-        let states = try_join_all(rivals.iter().map(Probe::claim)).await?;
+        let states = try_join_all(rivals.iter().map(TestClient::claim)).await?;
         let winners: Vec<_> = (rivals.iter().zip(&states))
             .filter_map(|(rival, state)| state.is_holder(rival.owner).then_some(rival))
             .collect();
@@ -26,8 +26,8 @@ pub(super) async fn one_holder(rig: &impl Rig) -> Verdict {
     Ok(())
 }
 
-pub(super) async fn round_trip(rig: &impl Rig) -> Verdict {
-    let holder = Probe::in_new_zone(rig)?;
+pub(super) async fn round_trip(rig: &impl Rig) -> CaseResult {
+    let holder = TestClient::in_new_zone(rig)?;
     let reader = holder.rival(rig);
     ensure(reader.load().await?.is_none(), "a new zone has no checkpoint")?;
     holder.claim().await?;
@@ -44,24 +44,24 @@ pub(super) async fn round_trip(rig: &impl Rig) -> Verdict {
     ensure(reader.load().await?.is_some(), "a checkpoint outlasts its lease")
 }
 
-pub(super) async fn zones_apart(rig: &impl Rig) -> Verdict {
-    let stem = Probe::in_new_zone(rig)?.zone;
+pub(super) async fn zones_apart(rig: &impl Rig) -> CaseResult {
+    let stem = TestClient::in_new_zone(rig)?.zone;
     let endings = ["a", "A", "%61", "/a", "/../a", "\\a", ":a", "{a}", "*", "\0", "é", "e\u{301}"];
     let mut probes = Vec::new();
     for (serial, ending) in (1..).zip(endings) {
-        let probe = Probe::new(rig, Zone::new(&format!("{}{ending}", stem.as_str()))?);
-        ensure(probe.claim().await?.is_lease(probe.owner, 1), "each name has its own lease")?;
-        probe.write(1, serial).await?;
-        probes.push((serial, probe));
+        let client = TestClient::new(rig, Zone::new(&format!("{}{ending}", stem.as_str()))?);
+        ensure(client.claim().await?.is_lease(client.owner, 1), "each name has its own lease")?;
+        client.write(1, serial).await?;
+        probes.push((serial, client));
     }
-    for (serial, probe) in probes {
-        ensure(probe.loads(1, serial).await?, "each name has its own checkpoint")?;
+    for (serial, client) in probes {
+        ensure(client.loads(1, serial).await?, "each name has its own checkpoint")?;
     }
     Ok(())
 }
 
-pub(super) async fn hand_over(rig: &impl Rig) -> Verdict {
-    let (holder, heir) = Probe::pair(rig).await?;
+pub(super) async fn hand_over(rig: &impl Rig) -> CaseResult {
+    let (holder, heir) = TestClient::pair(rig).await?;
     let third = holder.rival(rig);
     ensure(third.claim().await?.is_standby(heir.owner), "a standby keeps its seat")?;
     ensure(
@@ -84,8 +84,8 @@ pub(super) async fn hand_over(rig: &impl Rig) -> Verdict {
     ensure(heir.loads(1, 1).await?, "the old holder cannot write")
 }
 
-pub(super) async fn void_offers(rig: &impl Rig) -> Verdict {
-    let (holder, heir) = Probe::pair(rig).await?;
+pub(super) async fn void_offers(rig: &impl Rig) -> CaseResult {
+    let (holder, heir) = TestClient::pair(rig).await?;
     let refused =
         async |serial, rule| ensure(heir.accept(serial).await?.is_holder(holder.owner), rule);
 
@@ -109,9 +109,9 @@ pub(super) async fn void_offers(rig: &impl Rig) -> Verdict {
     ensure(!holder.rival(rig).claim().await?.offered, "a new holder inherits no offer")
 }
 
-pub(super) async fn contested_offer(rig: &impl Rig) -> Verdict {
+pub(super) async fn contested_offer(rig: &impl Rig) -> CaseResult {
     for _ in 0..8 {
-        let (holder, heir) = Probe::pair(rig).await?;
+        let (holder, heir) = TestClient::pair(rig).await?;
         holder.offer(2).await?;
         let (withdrawn, accepted) = try_join(holder.withdraw(3), heir.accept(2)).await?;
         let kept = withdrawn.is_holder(holder.owner);

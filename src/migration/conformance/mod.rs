@@ -15,9 +15,9 @@
 //! # }
 //! ```
 
+mod client;
 mod faults;
 mod leases;
-mod probe;
 mod rig;
 mod suite;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time;
 
-use super::probe::Verdict;
+use super::client::CaseResult;
 use super::{Fault, Rig, faults, leases};
 
 /// Only a hang should reach this.
@@ -38,9 +38,9 @@ pub async fn run(rig: &mut impl Rig) -> Result<(), Failure> {
     case("a kill in mid-write", faults::kill(rig)).await
 }
 
-async fn case(case: &'static str, body: impl Future<Output = Verdict>) -> Result<(), Failure> {
-    let verdict = time::timeout(CASE_LIMIT, body).await;
-    verdict
+async fn case(case: &'static str, body: impl Future<Output = CaseResult>) -> Result<(), Failure> {
+    let result = time::timeout(CASE_LIMIT, body).await;
+    result
         .unwrap_or_else(|_| Err("it never finished".into()))
         .map_err(|cause| Failure { case, cause })
 }

@@ -66,7 +66,7 @@ pub struct TrialRestore {
 
 /// What the writer and the game note as they go.
 #[derive(Debug)]
-pub(super) struct Record {
+pub(super) struct HealthRecord {
     pub(super) durable: Option<Receipt>,
     pub(super) durable_at: Instant,
     /// The last failure since then.
@@ -80,7 +80,7 @@ pub(super) struct Record {
     pub(super) trial: Option<TrialRestore>,
 }
 
-impl Record {
+impl HealthRecord {
     pub(super) fn new(began: Instant) -> Self {
         Self {
             durable: None,

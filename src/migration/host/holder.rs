@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::lease::{EndOnDrop, Lease};
-use super::writer::{Job, Writer};
+use super::writer::{CheckpointJob, Writer};
 use super::{Health, HostError, Loss, Receipt, Tenure, Timing};
 use crate::SnapshotError;
 use crate::migration::background::{BACKGROUND, keeps_real_time};
@@ -130,7 +130,7 @@ impl Host {
         on_durable: impl FnOnce(Checkpoint) + Send + 'static,
     ) -> Receipt {
         let encode = Box::new(|| encode().map_err(Into::into));
-        let job = Job { encode, on_durable: Box::new(on_durable), taken: Instant::now() };
+        let job = CheckpointJob { encode, on_durable: Box::new(on_durable), taken: Instant::now() };
         self.writer.submit(&self.lease, frame, job)
     }
 

@@ -12,8 +12,8 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::health::{Health, Record};
-use super::link::Link;
+use super::health::{Health, HealthRecord};
+use super::link::ZoneLink;
 use super::{HostError, Loss};
 use crate::base::lock;
 use crate::migration::StoreError;
@@ -21,11 +21,11 @@ use crate::migration::store::{Command, OwnerId, Stamp, ZoneState};
 
 #[derive(Debug)]
 pub(super) struct Lease {
-    pub(super) link: Link,
+    pub(super) link: ZoneLink,
     pub(super) owner: OwnerId,
     pub(super) epoch: u64,
     pub(super) ended: CancellationToken,
-    pub(super) record: watch::Sender<Record>,
+    pub(super) record: watch::Sender<HealthRecord>,
     deadlines: Mutex<Deadlines>,
     loss: OnceLock<Loss>,
 }
@@ -61,7 +61,7 @@ impl Deadlines {
 
 impl Lease {
     /// A lease that the store granted to a request sent at `asked`.
-    pub(super) fn new(link: Link, owner: OwnerId, epoch: u64, asked: Instant) -> Self {
+    pub(super) fn new(link: ZoneLink, owner: OwnerId, epoch: u64, asked: Instant) -> Self {
         Self {
             deadlines: Mutex::new(Deadlines {
                 trust: asked + link.timing.trust(),
@@ -70,7 +70,7 @@ impl Lease {
                 max_unsaved: None,
                 runtime_seen: asked,
             }),
-            record: watch::Sender::new(Record::new(asked)),
+            record: watch::Sender::new(HealthRecord::new(asked)),
             link,
             owner,
             epoch,
@@ -182,7 +182,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn whoever_sees_a_loss_finds_the_tokens_fired() {
         let (store, zone) = (Arc::new(MemoryStore::new()), Zone::new("forest").unwrap());
-        let link = Link::new(store, zone);
+        let link = ZoneLink::new(store, zone);
         let lease = Lease::new(link, OwnerId::random(), 1, Instant::now());
         // As far as another thread has got with `end`.
         lease.loss.set(Loss::Deposed).unwrap();

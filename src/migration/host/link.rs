@@ -12,7 +12,7 @@ use crate::migration::store::{Command, ZoneState};
 use crate::migration::{Checkpoint, Store, StoreError, Zone};
 
 #[derive(Clone, Debug)]
-pub(super) struct Link {
+pub(super) struct ZoneLink {
     pub(super) store: Arc<dyn Store>,
     pub(super) zone: Zone,
     pub(super) timing: Timing,
@@ -25,7 +25,7 @@ pub(super) struct Link {
 /// Up to this many zones on one store poll at the full rate. More share the same load.
 const FULL_RATE_ZONES: u32 = 4;
 
-impl Link {
+impl ZoneLink {
     pub(super) fn new(store: Arc<dyn Store>, zone: Zone) -> Self {
         Self {
             store,
@@ -98,9 +98,9 @@ pub(super) fn no_answer(limit: Duration) -> StoreError {
 
 /// Logs the first of a run of failures, so that a retry loop does not flood the log.
 #[derive(Default)]
-pub(super) struct Outage(bool);
+pub(super) struct OutageLog(bool);
 
-impl Outage {
+impl OutageLog {
     pub(super) fn note(&mut self, zone: &Zone, doing: &str, error: &StoreError) {
         if !std::mem::replace(&mut self.0, true) {
             tracing::warn!(%zone, %error, "cannot {doing}; trying again");

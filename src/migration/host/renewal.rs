@@ -9,7 +9,7 @@ use tokio::runtime::Handle;
 use tokio::time::{self, Instant};
 
 use super::lease::Lease;
-use super::link::Outage;
+use super::link::OutageLog;
 use crate::migration::background::keeps_real_time;
 use crate::migration::store::Command;
 
@@ -19,7 +19,7 @@ const MAX_COVER: Duration = Duration::from_secs(60);
 impl Lease {
     /// Renews the lease until it ends, and ends it on time if that fails.
     pub(super) async fn keep(&self) {
-        let mut outage = Outage::default();
+        let mut outage = OutageLog::default();
         while self.loss().is_none() {
             self.change_deadlines(|deadlines| deadlines.runtime_seen = Instant::now());
             let (deadline, due) = (self.deadlines().trust, self.renewal_due());
@@ -34,7 +34,7 @@ impl Lease {
 
     /// Renews whenever [`keep`](Self::keep), on `runtime`, is a period late. It never returns.
     pub(super) async fn cover_for(&self, runtime: Handle) {
-        let (mut outage, period) = (Outage::default(), self.link.timing.renewal_period());
+        let (mut outage, period) = (OutageLog::default(), self.link.timing.renewal_period());
         loop {
             time::sleep(period).await;
             let deadlines = self.deadlines();
@@ -55,7 +55,7 @@ impl Lease {
         self.deadlines().trust - timing.trust() + timing.renewal_period()
     }
 
-    async fn renew(&self, outage: &mut Outage) {
+    async fn renew(&self, outage: &mut OutageLog) {
         if self.loss().is_some() {
             // After a freeze, renewing a lease that nobody will use would only delay the standby.
             return;

@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 use tokio::time::{self, Instant};
 
 use super::lease::Lease;
-use super::link::{Link, Outage};
+use super::link::{OutageLog, ZoneLink};
 use super::{Host, HostError, Timing};
 use crate::FormatError;
 use crate::migration::store::{Command, OwnerId, ZoneState};
@@ -17,7 +17,7 @@ use crate::migration::{Advert, BoxError, Checkpoint, Store, StoreError, Zone};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Standby {
-    link: Link,
+    link: ZoneLink,
     advert: Advert,
 }
 
@@ -25,7 +25,7 @@ impl Standby {
     /// A standby with an empty advert and the default timing. It does nothing until
     /// [`take_over`](Self::take_over).
     pub fn new(store: Arc<dyn Store>, zone: Zone) -> Self {
-        Self { link: Link::new(store, zone), advert: Advert::default() }
+        Self { link: ZoneLink::new(store, zone), advert: Advert::default() }
     }
 
     /// Sets what others are told about this process, as standby and as host.
@@ -77,25 +77,27 @@ impl Standby {
         E: Into<Box<dyn Error + Send + Sync>>,
     {
         let link = self.link.in_use();
-        let mut bid = Bid::new(&link, &self.advert);
-        let (mut outage, mut back_off) = (Outage::default(), link.timing.lease / 2);
+        let mut candidate = Candidate::new(&link, &self.advert);
+        let (mut outage, mut back_off) = (OutageLog::default(), link.timing.lease / 2);
         let error = loop {
             link.wait_for_turn().await;
-            match bid.attempt(&mut restore).await {
+            match candidate.attempt(&mut restore).await {
                 Ok(Some(won)) => return Ok(won),
                 Ok(None) => outage.end(),
-                Err(Setback::Store(error)) if error.is_transient() => {
+                Err(AttemptError::Store(error)) if error.is_transient() => {
                     outage.note(&link.zone, "claim the zone", &error);
                 }
-                Err(Setback::Load(error)) if error.is_transient() => {
+                Err(AttemptError::Load(error)) if error.is_transient() => {
                     tracing::warn!(zone = %link.zone, %error, ?back_off, "cannot load the zone; leaving it to others");
-                    bid.leave().await;
+                    candidate.leave().await;
                     time::sleep(back_off).await;
                     back_off = (back_off * 2).min(link.timing.lease * 16);
-                    bid = Bid::new(&link, &self.advert);
+                    candidate = Candidate::new(&link, &self.advert);
                 }
-                Err(Setback::Store(cause) | Setback::Load(cause)) => break link.error(cause),
-                Err(Setback::Restore(cause)) => {
+                Err(AttemptError::Store(cause) | AttemptError::Load(cause)) => {
+                    break link.error(cause);
+                }
+                Err(AttemptError::Restore(cause)) => {
                     link.let_others_go_first();
                     break HostError::Restore { zone: link.zone.clone(), cause: cause.into() };
                 }
@@ -103,34 +105,34 @@ impl Standby {
             link.pause().await;
         };
         // Not left to the drop, because the process may be about to exit.
-        bid.leave().await;
+        candidate.leave().await;
         Err(error)
     }
 }
 
-enum Setback {
+enum AttemptError {
     Store(StoreError),
     /// This one comes while the standby has the lease or an offer, and keeps others from it.
     Load(StoreError),
     Restore(BoxError),
 }
 
-impl From<StoreError> for Setback {
+impl From<StoreError> for AttemptError {
     fn from(error: StoreError) -> Self {
         Self::Store(error)
     }
 }
 
 /// One owner id's pursuit of the zone. Unless it is settled, it leaves its seat when dropped.
-struct Bid<'a> {
-    link: &'a Link,
+struct Candidate<'a> {
+    link: &'a ZoneLink,
     advert: &'a Advert,
     owner: OwnerId,
     settled: bool,
 }
 
-impl<'a> Bid<'a> {
-    fn new(link: &'a Link, advert: &'a Advert) -> Self {
+impl<'a> Candidate<'a> {
+    fn new(link: &'a ZoneLink, advert: &'a Advert) -> Self {
         Self { link, advert, owner: OwnerId::random(), settled: false }
     }
 
@@ -143,7 +145,7 @@ impl<'a> Bid<'a> {
     async fn attempt<T, E, F>(
         &mut self,
         restore: &mut impl FnMut(Option<Checkpoint>) -> F,
-    ) -> Result<Option<(Host, T)>, Setback>
+    ) -> Result<Option<(Host, T)>, AttemptError>
     where
         F: Future<Output = Result<T, E>>,
         E: Into<BoxError>,
@@ -158,14 +160,14 @@ impl<'a> Bid<'a> {
 
         host.iter().for_each(|host| host.expect_frame_within(Some(self.link.timing.restore)));
 
-        let last = self.load(&state).await.map_err(Setback::Load)?;
+        let last = self.load(&state).await.map_err(AttemptError::Load)?;
         let restored = last.as_ref().map(Checkpoint::stamp);
         if offered && restored != state.saved_stamp() {
             // The offer is stale, or its checkpoint is damaged and this is the one before. Taking
             // it would lose frames that the holder still has.
             return Ok(None);
         }
-        let game = restore(last).await.map_err(|cause| Setback::Restore(cause.into()))?;
+        let game = restore(last).await.map_err(|cause| AttemptError::Restore(cause.into()))?;
 
         let host = if offered {
             let (after, host) =
@@ -206,7 +208,7 @@ impl<'a> Bid<'a> {
     }
 }
 
-impl Drop for Bid<'_> {
+impl Drop for Candidate<'_> {
     fn drop(&mut self) {
         if !self.settled
             && let Ok(runtime) = Handle::try_current()

@@ -7,9 +7,9 @@ use tokio::sync::Notify;
 use tokio::task;
 use tokio::time::Instant;
 
-use super::health::Record;
+use super::health::HealthRecord;
 use super::lease::Lease;
-use super::link::Outage;
+use super::link::OutageLog;
 use super::{HostError, Loss, Receipt};
 use crate::base::lock;
 use crate::migration::store::{Command, Stamp};
@@ -18,7 +18,7 @@ use crate::migration::{BoxError, Checkpoint};
 type Encoder = Box<dyn FnOnce() -> Result<Vec<u8>, BoxError> + Send>;
 
 /// A checkpoint that is still to be made.
-pub(super) struct Job {
+pub(super) struct CheckpointJob {
     pub(super) encode: Encoder,
     /// Called only if this very checkpoint is written, before any waiter hears of it.
     pub(super) on_durable: Box<dyn FnOnce(Checkpoint) + Send>,
@@ -27,27 +27,27 @@ pub(super) struct Job {
 
 #[derive(Debug, Default)]
 pub(super) struct Writer {
-    queue: Mutex<Queue>,
+    queue: Mutex<WriteQueue>,
     queued: Notify,
 }
 
 #[derive(Default)]
-struct Queue {
+struct WriteQueue {
     serial: u64,
     last: Option<Receipt>,
-    waiting: Option<(Receipt, Job)>,
+    waiting: Option<(Receipt, CheckpointJob)>,
     /// When the first of those was queued that `waiting` has superseded, or else itself.
     waiting_since: Option<Instant>,
 }
 
-impl Queue {
-    fn take(&mut self) -> Option<(Receipt, Job)> {
+impl WriteQueue {
+    fn take(&mut self) -> Option<(Receipt, CheckpointJob)> {
         self.waiting_since = None;
         self.waiting.take()
     }
 }
 
-impl Record {
+impl HealthRecord {
     fn note_failure(&mut self, error: HostError) {
         self.failed_checkpoints += 1;
         self.error = Some(error);
@@ -63,7 +63,7 @@ impl Record {
 }
 
 impl Writer {
-    pub(super) fn submit(&self, lease: &Lease, frame: u64, job: Job) -> Receipt {
+    pub(super) fn submit(&self, lease: &Lease, frame: u64, job: CheckpointJob) -> Receipt {
         let mut queue = self.queue();
         queue.serial += 1;
         let receipt = Receipt { stamp: lease.stamp(queue.serial), frame };
@@ -106,10 +106,10 @@ impl Writer {
 
     /// Never returns: it is dropped when the lease ends.
     pub(super) async fn run(&self, lease: &Lease) {
-        let mut outage = Outage::default();
+        let mut outage = OutageLog::default();
         loop {
             let waiting = self.queue().take();
-            let Some((receipt, Job { encode, on_durable, taken })) = waiting else {
+            let Some((receipt, CheckpointJob { encode, on_durable, taken })) = waiting else {
                 self.queued.notified().await;
                 continue;
             };
@@ -139,7 +139,7 @@ impl Writer {
         lease: &Lease,
         receipt: Receipt,
         checkpoint: Checkpoint,
-        outage: &mut Outage,
+        outage: &mut OutageLog,
     ) -> bool {
         let command = Command::Write { owner: lease.owner, checkpoint };
         while lease.loss().is_none() {
@@ -179,7 +179,7 @@ impl Writer {
         });
     }
 
-    fn queue(&self) -> MutexGuard<'_, Queue> {
+    fn queue(&self) -> MutexGuard<'_, WriteQueue> {
         lock(&self.queue)
     }
 }
@@ -197,8 +197,8 @@ async fn seal(receipt: Receipt, encoder: Encoder) -> Result<Checkpoint, BoxError
         .await?
 }
 
-impl fmt::Debug for Queue {
+impl fmt::Debug for WriteQueue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Queue").field("last", &self.last).finish_non_exhaustive()
+        f.debug_struct("WriteQueue").field("last", &self.last).finish_non_exhaustive()
     }
 }

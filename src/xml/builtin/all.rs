@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{arborway, format};
-use crate::xml::node_type::{Origin, Types};
+use crate::xml::node_type::{Origin, TypeTable};
 
-pub(crate) fn types() -> Types {
-    let mut types = Types::default();
+pub(crate) fn types() -> TypeTable {
+    let mut types = TypeTable::default();
     let tables = [
         (Origin::Format, format::COMMON),
         (Origin::Version4, format::VERSION_4),

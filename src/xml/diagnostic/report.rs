@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::excerpt::Excerpt;
 use super::{Diagnostic, ErrorKind, LoadError, Location, Severity, nearest};
 use crate::xml::entity::raw_offset;
-use crate::xml::script::Fault;
+use crate::xml::script::SpannedError;
 use crate::xml::source::{Source, SourceId, Span, Text};
 
 /// How many errors are kept, and how many warnings.
@@ -58,7 +58,11 @@ impl Report {
     }
 
     /// Like [`ok`](Self::ok), for the result of compiling the script in the attribute `source`.
-    pub(crate) fn ok_script<T>(&mut self, source: &Text, result: Result<T, Fault>) -> Option<T> {
+    pub(crate) fn ok_script<T>(
+        &mut self,
+        source: &Text,
+        result: Result<T, SpannedError>,
+    ) -> Option<T> {
         let report = |(part, error)| {
             self.error(self.span_within(source, part), ErrorKind::Script(error));
         };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::model::PortModel;
-use super::{Category, Model, Node, Port, Sharing, Version};
+use super::{Category, Model, NodeDef, Port, Sharing, Version};
 use crate::xml::diagnostic::{ErrorKind, Report};
 use crate::xml::source::{Span, Text};
 
@@ -12,7 +12,7 @@ use crate::xml::source::{Span, Text};
 pub(crate) struct TreeDef {
     pub(crate) id: Text,
     /// `None` if the element is empty, which has been reported.
-    pub(crate) root: Option<Node>,
+    pub(crate) root: Option<NodeDef>,
 }
 
 /// The trees and models of a file and all that it includes.
@@ -41,20 +41,20 @@ impl Document {
     }
 
     /// The tree that `node` calls, as a `SubTree` or by its bare tag.
-    pub(crate) fn callee(&self, node: &Node) -> Option<&TreeDef> {
+    pub(crate) fn callee(&self, node: &NodeDef) -> Option<&TreeDef> {
         let may_call = !node.untyped && matches!(node.category, None | Some(Category::SubTree));
         self.trees.get(node.type_name.as_str()).filter(|_| may_call)
     }
 
     /// The ports of a subtree call: its own, then the defaults from the subtree's model.
-    pub(crate) fn call_ports<'a>(&'a self, call: &'a Node) -> impl Iterator<Item = &'a Port> {
+    pub(crate) fn call_ports<'a>(&'a self, call: &'a NodeDef) -> impl Iterator<Item = &'a Port> {
         call.ports.iter().chain(self.omitted_ports(call).filter_map(|port| port.default.as_ref()))
     }
 
     /// The ports that `call` leaves to the subtree's model, where that has a say.
     pub(super) fn omitted_ports<'a>(
         &'a self,
-        call: &'a Node,
+        call: &'a NodeDef,
     ) -> impl Iterator<Item = &'a PortModel> {
         let applies = call.version == Version::V4 && call.sharing == Sharing::Remapped;
         let model = self.subtree_models.get(call.type_name.as_str()).filter(|_| applies);
@@ -64,7 +64,7 @@ impl Document {
 
     /// The ID of the first file's only tree that no tree calls.
     pub(crate) fn uncalled(&self) -> Option<&str> {
-        let nodes = self.trees.values().flat_map(|tree| &tree.root).flat_map(Node::walk);
+        let nodes = self.trees.values().flat_map(|tree| &tree.root).flat_map(NodeDef::walk);
         let called: HashSet<_> =
             nodes.filter_map(|(node, _)| Some(self.callee(node)?.id.as_str())).collect();
         only(self.own_trees().map(|tree| tree.id.as_str()).filter(|id| !called.contains(id)))

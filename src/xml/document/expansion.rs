@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::port::Port;
-use super::{Document, Node, TreeDef};
+use super::{Document, NodeDef, TreeDef};
 use crate::xml::diagnostic::{ErrorKind, Limit, Report};
 use crate::xml::limits::Limits;
 
@@ -32,7 +32,7 @@ impl Size {
 }
 
 #[derive(Clone, Copy)]
-enum State {
+enum TreeState {
     /// On the path from the tree where the search began.
     Open,
     Measured(Size),
@@ -40,7 +40,7 @@ enum State {
     Refused,
 }
 
-enum Step<'a> {
+enum SearchStep<'a> {
     Enter(&'a TreeDef),
     Leave(&'a TreeDef),
 }
@@ -48,44 +48,47 @@ enum Step<'a> {
 /// Whether every tree can be expanded. The search keeps its own stack, as calls can chain far.
 pub(super) fn check(document: &Document, limits: &Limits, report: &mut Report) -> bool {
     let mut states = HashMap::new();
-    let mut steps: Vec<_> = document.trees.values().rev().map(Step::Enter).collect();
+    let mut steps: Vec<_> = document.trees.values().rev().map(SearchStep::Enter).collect();
     while let Some(step) = steps.pop() {
         match step {
-            Step::Enter(tree) if states.contains_key(tree.id.as_str()) => {}
-            Step::Enter(tree) => {
-                states.insert(tree.id.as_str(), State::Open);
-                steps.push(Step::Leave(tree));
-                let nodes = tree.root.iter().flat_map(Node::walk);
-                steps.extend(nodes.filter_map(|(node, _)| document.callee(node)).map(Step::Enter));
+            SearchStep::Enter(tree) if states.contains_key(tree.id.as_str()) => {}
+            SearchStep::Enter(tree) => {
+                states.insert(tree.id.as_str(), TreeState::Open);
+                steps.push(SearchStep::Leave(tree));
+                let nodes = tree.root.iter().flat_map(NodeDef::walk);
+                steps.extend(
+                    nodes.filter_map(|(node, _)| document.callee(node)).map(SearchStep::Enter),
+                );
             }
-            Step::Leave(tree) => {
+            SearchStep::Leave(tree) => {
                 let size = measure(document, tree, &states, report)
                     .and_then(|size| report.ok(tree.id.span, size.check(limits)));
-                states.insert(tree.id.as_str(), size.map_or(State::Refused, State::Measured));
+                states
+                    .insert(tree.id.as_str(), size.map_or(TreeState::Refused, TreeState::Measured));
             }
         }
     }
-    states.values().all(|state| matches!(state, State::Measured(_)))
+    states.values().all(|state| matches!(state, TreeState::Measured(_)))
 }
 
 /// The size of a tree whose callees have all been entered.
 fn measure(
     document: &Document,
     tree: &TreeDef,
-    states: &HashMap<&str, State>,
+    states: &HashMap<&str, TreeState>,
     report: &mut Report,
 ) -> Option<Size> {
     let mut size = Size::default();
     let mut expands = true;
-    for (node, depth) in tree.root.iter().flat_map(Node::walk) {
+    for (node, depth) in tree.root.iter().flat_map(NodeDef::walk) {
         size.add(Size { nodes: 1, depth, bytes: bytes(document, node) }, 0);
         let Some(callee) = document.callee(node) else {
             continue;
         };
         match states[callee.id.as_str()] {
-            State::Measured(part) => size.add(part, depth),
-            State::Refused => expands = false,
-            State::Open => {
+            TreeState::Measured(part) => size.add(part, depth),
+            TreeState::Refused => expands = false,
+            TreeState::Open => {
                 report.error(node.type_name.span, ErrorKind::RecursiveSubtree(callee.id.owned()));
                 expands = false;
             }
@@ -94,7 +97,7 @@ fn measure(
     expands.then_some(size)
 }
 
-fn bytes(document: &Document, node: &Node) -> usize {
+fn bytes(document: &Document, node: &NodeDef) -> usize {
     let ports = document.call_ports(node).flat_map(|Port { name, text, .. }| [name, text]);
     let scripts = node.conditions.iter().map(|(_, script)| script);
     let texts = ports.chain(scripts).chain(&node.name).chain([&node.type_name]);

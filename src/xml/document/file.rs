@@ -2,7 +2,7 @@
 
 use super::name::NameKind;
 use super::node::check_count;
-use super::{Model, Node, TreeDef, Version};
+use super::{Model, NodeDef, TreeDef, Version};
 use crate::xml::diagnostic::{ErrorKind, Report};
 use crate::xml::limits::Limits;
 use crate::xml::read::Element;
@@ -13,7 +13,7 @@ const SECTIONS: [&str; 3] = ["BehaviorTree", "include", "TreeNodesModel"];
 const UNNAMED: &str = "BehaviorTree";
 
 #[derive(Debug)]
-pub(super) struct File {
+pub(super) struct ParsedFile {
     pub(super) top: Span,
     pub(super) version: Version,
     pub(super) main: Option<Text>,
@@ -23,7 +23,7 @@ pub(super) struct File {
     pub(super) models: Vec<Model>,
 }
 
-impl File {
+impl ParsedFile {
     pub(super) fn read(
         mut root: Element,
         includer: Option<Version>,
@@ -79,7 +79,7 @@ fn tree(
         element.require("ID", report)
     };
     check_count(&element.tag, element.children.len(), 1..=1, report);
-    let nodes = element.children.into_iter().map(|child| Node::read(child, version, report));
+    let nodes = element.children.into_iter().map(|child| NodeDef::read(child, version, report));
     // Surplus children are read too, for their errors.
     let root = nodes.reduce(|first, _| first);
     Some(TreeDef { id: id.filter(|id| NameKind::Tree.check(id, report))?, root })

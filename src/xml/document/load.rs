@@ -6,8 +6,8 @@ mod tests;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::file::File;
-use super::place::Place;
+use super::file::ParsedFile;
+use super::path::ResolvedPath;
 use super::{Category, Document, Version};
 use crate::xml::diagnostic::{ErrorKind, Limit, Report};
 use crate::xml::limits::Limits;
@@ -16,21 +16,21 @@ use crate::xml::source::{Span, Text};
 
 /// The settings of a load.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Loader {
+pub(crate) struct DocumentLoader {
     /// The directory that includes must stay under, once links are followed. It defaults to the
     /// first file's own. The first file is the caller's choice, and may be anywhere.
     pub(crate) root: Option<PathBuf>,
     pub(crate) limits: Limits,
 }
 
-impl Loader {
+impl DocumentLoader {
     pub(crate) fn load_path(&self, path: &Path) -> (Document, Report) {
         let mut load = Load::new(self);
         load.report.add_file(path.to_owned());
-        let place = Place::find(path.to_owned());
-        let first = load.report.ok(None, place).and_then(|place| {
-            load.root.get_or_insert_with(|| Ok(place.directory().real));
-            load.file(&place, None, None)
+        let resolved = ResolvedPath::find(path.to_owned());
+        let first = load.report.ok(None, resolved).and_then(|resolved| {
+            load.root.get_or_insert_with(|| Ok(resolved.directory().real));
+            load.file(&resolved, None, None)
         });
         load.finish(first)
     }
@@ -38,7 +38,7 @@ impl Loader {
     /// Loads text that diagnostics will call `name`. Its includes are relative to the root.
     pub(crate) fn load_str(&self, name: &str, text: &str) -> (Document, Report) {
         let mut load = Load::new(self);
-        let directory = self.root.clone().and_then(|root| Place::find(root).ok());
+        let directory = self.root.clone().and_then(|root| ResolvedPath::find(root).ok());
         let spent = load.spend(text.len());
         let first = load.report.ok(None, spent).and_then(|()| {
             load.text(name.into(), &Decoded::from_text(text), directory.as_ref(), None)
@@ -62,7 +62,7 @@ struct Load<'a> {
     report: Report,
     visits: HashMap<PathBuf, Visit>,
     /// Each file and those that it includes, until they are merged.
-    loaded: Vec<Option<(File, Vec<FileId>)>>,
+    loaded: Vec<Option<(ParsedFile, Vec<FileId>)>>,
     incomplete: bool,
     bytes: usize,
     elements: usize,
@@ -71,10 +71,10 @@ struct Load<'a> {
 }
 
 impl<'a> Load<'a> {
-    fn new(loader: &'a Loader) -> Self {
+    fn new(loader: &'a DocumentLoader) -> Self {
         Self {
             limits: &loader.limits,
-            root: loader.root.clone().map(|root| Ok(Place::find(root)?.real)),
+            root: loader.root.clone().map(|root| Ok(ResolvedPath::find(root)?.real)),
             report: Report::default(),
             visits: HashMap::new(),
             loaded: Vec::new(),
@@ -88,29 +88,30 @@ impl<'a> Load<'a> {
 
     fn file(
         &mut self,
-        place: &Place,
+        resolved: &ResolvedPath,
         at: Option<Span>,
         includer: Option<Version>,
     ) -> Option<FileId> {
-        match self.visits.get(&place.real) {
+        match self.visits.get(&resolved.real) {
             Some(Visit::Done(id)) => return *id,
             Some(Visit::Open) => {
-                self.report.error(at, ErrorKind::IncludeCycle(place.named.clone()));
+                self.report.error(at, ErrorKind::IncludeCycle(resolved.named.clone()));
                 return None;
             }
-            None => self.visits.insert(place.real.clone(), Visit::Open),
+            None => self.visits.insert(resolved.real.clone(), Visit::Open),
         };
-        let input = self.read(place).map(|bytes| Decoded::from_bytes(&bytes));
+        let input = self.read(resolved).map(|bytes| Decoded::from_bytes(&bytes));
         let id = self.report.ok(at, input).and_then(|input| {
-            self.text(place.named.clone(), &input, Some(&place.directory()), includer)
+            self.text(resolved.named.clone(), &input, Some(&resolved.directory()), includer)
         });
-        self.visits.insert(place.real.clone(), Visit::Done(id));
+        self.visits.insert(resolved.real.clone(), Visit::Done(id));
         id
     }
 
-    fn read(&mut self, place: &Place) -> Result<Vec<u8>, ErrorKind> {
+    fn read(&mut self, resolved: &ResolvedPath) -> Result<Vec<u8>, ErrorKind> {
         // One byte more than there is room for shows that it is too large.
-        let bytes = place.read(self.limits.bytes.saturating_sub(self.bytes).saturating_add(1))?;
+        let bytes =
+            resolved.read(self.limits.bytes.saturating_sub(self.bytes).saturating_add(1))?;
         self.spend(bytes.len())?;
         Ok(bytes)
     }
@@ -124,21 +125,21 @@ impl<'a> Load<'a> {
         &mut self,
         name: PathBuf,
         input: &Decoded,
-        directory: Option<&Place>,
+        directory: Option<&ResolvedPath>,
         includer: Option<Version>,
     ) -> Option<FileId> {
         let source = self.report.add_source(name, input.text.clone());
         let root = read::parse(input, source, self.limits, &mut self.elements)
             .map_err(|(at, kind)| _ = self.report.error(at, kind))
             .ok()?;
-        let file = File::read(root, includer, self.limits, &mut self.report)?;
+        let file = ParsedFile::read(root, includer, self.limits, &mut self.report)?;
         let mut included = Vec::new();
         self.depth += 1;
         for path in &file.includes {
             let id = path.as_ref().and_then(|path| {
-                let place = self.resolve(path, directory);
-                let place = self.report.ok(path.span, place)?;
-                self.file(&place, Some(path.span), Some(file.version))
+                let resolved = self.resolve(path, directory);
+                let resolved = self.report.ok(path.span, resolved)?;
+                self.file(&resolved, Some(path.span), Some(file.version))
             });
             self.incomplete |= id.is_none();
             included.extend(id);
@@ -148,18 +149,22 @@ impl<'a> Load<'a> {
         Some(self.loaded.len() - 1)
     }
 
-    fn resolve(&mut self, path: &Text, directory: Option<&Place>) -> Result<Place, ErrorKind> {
+    fn resolve(
+        &mut self,
+        path: &Text,
+        directory: Option<&ResolvedPath>,
+    ) -> Result<ResolvedPath, ErrorKind> {
         self.includes += 1;
         self.limits.check(Limit::Includes, self.includes)?;
         self.limits.check(Limit::IncludeDepth, self.depth)?;
         let root = self.root.clone().transpose()?;
         let (root, directory) = root.zip(directory).ok_or(ErrorKind::NoIncludeRoot)?;
         let named = directory.join(path.as_str());
-        let place = Place::find_under(named.clone(), &root);
-        if !matches!(place, Err(ErrorKind::OutsideRoot { .. })) {
+        let resolved = ResolvedPath::find_under(named.clone(), &root);
+        if !matches!(resolved, Err(ErrorKind::OutsideRoot { .. })) {
             self.report.add_file(named);
         }
-        place
+        resolved
     }
 
     /// Merges the files as if each include were pasted in, and later definitions replaced earlier

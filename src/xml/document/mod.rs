@@ -12,7 +12,7 @@ mod load;
 mod model;
 mod name;
 mod node;
-mod place;
+mod path;
 mod port;
 mod subtree;
 #[cfg(test)]
@@ -21,10 +21,10 @@ mod version;
 
 pub(crate) use self::condition::Condition;
 pub(crate) use self::contents::{Document, TreeDef};
-pub(crate) use self::load::Loader;
+pub(crate) use self::load::DocumentLoader;
 pub(crate) use self::model::{Direction, Model};
-pub(crate) use self::node::{Category, Node, Sharing};
-pub(crate) use self::place::Place;
+pub(crate) use self::node::{Category, NodeDef, Sharing};
+pub(crate) use self::path::ResolvedPath;
 pub(crate) use self::port::{Binding, Port};
 pub(crate) use self::subtree::External;
 pub(crate) use self::version::Version;

@@ -76,7 +76,7 @@ impl Sharing {
 }
 
 #[derive(Debug)]
-pub(crate) struct Node {
+pub(crate) struct NodeDef {
     /// The tag of the compact form, or the `ID` of the explicit one.
     pub(crate) type_name: Text,
     /// `None` in the compact form.
@@ -88,13 +88,13 @@ pub(crate) struct Node {
     pub(crate) conditions: Vec<(Condition, Text)>,
     /// Means something only if this node calls a subtree.
     pub(crate) sharing: Sharing,
-    pub(crate) children: Vec<Node>,
+    pub(crate) children: Vec<NodeDef>,
     pub(crate) version: Version,
     /// Whether its type is missing or no valid name. That has been reported: do not look it up.
     pub(crate) untyped: bool,
 }
 
-impl Node {
+impl NodeDef {
     pub(crate) fn port(&self, name: &str) -> Option<&Port> {
         self.ports.iter().find(|port| port.name.as_str() == name)
     }

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 
 use super::Version;
 use crate::xml::diagnostic::{ErrorKind, Report};
-use crate::xml::key::Key;
+use crate::xml::key::KeyRef;
 use crate::xml::literal;
 use crate::xml::source::Text;
 use crate::xml::value::{Enums, Value};
@@ -12,7 +12,7 @@ use crate::xml::value::{Enums, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Binding<'a> {
     Literal(&'a str),
-    Key(Key<'a>),
+    Key(KeyRef<'a>),
 }
 
 /// The rules that a port is read by, which depend on what it is a port of.
@@ -53,9 +53,9 @@ impl Port {
     }
 
     /// The key that it names with or without braces, for ports such as `output_key` and `entry`.
-    pub(crate) fn key(&self) -> Key<'_> {
-        let key = Key::parse(self.braced().unwrap_or(self.text.as_str()));
-        if key.name == "=" { Key { name: self.name.as_str(), ..key } } else { key }
+    pub(crate) fn key(&self) -> KeyRef<'_> {
+        let key = KeyRef::parse(self.braced().unwrap_or(self.text.as_str()));
+        if key.name == "=" { KeyRef { name: self.name.as_str(), ..key } } else { key }
     }
 
     /// Its text as a literal of type `T`. With `None`, the report has an error.

@@ -5,7 +5,7 @@ mod tests;
 
 use std::collections::HashSet;
 
-use super::{Category, Document, Node, Version, expansion};
+use super::{Category, Document, NodeDef, Version, expansion};
 use crate::xml::diagnostic::{ErrorKind, Report};
 use crate::xml::limits::Limits;
 
@@ -36,7 +36,7 @@ impl Document {
                 report.error(tree.id.span, ErrorKind::TreeShadowsNode(tree.id.owned()));
             }
             let mut names = HashSet::new();
-            for (node, _) in tree.root.iter().flat_map(Node::walk) {
+            for (node, _) in tree.root.iter().flat_map(NodeDef::walk) {
                 let id = &node.type_name;
                 if self.callee(node).is_some() {
                     self.check_call(node, &mut names, report);
@@ -51,7 +51,7 @@ impl Document {
         expansion::check(self, limits, report)
     }
 
-    fn check_call<'a>(&self, call: &'a Node, names: &mut HashSet<&'a str>, report: &mut Report) {
+    fn check_call<'a>(&self, call: &'a NodeDef, names: &mut HashSet<&'a str>, report: &mut Report) {
         if report.is_full() {
             return;
         }

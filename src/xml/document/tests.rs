@@ -1,6 +1,6 @@
 use super::*;
 use crate::xml::diagnostic::{ErrorKind, NameError, Report};
-use crate::xml::key::{Key, Scope};
+use crate::xml::key::{KeyRef, KeyScope};
 use crate::xml::value::Value;
 
 pub(super) fn v4(body: &str) -> String {
@@ -21,29 +21,29 @@ pub(super) fn messages(report: Report) -> Vec<String> {
 }
 
 pub(super) fn load(xml: &str) -> (Document, Report) {
-    Loader::default().load_str("test.xml", xml)
+    DocumentLoader::default().load_str("test.xml", xml)
 }
 
-fn root_of(xml: &str) -> Node {
+fn root_of(xml: &str) -> NodeDef {
     let (mut document, report) = load(xml);
     report.finish().unwrap();
     document.trees.pop_first().unwrap().1.root.unwrap()
 }
 
-fn node(xml: &str) -> Node {
+fn node(xml: &str) -> NodeDef {
     root_of(&v4(&tree("T", xml)))
 }
 
-fn old_node(xml: &str) -> Node {
+fn old_node(xml: &str) -> NodeDef {
     root_of(&format!("<root>{}</root>", tree("T", xml)))
 }
 
-fn bindings(node: &Node) -> Vec<Binding<'_>> {
+fn bindings(node: &NodeDef) -> Vec<Binding<'_>> {
     node.ports.iter().map(Port::binding).collect()
 }
 
 fn local(name: &str) -> Binding<'_> {
-    Binding::Key(Key { scope: Scope::Local, name })
+    Binding::Key(KeyRef { scope: KeyScope::Local, name })
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn both_forms_name_a_type() {
 #[test]
 fn ports_are_literals_or_keys() {
     let keys = node("<Go a='{k}' b=' {k} ' c='{=}' d='=' e='{@k}'/>");
-    let top = Binding::Key(Key { scope: Scope::Root, name: "k" });
+    let top = Binding::Key(KeyRef { scope: KeyScope::Root, name: "k" });
     assert_eq!(bindings(&keys), [local("k"), local("k"), local("c"), local("d"), top]);
     let literals = node("<Go a='k' b='to {k}' c='{}' d='' e='${k}'/>");
     assert_eq!(bindings(&literals), ["k", "to {k}", "{}", "", "${k}"].map(Binding::Literal));

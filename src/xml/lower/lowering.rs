@@ -6,15 +6,15 @@ use super::stand_in;
 use crate::Tree;
 use crate::protocol::Protocol;
 use crate::xml::diagnostic::{ErrorKind, Report};
-use crate::xml::document::{Category, Document, External, Model, Node, TreeDef};
+use crate::xml::document::{Category, Document, External, Model, NodeDef, TreeDef};
 use crate::xml::limits::Limits;
-use crate::xml::node_type::{NodeType, Types};
+use crate::xml::node_type::{NodeType, TypeTable};
 use crate::xml::port::{Ports, Scopes, Site};
 use crate::xml::rule::{self, Part, nothing};
 
 /// What to do with a node whose type is not registered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Strangers {
+pub(crate) enum UnknownTypes {
     #[default]
     Refuse,
     /// Stand in for those that the document has models of.
@@ -24,8 +24,8 @@ pub(crate) enum Strangers {
 
 pub(crate) struct Lowering<'a> {
     document: &'a Document,
-    types: &'a Types,
-    strangers: Strangers,
+    types: &'a TypeTable,
+    unknown_types: UnknownTypes,
     report: &'a mut Report,
     scopes: Scopes,
     follows_calls: bool,
@@ -42,12 +42,12 @@ enum Meaning<'a> {
 impl<'a> Lowering<'a> {
     pub(crate) fn new(
         document: &'a Document,
-        types: &'a Types,
-        strangers: Strangers,
+        types: &'a TypeTable,
+        unknown_types: UnknownTypes,
         report: &'a mut Report,
     ) -> Self {
         let (scopes, visited) = (Scopes::new(&types.enums), HashSet::new());
-        Self { document, types, strangers, report, scopes, follows_calls: false, visited }
+        Self { document, types, unknown_types, report, scopes, follows_calls: false, visited }
     }
 
     /// Checks every tree, and builds `entry` under the name that comes with it. The tree is only
@@ -57,8 +57,8 @@ impl<'a> Lowering<'a> {
         entry: Option<(&'a TreeDef, &str)>,
         limits: &Limits,
     ) -> Option<Tree<()>> {
-        let (document, types, strangers) = (self.document, self.types, self.strangers);
-        let external = |name: &str| external(name, document, types, strangers);
+        let (document, types, unknown_types) = (self.document, self.types, self.unknown_types);
+        let external = |name: &str| external(name, document, types, unknown_types);
         self.follows_calls = document.check_subtrees(limits, external, self.report);
         let tree = entry.and_then(|(entry, name)| self.tree(entry, name));
 
@@ -86,7 +86,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// This recurses, so all else is kept out of its frame.
-    fn node(&mut self, node: &'a Node) -> Part {
+    fn node(&mut self, node: &'a NodeDef) -> Part {
         let mut children = Vec::with_capacity(node.children.len());
         for child in &node.children {
             children.push(self.node(child));
@@ -105,7 +105,7 @@ impl<'a> Lowering<'a> {
     }
 
     #[inline(never)]
-    fn make(&mut self, node: &'a Node, mut children: Vec<Part>) -> Part {
+    fn make(&mut self, node: &'a NodeDef, mut children: Vec<Part>) -> Part {
         let Some(meaning) = self.meaning(node) else {
             return nothing();
         };
@@ -130,7 +130,7 @@ impl<'a> Lowering<'a> {
         part
     }
 
-    fn meaning(&mut self, node: &Node) -> Option<Meaning<'a>> {
+    fn meaning(&mut self, node: &NodeDef) -> Option<Meaning<'a>> {
         let (name, types) = (node.type_name.as_str(), self.types);
         if node.untyped {
             return None;
@@ -139,15 +139,19 @@ impl<'a> Lowering<'a> {
         if node.category == Some(Category::SubTree) {
             // If it is not something that may be called, that has been reported.
             let leaf = known.filter(|known| known.is_callable());
-            if leaf.is_none() && self.strangers == Strangers::Any && !self.document.incomplete {
+            if leaf.is_none()
+                && self.unknown_types == UnknownTypes::Any
+                && !self.document.incomplete
+            {
                 let kind = ErrorKind::UnknownTree(name.to_owned());
                 self.report.warn(node.type_name.span, kind).suggest(name, self.document.tree_ids());
             }
             return Some(leaf.map_or(Meaning::Anything, Meaning::Type));
         }
-        let own_models = (self.strangers == Strangers::Modelled).then_some(&self.document.models);
+        let own_models =
+            (self.unknown_types == UnknownTypes::Modelled).then_some(&self.document.models);
         let model = types.models.get(name).map(|model| &**model).or_else(|| own_models?.get(name));
-        let anything = (self.strangers == Strangers::Any).then_some(Meaning::Anything);
+        let anything = (self.unknown_types == UnknownTypes::Any).then_some(Meaning::Anything);
         match (known, model.map(Meaning::Model).or(anything)) {
             (Some(known), Some(other)) if known.yields(node.version) && !known.fits(node) => {
                 self.report.warn(node.type_name.span, ErrorKind::NotBuiltIn(name.to_owned()));
@@ -169,7 +173,7 @@ impl<'a> Lowering<'a> {
 
     /// Gives the node its name, its type and its conditions.
     #[inline(never)]
-    fn dress(&mut self, node: &'a Node, mut part: Part) -> Part {
+    fn dress(&mut self, node: &'a NodeDef, mut part: Part) -> Part {
         // A maker may hand back a node that is a file's already.
         if part.label().names.type_name.is_some() {
             part = rule::pass(part);
@@ -184,15 +188,20 @@ impl<'a> Lowering<'a> {
         rule::with_conditions(part, scripts.collect())
     }
 
-    fn site<'s>(&'s mut self, node: &'s Node) -> Site<'s> {
+    fn site<'s>(&'s mut self, node: &'s NodeDef) -> Site<'s> {
         Site { node, scopes: &mut self.scopes, report: self.report }
     }
 }
 
-fn external(name: &str, document: &Document, types: &Types, strangers: Strangers) -> External {
+fn external(
+    name: &str,
+    document: &Document,
+    types: &TypeTable,
+    unknown_types: UnknownTypes,
+) -> External {
     let known = types.nodes.get(name);
     let Some(tree) = document.trees.get(name) else {
-        let is_callable = strangers == Strangers::Any
+        let is_callable = unknown_types == UnknownTypes::Any
             || known.is_some_and(NodeType::is_callable)
             || types.models.get(name).is_some_and(|model| model.category == Category::SubTree);
         return if is_callable { External::Tree } else { External::Unknown };

@@ -3,4 +3,4 @@
 mod lowering;
 mod stand_in;
 
-pub(crate) use self::lowering::{Lowering, Strangers};
+pub(crate) use self::lowering::{Lowering, UnknownTypes};

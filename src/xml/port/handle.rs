@@ -13,9 +13,9 @@ use crate::{Board, Halt, Key};
 /// A port that a node reads: a literal from the file, or a key. Made by
 /// [`Ports::input`](super::Ports::input).
 #[derive(Clone)]
-pub struct Input<T>(Arc<Source<T>>);
+pub struct Input<T>(Arc<InputSource<T>>);
 
-enum Source<T> {
+enum InputSource<T> {
     Literal(T),
     Key(Key<T>, Arc<Slot>),
     /// The node is being described, or its file is being refused.
@@ -24,11 +24,11 @@ enum Source<T> {
 
 impl<T: PortValue> Input<T> {
     pub(super) fn literal(value: Option<T>) -> Self {
-        Self(Arc::new(value.map_or(Source::Nothing, Source::Literal)))
+        Self(Arc::new(value.map_or(InputSource::Nothing, InputSource::Literal)))
     }
 
     pub(super) fn key(slot: Arc<Slot>) -> Self {
-        Self(Arc::new(Source::Key(Key::named(slot.name.clone()), slot)))
+        Self(Arc::new(InputSource::Key(Key::named(slot.name.clone()), slot)))
     }
 
     /// The port's value now. A key that is not set, or does not convert, is a [`Halt::Error`].
@@ -46,19 +46,19 @@ impl<T: PortValue> Input<T> {
     /// Like [`get`](Self::get), but a key that is not set is `None`.
     pub fn try_get(&self) -> Result<Option<T>, Halt> {
         match &*self.0 {
-            Source::Literal(value) => Ok(Some(value.clone())),
-            Source::Key(key, slot) => in_tree(|scope| read(scope.extras().board(), key, slot))
+            InputSource::Literal(value) => Ok(Some(value.clone())),
+            InputSource::Key(key, slot) => in_tree(|scope| read(scope.extras().board(), key, slot))
                 .map_err(|cause| slot.raise(cause)),
-            Source::Nothing => Ok(None),
+            InputSource::Nothing => Ok(None),
         }
     }
 
     pub(crate) fn as_literal(&self) -> Option<&T> {
-        if let Source::Literal(value) = &*self.0 { Some(value) } else { None }
+        if let InputSource::Literal(value) = &*self.0 { Some(value) } else { None }
     }
 
     pub(crate) fn slot(&self) -> Option<&Arc<Slot>> {
-        if let Source::Key(_, slot) = &*self.0 { Some(slot) } else { None }
+        if let InputSource::Key(_, slot) = &*self.0 { Some(slot) } else { None }
     }
 }
 

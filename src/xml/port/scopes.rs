@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use super::Slot;
 use crate::base::random::fold;
-use crate::xml::document::{Binding, Node, Port, Sharing};
-use crate::xml::key::{Key, Scope};
+use crate::xml::document::{Binding, NodeDef, Port, Sharing};
+use crate::xml::key::{KeyRef, KeyScope};
 use crate::xml::value::Enums;
 
 /// What the names of subtrees' own keys begin with, on an agent's board.
@@ -22,13 +22,13 @@ const MAX_PREFIX: usize = 128;
 pub(crate) struct Scopes {
     pub(crate) enums: Enums,
     slots: HashMap<String, Arc<Slot>>,
-    top: Frame,
+    top: CallScope,
     /// The subtrees that the node being lowered is in, outermost first.
-    calls: Vec<Frame>,
+    calls: Vec<CallScope>,
 }
 
 #[derive(Default)]
-struct Frame {
+struct CallScope {
     prefix: String,
     /// The keys that the call's ports remap, or give a literal.
     ports: HashMap<Box<str>, Arc<Slot>>,
@@ -42,19 +42,19 @@ impl Scopes {
         Self {
             enums: enums.clone(),
             slots: HashMap::new(),
-            top: Frame::default(),
+            top: CallScope::default(),
             calls: Vec::new(),
         }
     }
 
-    pub(crate) fn resolve(&mut self, key: Key<'_>) -> Arc<Slot> {
+    pub(crate) fn resolve(&mut self, key: KeyRef<'_>) -> Arc<Slot> {
         let mut prefix = "";
-        for frame in self.calls.iter().rev().filter(|_| key.scope == Scope::Local) {
-            if let Some(slot) = frame.ports.get(key.name) {
+        for call_scope in self.calls.iter().rev().filter(|_| key.scope == KeyScope::Local) {
+            if let Some(slot) = call_scope.ports.get(key.name) {
                 return Arc::clone(slot);
             }
-            if !frame.autoremaps || key.name.starts_with('_') {
-                prefix = &frame.prefix;
+            if !call_scope.autoremaps || key.name.starts_with('_') {
+                prefix = &call_scope.prefix;
                 break;
             }
         }
@@ -63,12 +63,12 @@ impl Scopes {
     }
 
     /// Whether `key`, which resolved to `slot`, is the present tree's own.
-    pub(crate) fn is_local(&self, key: Key<'_>, slot: &Slot) -> bool {
+    pub(crate) fn is_local(&self, key: KeyRef<'_>, slot: &Slot) -> bool {
         slot.name.strip_prefix(&self.calls.last().unwrap_or(&self.top).prefix) == Some(key.name)
     }
 
     /// Moves into the tree that `call` calls.
-    pub(crate) fn enter<'a>(&mut self, call: &Node, ports: impl Iterator<Item = &'a Port>) {
+    pub(crate) fn enter<'a>(&mut self, call: &NodeDef, ports: impl Iterator<Item = &'a Port>) {
         if call.sharing == Sharing::Everything {
             return;
         }
@@ -84,10 +84,10 @@ impl Scopes {
             (port.name.value.clone(), slot)
         };
         let (ports, autoremaps) = (ports.map(bind).collect(), call.sharing == Sharing::Autoremap);
-        self.calls.push(Frame { prefix, ports, autoremaps, labels: HashMap::new() });
+        self.calls.push(CallScope { prefix, ports, autoremaps, labels: HashMap::new() });
     }
 
-    pub(crate) fn leave(&mut self, call: &Node) {
+    pub(crate) fn leave(&mut self, call: &NodeDef) {
         if call.sharing != Sharing::Everything {
             self.calls.pop();
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Scopes, Slot};
 use crate::xml::diagnostic::Report;
-use crate::xml::document::Node;
+use crate::xml::document::NodeDef;
 use crate::xml::script;
 use crate::xml::source::Text;
 
@@ -13,7 +13,7 @@ pub(crate) type Script = script::Script<Arc<Slot>>;
 
 /// A node in the middle of a load.
 pub(crate) struct Site<'a> {
-    pub(crate) node: &'a Node,
+    pub(crate) node: &'a NodeDef,
     pub(crate) scopes: &'a mut Scopes,
     pub(crate) report: &'a mut Report,
 }

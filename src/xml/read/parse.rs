@@ -11,7 +11,7 @@ use crate::xml::limits::Limits;
 use crate::xml::source::{SourceId, Span, Text};
 
 /// The first error in a file. What follows broken XML cannot be trusted, so there is no second.
-pub(crate) type Fault = (Span, ErrorKind);
+pub(crate) type XmlError = (Span, ErrorKind);
 
 /// Returns the top element. `elements` counts those of the whole load.
 pub(crate) fn parse(
@@ -19,11 +19,11 @@ pub(crate) fn parse(
     source: SourceId,
     limits: &Limits,
     elements: &mut usize,
-) -> Result<Element, Fault> {
-    Parser { input, source, limits, elements, open: Vec::new(), top: None }.run()
+) -> Result<Element, XmlError> {
+    XmlParser { input, source, limits, elements, open: Vec::new(), top: None }.run()
 }
 
-struct Parser<'a> {
+struct XmlParser<'a> {
     input: &'a Decoded,
     source: SourceId,
     limits: &'a Limits,
@@ -32,8 +32,8 @@ struct Parser<'a> {
     top: Option<Element>,
 }
 
-impl Parser<'_> {
-    fn run(mut self) -> Result<Element, Fault> {
+impl XmlParser<'_> {
+    fn run(mut self) -> Result<Element, XmlError> {
         let text = &*self.input.text;
         let mut reader = Reader::from_str(text);
         let config = reader.config_mut();
@@ -71,7 +71,7 @@ impl Parser<'_> {
         self.top.ok_or((self.source.span(0..0), ErrorKind::ExpectedRoot))
     }
 
-    fn open(&mut self, tag: &BytesStart<'_>) -> Result<(), Fault> {
+    fn open(&mut self, tag: &BytesStart<'_>) -> Result<(), XmlError> {
         let name = self.name(tag.name().0);
         let here = |kind| (name.span, kind);
         if let Some(encoding) = self.input.damaged
@@ -101,7 +101,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn close(&mut self, name: &str) -> Result<(), Fault> {
+    fn close(&mut self, name: &str) -> Result<(), XmlError> {
         let Some(element) = self.open.pop() else {
             let kind = ErrorKind::Malformed(format!("`</{name}>` closes nothing"));
             return Err((self.span_of(name), kind));
@@ -117,7 +117,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn bad_attribute(&self, tag: Span, error: &AttrError) -> Fault {
+    fn bad_attribute(&self, tag: Span, error: &AttrError) -> XmlError {
         let (offset, reason) = match *error {
             AttrError::ExpectedName(at) => (at, "expected an attribute's name"),
             AttrError::ExpectedEq(at) => (at, "expected `=` after an attribute's name"),

@@ -1,10 +1,10 @@
-use super::parse::Fault;
+use super::parse::XmlError;
 use super::*;
 use crate::xml::diagnostic::{ErrorKind, Limit};
 use crate::xml::limits::Limits;
 use crate::xml::source::{SourceId, Text};
 
-fn read(bytes: impl AsRef<[u8]>) -> Result<Element, Fault> {
+fn read(bytes: impl AsRef<[u8]>) -> Result<Element, XmlError> {
     parse(&Decoded::from_bytes(bytes.as_ref()), SourceId(0), &Limits::default(), &mut 0)
 }
 

@@ -1,10 +1,10 @@
 //! A script that is ready to run.
 
-use super::error::{EvalError, Fault};
+use super::error::{EvalError, SpannedError};
 use super::machine::{self, Instruction};
 use super::parser;
 use super::variables::{Variable, Variables};
-use crate::xml::key::Key;
+use crate::xml::key::KeyRef;
 use crate::xml::value::{Enums, Value};
 
 /// A compiled script, whose variables are handles of type `K`.
@@ -21,10 +21,11 @@ impl<K> Script<K> {
     pub(crate) fn compile(
         source: &str,
         enums: &Enums,
-        mut resolve: impl FnMut(Key<'_>) -> K,
-    ) -> Result<Self, Fault> {
+        mut resolve: impl FnMut(KeyRef<'_>) -> K,
+    ) -> Result<Self, SpannedError> {
         let (code, names) = parser::parse(source, enums)?;
-        let variable = |name: &str| Variable { name: name.into(), key: resolve(Key::parse(name)) };
+        let variable =
+            |name: &str| Variable { name: name.into(), key: resolve(KeyRef::parse(name)) };
         let variables = names.into_iter().map(variable).collect();
         Ok(Self { code: code.into(), variables, enums: enums.clone() })
     }

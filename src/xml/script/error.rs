@@ -39,7 +39,7 @@ pub enum SyntaxError {
 }
 
 /// A syntax error, and the bytes of the script that it is about.
-pub(crate) type Fault = (Range<usize>, SyntaxError);
+pub(crate) type SpannedError = (Range<usize>, SyntaxError);
 
 /// Why a key could not be read or written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::error::{Fault, SyntaxError};
+use super::error::{SpannedError, SyntaxError};
 use super::operator::{Assignment, Comparison, Infix, Prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,7 +51,7 @@ const OPERATORS: &[(&str, Token<'static>)] = &[
     ("!", Token::Prefix(Prefix::Not)),
 ];
 
-pub(super) fn tokens(source: &str) -> Result<Vec<Spanned<'_>>, Fault> {
+pub(super) fn tokens(source: &str) -> Result<Vec<Spanned<'_>>, SpannedError> {
     let mut tokens = Vec::new();
     let mut rest = source.trim_start();
     while let Some(first) = rest.chars().next() {

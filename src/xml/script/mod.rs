@@ -16,5 +16,5 @@ mod variables;
 
 pub(crate) use self::compiled::Script;
 pub use self::error::SyntaxError;
-pub(crate) use self::error::{AccessError, Fault};
+pub(crate) use self::error::{AccessError, SpannedError};
 pub(crate) use self::variables::Variables;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::error::{Fault, SyntaxError};
+use super::error::{SpannedError, SyntaxError};
 use super::lexer::{self, Spanned, Token};
 use super::limits::{MAX_LENGTH, MAX_NESTING};
 use super::machine::Instruction;
@@ -13,11 +13,11 @@ use crate::xml::value::{Enums, Value};
 pub(super) fn parse<'a>(
     source: &'a str,
     enums: &Enums,
-) -> Result<(Vec<Instruction>, Vec<&'a str>), Fault> {
+) -> Result<(Vec<Instruction>, Vec<&'a str>), SpannedError> {
     if source.len() > MAX_LENGTH {
         return Err((0..source.len(), SyntaxError::TooLong));
     }
-    let mut parser = Parser {
+    let mut parser = ScriptParser {
         tokens: &lexer::tokens(source)?,
         end: source.len(),
         enums,
@@ -56,7 +56,7 @@ impl Precedence {
     }
 }
 
-struct Parser<'a, 'p> {
+struct ScriptParser<'a, 'p> {
     /// Those that are yet to be read.
     tokens: &'p [Spanned<'a>],
     end: usize,
@@ -67,9 +67,9 @@ struct Parser<'a, 'p> {
     numbers: HashMap<&'a str, usize>,
 }
 
-type Parsed = Result<(), Fault>;
+type Parsed = Result<(), SpannedError>;
 
-impl<'a> Parser<'a, '_> {
+impl<'a> ScriptParser<'a, '_> {
     fn statements(&mut self) -> Parsed {
         loop {
             while self.eat(';') {}
@@ -229,7 +229,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn fault(&self, error: SyntaxError) -> Fault {
+    fn fault(&self, error: SyntaxError) -> SpannedError {
         (self.tokens.first().map_or(self.end..self.end, |(_, span)| span.clone()), error)
     }
 }

@@ -3,8 +3,8 @@ use std::collections::HashMap;
 use super::error::EvalError;
 use super::limits::MAX_NESTING;
 use super::*;
-use crate::xml::document::Loader;
-use crate::xml::key::Scope;
+use crate::xml::document::DocumentLoader;
+use crate::xml::key::KeyScope;
 use crate::xml::value::{Enums, Value, ValueType};
 use Value::{Bool, Int, Real};
 
@@ -35,7 +35,7 @@ impl Variables<String> for Board {
     }
 }
 
-fn compile(source: &str) -> Result<Script<String>, Fault> {
+fn compile(source: &str) -> Result<Script<String>, SpannedError> {
     Script::compile(source, &enums(), |key| key.name.to_owned())
 }
 
@@ -148,7 +148,7 @@ fn each_name_is_resolved_once() {
     let script =
         Script::compile("a + @a + a + RED", &enums(), |key| (key.scope, key.name.to_owned()));
     let keys: Vec<_> = script.unwrap().keys().cloned().collect();
-    assert_eq!(keys, [(Scope::Local, "a".to_owned()), (Scope::Root, "a".to_owned())]);
+    assert_eq!(keys, [(KeyScope::Local, "a".to_owned()), (KeyScope::Root, "a".to_owned())]);
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn nesting_is_bounded() {
 #[test]
 fn an_error_points_into_the_attribute() {
     let xml = "<root><BehaviorTree><Go _while='a &amp;&amp;\n b &lt; %'/></BehaviorTree></root>";
-    let (document, mut report) = Loader::default().load_str("a.xml", xml);
+    let (document, mut report) = DocumentLoader::default().load_str("a.xml", xml);
     let node = document.trees["BehaviorTree"].root.as_ref().unwrap();
     let source = &node.conditions[0].1;
     let compiled = Script::compile(source.as_str(), &enums(), |_| ());

@@ -22,19 +22,19 @@ use crate::migration::background::BACKGROUND;
 pub(super) const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
-pub(super) enum Lane {
+pub(super) enum ConnectionKind {
     Leases,
     Transfers,
 }
 
 type Connecting = Shared<RemoteHandle<RedisResult<MultiplexedConnection>>>;
 
-/// A connection for each lane, made on first use.
-type Pair = [OnceLock<Connecting>; 2];
+/// A connection of each kind, made on first use.
+type ConnectionPair = [OnceLock<Connecting>; 2];
 
 pub(super) struct Connections {
     client: Client,
-    current: Mutex<Arc<Pair>>,
+    current: Mutex<Arc<ConnectionPair>>,
 }
 
 impl Connections {
@@ -49,16 +49,16 @@ impl Connections {
     /// `request` must be safe to repeat.
     pub(super) async fn call<T, F>(
         &self,
-        lane: Lane,
+        kind: ConnectionKind,
         request: impl Fn(MultiplexedConnection) -> F,
     ) -> RedisResult<T>
     where
         F: Future<Output = RedisResult<T>>,
     {
         let call = async {
-            match self.attempt(lane, &request).await {
+            match self.attempt(kind, &request).await {
                 // It may have broken long ago.
-                Err(error) if error.is_connection_dropped() => self.attempt(lane, &request).await,
+                Err(error) if error.is_connection_dropped() => self.attempt(kind, &request).await,
                 reply => reply,
             }
         };
@@ -67,18 +67,18 @@ impl Connections {
 
     async fn attempt<T, F>(
         &self,
-        lane: Lane,
+        kind: ConnectionKind,
         request: impl Fn(MultiplexedConnection) -> F,
     ) -> RedisResult<T>
     where
         F: Future<Output = RedisResult<T>>,
     {
         let pair = Arc::clone(&lock(&self.current));
-        let doubt = Doubt(self, &pair);
-        let connection = pair[lane as usize].get_or_init(|| self.connect()).clone().await?;
+        let reconnect = ReconnectOnDrop(self, &pair);
+        let connection = pair[kind as usize].get_or_init(|| self.connect()).clone().await?;
         let reply = request(connection).await;
         if !reply.as_ref().is_err_and(spoils_connection) {
-            mem::forget(doubt);
+            mem::forget(reconnect);
         }
         reply
     }
@@ -104,9 +104,9 @@ impl Connections {
 
 /// Has later calls connect afresh, when one is given up or finds its connection broken. What befell
 /// one connection, such as a failover or a firewall that forgot it, has likely befallen both.
-struct Doubt<'a>(&'a Connections, &'a Arc<Pair>);
+struct ReconnectOnDrop<'a>(&'a Connections, &'a Arc<ConnectionPair>);
 
-impl Drop for Doubt<'_> {
+impl Drop for ReconnectOnDrop<'_> {
     fn drop(&mut self) {
         let mut current = lock(&self.0.current);
         if Arc::ptr_eq(&current, self.1) {

@@ -6,7 +6,7 @@ use futures::future::BoxFuture;
 use redis::aio::MultiplexedConnection;
 use redis::{RedisError, RedisResult, Value};
 
-use super::connections::{Connections, Lane};
+use super::connections::{ConnectionKind, Connections};
 use super::upload::Upload;
 use super::{failure, script, upload, url};
 use crate::FormatError;
@@ -72,11 +72,11 @@ impl Store for RedisStore {
     ) -> BoxFuture<'a, Result<ZoneState, StoreError>> {
         Box::pin(async move {
             let stem = stem(zone);
-            let lane = match command {
-                Command::Write { .. } => Lane::Transfers,
-                _ => Lane::Leases,
+            let kind = match command {
+                Command::Write { .. } => ConnectionKind::Transfers,
+                _ => ConnectionKind::Leases,
             };
-            let reply = self.0.call(lane, |link| send(link, &stem, command));
+            let reply = self.0.call(kind, |link| send(link, &stem, command));
             let reply = reply.await.map_err(|error| self.failure(&stem, error))?;
             script::state(reply).ok_or_else(|| StoreError::Unreadable {
                 place: self.place(&stem),
@@ -89,9 +89,9 @@ impl Store for RedisStore {
         Box::pin(async move {
             let key = stem(zone) + ":checkpoint";
             let get = &redis::Cmd::get(&key);
-            let reply = self
-                .0
-                .call(Lane::Transfers, |mut link| async move { get.query_async(&mut link).await });
+            let reply = self.0.call(ConnectionKind::Transfers, |mut link| async move {
+                get.query_async(&mut link).await
+            });
             let bytes: Option<Vec<u8>> = reply.await.map_err(|error| self.failure(&key, error))?;
             let checkpoint = bytes.map(Checkpoint::from_bytes).transpose();
             checkpoint.map_err(|cause| StoreError::Unreadable { place: self.place(&key), cause })

@@ -32,11 +32,11 @@ impl Folder {
     }
 
     fn load(&self, name: &str) -> (Document, Report) {
-        Loader::default().load_path(&self.path(name))
+        DocumentLoader::default().load_path(&self.path(name))
     }
 
-    fn rooted(&self) -> Loader {
-        Loader { root: Some(self.path("")), ..Loader::default() }
+    fn rooted(&self) -> DocumentLoader {
+        DocumentLoader { root: Some(self.path("")), ..DocumentLoader::default() }
     }
 }
 
@@ -159,7 +159,10 @@ fn text_includes_from_the_root() {
     let (folder, xml) = (Folder::new(), v4(&include("b.xml")));
     folder.with("b.xml", &tree("B", "<Go/>"));
     assert!(folder.rooted().load_str("text", &xml).0.trees.contains_key("B"));
-    assert_eq!(kinds(Loader::default().load_str("text", &xml).1), [ErrorKind::NoIncludeRoot]);
+    assert_eq!(
+        kinds(DocumentLoader::default().load_str("text", &xml).1),
+        [ErrorKind::NoIncludeRoot]
+    );
 }
 
 #[test]
@@ -172,7 +175,7 @@ fn limits_count_all_files_together() {
         (Limit::Includes, Limits { includes: 1, ..Limits::default() }),
     ];
     for (limit, limits) in cases {
-        let (_, report) = Loader { root: None, limits }.load_path(&folder.path("a.xml"));
+        let (_, report) = DocumentLoader { root: None, limits }.load_path(&folder.path("a.xml"));
         assert_eq!(kinds(report), [ErrorKind::LimitExceeded { limit, max: limits.max(limit) }]);
     }
 }

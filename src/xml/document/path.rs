@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use crate::xml::ErrorKind;
 
 /// A file or directory that exists.
-pub(crate) struct Place {
+pub(crate) struct ResolvedPath {
     /// The path as people wrote it, for messages and for watching.
     pub(super) named: PathBuf,
     /// The path with no links or dots, for identity and confinement.
     pub(super) real: PathBuf,
 }
 
-impl Place {
+impl ResolvedPath {
     pub(crate) fn find(named: PathBuf) -> Result<Self, ErrorKind> {
         let real = named.canonicalize().map_err(|error| io_error(&named, &error))?;
         Ok(Self { named, real })
@@ -24,7 +24,7 @@ impl Place {
     pub(super) fn find_under(named: PathBuf, root: &Path) -> Result<Self, ErrorKind> {
         let found = Self::find(named.clone());
         let is_outside = match &found {
-            Ok(place) => !place.real.starts_with(root),
+            Ok(resolved) => !resolved.real.starts_with(root),
             // So that the error does not tell which files exist beside the root.
             Err(_) => named
                 .parent()

@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 use crate::{KeyError, NoSuchAgent};
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Refusal {
+pub(super) enum RequestError {
     #[error("this host name is not known to the inspector; see `Inspector::allow_host`")]
     ForeignHost,
     #[error("the request comes from another origin")]
@@ -35,7 +35,7 @@ pub(super) enum Refusal {
     Key(#[from] KeyError),
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for RequestError {
     fn into_response(self) -> Response {
         let status = match self {
             Self::ForeignHost | Self::ForeignOrigin | Self::NoControls => StatusCode::FORBIDDEN,

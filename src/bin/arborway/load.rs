@@ -8,7 +8,7 @@ use arborway::xml::{Diagnostic, LoadError, Loader, Registry};
 use crate::failure::complain;
 
 #[derive(clap::Args)]
-pub(crate) struct Source {
+pub(crate) struct LoadFlags {
     /// Declares the game's nodes, from a file's <TreeNodesModel>. Without it, each file's own count
     #[arg(long, value_name = "FILE")]
     models: Vec<PathBuf>,
@@ -22,7 +22,7 @@ pub(crate) struct Source {
     root: Option<PathBuf>,
 }
 
-impl Source {
+impl LoadFlags {
     pub(crate) fn registry(&self) -> Result<Registry<()>, LoadError> {
         self.models.iter().try_fold(Registry::new(), Registry::models)
     }

@@ -3,7 +3,7 @@
 use crate::observe::{Census, Figures};
 use crate::{AgentId, ShardedStage, Stage, WorldView};
 
-pub(super) trait Subject<A: 'static, W: 'static> {
+pub(super) trait AnyStage<A: 'static, W: 'static> {
     /// The stage to ask about this agent.
     fn stage_of(&mut self, id: AgentId) -> &mut Stage<A, W>;
 
@@ -14,7 +14,7 @@ pub(super) trait Subject<A: 'static, W: 'static> {
     fn advance_census(&self, census: &mut Census, limit: usize);
 }
 
-impl<A: Send, W> Subject<A, W> for Stage<A, W> {
+impl<A: Send, W> AnyStage<A, W> for Stage<A, W> {
     fn stage_of(&mut self, _: AgentId) -> &mut Self {
         self
     }
@@ -32,7 +32,7 @@ impl<A: Send, W> Subject<A, W> for Stage<A, W> {
     }
 }
 
-impl<A: Send, W: Send + Sync, C: Send> Subject<A, WorldView<W, C>> for ShardedStage<A, W, C> {
+impl<A: Send, W: Send + Sync, C: Send> AnyStage<A, WorldView<W, C>> for ShardedStage<A, W, C> {
     fn stage_of(&mut self, id: AgentId) -> &mut Stage<A, WorldView<W, C>> {
         self.shard_of_mut(id)
     }
