@@ -2,15 +2,10 @@
 
 use std::fmt;
 
-use bevy_ecs::prelude::IntoScheduleConfigs;
-use bevy_ecs::schedule::ScheduleConfigs;
-use bevy_ecs::system::ScheduleSystem;
 use bevy_ecs::world::{CommandQueue, World};
 
-use super::tick;
-
 /// What a tree has for a world: Bevy's [`World`], or [`Tickets`]. The trait is sealed.
-pub trait Mode: Reach {}
+pub trait Mode: WorldAccess {}
 
 impl Mode for World {}
 impl Mode for Tickets {}
@@ -35,17 +30,15 @@ impl fmt::Debug for Tickets {
     }
 }
 
-pub(super) trait Reach: Sized + 'static {
+pub(super) trait WorldAccess: Sized + 'static {
     /// Whether entities can change in the middle of a tick.
     const LENDS_WORLD: bool;
 
     /// Makes a change as soon as the mode allows. Changes keep their order.
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static);
-
-    fn tick_system() -> ScheduleConfigs<ScheduleSystem>;
 }
 
-impl Reach for World {
+impl WorldAccess for World {
     const LENDS_WORLD: bool = true;
 
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
@@ -53,20 +46,12 @@ impl Reach for World {
         // What observers queued may be the answer.
         self.flush();
     }
-
-    fn tick_system() -> ScheduleConfigs<ScheduleSystem> {
-        tick::with_world.into_configs()
-    }
 }
 
-impl Reach for Tickets {
+impl WorldAccess for Tickets {
     const LENDS_WORLD: bool = false;
 
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
         self.queue(change);
-    }
-
-    fn tick_system() -> ScheduleConfigs<ScheduleSystem> {
-        tick::with_tickets.into_configs()
     }
 }

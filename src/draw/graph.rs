@@ -2,11 +2,23 @@
 
 use std::fmt;
 
-use super::{Drawing, Shape};
+use super::drawing::{Drawing, DrawnNode};
+use crate::NodeRef;
 
 const ACTIVE_FILL: &str = "#ffe08a";
 
-pub(super) fn mermaid(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+/// Draws `root` and all below it as a Mermaid flowchart. Active nodes are filled.
+pub fn mermaid(root: NodeRef) -> Drawing {
+    Drawing::new(root, write_mermaid)
+}
+
+/// Draws `root` and all below it in Graphviz's DOT. Active nodes are filled.
+#[doc(alias = "graphviz")]
+pub fn dot(root: NodeRef) -> Drawing {
+    Drawing::new(root, write_dot)
+}
+
+fn write_mermaid(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     // Mermaid reads HTML and Markdown even between quotes.
     let escape = |c: char| match c {
         ' ' | '(' | ')' => c.to_string(),
@@ -14,33 +26,33 @@ pub(super) fn mermaid(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Res
         _ => format!("#{};", u32::from(c)),
     };
     writeln!(f, "flowchart TD")?;
-    for shape in drawing.shapes() {
+    for drawn in drawing.nodes() {
         let (id, label) =
-            (shape.node.id.0, shape.caption().chars().map(escape).collect::<String>());
-        let (open, close) = if shape.node.is_leaf() { ('(', ')') } else { ('[', ']') };
+            (drawn.node.id.0, drawn.caption().chars().map(escape).collect::<String>());
+        let (open, close) = if drawn.node.is_leaf() { ('(', ')') } else { ('[', ']') };
         writeln!(f, "    n{id}{open}\"{label}\"{close}")?;
-        if let Some(parent) = parent(&shape) {
+        if let Some(parent) = parent(&drawn) {
             writeln!(f, "    n{parent} --> n{id}")?;
         }
-        if shape.is_active {
+        if drawn.is_active {
             writeln!(f, "    style n{id} fill:{ACTIVE_FILL},color:#000")?;
         }
     }
     Ok(())
 }
 
-pub(super) fn dot(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+fn write_dot(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     writeln!(f, "digraph {{\n    ordering=out;")?;
-    for shape in drawing.shapes() {
+    for drawn in drawing.nodes() {
         let label =
-            shape.caption().replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-        let (id, outline) = (shape.node.id.0, if shape.node.is_leaf() { "ellipse" } else { "box" });
+            drawn.caption().replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        let (id, outline) = (drawn.node.id.0, if drawn.node.is_leaf() { "ellipse" } else { "box" });
         write!(f, "    n{id} [label=\"{label}\", shape={outline}")?;
-        if shape.is_active {
+        if drawn.is_active {
             write!(f, ", style=filled, fillcolor=\"{ACTIVE_FILL}\"")?;
         }
         writeln!(f, "];")?;
-        if let Some(parent) = parent(&shape) {
+        if let Some(parent) = parent(&drawn) {
             writeln!(f, "    n{parent} -> n{id};")?;
         }
     }
@@ -48,6 +60,6 @@ pub(super) fn dot(drawing: &Drawing, f: &mut fmt::Formatter<'_>) -> fmt::Result 
 }
 
 /// The number of the node above, if that is in the drawing.
-fn parent(shape: &Shape) -> Option<u32> {
-    Some(shape.node.parent().filter(|_| shape.depth > 0)?.id.0)
+fn parent(drawn: &DrawnNode) -> Option<u32> {
+    Some(drawn.node.parent().filter(|_| drawn.depth > 0)?.id.0)
 }

@@ -5,10 +5,9 @@ use std::mem;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
-use super::Shared;
-use super::subject::Subject;
+use super::any_stage::AnyStage;
 use crate::base::lock;
 use crate::observe::{Observer, ObserverId};
 use crate::{AgentId, Event, EventKind, NodeRef, Stage};
@@ -17,11 +16,10 @@ const MAX_WATCHES: usize = 32;
 const MAX_EVENTS: usize = 1024;
 /// How long a watch outlives its last request. Browsers wake a hidden page once a minute.
 const LEASE: Duration = Duration::from_secs(90);
-const SWEEP: Duration = Duration::from_secs(10);
 
 /// What an observer keeps for one agent.
 #[derive(Default)]
-pub(super) struct Log {
+pub(super) struct AgentLog {
     events: VecDeque<Event>,
     /// How many there have been.
     pub(super) count: u64,
@@ -31,7 +29,7 @@ pub(super) struct Log {
     observers: u64,
 }
 
-impl Log {
+impl AgentLog {
     /// Says whether to pause the agent.
     fn note(&mut self, event: &Event) -> bool {
         if self.events.len() == MAX_EVENTS {
@@ -56,31 +54,31 @@ impl Log {
     }
 }
 
-struct Watch {
-    log: Arc<Mutex<Log>>,
+struct AgentWatch {
+    log: Arc<Mutex<AgentLog>>,
     observer: ObserverId,
     used: Instant,
 }
 
 #[derive(Default)]
 pub(super) struct Watches {
-    by_agent: BTreeMap<AgentId, Watch>,
-    has_sweeper: bool,
+    by_agent: BTreeMap<AgentId, AgentWatch>,
+    pub(super) has_sweeper: bool,
 }
 
 impl Watches {
     /// The agent's log, begun if need be. It can be read for a while after the agent has left.
     pub(super) fn renew<A: Send + 'static, W: 'static>(
         &mut self,
-        subject: &mut dyn Subject<A, W>,
+        any_stage: &mut dyn AnyStage<A, W>,
         id: AgentId,
-    ) -> Option<Arc<Mutex<Log>>> {
+    ) -> Option<Arc<Mutex<AgentLog>>> {
         if !self.by_agent.contains_key(&id) {
-            subject.stage_of(id).agent(id)?;
-            self.make_room(subject);
+            any_stage.stage_of(id).agent(id)?;
+            self.make_room(any_stage);
             let log = Arc::default();
-            let observer = observe(subject.stage_of(id), id, &log);
-            self.by_agent.insert(id, Watch { log, observer, used: Instant::now() });
+            let observer = observe(any_stage.stage_of(id), id, &log);
+            self.by_agent.insert(id, AgentWatch { log, observer, used: Instant::now() });
         }
         let watch = self.by_agent.get_mut(&id)?;
         watch.used = Instant::now();
@@ -89,26 +87,26 @@ impl Watches {
 
     pub(super) fn move_to<A: Send + 'static, W: 'static>(
         &mut self,
-        subject: &mut dyn Subject<A, W>,
+        any_stage: &mut dyn AnyStage<A, W>,
     ) {
         for (&id, watch) in &mut self.by_agent {
-            let stage = subject.stage_of(id);
+            let stage = any_stage.stage_of(id);
             stage.remove_observer(watch.observer);
             watch.observer = observe(stage, id, &watch.log);
         }
     }
 
-    fn make_room<A: Send + 'static, W: 'static>(&mut self, subject: &mut dyn Subject<A, W>) {
+    fn make_room<A: Send + 'static, W: 'static>(&mut self, any_stage: &mut dyn AnyStage<A, W>) {
         if self.by_agent.len() == MAX_WATCHES
             && let Some((&id, oldest)) = self.by_agent.iter().min_by_key(|(_, watch)| watch.used)
         {
-            subject.stage_of(id).remove_observer(oldest.observer);
+            any_stage.stage_of(id).remove_observer(oldest.observer);
             self.by_agent.remove(&id);
         }
     }
 
     /// Gives the observers to remove, and whether the sweeper is still needed.
-    fn expire(&mut self) -> (Vec<(AgentId, ObserverId)>, bool) {
+    pub(super) fn expire(&mut self) -> (Vec<(AgentId, ObserverId)>, bool) {
         let expired = self.by_agent.extract_if(.., |_, watch| watch.used.elapsed() >= LEASE);
         let observers = expired.map(|(id, watch)| (id, watch.observer)).collect();
         self.has_sweeper = !self.by_agent.is_empty();
@@ -119,7 +117,7 @@ impl Watches {
 fn observe<A: Send + 'static, W: 'static>(
     stage: &mut Stage<A, W>,
     id: AgentId,
-    log: &Arc<Mutex<Log>>,
+    log: &Arc<Mutex<AgentLog>>,
 ) -> ObserverId {
     let log = Arc::clone(log);
     lock(&log).observers += 1;
@@ -129,31 +127,4 @@ fn observe<A: Send + 'static, W: 'static>(
         log.observers == own && log.note(event)
     };
     stage.add_observer(Observer::pausing(note).of([id]))
-}
-
-/// Sees to it that the agents of closed pages return to full speed, and lose their breakpoints.
-pub(super) fn ensure_sweeper<A: Send + 'static, W: 'static>(shared: &Arc<Shared<A, W>>) {
-    if !mem::replace(&mut lock(&shared.watches).has_sweeper, true) {
-        tokio::spawn(sweep(Arc::clone(shared)));
-    }
-}
-
-async fn sweep<A: Send + 'static, W: 'static>(shared: Arc<Shared<A, W>>) {
-    loop {
-        sleep(SWEEP).await;
-        let (observers, is_needed) = lock(&shared.watches).expire();
-        if !observers.is_empty() {
-            let removed = shared.link.tidy_up(Box::new(|subject| {
-                for (id, observer) in observers {
-                    subject.stage_of(id).remove_observer(observer);
-                }
-            }));
-            // The call stays queued for a stage that is not ticking, and one that is gone has no
-            // observers.
-            let _ = tokio::time::timeout(SWEEP, removed).await;
-        }
-        if !is_needed {
-            return;
-        }
-    }
 }

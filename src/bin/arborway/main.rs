@@ -1,8 +1,9 @@
 //! The `arborway` command: checks, draws and runs tree files without the game.
 
+mod failure;
 mod flags;
+mod load;
 mod run;
-mod source;
 mod trace;
 
 use std::fs::File;
@@ -10,11 +11,11 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use arborway::xml::LoadError;
-use arborway::{FormatError, RestoreError, Snapshot, SnapshotError, draw};
+use arborway::{Snapshot, draw};
 use clap::{Parser, Subcommand, ValueEnum};
 
-use self::source::Source;
+use self::failure::{Failure, complain};
+use self::load::LoadFlags;
 
 /// Checks, draws and runs behaviour trees in BehaviorTree.CPP's XML, which Groot saves.
 #[derive(Parser)]
@@ -33,7 +34,7 @@ enum Command {
         #[arg(value_name = "FILE", required = true)]
         files: Vec<PathBuf>,
         #[command(flatten)]
-        source: Source,
+        loading: LoadFlags,
     },
     /// Draws a tree, with its subtrees expanded. Unknown nodes are always allowed
     Draw {
@@ -46,10 +47,10 @@ enum Command {
         #[arg(long, value_name = "ID")]
         tree: Option<String>,
         #[command(flatten)]
-        source: Source,
+        loading: LoadFlags,
     },
     /// Steps one agent with stand-in leaves, and prints what happens
-    Run(Box<run::Run>),
+    Run(Box<run::RunFlags>),
     /// Shows what is in a snapshot, as JSON
     Snapshot {
         /// The bytes of a snapshot
@@ -62,27 +63,6 @@ enum Format {
     Text,
     Mermaid,
     Dot,
-}
-
-/// Why a command ends with code 1.
-#[derive(Debug, thiserror::Error)]
-enum Failure {
-    #[error(transparent)]
-    Load(#[from] LoadError),
-    #[error("error: {0} of {1} files are bad")]
-    Files(usize, usize),
-    #[error("error: `{}`: {}", .0.display(), .1)]
-    File(PathBuf, io::Error),
-    #[error("error: `{}`: {}", .0.display(), .1)]
-    NotASnapshot(PathBuf, FormatError),
-    #[error("error: cannot save the agent: {0}")]
-    Save(#[from] SnapshotError),
-    #[error("error: cannot restore the agent: {0}")]
-    Restore(#[from] RestoreError),
-    #[error("error: {0}")]
-    Set(#[from] arborway::KeyError),
-    #[error("error: cannot write the output: {0}")]
-    Output(#[from] io::Error),
 }
 
 fn main() -> ExitCode {
@@ -101,17 +81,12 @@ fn main() -> ExitCode {
     }
 }
 
-/// Unlike `eprintln!`, it does not panic if nobody is listening.
-fn complain(message: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{message}");
-}
-
 fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
     match command {
-        Command::Check { files, source } => check(&files, &source, out),
-        Command::Draw { file, format, tree, mut source } => {
-            source.allow_unknown = true;
-            let root = source.load(source.registry()?, &file, tree.as_deref())?.root();
+        Command::Check { files, loading } => check(&files, &loading, out),
+        Command::Draw { file, format, tree, mut loading } => {
+            loading.allow_unknown = true;
+            let root = loading.load(loading.registry()?, &file, tree.as_deref())?.root();
             let drawing = match format {
                 Format::Text => draw::text(root),
                 Format::Mermaid => draw::mermaid(root),
@@ -129,17 +104,17 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
     }
 }
 
-fn check(files: &[PathBuf], source: &Source, out: &mut impl Write) -> Result<(), Failure> {
-    let (registry, mut bad) = (source.registry()?, 0);
+fn check(files: &[PathBuf], loading: &LoadFlags, out: &mut impl Write) -> Result<(), Failure> {
+    let (registry, mut bad) = (loading.registry()?, 0);
     for file in files {
-        match source.loader(registry.clone(), file).check(file) {
+        match loading.loader(registry.clone(), file).check(file) {
             Ok(warnings) => {
-                source::warn(&warnings);
+                load::warn(&warnings);
                 // The exit code is the answer, so a closed pipe must not cut the check short.
                 let _ = writeln!(out, "{}: ok", file.display()).and_then(|()| out.flush());
             }
             Err(error) => {
-                source::warn(error.warnings());
+                load::warn(error.warnings());
                 complain(format_args!("{error}\n"));
                 bad += 1;
             }

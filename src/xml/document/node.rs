@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::Version;
 use super::name::NameKind;
 use super::port::{Port, Syntax};
+use super::{Condition, Version};
 use crate::xml::diagnostic::{ErrorKind, Report, nearest};
 use crate::xml::read::{Attribute, Element};
 use crate::xml::source::Text;
@@ -54,36 +54,6 @@ impl Category {
     }
 }
 
-/// A pre- or post-condition. They are ordered as they are evaluated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Condition {
-    FailureIf,
-    SuccessIf,
-    SkipIf,
-    While,
-    OnSuccess,
-    OnFailure,
-    Post,
-    OnHalted,
-}
-
-impl Condition {
-    const ATTRIBUTES: [(&str, Self); 8] = [
-        ("_failureIf", Self::FailureIf),
-        ("_successIf", Self::SuccessIf),
-        ("_skipIf", Self::SkipIf),
-        ("_while", Self::While),
-        ("_onSuccess", Self::OnSuccess),
-        ("_onFailure", Self::OnFailure),
-        ("_post", Self::Post),
-        ("_onHalted", Self::OnHalted),
-    ];
-
-    pub(super) fn named(attribute: &str) -> Option<Self> {
-        Self::ATTRIBUTES.iter().find(|(name, _)| *name == attribute).map(|&(_, it)| it)
-    }
-}
-
 /// How much of its caller's blackboard a subtree sees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Sharing {
@@ -106,7 +76,7 @@ impl Sharing {
 }
 
 #[derive(Debug)]
-pub(crate) struct Node {
+pub(crate) struct NodeDef {
     /// The tag of the compact form, or the `ID` of the explicit one.
     pub(crate) type_name: Text,
     /// `None` in the compact form.
@@ -118,13 +88,13 @@ pub(crate) struct Node {
     pub(crate) conditions: Vec<(Condition, Text)>,
     /// Means something only if this node calls a subtree.
     pub(crate) sharing: Sharing,
-    pub(crate) children: Vec<Node>,
+    pub(crate) children: Vec<NodeDef>,
     pub(crate) version: Version,
     /// Whether its type is missing or no valid name. That has been reported: do not look it up.
     pub(crate) untyped: bool,
 }
 
-impl Node {
+impl NodeDef {
     pub(crate) fn port(&self, name: &str) -> Option<&Port> {
         self.ports.iter().find(|port| port.name.as_str() == name)
     }

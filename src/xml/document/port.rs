@@ -4,40 +4,15 @@ use serde::de::DeserializeOwned;
 
 use super::Version;
 use crate::xml::diagnostic::{ErrorKind, Report};
+use crate::xml::key::KeyRef;
 use crate::xml::literal;
 use crate::xml::source::Text;
 use crate::xml::value::{Enums, Value};
 
-/// The blackboard that a key is looked up from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Scope {
-    /// That of the node's own tree.
-    Local,
-    /// The topmost, written `@key`.
-    Root,
-}
-
-/// A blackboard key, as a file names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Key<'a> {
-    pub(crate) scope: Scope,
-    pub(crate) name: &'a str,
-}
-
-impl<'a> Key<'a> {
-    /// Reads `key` or `@key`.
-    pub(crate) fn parse(text: &'a str) -> Self {
-        match text.strip_prefix('@') {
-            Some(name) => Self { scope: Scope::Root, name },
-            None => Self { scope: Scope::Local, name: text },
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Binding<'a> {
     Literal(&'a str),
-    Key(Key<'a>),
+    Key(KeyRef<'a>),
 }
 
 /// The rules that a port is read by, which depend on what it is a port of.
@@ -78,9 +53,9 @@ impl Port {
     }
 
     /// The key that it names with or without braces, for ports such as `output_key` and `entry`.
-    pub(crate) fn key(&self) -> Key<'_> {
-        let key = Key::parse(self.braced().unwrap_or(self.text.as_str()));
-        if key.name == "=" { Key { name: self.name.as_str(), ..key } } else { key }
+    pub(crate) fn key(&self) -> KeyRef<'_> {
+        let key = KeyRef::parse(self.braced().unwrap_or(self.text.as_str()));
+        if key.name == "=" { KeyRef { name: self.name.as_str(), ..key } } else { key }
     }
 
     /// Its text as a literal of type `T`. With `None`, the report has an error.
