@@ -2,10 +2,11 @@
 
 use std::pin::pin;
 
+use arborway::NodeRef;
 use arborway::prelude::*;
 use futures::future::{Either, join_all, select};
 
-use super::leaves::{ADD, Branch, Ctx, reach, tracked};
+use super::leaves::{ADD, Branch, Ctx, reach, tested, tracked};
 use super::spec::{
     CHANCE, Composite, Cooldown, Decorator, Guard, Kind, LONGEST_BACKOFF, Pace, Repeat, Spec, Tag,
     Timeout, WEIGHTS,
@@ -14,7 +15,7 @@ use super::{World, typed};
 use crate::support::FRAME;
 
 /// A case's trees in order, and last the tree of summoned agents.
-pub(crate) struct Trees(pub(crate) Vec<Tree<u32, World>>);
+pub(crate) struct Trees(pub(crate) Vec<Tree<u32, World>>, Vec<Spec>);
 
 impl Trees {
     pub(crate) fn new(specs: &[Spec]) -> Self {
@@ -23,7 +24,18 @@ impl Trees {
             let name = format!("tree {index}");
             typed::tree(&name, spec, &pool).unwrap_or_else(|| Tree::new(name, spec.build(&pool)))
         };
-        Self(specs.iter().enumerate().map(build).chain([ADD.clone()]).collect())
+        Self(specs.iter().enumerate().map(build).chain([ADD.clone()]).collect(), specs.to_vec())
+    }
+
+    /// The nodes of `tree` that stand for those of its [`Spec::nodes`].
+    pub(super) fn nodes_of(&self, tree: &Tree<u32, World>) -> Vec<NodeRef> {
+        // A node's test or async cleanup comes after the children that its spec has.
+        fn walk(node: NodeRef, spec: &Spec) -> Vec<NodeRef> {
+            let below = node.children().zip(&spec.children).flat_map(|(it, spec)| walk(it, spec));
+            [node.clone()].into_iter().chain(below).collect()
+        }
+        let found = self.0.iter().zip(&self.1).find(|(known, _)| known.name() == tree.name());
+        found.map_or_else(|| vec![tree.root()], |(_, spec)| walk(tree.root(), spec))
     }
 }
 
@@ -147,12 +159,13 @@ impl Decorator {
                 child.retry(attempts).backoff(FRAME * backoff, FRAME * LONGEST_BACKOFF).boxed()
             }
             Self::RunWhile(checks) => {
-                let check = |_: &u32, _: &World, left: &mut u32| match left.checked_sub(1) {
-                    Some(fewer) => {
-                        *left = fewer;
-                        Progress::Running
-                    }
-                    None => Progress::Done(Err(Halt::Failed)),
+                let check = move |_: &u32, world: &World, left: &mut u32| {
+                    tested(tag, world);
+                    let Some(fewer) = left.checked_sub(1) else {
+                        return Progress::Done(Err(Halt::Failed));
+                    };
+                    *left = fewer;
+                    Progress::Running
                 };
                 child.run_while(move |_: &u32, _: &World| checks, check).boxed()
             }
@@ -166,7 +179,7 @@ impl Decorator {
             Self::OnError => child.on_error(second()).boxed(),
             Self::Uninterruptible => child.uninterruptible().boxed(),
             Self::Grace(frames) => child.grace(FRAME * frames).boxed(),
-            Self::Guard(guard) => guard.build(guard.test.build(), child).boxed(),
+            Self::Guard(guard) => guard.build(guard.test.build(tag), child).boxed(),
             Self::OwnDelay(frames) => {
                 let delay = move |cx, child| tracked(tag, delay(cx, child, frames));
                 child.decorate("delay", delay).boxed()
@@ -210,11 +223,14 @@ impl Composite {
                 rechecking!(reactive_selector(children), rechecks).boxed()
             }
             Self::Switch(rechecks) => {
-                let pick = |_: &u32, world: &World| world.inputs().iter().filter(|on| **on).count();
+                let pick = move |_: &u32, world: &World| {
+                    tested(tag, world).iter().filter(|on| **on).count()
+                };
                 either_list!(|list| rechecking!(switch(pick, list), rechecks))
             }
             Self::Utility { rechecks, margin } => {
-                let scores = |_: &u32, world: &World| world.inputs().map(|on| f32::from(on) / 2.0);
+                let scores =
+                    move |_: &u32, world: &World| tested(tag, world).map(|on| f32::from(on) / 2.0);
                 rechecking!(utility(scores, children).margin(margin), rechecks).boxed()
             }
             Self::IfThen if len == 2 => if_then(child(0), child(1)).boxed(),

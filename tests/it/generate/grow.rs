@@ -8,7 +8,7 @@ use super::spec::{
     Cast, Chore, Composite, Cooldown, Decorator, Goal, Guard, Kind, Leaf, Pace, Parallel, Rechecks,
     Repeat, Spec, Stepper, Test, Timeout,
 };
-use super::{FEW, typed};
+use super::{FEW, busy, typed};
 use crate::support::RULES;
 
 /// Enough children for a parallel to give each a waker of its own.
@@ -17,9 +17,10 @@ const WIDE: usize = 66;
 impl Spec {
     /// Most roots loop, so that agents last.
     pub(super) fn root(rng: &mut Rng) -> Self {
-        match rng.u8(..8) {
-            0 | 1 => typed::grow(rng),
-            2 => composite(rng, 3),
+        match rng.u8(..16) {
+            0..3 => typed::grow(rng),
+            3 => composite(rng, 3),
+            4..10 => Self::new(Kind::Decorator(Decorator::Forever), vec![busy::node(rng, 3)]),
             _ => Self::new(Kind::Decorator(Decorator::Forever), vec![composite(rng, 3)]),
         }
     }
@@ -215,7 +216,7 @@ pub(super) fn step(rng: &mut Rng) -> Leaf {
     })
 }
 
-fn chore(rng: &mut Rng) -> Option<Chore> {
+pub(super) fn chore(rng: &mut Rng) -> Option<Chore> {
     rarely(rng).then(|| if rarely(rng) { Chore::Recheck } else { Chore::Toggle(rng.usize(..FEW)) })
 }
 
@@ -231,7 +232,8 @@ pub(super) fn cast(rng: &mut Rng) -> Leaf {
 fn test(rng: &mut Rng) -> Test {
     let (a, b) = (rng.usize(..FEW), rng.usize(..FEW));
     match rng.u8(..20) {
-        0..7 => Test::Key(a, rng.bool()),
+        0..3 => Test::Key(a, rng.bool()),
+        3..7 => Test::KeyMatches(a, rng.bool()),
         7..9 => Test::EitherKey(a, b),
         9..16 => Test::Input(a),
         16..19 => Test::Slow { gate: a, answer: b },
@@ -253,7 +255,7 @@ fn frames(rng: &mut Rng) -> u32 {
     rng.u32(..7)
 }
 
-fn sometimes(rng: &mut Rng) -> Option<u32> {
+pub(super) fn sometimes(rng: &mut Rng) -> Option<u32> {
     rarely(rng).then(|| frames(rng))
 }
 
@@ -261,6 +263,6 @@ fn rarely(rng: &mut Rng) -> bool {
     rng.u8(..4) == 0
 }
 
-fn pick<T: Copy>(rng: &mut Rng, among: &[T]) -> T {
+pub(super) fn pick<T: Copy>(rng: &mut Rng, among: &[T]) -> T {
     among[rng.usize(..among.len())]
 }

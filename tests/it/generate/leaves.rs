@@ -81,8 +81,21 @@ fn instant(
     effect(tag.to_string(), work)
 }
 
-pub(super) fn input(input: usize) -> impl Behavior<u32, World> {
-    condition("input", move |_: &u32, world: &World| world.inputs()[input])
+/// Logs a run of the node's test, and gives the inputs for it to read.
+pub(super) fn tested(tag: Tag, world: &World) -> [bool; FEW] {
+    world.log(Line { agent: CX.id(), now: CX.now(), tag, deed: Deed::Tested, aside: None });
+    world.inputs()
+}
+
+pub(super) fn input(tag: Tag, input: usize) -> impl Behavior<u32, World> {
+    condition("input", move |_: &u32, world: &World| tested(tag, world)[input])
+}
+
+pub(super) fn key_matches(tag: Tag, key: usize, wanted: bool) -> impl Behavior<u32, World> {
+    FLAGS[key].matches(move |value: &bool| {
+        CX.with(|_, world| tested(tag, world));
+        *value == wanted
+    })
 }
 
 pub(super) fn note(tag: Tag, outcome: Outcome) -> impl Behavior<u32, World> {
@@ -100,11 +113,15 @@ impl Test {
     /// The futures of all tests share this tag, which no node has.
     pub(crate) const TAG: Tag = 0;
 
-    pub(super) fn build(self) -> Branch {
+    /// Its runs are logged under `tag`.
+    pub(super) fn build(self, tag: Tag) -> Branch {
         match self {
             Self::Key(key, value) => FLAGS[key].is(value).boxed(),
-            Self::EitherKey(a, b) => selector([FLAGS[a].is(true), FLAGS[b].is(false)]).boxed(),
-            Self::Input(index) => input(index).boxed(),
+            Self::KeyMatches(key, value) => key_matches(tag, key, value).boxed(),
+            Self::EitherKey(a, b) => {
+                selector((key_matches(tag, a, true), FLAGS[b].is(false))).boxed()
+            }
+            Self::Input(index) => input(tag, index).boxed(),
             Self::Slow { gate, answer } => act(Self::TAG, move || async move {
                 // Started again with a stop pending, it must hear that before it answers.
                 CX.wait(Duration::ZERO).await?;
@@ -125,7 +142,7 @@ impl Test {
 impl Leaf {
     pub(super) fn build(self, tag: Tag) -> Branch {
         match self {
-            Self::Test(test) => test.build(),
+            Self::Test(test) => test.build(tag),
             Self::Succeed => succeed().boxed(),
             Self::Fail => fail().boxed(),
             Self::Idle => idle().boxed(),
@@ -156,7 +173,7 @@ impl Leaf {
             .boxed(),
             Self::WaitFromKey => wait_from(&REST).boxed(),
             Self::WaitUntil { test, every } => {
-                with!(wait_until(test.build()); every(every)).boxed()
+                with!(wait_until(test.build(tag)); every(every)).boxed()
             }
             Self::Step(stepper) => stepper.build(tag).boxed(),
             Self::Cast(cast) => cast.build(tag).boxed(),
@@ -267,7 +284,7 @@ impl Stepper {
         };
         let mut leaf = step(tag.to_string(), advance);
         if let Some(input) = self.start_if {
-            leaf = leaf.start_if(move |_, world| world.inputs()[input]);
+            leaf = leaf.start_if(move |_, world| tested(tag, world)[input]);
         }
         if let Some(frames) = self.cancel {
             leaf = leaf.on_cancel(move |deeds, world, step| {

@@ -4,6 +4,7 @@
 
 #[macro_use]
 mod build;
+mod busy;
 mod grow;
 mod leaves;
 mod script;
@@ -18,7 +19,7 @@ use fastrand::Rng;
 
 pub(crate) use self::build::Trees;
 pub(crate) use self::leaves::{FLAGS, MAIL};
-pub(crate) use self::script::{Call, Cue, agent_at};
+pub(crate) use self::script::{Call, Cue, Order, agent_at};
 pub(crate) use self::spec::Spec;
 pub(crate) use self::world::{Deed, Line, World};
 

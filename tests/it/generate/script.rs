@@ -1,6 +1,5 @@
 //! What the game does to a stage between frames.
 
-use arborway::NodeRef;
 use arborway::prelude::*;
 use fastrand::Rng;
 
@@ -17,6 +16,8 @@ pub(crate) enum Cue {
     Flush,
     /// The next leaf to log a deed panics. It is never among the random cues.
     Curse,
+    /// Cancels the tokens that agents have been given so far. It is not among them either.
+    CancelTokens,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +32,10 @@ pub(crate) enum Call {
     RequestStop,
     RequestStopWithin(u32),
     ForceStop,
-    /// The node is picked by its place: among all for a start, and else among those running.
+    /// These two give the agent a token. A snapshot holds none, so they are never random cues.
+    RequestStopOnToken,
+    ForceStopOnToken,
+    /// The node is picked by its place: among the spec's for a start, and else among those running.
     Order {
         node: usize,
         order: Order,
@@ -93,10 +97,11 @@ impl Cue {
             }
             Self::To(place, call) => {
                 let id = agent_at(place, stage)?;
-                return call.make(stage, id, trees).err().map(|refusal| refusal.to_string());
+                return call.make(stage, id, world, trees).err().map(|refusal| refusal.to_string());
             }
             Self::Flush => stage.flush(world),
             Self::Curse => world.curse(),
+            Self::CancelTokens => world.cancel_tokens(),
         }
         None
     }
@@ -115,6 +120,7 @@ impl Call {
         self,
         stage: &mut Stage<u32, World>,
         id: AgentId,
+        world: &World,
         trees: &Trees,
     ) -> Result<(), Box<dyn std::error::Error>> {
         match self {
@@ -128,9 +134,11 @@ impl Call {
             Self::RequestStop => stage.request_stop(id)?,
             Self::RequestStopWithin(frames) => stage.request_stop_within(id, FRAME * frames)?,
             Self::ForceStop => stage.force_stop(id)?,
+            Self::RequestStopOnToken => stage.request_stop_on(id, world.token())?,
+            Self::ForceStopOnToken => stage.force_stop_on(id, world.token())?,
             Self::Order { node, order, is_silent } => {
                 let nodes = match order {
-                    Order::Start => subtree(stage.tree(id).unwrap().root()),
+                    Order::Start => trees.nodes_of(&stage.tree(id).unwrap()),
                     _ => stage.running(id),
                 };
                 let node = nodes.get(node % nodes.len().max(1)).ok_or("nothing is running")?;
@@ -145,9 +153,4 @@ impl Call {
         }
         Ok(())
     }
-}
-
-fn subtree(node: NodeRef) -> Vec<NodeRef> {
-    let below: Vec<_> = node.children().flat_map(subtree).collect();
-    [node].into_iter().chain(below).collect()
 }

@@ -111,7 +111,10 @@ pub(crate) struct Cast {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Test {
+    /// `Key::is`, whose runs leave no trace.
     Key(usize, bool),
+    /// The same by `Key::matches`, which logs them.
+    KeyMatches(usize, bool),
     /// The first is on, or the second is off.
     EitherKey(usize, usize),
     Input(usize),
@@ -289,6 +292,11 @@ impl Spec {
     pub(crate) fn edit(&mut self, change: &mut impl FnMut(&mut Self)) {
         change(self);
         self.children.iter_mut().for_each(|child| child.edit(change));
+    }
+
+    /// This node and all beneath it, parents first.
+    pub(crate) fn nodes(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.children.iter().flat_map(Self::nodes)).collect()
     }
 
     pub(crate) fn awaits_mail(&self) -> bool {

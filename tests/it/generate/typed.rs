@@ -10,7 +10,7 @@ use fastrand::Rng;
 
 use super::leaves::{self, Branch, FLAGS};
 use super::spec::{Composite, Decorator, Guard, Kind, Leaf, Spec, Test};
-use super::{FEW, World, grow};
+use super::{FEW, World, busy, grow};
 use crate::support::RULES;
 
 trait Shape {
@@ -53,6 +53,7 @@ shapes! {
     4: Repeat<Parallel<(Steps, Timeout<Casts>, OnKey<Steps>)>>,
     5: Forever<Selector<(OnKey<Steps>, OnInput<Casts>, Steps)>>,
     6: Sequence<(Invert<Steps>, Cooldown<Timeout<Steps>>, Finally<(Steps, Any)>)>,
+    7: Forever<Reactive<(OnMatch<Busy>, OnInput<Busy>, Parallel<(Busy, Busy, OnInput<Busy>)>)>>,
 }
 
 struct Any;
@@ -86,10 +87,13 @@ macro_rules! leaf {
 }
 
 leaf!(Steps, grow::step, |tag, Leaf::Step(stepper)| stepper.build(tag));
+leaf!(Busy, busy::step, |tag, Leaf::Step(stepper)| stepper.build(tag));
 leaf!(Casts, grow::cast, |tag, Leaf::Cast(cast)| cast.build(tag));
 leaf!(Notes, grow::effect, |tag, Leaf::Effect(outcome)| leaves::note(tag, outcome));
 leaf!(Waits, grow::wait, |_, Leaf::Wait { frames, jitter }| leaves::rest(frames, jitter));
-leaf!(Input, |rng| Leaf::Test(on_input(rng)), |_, Leaf::Test(Test::Input(i))| leaves::input(i));
+leaf!(Input, |rng| Leaf::Test(on_input(rng)), |tag, Leaf::Test(Test::Input(i))| {
+    leaves::input(tag, i)
+});
 
 fn on_input(rng: &mut Rng) -> Test {
     Test::Input(rng.usize(..FEW))
@@ -99,9 +103,14 @@ fn on_key(rng: &mut Rng) -> Test {
     Test::Key(rng.usize(..FEW), rng.bool())
 }
 
+fn on_match(rng: &mut Rng) -> Test {
+    Test::KeyMatches(rng.usize(..FEW), rng.bool())
+}
+
 /// Implements the shape of a node over these children, which `$node` has by the names given.
 macro_rules! over {
-    ($shape:ty: $($child:ident: $C:ident),+; $kind:ident, $grow:expr, $rule:pat => $node:expr) => {
+    ($shape:ty: $($child:ident: $C:ident),+; $kind:ident, $grow:expr,
+     $rule:pat $(, $tag:ident)? => $node:expr) => {
         impl<$($C: Shape),+> Shape for $shape {
             fn grow(rng: &mut Rng) -> Spec {
                 let grow: fn(&mut Rng) -> $kind = $grow;
@@ -112,6 +121,7 @@ macro_rules! over {
                 let (Kind::$kind($rule), [$($child),+]) = (spec.kind, &*spec.children) else {
                     return None;
                 };
+                $(let $tag = spec.tag;)?
                 $(let $child = $C::build($child, pool)?;)+
                 Some($node)
             }
@@ -125,6 +135,7 @@ struct Repeat<C>(PhantomData<C>);
 struct Timeout<C>(PhantomData<C>);
 struct Cooldown<C>(PhantomData<C>);
 struct OnKey<C>(PhantomData<C>);
+struct OnMatch<C>(PhantomData<C>);
 struct OnInput<C>(PhantomData<C>);
 struct Finally<C>(PhantomData<C>);
 struct Sequence<C>(PhantomData<C>);
@@ -143,7 +154,13 @@ over! {
 }
 over! {
     OnInput<A>: a: A; Decorator, |rng| grow::guard(on_input(rng), &RULES, rng),
-    Decorator::Guard(rule @ Guard { test: Test::Input(i), .. }) => rule.build(leaves::input(i), a)
+    Decorator::Guard(rule @ Guard { test: Test::Input(i), .. }), tag
+        => rule.build(leaves::input(tag, i), a)
+}
+over! {
+    OnMatch<A>: a: A; Decorator, |rng| grow::guard(on_match(rng), &RULES, rng),
+    Decorator::Guard(rule @ Guard { test: Test::KeyMatches(key, on), .. }), tag
+        => rule.build(leaves::key_matches(tag, key, on), a)
 }
 over! {
     Finally<(A, B)>: a: A, b: B; Decorator, |_| Decorator::Finally,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use arborway::{AgentId, IdempotencyKey, StopCause, Ticket};
+use arborway::{AgentId, CancellationToken, IdempotencyKey, StopCause, Ticket};
 
 use super::FEW;
 use super::spec::Tag;
@@ -18,6 +18,8 @@ struct State {
     log: Vec<Line>,
     inputs: [bool; FEW],
     is_cursed: bool,
+    logs_tests: bool,
+    token: CancellationToken,
     frame: u64,
     /// The frame on which each job is done.
     jobs: BTreeMap<IdempotencyKey, u64>,
@@ -56,6 +58,8 @@ pub(crate) enum Deed {
     Reached(&'static str, Option<StopCause>),
     Leg(u32),
     Job,
+    /// The node's condition, start test, check, pick or scores were evaluated.
+    Tested,
     /// A future was made. A restore makes it anew.
     Opened,
     Dropped,
@@ -68,6 +72,11 @@ impl Line {
 }
 
 impl World {
+    /// A world that also logs each run of a test. It is no default, since a restore adds runs.
+    pub(crate) fn logging_tests() -> Self {
+        Self(Arc::new(Mutex::new(State { logs_tests: true, ..State::default() })))
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap()
     }
@@ -77,7 +86,10 @@ impl World {
     }
 
     pub(super) fn log(&self, line: Line) {
-        self.state().log.push(line);
+        let mut state = self.state();
+        if state.logs_tests || line.deed != Deed::Tested {
+            state.log.push(line);
+        }
     }
 
     pub(super) fn inputs(&self) -> [bool; FEW] {
@@ -95,6 +107,15 @@ impl World {
 
     pub(super) fn take_curse(&self) -> bool {
         std::mem::take(&mut self.state().is_cursed)
+    }
+
+    pub(super) fn token(&self) -> CancellationToken {
+        self.state().token.clone()
+    }
+
+    /// Cancels the tokens that have been handed out. Later ones are idle again.
+    pub(super) fn cancel_tokens(&self) {
+        std::mem::take(&mut self.state().token).cancel();
     }
 
     pub(super) fn has_job(&self, key: IdempotencyKey) -> bool {

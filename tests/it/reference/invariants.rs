@@ -89,7 +89,7 @@ fn futures_end_once_and_branches_never_overlap(
     atlas: &Atlas,
 ) -> Result<(), String> {
     let mut open: Vec<(AgentId, Tag)> = Vec::new();
-    for line in played.frames.iter().flat_map(|frame| &frame.lines).chain(&played.aftermath) {
+    for line in played.lines().chain(&played.aftermath) {
         let place = open.iter().position(|future| *future == (line.agent, line.tag));
         match (line.deed, place) {
             (Deed::Opened, Some(_)) if line.tag != Test::TAG => {
@@ -106,7 +106,7 @@ fn futures_end_once_and_branches_never_overlap(
                 && atlas.is_leaf(tag)
                 && !atlas.may_overlap(line, tag)
         };
-        if line.deed != Deed::Dropped
+        if !matches!(line.deed, Deed::Dropped | Deed::Tested)
             && atlas.is_leaf(line.tag)
             && let Some((_, old)) = open.iter().find(overlaps)
         {
@@ -117,12 +117,12 @@ fn futures_end_once_and_branches_never_overlap(
 }
 
 fn nothing_starts_after_a_stop(played: &Played, atlas: &Atlas) -> Result<(), String> {
-    for &(frame, agent) in &played.stops {
-        let mut later = played.frames[frame..].iter().flat_map(|frame| &frame.lines);
+    for &(earlier, agent) in &played.stops {
+        let mut later = played.lines().skip(earlier);
         let is_late =
             |line: &&Line| line.agent == agent && is_start(line.deed) && !atlas.is_masked(line.tag);
         if let Some(line) = later.find(is_late) {
-            return Err(format!("{line:?} comes after the stop before frame {frame}"));
+            return Err(format!("{line:?} comes after a stop"));
         }
     }
     Ok(())

@@ -34,11 +34,17 @@ impl Mode {
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Played {
     pub(super) frames: Vec<Frame>,
-    /// Each stop that was given, as the frame that it came before and whom it was for.
+    /// Each stop that was given, as the number of lines that came before it and whom it was for.
     pub(super) stops: Vec<(usize, AgentId)>,
     /// What was logged as the driver was dropped.
     pub(super) aftermath: Vec<Line>,
     pub(super) events: Vec<Event>,
+}
+
+impl Played {
+    pub(super) fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.frames.iter().flat_map(|frame| &frame.lines)
+    }
 }
 
 struct Player<'a> {
@@ -52,7 +58,8 @@ struct Player<'a> {
 
 impl Setting {
     pub(super) fn play(self, case: &Case, trees: &Trees) -> Played {
-        let (world, squad, events) = (World::default(), SharedBoard::new("squad"), Arc::default());
+        let (world, squad, events) =
+            (World::logging_tests(), SharedBoard::new("squad"), Arc::default());
         squad.set(&FLAGS[0], false);
         let player = Player { case, trees, mode: self.mode, world, squad, events };
         let played = match self.driver {
@@ -76,14 +83,18 @@ impl Player<'_> {
         self.observer().into_iter().for_each(|observer| _ = stage.add_observer(observer));
         let mut played = Played::default();
         for (frame, cues) in self.case.script.iter().enumerate() {
+            let mut lines = Vec::new();
             for cue in cues {
                 if let Cue::To(place, call) = *cue
                     && call.is_a_stop()
                 {
-                    played.stops.extend(agent_at(place, &stage).map(|id| (frame, id)));
+                    let earlier = played.lines().count() + lines.len();
+                    played.stops.extend(agent_at(place, &stage).map(|id| (earlier, id)));
                 }
                 cue.give(&mut stage, &mut world, self.trees, &self.squad);
+                lines.extend(world.take_log());
             }
+            let flushed = departures(&mut stage);
             if self.mode.moves_before(frame) {
                 let snapshot = through_bytes(&stage.snapshot().unwrap());
                 drop(stage);
@@ -92,8 +103,9 @@ impl Player<'_> {
             }
             world.work(frame as u64);
             stage.tick(&mut world, FRAME);
-            let exits = stage.drain_exits().map(|(id, exit)| departure(id, &exit)).collect();
-            played.frames.push(Frame { lines: world.take_log(), exits });
+            lines.extend(world.take_log());
+            let running = stage.agents().map(|(id, _)| (id, stage.running(id).len())).collect();
+            played.frames.push(Frame { lines, flushed, exits: departures(&mut stage), running });
         }
         played
     }
@@ -118,17 +130,17 @@ impl Player<'_> {
                     Cue::Curse => self.world.curse(),
                     Cue::To(_, call) => {
                         let Some(live) = &live else { continue };
-                        played.stops.extend(call.is_a_stop().then_some((frame, id)));
+                        played.stops.extend(call.is_a_stop().then(|| (played.lines().count(), id)));
                         live.take(call);
                     }
-                    Cue::Flush => unimplemented!("a run has no flush"),
+                    Cue::Flush | Cue::CancelTokens => unreachable!("a run is given no {cue:?}"),
                 }
             }
             self.world.work(frame as u64);
             let exit = live.as_mut().and_then(|live| live.awaited.serve());
             live.take_if(|_| exit.is_some());
             let exits = exit.iter().map(|exit| departure(id, exit)).collect();
-            played.frames.push(Frame { lines: self.world.take_log(), exits });
+            played.frames.push(Frame { lines: self.world.take_log(), exits, ..Frame::default() });
             if live.is_some() {
                 tokio::time::advance(FRAME).await;
             }
@@ -160,7 +172,7 @@ impl Live {
             Call::Send(message) => _ = run.mailbox().send(&MAIL, message),
             Call::RequestStop => self.request.cancel(),
             Call::ForceStop => self.force.cancel(),
-            _ => unimplemented!("a run has no {call:?}"),
+            _ => unreachable!("a run is given no {call:?}"),
         }
     }
 
@@ -172,6 +184,10 @@ impl Live {
 
 fn through_bytes(snapshot: &Snapshot) -> Snapshot {
     Snapshot::from_bytes(&snapshot.to_bytes()).unwrap()
+}
+
+fn departures(stage: &mut Stage<u32, World>) -> Vec<Departure> {
+    stage.drain_exits().map(|(id, exit)| departure(id, &exit)).collect()
 }
 
 fn departure<W>(agent: AgentId, exit: &Exit<u32, W>) -> Departure {

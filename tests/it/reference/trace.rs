@@ -2,16 +2,25 @@
 //! observer would turn the crate's fast paths off.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use arborway::{AgentId, Ending, Outcome};
 
 use crate::generate::spec::Tag;
 use crate::generate::{Deed, Line};
 
+/// Stands for a step's `dt` where the rules allow more than one.
+pub(super) const ANY_DT: Duration = Duration::MAX;
+
+/// A tick, and the flushes before it.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Frame {
     pub(super) lines: Vec<Line>,
+    /// Who left in a flush, and who in the tick.
+    pub(super) flushed: Vec<Departure>,
     pub(super) exits: Vec<Departure>,
+    /// How many nodes each agent of a stage is in afterwards.
+    pub(super) running: Vec<(AgentId, usize)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +37,9 @@ pub(super) struct Departure {
 #[derive(Debug, PartialEq)]
 struct Settled {
     deeds: Vec<Line>,
+    flushed: Vec<Departure>,
     exits: Vec<Departure>,
+    running: Vec<(AgentId, usize)>,
     /// The futures that are left. In what order the others were dropped is open.
     futures: BTreeSet<(AgentId, Tag)>,
 }
@@ -45,10 +56,24 @@ fn settle(trace: &[Frame], counts: impl Fn(Tag) -> bool) -> impl Iterator<Item =
                 _ => deeds.push(Line { aside: None, ..line.clone() }),
             }
         }
-        let mut exits = frame.exits.clone();
-        exits.sort_by_key(|exit| exit.agent);
-        Settled { deeds, exits, futures: futures.clone() }
+        let [flushed, exits] = [frame.flushed.clone(), frame.exits.clone()].map(|mut exits| {
+            exits.sort_by_key(|exit| exit.agent);
+            exits
+        });
+        Settled { deeds, flushed, exits, running: frame.running.clone(), futures: futures.clone() }
     })
+}
+
+/// Takes from `found` each `dt` that `expected` leaves open.
+fn fill_in(expected: &mut Settled, found: &Settled) {
+    for (expected, found) in expected.deeds.iter_mut().zip(&found.deeds) {
+        if let Deed::Step { dt: open, .. } | Deed::Cancel { dt: open, .. } = &mut expected.deed
+            && *open == ANY_DT
+            && let Deed::Step { dt, .. } | Deed::Cancel { dt, .. } = found.deed
+        {
+            *open = dt;
+        }
+    }
 }
 
 /// Finds the first frame that differs. The futures of the nodes that `counts` are compared too.
@@ -57,13 +82,14 @@ pub(super) fn compare(
     found: &[Frame],
     counts: impl Fn(Tag) -> bool + Copy,
 ) -> Result<(), String> {
-    let mut frames = settle(expected, counts).zip(settle(found, counts)).enumerate();
-    match frames.find(|(_, (expected, found))| expected != found) {
-        Some((frame, (expected, found))) => {
-            Err(format!("frame {frame} should be\n{expected}and is\n{found}"))
+    let frames = settle(expected, counts).zip(settle(found, counts));
+    for (frame, (mut expected, found)) in frames.enumerate() {
+        fill_in(&mut expected, &found);
+        if expected != found {
+            return Err(format!("frame {frame} should be\n{expected}and is\n{found}"));
         }
-        None => Ok(()),
     }
+    Ok(())
 }
 
 impl std::fmt::Display for Settled {
@@ -71,6 +97,8 @@ impl std::fmt::Display for Settled {
         for Line { agent, now, tag, deed, .. } in &self.deeds {
             writeln!(f, "  {agent} at {now:?}: #{tag} {deed:?}")?;
         }
+        self.flushed.iter().try_for_each(|exit| writeln!(f, "  in a flush, {exit:?}"))?;
+        self.running.iter().try_for_each(|(agent, n)| writeln!(f, "  {agent} is in {n} nodes"))?;
         self.exits.iter().try_for_each(|exit| writeln!(f, "  {exit:?}"))?;
         self.futures.iter().try_for_each(|(agent, tag)| writeln!(f, "  {agent} keeps #{tag}"))
     }

@@ -5,40 +5,72 @@ use std::rc::Rc;
 use arborway::{Ending, Outcome, StopCause};
 
 use super::agent::{Agent, World};
+use super::interval::Interval;
+use super::orders::Node;
 use super::scope::{Branch, Scope};
-use crate::generate::{Call, Spec};
-use crate::support::{Driver, STOPPED};
+use crate::generate::spec::Tag;
+use crate::generate::{Call, Order, Spec};
+use crate::support::{Driver, FRAME, STOPPED};
 
 /// So many polls in one frame will never end.
 const ENDLESS_POLLS: u32 = 200;
 
 pub(super) struct Actor<'a> {
     pub(super) agent: Rc<Agent>,
-    world: Rc<World>,
+    scope: Scope,
     tree: &'a Spec,
     root: Branch<'a>,
     fate: Fate<'a>,
-    /// Calls take effect at the start of the next tick, so these wait until then.
+    /// Calls take effect at the start of the next tick or at a flush, so these wait until then.
     requests: Vec<(StopCause, Option<u32>)>,
-    /// Whether it has been given a stop or a switch since its last turn.
+    silent: Option<Silent>,
+    /// Whether it has been given a stop, a switch or an order since its last turn.
     pub(super) is_called: bool,
     pub(super) is_paused: bool,
+    interval: Interval,
+    /// The strongest stop that it has a token for, and the strongest whose token is cancelled.
+    token: Option<Token>,
+    cancelled: Option<Token>,
 }
 
 /// Each of these overrides those before it.
 #[derive(Clone, Copy)]
 enum Fate<'a> {
     Stays,
-    Switches(&'a Spec),
+    /// To the top of this tree, or to one of its nodes.
+    Switches(&'a Spec, Option<Tag>),
     Leaves,
     Forced,
 }
 
+enum Silent {
+    Start(Tag),
+    End(Rc<Node>, Outcome),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Token {
+    Requests,
+    Forces,
+}
+
 impl<'a> Actor<'a> {
     pub(super) fn new(agent: Rc<Agent>, world: Rc<World>, tree: &'a Spec) -> Self {
-        let root = Branch::new(tree, &Scope::root(Rc::clone(&world), Rc::clone(&agent)));
-        let (fate, requests) = (Fate::Stays, Vec::new());
-        Self { agent, world, tree, root, fate, requests, is_called: false, is_paused: false }
+        let scope = Scope::root(world, Rc::clone(&agent));
+        Self {
+            agent,
+            tree,
+            root: Branch::new(tree, &scope),
+            fate: Fate::Stays,
+            requests: Vec::new(),
+            silent: None,
+            is_called: false,
+            is_paused: false,
+            interval: Interval { length: None, last_poll: scope.now() },
+            token: None,
+            cancelled: None,
+            scope,
+        }
     }
 
     pub(super) fn is_leaving(&self) -> bool {
@@ -49,7 +81,7 @@ impl<'a> Actor<'a> {
         match call {
             Call::SetKey(key, value) => self.agent.set_key(key, value),
             Call::Send(message) => _ = self.agent.deliver(message),
-            Call::Recheck => self.agent.demands.update(|demands| demands + 1),
+            Call::Recheck => self.agent.demand(),
             Call::Pause => self.is_paused = !self.is_leaving(),
             Call::Resume => self.is_paused = false,
             Call::RequestStop => self.dismiss(StopCause::Caller),
@@ -58,13 +90,16 @@ impl<'a> Actor<'a> {
                 self.call(self.fate, Some((StopCause::Caller, Some(frames))));
             }
             Call::ForceStop => self.force(),
-            // A stop beats a switch, in either order.
-            Call::Switch(_) if self.is_leaving() => self.call(self.fate, None),
-            Call::Switch(tree) => {
-                self.call(Fate::Switches(&trees[tree]), Some((StopCause::Switch, None)));
-            }
-            Call::Interval(_) | Call::Order { .. } => unimplemented!("{call:?}"),
+            Call::RequestStopOnToken => self.token = self.token.max(Some(Token::Requests)),
+            Call::ForceStopOnToken => self.token = Some(Token::Forces),
+            Call::Switch(tree) => self.switch(&trees[tree], None),
+            Call::Interval(frames) => self.set_interval(frames),
+            Call::Order { node, order, is_silent } => self.order(node, order, is_silent),
         }
+    }
+
+    pub(super) fn cancel_tokens(&mut self) {
+        self.cancelled = self.cancelled.max(self.token.take());
     }
 
     pub(super) fn dismiss(&mut self, cause: StopCause) {
@@ -78,41 +113,146 @@ impl<'a> Actor<'a> {
         self.call(Fate::Forced, None);
     }
 
-    /// Any stop or switch ends a pause.
+    /// A stop beats a switch, in either order.
+    fn switch(&mut self, tree: &'a Spec, start_at: Option<Tag>) {
+        if self.is_leaving() {
+            self.call(self.fate, None);
+        } else {
+            self.call(Fate::Switches(tree, start_at), Some((StopCause::Switch, None)));
+        }
+    }
+
+    /// Any stop, switch or order ends a pause.
     fn call(&mut self, fate: Fate<'a>, request: Option<(StopCause, Option<u32>)>) {
         (self.fate, self.is_called, self.is_paused) = (fate, true, false);
         self.requests.extend(request);
     }
 
-    /// Plays one frame, and says how the agent leaves if it does.
-    pub(super) fn play(&mut self) -> Option<(Outcome, Ending)> {
+    fn set_interval(&mut self, frames: u32) {
+        let had_none = self.interval.length.is_none_or(|length| length.is_zero());
+        // The crate lets a message that was read long ago hurry the first turn, against the manual.
+        if had_none && frames > 1 && self.agent.has_had_news.get() {
+            self.scope.world.give_up();
+        }
+        if frames > 0 || !had_none {
+            self.interval.length = Some(FRAME * frames);
+        }
+    }
+
+    fn order(&mut self, place: usize, order: Order, is_silent: bool) {
+        // The crate can lose an order that follows a silent one before that has taken effect.
+        if self.silent.is_some() {
+            self.scope.world.give_up();
+        }
+        let (all, running) = (self.tree.nodes(), self.agent.running.nodes());
+        let start_at = all[place % all.len()].tag;
+        let node = running.get(place % running.len().max(1)).cloned();
+        match (order, node, is_silent) {
+            (Order::Start, _, false) => self.switch(self.tree, Some(start_at)),
+            (Order::Start, _, true) => self.change_silently(Silent::Start(start_at)),
+            (_, None, _) => {}
+            (_, Some(node), false) => {
+                node.give(order);
+                self.call(self.fate, None);
+            }
+            (Order::RequestStop, Some(node), true) => {
+                self.change_silently(Silent::End(node, STOPPED))
+            }
+            (Order::End(outcome), Some(node), true) => {
+                self.change_silently(Silent::End(node, outcome))
+            }
+        }
+    }
+
+    /// An agent that has been asked to stop, if only for a switch, refuses.
+    fn change_silently(&mut self, change: Silent) {
+        if matches!(self.fate, Fate::Stays) {
+            (self.silent, self.is_called, self.is_paused) = (Some(change), true, true);
+            self.agent.is_hurried.set(true);
+        }
+    }
+
+    /// Plays one turn, of a tick or else of a flush, and says how the agent leaves if it does.
+    pub(super) fn play(&mut self, is_tick: bool) -> Option<(Outcome, Ending)> {
+        // A token is heard in the agent's own turn, so it does not go first.
+        match self.cancelled.take() {
+            Some(Token::Requests) => self.dismiss(StopCause::Caller),
+            Some(Token::Forces) => self.force(),
+            None => {}
+        }
+        self.is_called = false;
+        match self.silent.take() {
+            Some(Silent::Start(node)) => self.start_over(self.tree, Some(node)),
+            Some(Silent::End(node, outcome)) => node.end_silently(outcome, &self.scope),
+            None => {}
+        }
         match self.fate {
+            _ if self.is_paused => return None,
             Fate::Forced => return Some((STOPPED, Ending::Forced)),
-            Fate::Leaves if self.agent.polls.get() == 0 => return Some((STOPPED, Ending::Stopped)),
+            Fate::Leaves if self.agent.running.is_empty() => {
+                return Some((STOPPED, Ending::Stopped));
+            }
             _ => self.requests.drain(..).for_each(|(cause, within)| self.root.ask(cause, within)),
         }
         for _ in 0..ENDLESS_POLLS {
-            self.agent.begin_poll();
+            self.begin_poll()?;
             match (self.root.poll(), self.fate) {
                 // A run serves a wake-up at once, and a stage in the agent's next turn.
-                (None, _) if self.world.driver == Driver::Run && self.agent.is_woken.get() => {}
-                (None, _) => return None,
+                (None, _)
+                    if self.scope.world.driver == Driver::Run && self.agent.is_woken.get() => {}
+                (None, _) => {
+                    self.interval.last_poll = self.scope.now();
+                    return None;
+                }
                 (Some(outcome), Fate::Stays) => return Some((outcome, Ending::Finished)),
-                (Some(_), Fate::Switches(tree)) => self.begin(tree),
+                (Some(_), Fate::Switches(tree, start_at)) => {
+                    self.begin(tree, start_at);
+                    // No tree begins in a flush.
+                    if !is_tick {
+                        return None;
+                    }
+                }
                 _ if self.root.has_expired() => return Some((STOPPED, Ending::GraceExpired)),
                 _ => return Some((STOPPED, Ending::Stopped)),
             }
         }
-        self.world.is_spinning.set(true);
+        // A run whose branches keep waking each other never comes to the end of its frame.
+        self.scope.world.give_up();
         None
     }
 
+    /// Gives `None` if the agent is to wait for its turn.
+    fn begin_poll(&self) -> Option<()> {
+        let (agent, world) = (&self.agent, &self.scope.world);
+        let (now, frame) = (self.scope.now(), world.frame_length.get());
+        let is_winding_down = Rc::strong_count(&agent.wind_downs) > 1;
+        let is_hurried = agent.is_hurried.get() || is_winding_down || agent.running.has_orders();
+        if !is_hurried && !self.interval.has_turn(agent.id, now, frame) {
+            // In the crate a start by hand waits for a turn, against the manual.
+            if agent.running.is_placed(self.tree) {
+                world.give_up();
+            }
+            return None;
+        }
+        agent.dt.set(self.interval.dt(now, frame, is_hurried));
+        agent.begin_poll();
+        Some(())
+    }
+
     /// Only a restart of the same tree keeps what its nodes remember.
-    fn begin(&mut self, tree: &'a Spec) {
+    fn begin(&mut self, tree: &'a Spec, start_at: Option<Tag>) {
         if !std::ptr::eq(tree, self.tree) {
             self.agent.memory.take();
         }
         self.agent.has_caught.set(false);
-        *self = Self::new(Rc::clone(&self.agent), Rc::clone(&self.world), tree);
+        self.fate = Fate::Stays;
+        self.start_over(tree, start_at);
+    }
+
+    fn start_over(&mut self, tree: &'a Spec, start_at: Option<Tag>) {
+        (self.tree, self.root) = (tree, Branch::new(tree, &self.scope));
+        if let Some(node) = start_at {
+            self.agent.running.place(tree, node);
+        }
     }
 }

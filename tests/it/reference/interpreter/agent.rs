@@ -8,6 +8,9 @@ use std::time::Duration;
 use arborway::{AgentId, Outcome};
 
 use super::dice::Dice;
+use super::interval::Dt;
+use super::orders::Running;
+use super::pool::Pool;
 use super::sensor::Sensor;
 use crate::generate::spec::Tag;
 use crate::generate::{FEW, Line};
@@ -19,13 +22,15 @@ const DEFAULTS: [bool; FEW] = [false, false, true];
 pub(super) struct World {
     pub(super) driver: Driver,
     pub(super) seed: u64,
+    /// The frame and its length. A flush belongs to the frame before it.
     pub(super) frame: Cell<u64>,
+    pub(super) frame_length: Cell<Duration>,
     pub(super) inputs: [Cell<bool>; FEW],
     pub(super) is_cursed: Cell<bool>,
-    pub(super) is_spinning: Cell<bool>,
+    /// Whether the case has come to something that the rules do not settle.
+    pub(super) has_given_up: Cell<bool>,
     pub(super) log: RefCell<Vec<Line>>,
-    /// Who has the pool's one place, and then those who queue for it.
-    pub(super) pool: RefCell<Vec<(AgentId, Tag)>>,
+    pub(super) pool: RefCell<Pool>,
     /// The last agent that each place of the stage was given to.
     pub(super) places: RefCell<Vec<Rc<Agent>>>,
 }
@@ -40,10 +45,21 @@ pub(super) struct Agent {
     pub(super) polls: Cell<u64>,
     /// Whether something has come that it was waiting for.
     pub(super) is_woken: Cell<bool>,
+    /// Whether that was a message or a demand, which do not wait for its turn.
+    pub(super) is_hurried: Cell<bool>,
+    pub(super) dt: Cell<Dt>,
+    pub(super) running: Running,
+    /// Each branch that is winding down holds a clone.
+    pub(super) wind_downs: Rc<()>,
     pub(super) dice: Dice,
     pub(super) keys: RefCell<[Rc<Key>; FEW]>,
     pub(super) mail: RefCell<VecDeque<u32>>,
     pub(super) awaits_mail: Cell<bool>,
+    /// How many leaves wait for a message, and whether one has ever come while any did.
+    pub(super) readers: Cell<u32>,
+    pub(super) has_had_news: Cell<bool>,
+    /// Whether its async leaves have yet to start again after a restore.
+    pub(super) is_restored: Cell<bool>,
     /// How many re-checks have been demanded, and whether a leaf did so in this poll.
     pub(super) demands: Cell<u32>,
     pub(super) has_just_demanded: Cell<bool>,
@@ -101,13 +117,19 @@ impl World {
             driver,
             seed,
             frame: Cell::default(),
+            frame_length: Cell::default(),
             inputs: Default::default(),
             is_cursed: Cell::default(),
-            is_spinning: Cell::default(),
+            has_given_up: Cell::default(),
             log: RefCell::default(),
             pool: RefCell::default(),
             places: RefCell::default(),
         }
+    }
+
+    /// Ends the trace before this frame.
+    pub(super) fn give_up(&self) {
+        self.has_given_up.set(true);
     }
 
     pub(super) fn input(&self, input: usize) -> bool {
@@ -134,10 +156,17 @@ impl World {
             time_paused: Cell::default(),
             polls: Cell::default(),
             is_woken: Cell::default(),
+            is_hurried: Cell::default(),
+            dt: Cell::default(),
+            running: Running::default(),
+            wind_downs: Rc::default(),
             dice: Dice::new(self.seed, id),
             keys: RefCell::default(),
             mail: RefCell::default(),
             awaits_mail: Cell::default(),
+            readers: Cell::default(),
+            has_had_news: Cell::default(),
+            is_restored: Cell::default(),
             demands: Cell::default(),
             has_just_demanded: Cell::default(),
             has_caught: Cell::default(),
@@ -154,7 +183,8 @@ impl World {
 
     /// The stage's clock, which has had this frame's step. A run's starts from zero.
     pub(super) fn now(&self) -> Duration {
-        FRAME * (self.frame.get() as u32 + u32::from(self.driver == Driver::Stage))
+        FRAME * self.frame.get() as u32
+            + self.frame_length.get() * u32::from(self.driver == Driver::Stage)
     }
 }
 
@@ -162,12 +192,19 @@ impl Agent {
     pub(super) fn begin_poll(&self) {
         self.polls.update(|polls| polls + 1);
         self.is_woken.set(false);
+        self.is_hurried.set(false);
+        self.is_restored.set(false);
         self.has_just_demanded.set(false);
+    }
+
+    pub(super) fn demand(&self) {
+        self.demands.update(|demands| demands + 1);
+        self.is_hurried.set(true);
     }
 
     /// A leaf's demand.
     pub(super) fn recheck(&self) {
-        self.demands.update(|demands| demands + 1);
+        self.demand();
         self.has_just_demanded.set(true);
     }
 
@@ -189,7 +226,10 @@ impl Agent {
         }
     }
 
-    pub(super) fn touch_keys(&self) {
+    /// A restore changes nothing, except that tests on keys look again, and that a message does not
+    /// hurry the agent before its next poll.
+    pub(super) fn restore(&self) {
+        self.is_restored.set(true);
         self.keys.borrow().iter().for_each(|key| key.changes.update(|changes| changes + 1));
     }
 
@@ -199,6 +239,10 @@ impl Agent {
         if has_room {
             self.mail.borrow_mut().push_back(message);
             self.is_woken.update(|is_woken| is_woken | self.awaits_mail.take());
+            if self.readers.get() > 0 && !self.is_restored.get() {
+                self.is_hurried.set(true);
+                self.has_had_news.set(true);
+            }
         }
         has_room
     }

@@ -1,9 +1,13 @@
 //! Decorators, other than loops and guards.
 
+use std::time::Duration;
+
 use arborway::{Outcome, StopCause};
 
-use super::leaves::{Life, reach, verdict};
+use super::leaves::{Life, reach, tested, verdict};
+use super::orders::{Part, obey};
 use super::parallel::end_all;
+use super::pool::Place;
 use super::scope::{Branch, Defer, Scope, next_poll};
 use super::ticker::Ticker;
 use super::{guards, loops, own};
@@ -14,7 +18,11 @@ pub(super) async fn run(decorator: Decorator, node: &Spec, scope: &Scope) -> Out
     use super::run;
 
     let (tag, child, second) = (node.tag, &node.children[0], || &node.children[1]);
+    // A child that was started by hand has been let in, with no questions asked.
+    let placed = scope.running.placed_among(&node.children);
     match decorator {
+        Decorator::Finally if placed == Some(1) => cleanup_alone(second(), scope).await,
+        Decorator::OnError if placed == Some(1) => run(second(), scope).await,
         Decorator::Invert | Decorator::ForceSuccess | Decorator::ForceFailure => {
             map(decorator, run(child, scope).await)
         }
@@ -28,21 +36,23 @@ pub(super) async fn run(decorator: Decorator, node: &Spec, scope: &Scope) -> Out
         }
         Decorator::Cooldown(rule) => cooldown(rule, tag, child, scope).await,
         Decorator::Chance => {
-            verdict(scope.dice.roll() < CHANCE)?;
+            verdict(placed.is_some() || scope.dice.roll() < CHANCE)?;
             run(child, scope).await
         }
         Decorator::Once { then_skips } => {
-            if let Some(result) = scope.memory(tag).first_result {
+            if let (Some(result), None) = (scope.memory(tag).first_result, placed) {
                 return if then_skips { SKIPPED } else { result };
             }
             let outcome = run(child, scope).await;
-            scope.memory(tag).first_result = matches!(outcome, Ok(()) | FAILED).then_some(outcome);
+            if matches!(outcome, Ok(()) | FAILED) {
+                scope.memory(tag).first_result = Some(outcome);
+            }
             outcome
         }
-        Decorator::RunWhile(checks) => run_while(checks, child, scope).await,
+        Decorator::RunWhile(checks) => run_while(checks, tag, child, scope).await,
         Decorator::Service { every } => service(every, child, second(), scope).await,
         Decorator::Limit { fails } => {
-            let place = Place::queue_for(tag, scope);
+            let place = Place::claim(tag, placed.is_some(), scope);
             verdict(place.is_held() || !fails)?;
             scope.wait_for(|| place.is_held().then_some(())).await?;
             run(child, scope).await
@@ -55,10 +65,12 @@ pub(super) async fn run(decorator: Decorator, node: &Spec, scope: &Scope) -> Out
         Decorator::OnStop { frames } => {
             let outcome = run(child, scope).await;
             if outcome == STOPPED {
-                let cleanup = scope.for_cleanup();
-                let _future = Life::new(tag, scope);
-                reach(tag, "tidy", &cleanup);
-                cleanup.wait(frames).await?;
+                let tidy = async move |scope: Scope| {
+                    let _future = Life::new(tag, &scope);
+                    reach(tag, "tidy", &scope);
+                    scope.wait(frames).await
+                };
+                _ = obey(node, Part::Cleanup, &scope.for_cleanup(), tidy).await;
             }
             outcome
         }
@@ -93,6 +105,19 @@ pub(super) fn map(decorator: Decorator, outcome: Outcome) -> Outcome {
     }
 }
 
+/// A `finally` that is started at its cleanup has no child's outcome to keep, and succeeds.
+async fn cleanup_alone(cleanup: &Spec, scope: &Scope) -> Outcome {
+    let mut cleanup = Branch::new(cleanup, &scope.for_cleanup());
+    while cleanup.poll().is_none() {
+        next_poll!();
+        // The crate gives this stop as the cleanup's reason, though it has stopped no child.
+        if scope.is_stopping() {
+            scope.world.give_up();
+        }
+    }
+    Ok(())
+}
+
 async fn timeout(rule: Timeout, child: &Spec, scope: &Scope) -> Outcome {
     let (mut branch, limit) = (Branch::new(child, scope), scope.after(rule.frames));
     // The child is polled first, so its result beats the limit. That runs out even under a stop.
@@ -119,27 +144,36 @@ async fn timeout(rule: Timeout, child: &Spec, scope: &Scope) -> Outcome {
 async fn cooldown(rule: Cooldown, tag: Tag, child: &Spec, scope: &Scope) -> Outcome {
     let cools_until = |time| scope.memory(tag).cools_until = time;
     let over_at = scope.memory(tag).cools_until;
-    verdict(scope.now() >= over_at || !rule.fails)?;
-    scope.wait_until(over_at).await?;
-
     let cool = || cools_until(scope.after(rule.frames));
-    cool();
+    // A start by hand neither waits for the cooldown nor begins one.
+    let is_placed = scope.running.is_placed(child);
+    if !is_placed {
+        verdict(scope.now() >= over_at || !rule.fails)?;
+        scope.wait_until(over_at).await?;
+        cool();
+    }
     // The child may end in any way, even by being dropped.
-    let after_child = rule.after_child.then(|| Defer(cool));
+    let after_child = (rule.after_child && !is_placed).then(|| Defer(cool));
     let outcome = super::run(child, scope).await;
     drop(after_child);
     if outcome == SKIPPED || (outcome == FAILED && rule.resets) {
-        cools_until(over_at);
+        cools_until(Duration::ZERO);
+    } else if rule.after_child && outcome != STOPPED {
+        cool();
     }
     outcome
 }
 
-async fn run_while(checks: u32, child: &Spec, scope: &Scope) -> Outcome {
+async fn run_while(checks: u32, tag: Tag, child: &Spec, scope: &Scope) -> Outcome {
     // The check comes first on each frame, and fails once it has passed `checks` times.
-    let done_at = scope.after(checks);
-    verdict(checks > 0)?;
+    let (mut ticker, mut left) = (Ticker::every(None), 0..checks);
+    let mut fails = || {
+        ticker.tick(scope).then(|| tested(tag, scope))?;
+        left.next().is_none().then_some(())
+    };
     let mut branch = Branch::new(child, scope);
-    match branch.run_unless(|| (scope.now() >= done_at).then_some(())).await {
+    verdict(branch.is_placed() || fails().is_none())?;
+    match branch.run_unless(fails).await {
         Ok(outcome) => outcome,
         Err(()) => {
             branch.stop(StopCause::Guard, None).await;
@@ -150,21 +184,18 @@ async fn run_while(checks: u32, child: &Spec, scope: &Scope) -> Outcome {
 
 async fn service(every: Option<u32>, child: &Spec, service: &Spec, scope: &Scope) -> Outcome {
     let mut ticker = Ticker::every(every);
-    ticker.look(scope);
-    if let outcome @ (ERROR | STOPPED) = super::run(service, scope).await {
-        return outcome;
-    }
-    ticker.skip_frame(scope);
     let (mut child, mut serving) = (Branch::new(child, scope), None::<Branch>);
+    // A child that was started by hand does not wait for the service's first run.
+    if !child.is_placed() {
+        if !scope.running.is_placed(service) {
+            ticker.look(scope);
+        }
+        if let outcome @ (ERROR | STOPPED) = super::run(service, scope).await {
+            return outcome;
+        }
+        ticker.skip_frame(scope);
+    }
     let (outcome, rest) = loop {
-        if let Some(outcome) = child.poll() {
-            break (outcome, serving);
-        }
-        next_poll!();
-        if scope.is_stopping() {
-            end_all([child].into_iter().chain(serving).collect()).await;
-            return STOPPED;
-        }
         if serving.is_none() && ticker.tick(scope) {
             serving = Some(Branch::new(service, scope));
         }
@@ -175,6 +206,14 @@ async fn service(every: Option<u32>, child: &Spec, service: &Spec, scope: &Scope
                 ticker.skip_frame(scope);
             }
             None => {}
+        }
+        if let Some(outcome) = child.poll() {
+            break (outcome, serving);
+        }
+        next_poll!();
+        if scope.is_stopping() {
+            end_all([child].into_iter().chain(serving).collect()).await;
+            return STOPPED;
         }
     };
     if let Some(rest) = rest {
@@ -195,30 +234,5 @@ async fn grace(frames: u32, child: &Spec, scope: &Scope) -> Outcome {
             return outcome;
         }
         next_poll!();
-    }
-}
-
-/// The pool's one place, or a spot in its queue.
-struct Place<'a>(Tag, &'a Scope);
-
-impl<'a> Place<'a> {
-    fn queue_for(node: Tag, scope: &'a Scope) -> Self {
-        scope.world.pool.borrow_mut().push((scope.id, node));
-        Self(node, scope)
-    }
-
-    fn is_held(&self) -> bool {
-        self.1.world.pool.borrow()[0] == (self.1.id, self.0)
-    }
-}
-
-impl Drop for Place<'_> {
-    fn drop(&mut self) {
-        let was_held = self.is_held();
-        let mut pool = self.1.world.pool.borrow_mut();
-        pool.retain(|holder| *holder != (self.1.id, self.0));
-        if was_held && !pool.is_empty() {
-            self.1.is_woken.set(true);
-        }
     }
 }

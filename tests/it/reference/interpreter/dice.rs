@@ -12,7 +12,7 @@ pub(super) struct Dice {
     rolls: Cell<u64>,
 }
 
-fn split_mix(seed: u64, position: u64) -> u64 {
+pub(super) fn split_mix(seed: u64, position: u64) -> u64 {
     let stir = |bits: u64, shift: u32, by: u64| (bits ^ (bits >> shift)).wrapping_mul(by);
     let state = seed.wrapping_add((position + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
     stir(stir(stir(state, 30, 0xBF58_476D_1CE4_E5B9), 27, 0x94D0_49BB_1331_11EB), 31, 1)

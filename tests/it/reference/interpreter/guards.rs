@@ -14,7 +14,7 @@ use crate::support::{ERROR, FAILED};
 /// A guard that its composite watches shares its sensor with that.
 fn sensor(tag: Tag, rule: Guard, scope: &Scope) -> RefMut<'_, Sensor> {
     RefMut::map(scope.sensors.borrow_mut(), |sensors| {
-        sensors.entry(tag).or_insert_with(|| Sensor::new(rule.test, rule.every))
+        sensors.entry(tag).or_insert_with(|| Sensor::new(rule.test, tag, rule.every))
     })
 }
 
@@ -27,10 +27,13 @@ pub(super) async fn guard(rule: Guard, tag: Tag, child: &Spec, scope: &Scope) ->
     // A test that is taking its time is dropped with the guard. Only a watched answer outlives it.
     let _ends = Defer(|| match rule.stops_lower() {
         true => sensor().is_asking = false,
-        false => _ = scope.sensors.borrow_mut().remove(&tag),
+        false => forget_one(tag, scope),
     });
-    sensor().ask(scope);
-    scope.wait_for(|| sensor().read(scope)).await??;
+    // A child that was started by hand is let in untested.
+    if !scope.running.is_placed(child) {
+        sensor().ask(scope);
+        scope.wait_for(|| sensor().read(scope)).await??;
+    }
 
     let stops_own = matches!(rule.stops, Stops::Own | Stops::Both | Stops::BothAndRestart);
     if !stops_own {
@@ -82,7 +85,7 @@ pub(super) fn arm(branch: &Spec, scope: &Scope) {
     for (tag, rule) in branch.watched_guards() {
         let mut sensor = sensor(tag, rule, scope);
         if sensor.last != Some(false) && sensor.read(scope) == Some(ERROR) {
-            *sensor = Sensor::new(rule.test, rule.every);
+            *sensor = Sensor::new(rule.test, tag, rule.every);
         }
     }
 }
@@ -93,5 +96,9 @@ pub(super) fn rest(branch: &Spec, scope: &Scope) {
 
 /// A guard's last answer lasts for one run of its composite, or until its branch is stopped.
 pub(super) fn forget(branch: &Spec, scope: &Scope) {
-    branch.watched_guards().for_each(|(tag, _)| _ = scope.sensors.borrow_mut().remove(&tag));
+    branch.watched_guards().for_each(|(tag, _)| forget_one(tag, scope));
+}
+
+pub(super) fn forget_one(guard: Tag, scope: &Scope) {
+    scope.sensors.borrow_mut().remove(&guard);
 }

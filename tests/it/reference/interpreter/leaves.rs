@@ -1,6 +1,7 @@
 //! The built-in leaves, and what the generator's own leaves do under the rules for leaves.
 
 use std::panic::resume_unwind;
+use std::time::Duration;
 
 use arborway::{Halt, Outcome};
 
@@ -16,7 +17,12 @@ pub(super) async fn run(leaf: Leaf, tag: Tag, scope: &Scope) -> Outcome {
         return outcome;
     }
     match leaf {
-        Leaf::Test(test) => scope.wait_for(|| answer(test, scope)).await?,
+        Leaf::Test(test) => loop {
+            match answer(test, tag, scope) {
+                Some(outcome) => break outcome,
+                None => scope.next_frame().await?,
+            }
+        },
         Leaf::Succeed => Ok(()),
         Leaf::Fail => FAILED,
         Leaf::Idle => scope.wait_for(|| None).await,
@@ -26,7 +32,7 @@ pub(super) async fn run(leaf: Leaf, tag: Tag, scope: &Scope) -> Outcome {
         Leaf::WaitWithInput(input) => scope.wait(if world.input(input) { 5 } else { 2 }).await,
         Leaf::WaitFromKey => scope.wait(3).await,
         Leaf::Linger => scope.wait(scope.deeds.get()).await,
-        Leaf::WaitUntil { test, every } => wait_until(test, every, scope).await,
+        Leaf::WaitUntil { test, every } => wait_until(test, tag, every, scope).await,
         Leaf::Step(stepper) => step(stepper, tag, scope).await,
         Leaf::Receive => {
             let read = || {
@@ -34,6 +40,8 @@ pub(super) async fn run(leaf: Leaf, tag: Tag, scope: &Scope) -> Outcome {
                 scope.awaits_mail.update(|awaits| awaits || message.is_none());
                 message
             };
+            scope.readers.update(|readers| readers + 1);
+            let _reads = Defer(|| scope.readers.update(|readers| readers - 1));
             let message = scope.wait_for(read).await?;
             log(tag, Deed::Mail(message), scope);
             Ok(())
@@ -58,7 +66,7 @@ pub(super) async fn run(leaf: Leaf, tag: Tag, scope: &Scope) -> Outcome {
             for leg in 0..legs {
                 log(tag, Deed::Leg(leg), scope);
                 do_chore(chore, leg, scope);
-                scope.wait(1).await?;
+                scope.next_frame().await?;
             }
             Ok(())
         }
@@ -84,7 +92,7 @@ pub(super) async fn run(leaf: Leaf, tag: Tag, scope: &Scope) -> Outcome {
 /// Runs the leaf if it is an effect.
 pub(super) fn effect(leaf: Leaf, tag: Tag, scope: &Scope) -> Option<Outcome> {
     match leaf {
-        Leaf::Test(test @ Test::Broken(_)) => return answer(test, scope),
+        Leaf::Test(test @ Test::Broken(_)) => return answer(test, tag, scope),
         Leaf::Effect(outcome) => {
             log(tag, Deed::Effect, scope);
             return Some(outcome);
@@ -106,8 +114,8 @@ pub(super) fn effect(leaf: Leaf, tag: Tag, scope: &Scope) -> Option<Outcome> {
     Some(Ok(()))
 }
 
-async fn wait_until(test: Test, every: Option<u32>, scope: &Scope) -> Outcome {
-    let mut sensor = Sensor::new(test, every);
+async fn wait_until(test: Test, tag: Tag, every: Option<u32>, scope: &Scope) -> Outcome {
+    let mut sensor = Sensor::new(test, tag, every);
     sensor.ask(scope);
     scope.wait_for(|| sensor.read(scope).filter(|answer| *answer != FAILED)).await?
 }
@@ -116,28 +124,40 @@ async fn step(rule: Stepper, tag: Tag, scope: &Scope) -> Outcome {
     let world = &scope.world;
     // `Blocked` starts it over, test and all.
     loop {
-        verdict(rule.start_if.is_none_or(|input| world.input(input)))?;
+        verdict(may_start(rule, tag, scope))?;
         if !rule.blocked_by.is_some_and(|input| world.input(input)) {
             break;
         }
-        scope.wait(1).await?;
+        scope.next_frame().await?;
     }
+    let began_in = scope.polls.get();
     for calls in 0.. {
-        log(tag, Deed::Step { calls, is_start: calls == 0, dt: FRAME }, scope);
+        let dt = dt(calls == 0, scope);
+        log(tag, Deed::Step { calls, is_start: calls == 0, dt }, scope);
         do_chore(rule.chore, calls, scope);
         if calls == rule.frames {
             return rule.outcome;
         }
-        if scope.wait(1).await == STOPPED {
+        if scope.next_frame().await == STOPPED {
             break;
         }
     }
     // `on_cancel` is called at once, and then on each frame.
     for calls in rule.cancel.into_iter().flat_map(|last| 0..=last) {
-        scope.masked().wait(calls.min(1)).await?;
-        log(tag, Deed::Cancel { calls, dt: FRAME }, scope);
+        if calls > 0 {
+            scope.masked().next_frame().await?;
+        }
+        log(tag, Deed::Cancel { calls, dt: dt(scope.polls.get() == began_in, scope) }, scope);
     }
     STOPPED
+}
+
+pub(super) fn may_start(rule: Stepper, tag: Tag, scope: &Scope) -> bool {
+    rule.start_if.inspect(|_| tested(tag, scope)).is_none_or(|input| scope.world.input(input))
+}
+
+fn dt(is_starting: bool, scope: &Scope) -> Duration {
+    if is_starting { scope.dt.get().starting } else { scope.dt.get().busy }
 }
 
 fn do_chore(chore: Option<Chore>, calls: u32, scope: &Scope) {
@@ -184,6 +204,10 @@ pub(super) fn verdict(succeeds: bool) -> Outcome {
 
 pub(super) fn reach(tag: Tag, point: &'static str, scope: &Scope) {
     log(tag, Deed::Reached(point, scope.stop_reason()), scope);
+}
+
+pub(super) fn tested(tag: Tag, scope: &Scope) {
+    write(tag, Deed::Tested, scope);
 }
 
 fn log(tag: Tag, deed: Deed, scope: &Scope) {

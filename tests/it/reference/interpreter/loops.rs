@@ -22,11 +22,17 @@ impl<'a> Laps<'a> {
 
     async fn begin(&mut self, child: &Spec) -> Outcome {
         if self.began_in == Some(self.scope.polls.get()) {
-            self.scope.wait(1).await?;
+            self.scope.next_frame().await?;
         }
-        self.began_in = Some(self.scope.polls.get());
+        // A lap that was started by hand counts as one that has suspended.
+        self.began_in = (!self.scope.running.is_placed(child)).then(|| self.scope.polls.get());
         run(child, self.scope).await
     }
+}
+
+/// A lap that was started by hand runs even in a loop of none.
+fn most_laps(count: Option<u32>, child: &Spec, scope: &Scope) -> u32 {
+    count.unwrap_or(u32::MAX).max(scope.running.is_placed(child).into())
 }
 
 pub(super) async fn forever(child: &Spec, scope: &Scope) -> Outcome {
@@ -40,7 +46,7 @@ pub(super) async fn forever(child: &Spec, scope: &Scope) -> Outcome {
 
 pub(super) async fn repeat(rule: Repeat, child: &Spec, scope: &Scope) -> Outcome {
     let mut laps = Laps::new(scope);
-    for _ in 0..rule.laps.unwrap_or(u32::MAX) {
+    for _ in 0..most_laps(rule.laps, child, scope) {
         match laps.begin(child).await {
             FAILED if rule.despite_failure => {}
             outcome => outcome?,
@@ -62,7 +68,9 @@ pub(super) async fn repeat_until_failure(child: &Spec, scope: &Scope) -> Outcome
 pub(super) async fn repeat_until(child: &Spec, test: &Spec, scope: &Scope) -> Outcome {
     let mut laps = Laps::new(scope);
     loop {
-        laps.begin(child).await?;
+        if !scope.running.is_placed(test) {
+            laps.begin(child).await?;
+        }
         match run(test, scope).await {
             FAILED | SKIPPED => {}
             outcome => return outcome,
@@ -73,9 +81,11 @@ pub(super) async fn repeat_until(child: &Spec, test: &Spec, scope: &Scope) -> Ou
 pub(super) async fn while_do(test: &Spec, body: &Spec, scope: &Scope) -> Outcome {
     let mut laps = Laps::new(scope);
     loop {
-        match laps.begin(test).await {
-            FAILED => return Ok(()),
-            outcome => outcome?,
+        if !scope.running.is_placed(body) {
+            match laps.begin(test).await {
+                FAILED => return Ok(()),
+                outcome => outcome?,
+            }
         }
         run(body, scope).await?;
     }
@@ -88,7 +98,7 @@ pub(super) async fn retry(
     scope: &Scope,
 ) -> Outcome {
     let (mut laps, mut rest) = (Laps::new(scope), backoff);
-    for attempt in 0..attempts.unwrap_or(u32::MAX) {
+    for attempt in 0..most_laps(attempts, child, scope) {
         if attempt > 0 {
             scope.wait(rest).await?;
             rest = LONGEST_BACKOFF.min(rest * 2);

@@ -2,17 +2,26 @@
 
 use arborway::{Outcome, StopCause};
 
-use super::leaves::verdict;
 use super::run;
 use super::scope::{Branch, Scope, next_poll};
 use crate::generate::spec::Spec;
 use crate::support::FAILED;
 
 pub(super) async fn sequence(children: &[Spec], scope: &Scope) -> Outcome {
+    children.iter().skip(1).for_each(|child| abandon_if_placed(child, scope));
     for child in children {
         run(child, scope).await?;
     }
     Ok(())
+}
+
+/// A child that was started by hand is stopped, unless the function awaits it in its first poll.
+fn abandon_if_placed(child: &Spec, scope: &Scope) {
+    if scope.running.is_placed(child) {
+        let mut branch = Branch::new(child, scope);
+        branch.ask(StopCause::Parent, None);
+        branch.poll();
+    }
 }
 
 pub(super) async fn join(children: &[Spec], scope: &Scope) -> Outcome {
@@ -30,6 +39,9 @@ pub(super) async fn join(children: &[Spec], scope: &Scope) -> Outcome {
 }
 
 pub(super) async fn delay(frames: u32, child: &Spec, scope: &Scope) -> Outcome {
+    if frames > 0 {
+        abandon_if_placed(child, scope);
+    }
     scope.wait(frames).await?;
     run(child, scope).await
 }
@@ -38,7 +50,10 @@ pub(super) async fn delay(frames: u32, child: &Spec, scope: &Scope) -> Outcome {
 pub(super) async fn timeout(frames: u32, child: &Spec, scope: &Scope) -> Outcome {
     let (mut branch, limit) = (Branch::new(child, scope), scope.after(frames));
     // A future that is dropped in the poll that made it has started no child.
-    verdict(frames > 0)?;
+    if frames == 0 {
+        abandon_if_placed(child, scope);
+        return FAILED;
+    }
     loop {
         if let Some(outcome) = branch.poll() {
             return outcome;

@@ -6,7 +6,7 @@ use super::choice::{best, pick};
 use super::decorators::map;
 use super::dice::Dice;
 use super::guards::last_answer;
-use super::leaves::effect;
+use super::leaves::{effect, may_start, tested};
 use super::parallel::judge;
 use super::scope::Scope;
 use super::sensor::answer;
@@ -34,7 +34,7 @@ impl<'a> Probe<'a> {
         let outcome = match node.kind {
             Kind::Leaf(leaf) => self.leaf(leaf, node.tag),
             Kind::Decorator(decorator) => self.decorator(decorator, node),
-            Kind::Composite(composite) => self.composite(composite, &node.children),
+            Kind::Composite(composite) => self.composite(composite, node),
         };
         outcome.map(|outcome| if outcome == STOPPED { FAILED } else { outcome })
     }
@@ -43,10 +43,10 @@ impl<'a> Probe<'a> {
         match leaf {
             Leaf::Succeed => Some(Ok(())),
             Leaf::Fail => Some(FAILED),
-            Leaf::Test(test @ (Test::Key(..) | Test::EitherKey(..) | Test::Input(_))) => {
-                answer(test, self.scope)
+            Leaf::Test(test) if !matches!(test, Test::Slow { .. } | Test::Broken(_)) => {
+                answer(test, tag, self.scope)
             }
-            Leaf::Step(step) => (!self.scope.world.input(step.start_if?)).then_some(FAILED),
+            Leaf::Step(step) => (!may_start(step, tag, self.scope)).then_some(FAILED),
             Leaf::WaitUntil { test, .. } => {
                 self.leaf(Leaf::Test(test), tag).filter(|answer| *answer != FAILED)
             }
@@ -83,7 +83,7 @@ impl<'a> Probe<'a> {
                 let result = scope.memory(tag).first_result;
                 result.map(|result| if then_skips { SKIPPED } else { result }).or_else(tests)
             }
-            Decorator::Limit { .. } if scope.world.pool.borrow().is_empty() => child(),
+            Decorator::Limit { .. } if scope.world.pool.borrow().has_room() => child(),
             Decorator::Limit { fails: true } => Some(FAILED),
             Decorator::Limit { fails: false } => tests(),
             Decorator::Guard(rule) => {
@@ -91,8 +91,10 @@ impl<'a> Probe<'a> {
                 let answer = answer.or_else(|| last_answer(tag, scope));
                 answer?.map_or_else(|halt| Some(Err(halt)), |()| child())
             }
-            Decorator::RunWhile(0) => Some(FAILED),
-            Decorator::RunWhile(_) => child(),
+            Decorator::RunWhile(checks) => {
+                tested(tag, scope);
+                if checks == 0 { Some(FAILED) } else { child() }
+            }
             Decorator::OnError => {
                 child().and_then(|it| if it == ERROR { second() } else { Some(it) })
             }
@@ -121,18 +123,19 @@ impl<'a> Probe<'a> {
         }
     }
 
-    fn composite(&self, composite: Composite, children: &[Spec]) -> Option<Outcome> {
+    fn composite(&self, composite: Composite, node: &Spec) -> Option<Outcome> {
+        let (tag, children) = (node.tag, &*node.children);
         let child = |index: usize| children.get(index).map_or(Some(FAILED), |it| self.node(it));
         match composite {
-            Composite::Switch(_) => child(pick(self.scope)),
+            Composite::Switch(_) => child(pick(tag, self.scope)),
             Composite::Utility { .. } => {
                 let mut untried = Vec::from_iter(0..children.len());
                 let ranked = std::iter::from_fn(|| {
-                    let next = best(&untried, self.scope)?;
+                    let next = best(tag, &untried, self.scope)?;
                     untried.retain(|&child| child != next);
                     Some(&children[next])
                 });
-                self.in_turn(ranked.collect(), FAILED)
+                self.in_turn(ranked, FAILED)
             }
             Composite::IfThen => match child(0)? {
                 Ok(()) => child(1),
@@ -158,8 +161,13 @@ impl<'a> Probe<'a> {
         }
     }
 
-    fn in_turn(&self, order: Vec<&Spec>, passes: Outcome) -> Option<Outcome> {
-        let mut all_skipped = !order.is_empty();
+    fn in_turn<'s>(
+        &self,
+        order: impl IntoIterator<Item = &'s Spec>,
+        passes: Outcome,
+    ) -> Option<Outcome> {
+        let mut order = order.into_iter().peekable();
+        let mut all_skipped = order.peek().is_some();
         for child in order {
             match self.node(child)? {
                 SKIPPED => {}

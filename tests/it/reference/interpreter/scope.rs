@@ -57,6 +57,10 @@ impl Scope {
         self.world.now() - self.time_paused.get()
     }
 
+    pub(super) fn frame(&self) -> u64 {
+        self.world.frame.get()
+    }
+
     pub(super) fn after(&self, frames: u32) -> Duration {
         self.now() + FRAME * frames
     }
@@ -102,6 +106,12 @@ impl Scope {
         }
     }
 
+    /// Not the same as a frame's length: a flush after a pause is a new frame at the old time.
+    pub(super) async fn next_frame(&self) -> Outcome {
+        let began_in = self.frame();
+        self.wait_for(|| (self.frame() != began_in).then_some(())).await
+    }
+
     pub(super) async fn wait_until(&self, deadline: Duration) -> Outcome {
         self.wait_for(|| (self.now() >= deadline).then_some(())).await
     }
@@ -113,21 +123,31 @@ impl Scope {
 
 /// A running child that its parent can stop. Dropping it is a ForceStop.
 pub(super) struct Branch<'a> {
-    node: &'a Spec,
+    node: Option<&'a Spec>,
     scope: Scope,
     /// `None` once it has been dropped for want of grace.
     run: Option<Pin<Box<dyn Future<Output = Outcome> + 'a>>>,
     deadline: Option<Duration>,
+    wind_down: Option<Rc<()>>,
 }
 
 impl<'a> Branch<'a> {
     /// Nothing happens until the first poll.
     pub(super) fn new(node: &'a Spec, parent: &Scope) -> Self {
+        let mut branch = Self::of(parent, |scope| async move { super::run(node, &scope).await });
+        branch.node = Some(node);
+        branch
+    }
+
+    /// A branch over any work, which is given the scope that a stop will come by.
+    pub(super) fn of<F>(parent: &Scope, work: impl FnOnce(Scope) -> F) -> Self
+    where
+        F: Future<Output = Outcome> + 'a,
+    {
         let stop = Rc::new(Stop { cause: Cell::new(None), above: Some(Rc::clone(&parent.stop)) });
         let scope = Scope { stop, ..parent.clone() };
-        let inner = scope.clone();
-        let run = Box::pin(async move { super::run(node, &inner).await });
-        Self { node, scope, run: Some(run), deadline: None }
+        let run = Box::pin(work(scope.clone()));
+        Self { node: None, scope, run: Some(run), deadline: None, wind_down: None }
     }
 
     /// RequestStop, with the grace period or `within` if that is shorter.
@@ -138,6 +158,7 @@ impl<'a> Branch<'a> {
         let grace = within.map_or(self.scope.grace, |within| within.min(self.scope.grace));
         let deadline = self.scope.after(grace);
         self.deadline = Some(self.deadline.map_or(deadline, |earlier| earlier.min(deadline)));
+        self.wind_down = Some(Rc::clone(&self.scope.wind_downs));
         if grace == 0 {
             self.run = None;
         }
@@ -173,14 +194,22 @@ impl<'a> Branch<'a> {
     pub(super) async fn stop(mut self, cause: StopCause, within: Option<u32>) {
         self.ask(cause, within);
         _ = self.end().await;
-        super::guards::forget(self.node, &self.scope);
+        self.node.iter().for_each(|node| super::guards::forget(node, &self.scope));
+    }
+
+    /// A child that was started by hand counts as running before its first poll.
+    pub(super) fn is_placed(&self) -> bool {
+        self.node.is_some_and(|node| self.scope.running.is_placed(node))
     }
 
     /// Runs the child to its end, unless `object` gives something first.
     pub(super) async fn run_unless<T>(
         &mut self,
-        object: impl FnMut() -> Option<T>,
+        mut object: impl FnMut() -> Option<T>,
     ) -> Result<Outcome, T> {
+        if self.is_placed() {
+            object().map_or(Ok(()), Err)?;
+        }
         match self.poll() {
             Some(outcome) => Ok(outcome),
             None => self.go_on_unless(object).await,
@@ -202,6 +231,12 @@ impl<'a> Branch<'a> {
                 return Ok(outcome);
             }
         }
+    }
+}
+
+impl Drop for Branch<'_> {
+    fn drop(&mut self) {
+        self.node.iter().for_each(|node| self.scope.running.unplace(node));
     }
 }
 

@@ -32,7 +32,12 @@ pub(super) async fn run(composite: Composite, children: &[Spec], scope: &Scope) 
     let (order, passes) = (order(composite, children, &scope.dice), passes(composite));
     let mut rechecker = Rechecker::of(composite);
     let (mut place, mut all_skipped) = (0, !order.is_empty());
-    while let Some(child) = order.get(place) {
+    // A child of no weight that is started by hand counts as the last.
+    let mut placed = scope.running.placed_among(children).map(|index| &children[index]);
+    if let Some(placed) = placed {
+        place = order.iter().take_while(|child| child.tag != placed.tag).count();
+    }
+    while let Some(child) = placed.take().or_else(|| order.get(place).copied()) {
         let mut branch = Branch::new(child, scope);
         match run_child(&mut branch, &order[..place], rechecker.as_mut(), scope).await {
             Ok(SKIPPED) => place += 1,
@@ -54,27 +59,44 @@ async fn run_child(
     rechecker: Option<&mut Rechecker>,
     scope: &Scope,
 ) -> Result<Outcome, Objection> {
-    if let Some(outcome) = branch.poll() {
-        return Ok(outcome);
+    let (mut rechecker, is_placed) =
+        (rechecker.filter(|_| !earlier.is_empty()), branch.is_placed());
+    if !is_placed {
+        if let Some(outcome) = branch.poll() {
+            return Ok(outcome);
+        }
+        rechecker.iter_mut().for_each(|rechecker| rechecker.ticker.move_on(scope));
+        as_written(earlier).for_each(|(_, child)| guards::arm(child, scope));
     }
-    let mut rechecker = rechecker.filter(|_| !earlier.is_empty());
-    rechecker.iter_mut().for_each(|rechecker| rechecker.ticker.move_on(scope));
-    earlier.iter().for_each(|child| guards::arm(child, scope));
     let object =
         || first_alarm(earlier, scope).or_else(|| rechecker.as_mut()?.check(earlier, scope));
-    let ended = branch.go_on_unless(object).await;
+    let ended =
+        if is_placed { branch.run_unless(object).await } else { branch.go_on_unless(object).await };
     if ended.is_err() {
         earlier.iter().for_each(|child| guards::rest(child, scope));
     }
     ended
 }
 
-/// If several guards fire together, an error wins, and then the earliest.
+/// Guards are read in the order that they are written in, even by a node that shuffles.
+fn as_written<'a>(branches: &[&'a Spec]) -> impl Iterator<Item = (usize, &'a Spec)> {
+    let mut branches = Vec::from_iter(branches.iter().copied().enumerate());
+    branches.sort_by_key(|(_, branch)| branch.tag);
+    branches.into_iter()
+}
+
+/// If several guards fire together, the earliest wins. An error wins at once.
 fn first_alarm(earlier: &[&Spec], scope: &Scope) -> Option<Objection> {
-    let alarms = earlier.iter().enumerate().flat_map(|(place, branch)| {
-        guards::alarms(branch, scope).map(move |alarm| (Some(place), alarm))
-    });
-    alarms.min_by_key(|(_, alarm)| alarm.cause != StopCause::Error)
+    let mut fired = Vec::new();
+    for (place, branch) in as_written(earlier) {
+        for alarm in guards::alarms(branch, scope) {
+            if alarm.cause == StopCause::Error {
+                return Some((Some(place), alarm));
+            }
+            fired.push((Some(place), alarm));
+        }
+    }
+    fired.into_iter().min_by_key(|(place, _)| *place)
 }
 
 /// What makes a node reactive.

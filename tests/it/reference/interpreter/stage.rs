@@ -12,26 +12,29 @@ use crate::generate::spec::{Leaf, Spec, Tag};
 use crate::generate::{Case, Cue};
 use crate::reference::play::Setting;
 use crate::reference::trace::{Departure, Frame};
-use crate::support::{ERROR, FRAME};
+use crate::support::{Driver, ERROR, FRAME};
 
 /// The tree of summoned agents.
 static ADD: Spec = Spec::leaf(Leaf::Linger);
 
 /// What should happen in `case`, frame by frame.
 ///
-/// A run whose branches keep waking each other never comes to the end of its frame. The trace stops
-/// before that one.
+/// The trace stops before a frame that the rules do not settle: see the callers of `give_up`.
 pub(crate) fn interpret(case: &Case, setting: Setting) -> Vec<Frame> {
     let world = Rc::new(World::new(setting.driver, case.seed));
-    let mut stage = Stage { world, cast: BTreeMap::new(), shared_key: Key::set_to(false).into() };
+    let mut stage = Stage {
+        world,
+        cast: BTreeMap::new(),
+        flushed: Vec::new(),
+        shared_key: Key::set_to(false).into(),
+    };
     let play = |(frame, cues): (_, &Vec<Cue>)| {
-        // A restore changes nothing, except that tests on keys look again.
-        if setting.mode.moves_before(frame) {
-            stage.cast.values().for_each(|actor| actor.agent.touch_keys());
-        }
         cues.iter().for_each(|cue| stage.take(*cue, &case.trees));
-        let frame = stage.tick();
-        (!stage.world.is_spinning.get()).then_some(frame)
+        if setting.mode.moves_before(frame) {
+            stage.cast.values().for_each(|actor| actor.agent.restore());
+        }
+        let frame = stage.tick(frame as u64);
+        (!stage.world.has_given_up.get()).then_some(frame)
     };
     case.script.iter().enumerate().map_while(play).collect()
 }
@@ -39,6 +42,8 @@ pub(crate) fn interpret(case: &Case, setting: Setting) -> Vec<Frame> {
 struct Stage<'a> {
     world: Rc<World>,
     cast: BTreeMap<AgentId, Actor<'a>>,
+    /// Who has left in a flush since the last tick.
+    flushed: Vec<Departure>,
     /// The first key is on a board that the game's own agents share.
     shared_key: Rc<Key>,
 }
@@ -63,11 +68,20 @@ impl<'a> Stage<'a> {
                 let place = place % self.cast.len().max(1);
                 self.cast.values_mut().nth(place).into_iter().for_each(|it| it.take(call, trees));
             }
-            Cue::Flush => unimplemented!("a flush"),
+            Cue::CancelTokens => self.cast.values_mut().for_each(Actor::cancel_tokens),
+            // The clock stands still, and only those that are called have a turn.
+            Cue::Flush => {
+                while let Some(id) = self.first_called() {
+                    let exit = self.turn(id, false);
+                    self.flushed.extend(exit);
+                }
+            }
         }
     }
 
-    fn tick(&mut self) -> Frame {
+    fn tick(&mut self, frame: u64) -> Frame {
+        self.world.frame.set(frame);
+        self.world.frame_length.set(FRAME);
         // An agent's clock stands still in a pause.
         for actor in self.cast.values().filter(|actor| actor.is_paused) {
             actor.agent.time_paused.update(|time| time + FRAME);
@@ -78,24 +92,26 @@ impl<'a> Stage<'a> {
         let mut exits = Vec::new();
         while let Some(id) = self.first_called().or_else(|| waiting.first().copied()) {
             waiting.remove(&id);
-            exits.extend(self.turn(id));
+            exits.extend(self.turn(id, true));
         }
-        self.world.frame.update(|frame| frame + 1);
-        Frame { lines: self.world.log.take(), exits }
+        let on_a_stage = self.cast.iter().filter(|_| self.world.driver == Driver::Stage);
+        let running = on_a_stage.map(|(id, it)| (*id, it.agent.running.nodes().len())).collect();
+        Frame {
+            lines: self.world.log.take(),
+            flushed: std::mem::take(&mut self.flushed),
+            exits,
+            running,
+        }
     }
 
     fn first_called(&self) -> Option<AgentId> {
         self.cast.values().find(|actor| actor.is_called).map(|actor| actor.agent.id)
     }
 
-    fn turn(&mut self, id: AgentId) -> Option<Departure> {
+    fn turn(&mut self, id: AgentId, is_tick: bool) -> Option<Departure> {
         let actor = self.cast.get_mut(&id)?;
-        actor.is_called = false;
-        if actor.is_paused {
-            return None;
-        }
         // A panic ends that agent alone.
-        let (end, culprit) = match catch_unwind(AssertUnwindSafe(|| actor.play())) {
+        let (end, culprit) = match catch_unwind(AssertUnwindSafe(|| actor.play(is_tick))) {
             Ok(end) => (end, None),
             Err(panic) => {
                 (Some((ERROR, Ending::Panicked)), Some(*panic.downcast::<Tag>().unwrap()))

@@ -7,7 +7,8 @@ use crate::generate::spec::Pace;
 
 pub(super) struct Ticker {
     pace: Pace,
-    last: Option<Duration>,
+    /// The frame of the last look.
+    last: Option<u64>,
     next: Duration,
     /// How many of the agent's demands it has met.
     demands: u32,
@@ -26,7 +27,7 @@ impl Ticker {
     /// Whether to look now.
     pub(super) fn tick(&mut self, scope: &Scope) -> bool {
         let is_wanted = scope.now() >= self.next || self.demands != scope.demands.get();
-        let is_due = is_wanted && self.last != Some(scope.now());
+        let is_due = is_wanted && self.last != Some(scope.frame());
         if is_due {
             self.look(scope);
         }
@@ -40,12 +41,12 @@ impl Ticker {
     }
 
     pub(super) fn skip_frame(&mut self, scope: &Scope) {
-        self.last = Some(scope.now());
+        self.last = Some(scope.frame());
     }
 
     /// Counts the interval from now.
     pub(super) fn rest(&mut self, scope: &Scope) {
-        self.last = Some(scope.now());
+        self.last = Some(scope.frame());
         self.next = match self.pace {
             Pace::Default => scope.now(),
             Pace::Every(frames) => scope.after(frames),
