@@ -80,7 +80,12 @@ fn main() {
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let runtime = runtime.unwrap();
     println!("| Workload | View | Closed, µs a frame | Added, µs | Added |\n|---|---|---|---|---|");
-    for workload in [Workload::Sleep, Workload::Chase, Workload::Busy, Workload::Decide] {
+    for workload in [
+        Workload::LongWaits,
+        Workload::WaitAndWalk,
+        Workload::OneBusyLeaf,
+        Workload::ChooseEveryFrame,
+    ] {
         let (tree, mut stage) = (workloads::trees::tree(workload), Stage::new());
         (0..AGENTS).for_each(|id| _ = stage.spawn(&tree, Agent::new(id)));
         (0..WARM_UP).for_each(|mut frame| stage.tick(&mut frame, FRAME));

@@ -1,4 +1,4 @@
-//! What it costs to save and to restore a crowd on the `chase` workload.
+//! What it costs to save and to restore a crowd on the `wait-and-walk` workload.
 #![allow(unreachable_pub, reason = "the harness is also a module of the side-by-side run")]
 
 #[allow(dead_code, reason = "only the tree is needed here")]
@@ -46,7 +46,7 @@ fn timed<T>(times: &mut Vec<Duration>, work: impl FnOnce() -> T) -> T {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (tree, mut host) = (workloads::trees::tree(Workload::Chase), Stage::<_, u32>::new());
+    let (tree, mut host) = (workloads::trees::tree(Workload::WaitAndWalk), Stage::<_, u32>::new());
     (0..AGENTS).for_each(|id| _ = host.spawn(&tree, Agent::new(id)));
     (0..WARM_UP_FRAMES).for_each(|mut frame| host.tick(&mut frame, FRAME));
 
@@ -67,7 +67,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         size = bytes.len();
     }
 
-    println!("{AGENTS} agents on `chase`, {ROUNDS} rounds");
+    println!("{AGENTS} agents on `wait-and-walk`, {ROUNDS} rounds");
     for (name, mut times) in [("snapshot", saves), ("restore", restores), ("delta", diffs)] {
         let first = times[0];
         times.sort_unstable();

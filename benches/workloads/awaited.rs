@@ -10,7 +10,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::time::{Instant, sleep_until};
 
 use super::measure::Runner;
-use super::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
+use super::spec::{Agent, BUSY_WALK, CHOICES, FRAME, REST_AFTER_WALK, Sums, Workload};
 use super::trees::{Npc, World, tree};
 
 const TASKS: u32 = 10_000;
@@ -51,10 +51,10 @@ impl Runner for PlainAsync {
             let plain = Plain { member: tasks.member(id), now: tasks.start };
             // A future for each workload, so that no task is as large as the largest.
             match workload {
-                Workload::Sleep => tasks.runtime.spawn(plain.sleep()),
-                Workload::Busy => tasks.runtime.spawn(plain.busy()),
-                Workload::Decide => tasks.runtime.spawn(plain.decide()),
-                Workload::Chase => tasks.runtime.spawn(plain.chase()),
+                Workload::LongWaits => tasks.runtime.spawn(plain.long_waits()),
+                Workload::OneBusyLeaf => tasks.runtime.spawn(plain.one_busy_leaf()),
+                Workload::ChooseEveryFrame => tasks.runtime.spawn(plain.choose_every_frame()),
+                Workload::WaitAndWalk => tasks.runtime.spawn(plain.wait_and_walk()),
                 _ => return None,
             };
         }
@@ -153,22 +153,22 @@ struct Plain {
 }
 
 impl Plain {
-    async fn sleep(mut self) {
+    async fn long_waits(mut self) {
         loop {
-            self.wait(self.member.agent.sleep_wait()).await;
+            self.wait(self.member.agent.long_wait()).await;
             self.member.agent.acts += 1;
         }
     }
 
-    async fn busy(mut self) {
+    async fn one_busy_leaf(mut self) {
         while black_box(true) && !black_box(false) && black_box(true) {
             self.walk(BUSY_WALK).await;
         }
     }
 
-    async fn decide(mut self) {
+    async fn choose_every_frame(mut self) {
         loop {
-            for branch in 0..DECIDE_BRANCHES {
+            for branch in 0..CHOICES {
                 if self.member.agent.picks(branch, self.member.game.frame()) {
                     self.member.agent.acts += 1;
                     self.walk(1).await;
@@ -178,12 +178,12 @@ impl Plain {
         }
     }
 
-    async fn chase(mut self) {
+    async fn wait_and_walk(mut self) {
         loop {
-            self.wait(self.member.agent.chase_wait()).await;
-            self.walk(self.member.agent.chase_walk()).await;
+            self.wait(self.member.agent.short_wait()).await;
+            self.walk(self.member.agent.short_walk()).await;
             self.member.agent.acts += 1;
-            self.wait(CHASE_REST).await;
+            self.wait(REST_AFTER_WALK).await;
         }
     }
 

@@ -4,7 +4,7 @@ use arborway::prelude::*;
 use arborway::xml::{Loader, Registry};
 
 use super::measure::Runner;
-use super::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload};
+use super::spec::{Agent, BUSY_WALK, CHOICES, FRAME, REST_AFTER_WALK, Sums, Workload};
 use super::stage::OnStage;
 use super::trees::{act, is, picks, rest, walk};
 
@@ -37,10 +37,10 @@ fn registry() -> Registry<Agent, u32> {
         .condition("Is", |ports| is(ports.constant("answer", true)))
         .condition("Picks", |ports| picks(ports.constant("branch", 0)))
         .leaf("Act", |_| act())
-        .leaf("Doze", |_| rest(Agent::sleep_wait))
-        .leaf("Lurk", |_| rest(Agent::chase_wait))
-        .leaf("Rest", |_| wait(FRAME * CHASE_REST))
-        .leaf("Chase", |_| walk(Agent::chase_walk))
+        .leaf("Doze", |_| rest(Agent::long_wait))
+        .leaf("Lurk", |_| rest(Agent::short_wait))
+        .leaf("Rest", |_| wait(FRAME * REST_AFTER_WALK))
+        .leaf("ShortWalk", |_| walk(Agent::short_walk))
         .leaf("Walk", |ports| {
             let frames = ports.constant("frames", 1);
             walk(move |_| frames)
@@ -52,8 +52,8 @@ fn lap(workload: Workload) -> Option<String> {
         format!(r#"<Sequence><Picks branch="{branch}"/><Act/><Walk frames="1"/></Sequence>"#)
     };
     Some(match workload {
-        Workload::Sleep => "<Sequence><Doze/><Act/></Sequence>".into(),
-        Workload::Busy => format!(
+        Workload::LongWaits => "<Sequence><Doze/><Act/></Sequence>".into(),
+        Workload::OneBusyLeaf => format!(
             r#"<Sequence>
                  <Is answer="true"/>
                  <Fallback>
@@ -62,10 +62,10 @@ fn lap(workload: Workload) -> Option<String> {
                  </Fallback>
                </Sequence>"#
         ),
-        Workload::Decide => {
-            format!("<Fallback>{}</Fallback>", (0..DECIDE_BRANCHES).map(branch).collect::<String>())
+        Workload::ChooseEveryFrame => {
+            format!("<Fallback>{}</Fallback>", (0..CHOICES).map(branch).collect::<String>())
         }
-        Workload::Chase => "<Sequence><Lurk/><Chase/><Act/><Rest/></Sequence>".into(),
+        Workload::WaitAndWalk => "<Sequence><Lurk/><ShortWalk/><Act/><Rest/></Sequence>".into(),
         _ => return None,
     })
 }

@@ -7,7 +7,7 @@ use super::file::FromFile;
 use super::measure::Runner;
 use super::report::Report;
 use super::sharded::{OneThread, TwoThreads};
-use super::spec::Workload::{self, Busy, Chase, Decide, Sleep};
+use super::spec::Workload::{self, ChooseEveryFrame, LongWaits, OneBusyLeaf, WaitAndWalk};
 use super::stage::{Million, OnStage};
 
 /// The names of the side-by-side run's peers.
@@ -18,13 +18,13 @@ const BEVY: &str = "bevy_behave";
 
 /// A runner, a workload, the runner that it must beat there, and by how many times.
 const SPEED_UPS: &[(&str, Workload, &str, f64)] = &[
-    (OnStage::NAME, Sleep, TOKIO, 3.0),
-    (OnStage::NAME, Busy, BEVY, 1.3),
-    (OnStage::NAME, Decide, TOKIO, 5.0),
-    (OnStage::NAME, Chase, TOKIO, 4.0),
-    (FromFile::NAME, Busy, BONSAI, 5.0),
-    (FromFile::NAME, Decide, BONSAI, 5.0),
-    (TwoThreads::NAME, Decide, OneThread::NAME, 1.6),
+    (OnStage::NAME, LongWaits, TOKIO, 3.0),
+    (OnStage::NAME, OneBusyLeaf, BEVY, 1.3),
+    (OnStage::NAME, ChooseEveryFrame, TOKIO, 5.0),
+    (OnStage::NAME, WaitAndWalk, TOKIO, 4.0),
+    (FromFile::NAME, OneBusyLeaf, BONSAI, 5.0),
+    (FromFile::NAME, ChooseEveryFrame, BONSAI, 5.0),
+    (TwoThreads::NAME, ChooseEveryFrame, OneThread::NAME, 1.6),
 ];
 
 /// Shows each ratio whose cells the report has.
@@ -60,9 +60,9 @@ impl Ratios<'_> {
 
     fn spike(&self, workload: Workload) -> Option<Ratio> {
         let row = self.0.row(OnStage::NAME)?;
-        let frame = row.cell(Decide)?.nanos * f64::from(row.agents);
+        let frame = row.cell(ChooseEveryFrame)?.nanos * f64::from(row.agents);
         let value = row.cell(workload)?.worst_frame.as_nanos() as f64 / frame;
-        let of = format!("{}, worst frame / a mean frame of decide", workload.name());
+        let of = format!("{}, worst frame / a mean frame of choose-every-frame", workload.name());
         Some(Ratio { of, value, target: Target::None })
     }
 

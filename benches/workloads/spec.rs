@@ -18,65 +18,67 @@ pub const AGENTS: u32 = 100_000;
 /// Frames that run before timing starts. They count towards the sums.
 pub const WARM_UP_FRAMES: u32 = 60;
 
-/// Frames in the walk of [`Workload::Busy`]: more than any run lasts.
+/// Frames in the walk of [`Workload::OneBusyLeaf`]: more than any run lasts.
 pub const BUSY_WALK: u32 = 1_000_000;
-/// Branches in the selector of [`Workload::Decide`].
-pub const DECIDE_BRANCHES: u32 = 8;
-/// Frames in the last wait of [`Workload::Chase`].
-pub const CHASE_REST: u32 = 320;
-/// Frames in the timeout of [`Workload::Preempt`].
-pub const PREEMPT_LIMIT: u32 = 6;
-/// The frame on which [`Workload::Timers`] wakes everyone, and the stops are requested.
+/// Branches in the selector of [`Workload::ChooseEveryFrame`].
+pub const CHOICES: u32 = 8;
+/// Frames in the last wait of [`Workload::WaitAndWalk`].
+pub const REST_AFTER_WALK: u32 = 320;
+/// Frames in the timeout of [`Workload::StopAndRestart`].
+pub const WALK_LIMIT: u32 = 6;
+/// The frame on which [`Workload::AllTimersDue`] wakes everyone, and the stops are requested.
 pub const SPIKE_FRAME: u32 = 70;
-/// Frames in the cleanup of [`Workload::Cleanup`].
+/// Frames in the cleanup of [`Workload::StopAllWithCleanup`].
 pub const CLEANUP_WALK: u32 = 2;
-/// Alarms raised on each frame of [`Workload::Watch`].
-pub const WATCH_ALARMS: u32 = 100;
+/// Alarms raised on each frame of [`Workload::WakeOnKey`].
+pub const ALARMS_PER_FRAME: u32 = 100;
 
 /// A tree for every agent to repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workload {
-    /// `sequence(wait(sleep_wait), act)`: nearly everyone is idle.
-    Sleep,
+    /// `sequence(wait(long_wait), act)`: nearly everyone is idle.
+    LongWaits,
     /// `sequence(true?, selector(false?, sequence(true?, walk(BUSY_WALK))))`: everyone is deep
     /// in one long leaf.
-    Busy,
+    OneBusyLeaf,
     /// A `selector` over `sequence(picks(branch)?, act, walk(1))`: everyone chooses afresh on
     /// every frame.
-    Decide,
-    /// `sequence(wait(chase_wait), walk(chase_walk), act, wait(CHASE_REST))`: a mix, as in a game.
-    Chase,
+    ChooseEveryFrame,
+    /// `sequence(wait(short_wait), walk(short_walk), act, wait(REST_AFTER_WALK))`: most wait,
+    /// and a few walk.
+    WaitAndWalk,
     /// `selector(guard(alarm, sequence(act, clear alarm)), idle)`: everyone sleeps on a key of
     /// their own, and the game raises a few [`alarms`] on each frame.
-    Watch,
+    WakeOnKey,
     /// `guard(true?, race(wait(BUSY_WALK), walk(BUSY_WALK)).timeout(BUSY_WALK))`: everyone is in
     /// one long leaf, beneath nodes that could stop it.
-    Guarded,
+    GuardedBusyLeaf,
     /// `sequence(act, guard(has_stamina?, race(wait(patience), walk(BUSY_WALK))
-    /// .timeout(PREEMPT_LIMIT)))`: every few frames the guard, the race or the timeout stops the
+    /// .timeout(WALK_LIMIT)))`: every few frames the guard, the race or the timeout stops the
     /// walk, and it all starts again.
-    Preempt,
+    StopAndRestart,
     /// `sequence(wait(SPIKE_FRAME), act)`: every timer is due on one frame.
-    Timers,
-    /// [`Busy`](Self::Busy), with a RequestStop to all on one frame.
-    Stop,
-    /// [`Stop`](Self::Stop), under `.finally(walk(CLEANUP_WALK))`.
-    Cleanup,
+    AllTimersDue,
+    /// [`OneBusyLeaf`](Self::OneBusyLeaf), with a RequestStop to all on one frame.
+    StopAll,
+    /// [`StopAll`](Self::StopAll), under `.finally(walk(CLEANUP_WALK))`.
+    StopAllWithCleanup,
 }
 
-/// The agents whose alarm is raised before this frame of [`Workload::Watch`].
+/// The agents whose alarm is raised before this frame of [`Workload::WakeOnKey`].
 pub fn alarms(agents: u32, frame: u32) -> impl Iterator<Item = u32> {
-    let count = WATCH_ALARMS.min(agents);
+    let count = ALARMS_PER_FRAME.min(agents);
     (0..count).map(move |alarm| (frame * count + alarm) % agents)
 }
 
 impl Workload {
     /// The workloads that peers run too.
-    pub const COMPARED: &[Self] = &[Self::Sleep, Self::Busy, Self::Decide, Self::Chase];
+    pub const COMPARED: &[Self] =
+        &[Self::LongWaits, Self::OneBusyLeaf, Self::ChooseEveryFrame, Self::WaitAndWalk];
     /// Trees that only arborway runs.
-    pub const SHAPES: &[Self] = &[Self::Watch, Self::Guarded, Self::Preempt];
+    pub const SHAPES: &[Self] = &[Self::WakeOnKey, Self::GuardedBusyLeaf, Self::StopAndRestart];
     /// The workloads of which only the worst frame matters.
-    pub const SPIKES: &[Self] = &[Self::Timers, Self::Stop, Self::Cleanup];
+    pub const SPIKES: &[Self] = &[Self::AllTimersDue, Self::StopAll, Self::StopAllWithCleanup];
     /// Every workload, by the table that shows it.
     pub const GROUPS: &[&[Self]] = &[Self::COMPARED, Self::SHAPES, Self::SPIKES];
 
@@ -88,16 +90,16 @@ impl Workload {
     /// The name used in tables and on the command line.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Sleep => "sleep",
-            Self::Busy => "busy",
-            Self::Decide => "decide",
-            Self::Chase => "chase",
-            Self::Watch => "watch",
-            Self::Guarded => "guarded",
-            Self::Preempt => "preempt",
-            Self::Timers => "timers",
-            Self::Stop => "stop",
-            Self::Cleanup => "cleanup",
+            Self::LongWaits => "long-waits",
+            Self::OneBusyLeaf => "one-busy-leaf",
+            Self::ChooseEveryFrame => "choose-every-frame",
+            Self::WaitAndWalk => "wait-and-walk",
+            Self::WakeOnKey => "wake-on-key",
+            Self::GuardedBusyLeaf => "guarded-busy-leaf",
+            Self::StopAndRestart => "stop-and-restart",
+            Self::AllTimersDue => "all-timers-due",
+            Self::StopAll => "stop-all",
+            Self::StopAllWithCleanup => "stop-all-with-cleanup",
         }
     }
 
@@ -109,15 +111,24 @@ impl Workload {
     /// Frames timed in a full run.
     pub fn timed_frames(self) -> u32 {
         match self {
-            Self::Sleep | Self::Chase | Self::Watch => 1_920,
-            Self::Busy | Self::Decide | Self::Guarded | Self::Preempt => 600,
-            Self::Timers | Self::Stop | Self::Cleanup => 20,
+            Self::LongWaits | Self::WaitAndWalk | Self::WakeOnKey => 1_920,
+            Self::OneBusyLeaf
+            | Self::ChooseEveryFrame
+            | Self::GuardedBusyLeaf
+            | Self::StopAndRestart => 600,
+            Self::AllTimersDue | Self::StopAll | Self::StopAllWithCleanup => 20,
         }
     }
 
     /// Whether all frames do the same work, so that a shorter run measures the same thing.
     pub fn is_steady(self) -> bool {
-        matches!(self, Self::Busy | Self::Decide | Self::Guarded | Self::Preempt)
+        matches!(
+            self,
+            Self::OneBusyLeaf
+                | Self::ChooseEveryFrame
+                | Self::GuardedBusyLeaf
+                | Self::StopAndRestart
+        )
     }
 
     /// The sums over `agents` agents after `frames` frames.
@@ -126,25 +137,25 @@ impl Workload {
     pub fn expected(self, agents: u32, frames: u32) -> Sums {
         let at_end = |mut agent: Agent| {
             (agent.x, agent.acts) = match self {
-                Self::Sleep => (0, frames.saturating_sub(1) / agent.sleep_wait()),
-                Self::Busy | Self::Guarded => (frames, 0),
-                Self::Timers => (0, frames.saturating_sub(1) / SPIKE_FRAME),
-                Self::Stop => (frames.min(SPIKE_FRAME), 0),
-                Self::Cleanup => (frames.min(SPIKE_FRAME + CLEANUP_WALK), 0),
-                Self::Preempt => {
+                Self::LongWaits => (0, frames.saturating_sub(1) / agent.long_wait()),
+                Self::OneBusyLeaf | Self::GuardedBusyLeaf => (frames, 0),
+                Self::AllTimersDue => (0, frames.saturating_sub(1) / SPIKE_FRAME),
+                Self::StopAll => (frames.min(SPIKE_FRAME), 0),
+                Self::StopAllWithCleanup => (frames.min(SPIKE_FRAME + CLEANUP_WALK), 0),
+                Self::StopAndRestart => {
                     let unlimited = agent.stamina().min(agent.patience());
-                    let laps = frames.saturating_sub(1) / unlimited.min(PREEMPT_LIMIT);
+                    let laps = frames.saturating_sub(1) / unlimited.min(WALK_LIMIT);
                     // A timeout polls its child before it stops it, which is one step more.
-                    (frames + laps * u32::from(unlimited > PREEMPT_LIMIT), laps + 1)
+                    (frames + laps * u32::from(unlimited > WALK_LIMIT), laps + 1)
                 }
-                Self::Decide => (frames, frames),
-                Self::Watch => {
-                    let raised = frames * WATCH_ALARMS.min(agents);
+                Self::ChooseEveryFrame => (frames, frames),
+                Self::WakeOnKey => {
+                    let raised = frames * ALARMS_PER_FRAME.min(agents);
                     (0, raised / agents + u32::from(agent.id < raised % agents))
                 }
-                Self::Chase => {
-                    let (wait, walk) = (agent.chase_wait(), agent.chase_walk());
-                    let lap = wait + walk + CHASE_REST;
+                Self::WaitAndWalk => {
+                    let (wait, walk) = (agent.short_wait(), agent.short_walk());
+                    let lap = wait + walk + REST_AFTER_WALK;
                     let (laps, rest) = (frames / lap, frames % lap);
                     (
                         laps * walk + rest.saturating_sub(wait).min(walk),
@@ -165,11 +176,11 @@ impl Workload {
 /// If they differ: a workload has changed, and older figures no longer compare with new ones.
 pub fn check_model() {
     for (workload, x, acts) in [
-        (Workload::Sleep, 0, 129_040),
-        (Workload::Busy, 66_000_000, 0),
-        (Workload::Decide, 66_000_000, 66_000_000),
-        (Workload::Chase, 11_943_212, 379_756),
-        (Workload::Watch, 0, 198_000),
+        (Workload::LongWaits, 0, 129_040),
+        (Workload::OneBusyLeaf, 66_000_000, 0),
+        (Workload::ChooseEveryFrame, 66_000_000, 66_000_000),
+        (Workload::WaitAndWalk, 11_943_212, 379_756),
+        (Workload::WakeOnKey, 0, 198_000),
     ] {
         assert_eq!(
             workload.expected(AGENTS, WARM_UP_FRAMES + workload.timed_frames()),
@@ -197,39 +208,39 @@ impl Agent {
         Self { id, x: 0, acts: 0 }
     }
 
-    /// Frames in the wait of [`Workload::Sleep`].
-    pub fn sleep_wait(&self) -> u32 {
+    /// Frames in the wait of [`Workload::LongWaits`].
+    pub fn long_wait(&self) -> u32 {
         640 + self.id % 1_280
     }
 
-    /// Frames in the first wait of [`Workload::Chase`].
-    pub fn chase_wait(&self) -> u32 {
+    /// Frames in the first wait of [`Workload::WaitAndWalk`].
+    pub fn short_wait(&self) -> u32 {
         64 + self.id % 256
     }
 
-    /// Frames in the walk of [`Workload::Chase`].
-    pub fn chase_walk(&self) -> u32 {
+    /// Frames in the walk of [`Workload::WaitAndWalk`].
+    pub fn short_walk(&self) -> u32 {
         16 + self.id % 32
     }
 
-    /// Frames in the wait of [`Workload::Preempt`].
+    /// Frames in the wait of [`Workload::StopAndRestart`].
     pub fn patience(&self) -> u32 {
         2 + self.id % 8
     }
 
-    /// Steps that each act of [`Workload::Preempt`] pays for.
+    /// Steps that each act of [`Workload::StopAndRestart`] pays for.
     pub fn stamina(&self) -> u32 {
         3 + self.id / 8 % 8
     }
 
-    /// The test of the guard of [`Workload::Preempt`].
+    /// The test of the guard of [`Workload::StopAndRestart`].
     pub fn has_stamina(&self) -> bool {
         self.x < self.acts * self.stamina()
     }
 
-    /// The condition on a branch of [`Workload::Decide`].
+    /// The condition on a branch of [`Workload::ChooseEveryFrame`].
     pub fn picks(&self, branch: u32, frame: u32) -> bool {
-        (self.id + frame) % DECIDE_BRANCHES == branch
+        (self.id + frame) % CHOICES == branch
     }
 }
 

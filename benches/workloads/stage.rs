@@ -17,8 +17,12 @@ impl OnStage {
     pub fn new(workload: Workload, tree: &Tree<Agent, u32>, agents: u32) -> Self {
         let mut stage = Stage::new();
         let ids = (0..agents).map(|id| stage.spawn(tree, Agent::new(id)));
-        let watchers = ids.filter(|_| workload == Workload::Watch).collect();
-        Self { stage, watchers, stops_all: matches!(workload, Workload::Stop | Workload::Cleanup) }
+        let watchers = ids.filter(|_| workload == Workload::WakeOnKey).collect();
+        Self {
+            stage,
+            watchers,
+            stops_all: matches!(workload, Workload::StopAll | Workload::StopAllWithCleanup),
+        }
     }
 }
 

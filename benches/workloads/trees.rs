@@ -3,7 +3,7 @@
 use arborway::prelude::*;
 
 use super::spec::{
-    Agent, BUSY_WALK, CHASE_REST, CLEANUP_WALK, DECIDE_BRANCHES, FRAME, PREEMPT_LIMIT, SPIKE_FRAME,
+    Agent, BUSY_WALK, CHOICES, CLEANUP_WALK, FRAME, REST_AFTER_WALK, SPIKE_FRAME, WALK_LIMIT,
     Workload,
 };
 
@@ -44,33 +44,35 @@ pub fn tree<A: Npc, W: World>(workload: Workload) -> Tree<A, W> {
         forever(sequence((is(true), selector((is(false), inner)))))
     };
     match workload {
-        Workload::Sleep => Tree::new(name, forever(sequence((rest(Agent::sleep_wait), act())))),
-        Workload::Busy | Workload::Stop => Tree::new(name, busy()),
-        Workload::Decide => {
-            let branches: [_; DECIDE_BRANCHES as usize] =
+        Workload::LongWaits => Tree::new(name, forever(sequence((rest(Agent::long_wait), act())))),
+        Workload::OneBusyLeaf | Workload::StopAll => Tree::new(name, busy()),
+        Workload::ChooseEveryFrame => {
+            let branches: [_; CHOICES as usize] =
                 std::array::from_fn(|branch| sequence((picks(branch as u32), act(), walk(|_| 1))));
             Tree::new(name, forever(selector(branches)))
         }
-        Workload::Chase => {
-            let (lurk, nap) = (rest(Agent::chase_wait), wait(FRAME * CHASE_REST));
-            Tree::new(name, forever(sequence((lurk, walk(Agent::chase_walk), act(), nap))))
+        Workload::WaitAndWalk => {
+            let (lurk, nap) = (rest(Agent::short_wait), wait(FRAME * REST_AFTER_WALK));
+            Tree::new(name, forever(sequence((lurk, walk(Agent::short_walk), act(), nap))))
         }
-        Workload::Watch => {
+        Workload::WakeOnKey => {
             let respond = guard(ALARM.is(true), sequence((act(), ALARM.set_to(false))));
             Tree::new(name, forever(selector((respond.stops(Stops::LowerAndRestart), idle()))))
         }
-        Workload::Guarded => {
+        Workload::GuardedBusyLeaf => {
             let patrol = race((wait(FRAME * BUSY_WALK), walk(|_| BUSY_WALK)));
             Tree::new(name, forever(guard(is(true), patrol.timeout(FRAME * BUSY_WALK))))
         }
-        Workload::Preempt => {
+        Workload::StopAndRestart => {
             let has_stamina = condition("has stamina", |npc: &A, _: &W| npc.get().has_stamina());
             let dash = race((rest(Agent::patience), walk(|_| BUSY_WALK)));
-            let dash = guard(has_stamina, dash.timeout(FRAME * PREEMPT_LIMIT));
+            let dash = guard(has_stamina, dash.timeout(FRAME * WALK_LIMIT));
             Tree::new(name, forever(sequence((act(), dash))))
         }
-        Workload::Timers => Tree::new(name, forever(sequence((wait(FRAME * SPIKE_FRAME), act())))),
-        Workload::Cleanup => Tree::new(name, busy().finally(walk(|_| CLEANUP_WALK))),
+        Workload::AllTimersDue => {
+            Tree::new(name, forever(sequence((wait(FRAME * SPIKE_FRAME), act()))))
+        }
+        Workload::StopAllWithCleanup => Tree::new(name, busy().finally(walk(|_| CLEANUP_WALK))),
     }
 }
 

@@ -4,9 +4,7 @@ use bevy::prelude::*;
 use bevy_behave::prelude::*;
 
 use crate::workloads::measure::Runner;
-use crate::workloads::spec::{
-    Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload,
-};
+use crate::workloads::spec::{Agent, BUSY_WALK, CHOICES, FRAME, REST_AFTER_WALK, Sums, Workload};
 
 pub struct BevyBehave {
     app: App,
@@ -17,9 +15,10 @@ impl Runner for BevyBehave {
 
     fn build(workload: Workload, agents: u32) -> Option<Self> {
         let mut plugin = BehavePlugin::new(Update);
-        if workload == Workload::Decide {
-            // By default each trigger takes a frame, and `decide` needs up to nine in one. The
-            // mode does not suit timeouts: in it `sleep` acts twice too often and `chase` panics.
+        if workload == Workload::ChooseEveryFrame {
+            // By default each trigger takes a frame, and this workload needs up to nine in one.
+            // The mode does not suit timeouts: in it `long-waits` acts twice too often and
+            // `wait-and-walk` panics.
             plugin = plugin.with_synchronous();
         }
         let mut app = App::new();
@@ -51,9 +50,9 @@ impl Runner for BevyBehave {
     /// The default mode spends a frame on each trigger, and another on starting a lap over.
     fn lag(workload: Workload) -> u32 {
         match workload {
-            Workload::Sleep => 4, // Two laps before the last act.
-            Workload::Busy => 3,  // Three conditions.
-            Workload::Chase => 8, // Four laps before the last act.
+            Workload::LongWaits => 4,   // Two laps before the last act.
+            Workload::OneBusyLeaf => 3, // Three conditions.
+            Workload::WaitAndWalk => 8, // Four laps before the last act.
             _ => 0,
         }
     }
@@ -73,10 +72,10 @@ fn tree(workload: Workload, agent: &Agent) -> Option<Tree<Behave>> {
         }
     };
     let body = match workload {
-        Workload::Sleep => behave! {
-            Behave::Sequence => { wait(agent.sleep_wait()), Behave::trigger(Leaf::Act) }
+        Workload::LongWaits => behave! {
+            Behave::Sequence => { wait(agent.long_wait()), Behave::trigger(Leaf::Act) }
         },
-        Workload::Busy => behave! {
+        Workload::OneBusyLeaf => behave! {
             Behave::Sequence => {
                 Behave::trigger(Leaf::Is(true)),
                 Behave::Fallback => {
@@ -85,15 +84,15 @@ fn tree(workload: Workload, agent: &Agent) -> Option<Tree<Behave>> {
                 },
             }
         },
-        Workload::Decide => behave! {
-            Behave::Fallback => { ...(0..DECIDE_BRANCHES).map(branch) }
+        Workload::ChooseEveryFrame => behave! {
+            Behave::Fallback => { ...(0..CHOICES).map(branch) }
         },
-        Workload::Chase => behave! {
+        Workload::WaitAndWalk => behave! {
             Behave::Sequence => {
-                wait(agent.chase_wait()),
-                walk(agent.chase_walk()),
+                wait(agent.short_wait()),
+                walk(agent.short_walk()),
                 Behave::trigger(Leaf::Act),
-                wait(CHASE_REST),
+                wait(REST_AFTER_WALK),
             }
         },
         _ => return None,

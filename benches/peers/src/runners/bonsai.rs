@@ -6,9 +6,7 @@ use bonsai_bt::{
 };
 
 use crate::workloads::measure::Runner;
-use crate::workloads::spec::{
-    Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload,
-};
+use crate::workloads::spec::{Agent, BUSY_WALK, CHOICES, FRAME, REST_AFTER_WALK, Sums, Workload};
 
 pub struct Bonsai {
     trees: Vec<BT<Leaf, Blackboard>>,
@@ -49,8 +47,8 @@ fn tree(workload: Workload, agent: &Agent) -> Option<Behavior<Leaf>> {
     // A loop's body is already a sequence, which saves a node on every tick.
     let forever = |body| While(Box::new(WaitForever), body);
     Some(match workload {
-        Workload::Sleep => forever(vec![wait(agent.sleep_wait()), Action(Leaf::Act)]),
-        Workload::Busy => forever(vec![
+        Workload::LongWaits => forever(vec![wait(agent.long_wait()), Action(Leaf::Act)]),
+        Workload::OneBusyLeaf => forever(vec![
             Action(Leaf::Is(true)),
             Select(vec![
                 Action(Leaf::Is(false)),
@@ -58,12 +56,12 @@ fn tree(workload: Workload, agent: &Agent) -> Option<Behavior<Leaf>> {
             ]),
         ]),
         // Without memory the selector needs no loop, which would clone it on every frame.
-        Workload::Decide => Select((0..DECIDE_BRANCHES).map(branch).collect()).memory(false),
-        Workload::Chase => forever(vec![
-            wait(agent.chase_wait()),
-            Action(Leaf::Walk(agent.chase_walk())),
+        Workload::ChooseEveryFrame => Select((0..CHOICES).map(branch).collect()).memory(false),
+        Workload::WaitAndWalk => forever(vec![
+            wait(agent.short_wait()),
+            Action(Leaf::Walk(agent.short_walk())),
             Action(Leaf::Act),
-            wait(CHASE_REST),
+            wait(REST_AFTER_WALK),
         ]),
         _ => return None,
     })

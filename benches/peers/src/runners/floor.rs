@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::mem;
 
 use crate::workloads::measure::Runner;
-use crate::workloads::spec::{Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, Sums, Workload};
+use crate::workloads::spec::{Agent, BUSY_WALK, CHOICES, REST_AFTER_WALK, Sums, Workload};
 
 pub struct Floor {
     agents: Vec<Agent>,
@@ -13,10 +13,10 @@ pub struct Floor {
 }
 
 enum Machine {
-    Sleep { waiting: Wheel },
-    Busy { steps_left: Vec<u32> },
-    Decide,
-    Chase { waiting: Wheel, walkers: Vec<Walker> },
+    LongWaits { waiting: Wheel },
+    OneBusyLeaf { steps_left: Vec<u32> },
+    ChooseEveryFrame,
+    WaitAndWalk { waiting: Wheel, walkers: Vec<Walker> },
 }
 
 struct Walker {
@@ -30,11 +30,13 @@ impl Runner for Floor {
     fn build(workload: Workload, agents: u32) -> Option<Self> {
         let agents: Vec<_> = (0..agents).map(Agent::new).collect();
         let machine = match workload {
-            Workload::Sleep => Machine::Sleep { waiting: Wheel::new(&agents, Agent::sleep_wait) },
-            Workload::Busy => Machine::Busy { steps_left: vec![0; agents.len()] },
-            Workload::Decide => Machine::Decide,
-            Workload::Chase => Machine::Chase {
-                waiting: Wheel::new(&agents, Agent::chase_wait),
+            Workload::LongWaits => {
+                Machine::LongWaits { waiting: Wheel::new(&agents, Agent::long_wait) }
+            }
+            Workload::OneBusyLeaf => Machine::OneBusyLeaf { steps_left: vec![0; agents.len()] },
+            Workload::ChooseEveryFrame => Machine::ChooseEveryFrame,
+            Workload::WaitAndWalk => Machine::WaitAndWalk {
+                waiting: Wheel::new(&agents, Agent::short_wait),
                 walkers: Vec::new(),
             },
             _ => return None,
@@ -45,10 +47,12 @@ impl Runner for Floor {
     fn step(&mut self, frame: u32) {
         let agents = &mut self.agents;
         match &mut self.machine {
-            Machine::Sleep { waiting } => sleep(agents, waiting, frame),
-            Machine::Busy { steps_left } => busy(agents, steps_left),
-            Machine::Decide => decide(agents, frame),
-            Machine::Chase { waiting, walkers } => chase(agents, waiting, walkers, frame),
+            Machine::LongWaits { waiting } => long_waits(agents, waiting, frame),
+            Machine::OneBusyLeaf { steps_left } => one_busy_leaf(agents, steps_left),
+            Machine::ChooseEveryFrame => choose_every_frame(agents, frame),
+            Machine::WaitAndWalk { waiting, walkers } => {
+                wait_and_walk(agents, waiting, walkers, frame)
+            }
         }
     }
 
@@ -57,15 +61,15 @@ impl Runner for Floor {
     }
 }
 
-fn sleep(agents: &mut [Agent], waiting: &mut Wheel, frame: u32) {
+fn long_waits(agents: &mut [Agent], waiting: &mut Wheel, frame: u32) {
     for id in waiting.take(frame) {
         let agent = &mut agents[id as usize];
         agent.acts += 1;
-        waiting.insert(id, frame + agent.sleep_wait());
+        waiting.insert(id, frame + agent.long_wait());
     }
 }
 
-fn busy(agents: &mut [Agent], steps_left: &mut [u32]) {
+fn one_busy_leaf(agents: &mut [Agent], steps_left: &mut [u32]) {
     for (agent, left) in agents.iter_mut().zip(steps_left) {
         if *left == 0 && black_box(true) && !black_box(false) && black_box(true) {
             *left = BUSY_WALK;
@@ -77,10 +81,10 @@ fn busy(agents: &mut [Agent], steps_left: &mut [u32]) {
     }
 }
 
-fn decide(agents: &mut [Agent], frame: u32) {
+fn choose_every_frame(agents: &mut [Agent], frame: u32) {
     for agent in agents {
         // Left unobserved, the choice would be optimised away, since every branch does the same.
-        let choice = (0..DECIDE_BRANCHES).find(|&branch| agent.picks(branch, frame));
+        let choice = (0..CHOICES).find(|&branch| agent.picks(branch, frame));
         if black_box(choice).is_some() {
             agent.acts += 1;
             agent.x += 1;
@@ -88,12 +92,12 @@ fn decide(agents: &mut [Agent], frame: u32) {
     }
 }
 
-fn chase(agents: &mut [Agent], waiting: &mut Wheel, walkers: &mut Vec<Walker>, frame: u32) {
+fn wait_and_walk(agents: &mut [Agent], waiting: &mut Wheel, walkers: &mut Vec<Walker>, frame: u32) {
     walkers.extend(
         waiting
             .take(frame)
             .into_iter()
-            .map(|id| Walker { id, arrives: frame + agents[id as usize].chase_walk() }),
+            .map(|id| Walker { id, arrives: frame + agents[id as usize].short_walk() }),
     );
     walkers.retain(|&Walker { id, arrives }| {
         let agent = &mut agents[id as usize];
@@ -103,7 +107,7 @@ fn chase(agents: &mut [Agent], waiting: &mut Wheel, walkers: &mut Vec<Walker>, f
         } else {
             agent.acts += 1;
             // The last wait of this lap and the first of the next need only one timer.
-            waiting.insert(id, frame + CHASE_REST + agent.chase_wait());
+            waiting.insert(id, frame + REST_AFTER_WALK + agent.short_wait());
         }
         walking
     });

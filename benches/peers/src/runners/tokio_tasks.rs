@@ -10,9 +10,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, Sleep, sleep_until};
 
 use crate::workloads::measure::Runner;
-use crate::workloads::spec::{
-    Agent, BUSY_WALK, CHASE_REST, DECIDE_BRANCHES, FRAME, Sums, Workload,
-};
+use crate::workloads::spec::{Agent, BUSY_WALK, CHOICES, FRAME, REST_AFTER_WALK, Sums, Workload};
 
 pub struct TokioTasks {
     runtime: LocalRuntime,
@@ -40,10 +38,10 @@ impl Runner for TokioTasks {
             let world = Rc::clone(&world);
             // A future for each workload, so that no task is as large as the largest.
             match workload {
-                Workload::Sleep => runtime.spawn_local(sleep(world, id)),
-                Workload::Busy => runtime.spawn_local(busy(world, id)),
-                Workload::Decide => runtime.spawn_local(decide(world, id)),
-                Workload::Chase => runtime.spawn_local(chase(world, id)),
+                Workload::LongWaits => runtime.spawn_local(long_waits(world, id)),
+                Workload::OneBusyLeaf => runtime.spawn_local(one_busy_leaf(world, id)),
+                Workload::ChooseEveryFrame => runtime.spawn_local(choose_every_frame(world, id)),
+                Workload::WaitAndWalk => runtime.spawn_local(wait_and_walk(world, id)),
                 _ => return None,
             };
         }
@@ -64,23 +62,23 @@ impl Runner for TokioTasks {
     }
 }
 
-async fn sleep(world: Rc<World>, id: u32) {
-    let wait = world.agent(id).sleep_wait();
+async fn long_waits(world: Rc<World>, id: u32) {
+    let wait = world.agent(id).long_wait();
     loop {
         world.wait(wait).await;
         world.agent(id).acts += 1;
     }
 }
 
-async fn busy(world: Rc<World>, id: u32) {
+async fn one_busy_leaf(world: Rc<World>, id: u32) {
     while black_box(true) && !black_box(false) && black_box(true) {
         world.walk(id, BUSY_WALK).await;
     }
 }
 
-async fn decide(world: Rc<World>, id: u32) {
+async fn choose_every_frame(world: Rc<World>, id: u32) {
     loop {
-        for branch in 0..DECIDE_BRANCHES {
+        for branch in 0..CHOICES {
             if world.agent(id).picks(branch, world.frame.get()) {
                 world.agent(id).acts += 1;
                 world.walk(id, 1).await;
@@ -90,14 +88,14 @@ async fn decide(world: Rc<World>, id: u32) {
     }
 }
 
-async fn chase(world: Rc<World>, id: u32) {
-    let wait = world.agent(id).chase_wait();
-    let walk = world.agent(id).chase_walk();
+async fn wait_and_walk(world: Rc<World>, id: u32) {
+    let wait = world.agent(id).short_wait();
+    let walk = world.agent(id).short_walk();
     loop {
         world.wait(wait).await;
         world.walk(id, walk).await;
         world.agent(id).acts += 1;
-        world.wait(CHASE_REST).await;
+        world.wait(REST_AFTER_WALK).await;
     }
 }
 
@@ -105,7 +103,7 @@ struct World {
     agents: RefCell<Vec<Agent>>,
     start: Instant,
     frame: Cell<u32>,
-    /// Wakes the walkers, at less cost than a `watch` channel.
+    /// Wakes the walkers, at less cost than a `wake-on-key` channel.
     next_frame: Notify,
 }
 
