@@ -18,8 +18,8 @@ use std::time::{Duration, Instant};
 
 use arborway::inspector::Inspector;
 use arborway::prelude::*;
-use workloads::measure::cpu_time;
 use workloads::spec::{Agent, FRAME, Workload};
+use workloads::usage::cpu_time;
 
 const AGENTS: u32 = 100_000;
 const ROUNDS: usize = 11;
@@ -86,7 +86,7 @@ fn main() {
         Workload::OneBusyLeaf,
         Workload::ChooseEveryFrame,
     ] {
-        let (tree, mut stage) = (workloads::trees::tree(workload), Stage::new());
+        let (tree, mut stage) = (workloads::trees::tree(workload).unwrap(), Stage::new());
         (0..AGENTS).for_each(|id| _ = stage.spawn(&tree, Agent::new(id)));
         (0..WARM_UP).for_each(|mut frame| stage.tick(&mut frame, FRAME));
         let inspector = Inspector::showing(|agent: &Agent| agent.x.into());

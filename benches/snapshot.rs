@@ -8,34 +8,12 @@ use std::error::Error;
 use std::time::{Duration, Instant};
 
 use arborway::prelude::*;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use workloads::measure::cpu_time;
 use workloads::spec::{AGENTS, Agent, FRAME, Sums, Workload};
+use workloads::usage::cpu_time;
 
 /// Enough for the agents to spread over all of their tree.
 const WARM_UP_FRAMES: u32 = 1_000;
 const ROUNDS: usize = 21;
-
-/// The workloads are shared with runners that have no serde, so their agent gets it here.
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Agent")]
-struct AgentFields {
-    id: u32,
-    x: u32,
-    acts: u32,
-}
-
-impl Serialize for Agent {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        AgentFields::serialize(self, serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Agent {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        AgentFields::deserialize(deserializer)
-    }
-}
 
 /// Adds what `work` takes to `times`: CPU time on Linux, wall time elsewhere.
 fn timed<T>(times: &mut Vec<Duration>, work: impl FnOnce() -> T) -> T {
@@ -46,7 +24,8 @@ fn timed<T>(times: &mut Vec<Duration>, work: impl FnOnce() -> T) -> T {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (tree, mut host) = (workloads::trees::tree(Workload::WaitAndWalk), Stage::<_, u32>::new());
+    let (tree, mut host) =
+        (workloads::trees::tree(Workload::WaitAndWalk).unwrap(), Stage::<_, u32>::new());
     (0..AGENTS).for_each(|id| _ = host.spawn(&tree, Agent::new(id)));
     (0..WARM_UP_FRAMES).for_each(|mut frame| host.tick(&mut frame, FRAME));
 

@@ -22,7 +22,7 @@ impl Runner for Awaited {
     const AGENTS: u32 = TASKS;
 
     fn build(workload: Workload, agents: u32) -> Option<Self> {
-        let (tree, tasks) = (tree(workload), Tasks::new(workload)?);
+        let (tree, tasks) = (tree(workload)?, Tasks::new(workload)?);
         for id in 0..agents {
             let run = tree.run_in(tasks.member(id), Arc::clone(&tasks.game));
             tasks.runtime.spawn(run.frame_period(FRAME));

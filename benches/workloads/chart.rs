@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::camp::Machines;
+use super::crowd::{CLONING, HOSTED};
 use super::file::FromFile;
 use super::measure::Runner;
 use super::ratios::PEERS;
@@ -9,15 +11,15 @@ use super::report::{Report, grouped, rounded};
 use super::spec::Workload;
 use super::stage::OnStage;
 
-const OURS: [&str; 2] = [OnStage::NAME, FromFile::NAME];
+const OURS: [&str; 4] = [OnStage::NAME, HOSTED, CLONING, FromFile::NAME];
 
 // Middle tones, since the page behind may be white or nearly black.
 const ACCENT: &str = "#1f9d63";
 const INK: &str = "#7a838d";
 
 const PANEL_WIDTH: usize = 400;
-const NAMES_WIDTH: f64 = 115.0;
-const AXIS_WIDTH: f64 = 245.0;
+const NAMES_WIDTH: f64 = 125.0;
+const AXIS_WIDTH: f64 = 235.0;
 const LINE: usize = 22;
 
 pub struct Chart<'a>(pub &'a Report);
@@ -46,7 +48,9 @@ impl Scale {
 impl Chart<'_> {
     fn times(&self, workload: Workload) -> impl Iterator<Item = (&'static str, f64)> {
         let time = move |runner| Some((runner, self.0.row(runner)?.cell(workload)?.nanos));
-        OURS.into_iter().chain(PEERS).filter_map(time)
+        // On the small workloads the floor is so low that it would stretch the scale.
+        let floor = (workload == Workload::Camp).then_some(Machines::NAME);
+        OURS.into_iter().chain(floor).chain(PEERS).filter_map(time)
     }
 
     fn panel(&self, f: &mut Formatter<'_>, workload: Workload, scale: Scale) -> fmt::Result {
@@ -85,10 +89,17 @@ impl Chart<'_> {
 impl Display for Chart<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let lines = |workload: &Workload| self.times(*workload).count();
-        let panels: Vec<_> = Workload::COMPARED.iter().filter(|&w| lines(w) > 0).copied().collect();
-        let scale = Scale::around(panels.iter().flat_map(|&w| self.times(w)).map(|time| time.1));
-        let panel_height = (panels.iter().map(lines).max().unwrap_or(0) + 3) * LINE;
-        let (width, height) = (2 * PANEL_WIDTH, panels.len().div_ceil(2) * panel_height + LINE);
+        // `camp` leads, in a row of its own.
+        let rows = [&[Workload::Camp][..]].into_iter().chain(Workload::COMPARED.chunks(2));
+        let (mut panels, mut height) = (Vec::new(), LINE);
+        for row in rows {
+            let row: Vec<_> = row.iter().copied().filter(|workload| lines(workload) > 0).collect();
+            let left = (2 - row.len()) * PANEL_WIDTH / 2;
+            panels.extend(row.iter().zip(0..).map(|(&w, i)| (w, left + i * PANEL_WIDTH, height)));
+            height += row.iter().map(|workload| (lines(workload) + 3) * LINE).max().unwrap_or(0);
+        }
+        let times = panels.iter().flat_map(|&(workload, ..)| self.times(workload));
+        let (scale, width) = (Scale::around(times.map(|(_, nanos)| nanos)), 2 * PANEL_WIDTH);
         let title = "Nanoseconds for each agent and frame, on a log scale. Less is better.";
         writeln!(
             f,
@@ -98,8 +109,7 @@ impl Display for Chart<'_> {
 <text x="{PANEL_WIDTH}" y="{y}" text-anchor="middle">{title}</text>"#,
             y = height - 8,
         )?;
-        for (index, &workload) in panels.iter().enumerate() {
-            let (x, y) = (index % 2 * PANEL_WIDTH, index / 2 * panel_height + LINE);
+        for (workload, x, y) in panels {
             writeln!(f, r#"<g transform="translate({x} {y})">"#)?;
             self.panel(f, workload, scale)?;
             writeln!(f, "</g>")?;

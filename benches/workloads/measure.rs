@@ -3,11 +3,15 @@
 //! Every sample runs in a new copy of this executable, because an allocator that has held one
 //! crowd would hide the next one's memory. So `main` must begin with [`init`].
 
+use std::error::Error;
 use std::process::{self, Command, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fs, io, thread};
+use std::{env, io};
 
-use super::spec::{self, Sums, WARM_UP_FRAMES, Workload};
+use super::measurement::{Measurement, median};
+use super::model;
+use super::spec::{self, Sums, Workload};
+use super::usage::{cpu_time, growth_since, resident_bytes};
 
 /// How long a steady workload may spend warming up, and then again being timed.
 const BUDGET: Duration = Duration::from_secs(1);
@@ -18,12 +22,15 @@ const SAMPLE_FLAG: &str = "--sample";
 
 /// One way to run the workloads.
 pub trait Runner: Sized {
-    /// The name used in tables and on the command line.
+    /// The name used in tables and on the command line. Runners that run the same way share a name
+    /// and a row, and each declines the others' workloads.
     const NAME: &'static str;
     /// The size of its crowd, unless the command line gives one.
     const AGENTS: u32 = spec::AGENTS;
-    /// Whether to count wall time. If not, all its work must happen on the calling thread.
+    /// Whether to count wall time. If not, only the calling thread's work counts.
     const USES_THREADS: bool = false;
+    /// Under a host, the frames from one checkpoint to the next. Frame 0 takes the first.
+    const CHECKPOINT_EVERY: Option<u32> = None;
 
     /// Sets up agents `0..agents`, or declines the workload with `None`.
     fn build(workload: Workload, agents: u32) -> Option<Self>;
@@ -38,21 +45,6 @@ pub trait Runner: Sized {
     fn lag(_workload: Workload) -> u32 {
         0
     }
-}
-
-/// What one runner cost on one workload.
-#[derive(Clone, Copy, Debug)]
-pub struct Measurement {
-    /// Nanoseconds per agent per frame: CPU time on Linux, wall time elsewhere or with threads.
-    pub nanos: f64,
-    /// Growth of resident memory per agent, on Linux.
-    pub bytes: Option<u64>,
-    /// The wall time of the 99th-percentile frame.
-    pub p99_frame: Duration,
-    /// The wall time of the slowest frame.
-    pub worst_frame: Duration,
-    /// Frames timed, which is fewer than the workload asks for if the budget ran out.
-    pub frames: u32,
 }
 
 /// A [`Runner`] with its type erased, so that runners can be listed.
@@ -89,27 +81,32 @@ impl Entry {
         if output.stdout.is_empty() {
             return Ok(None);
         }
-        let line = String::from_utf8_lossy(&output.stdout);
-        let sample = Measurement::decode(&line);
-        sample.map(Some).ok_or_else(|| failure(format!("unreadable sample {line:?}")))
+        serde_json::from_slice(&output.stdout).map_err(|error| failure(error.to_string()))
     }
 }
 
-/// Checks the model and returns, unless [`Entry::measure`] started this process: then it takes
-/// the sample asked for, prints it and exits.
-pub fn init(entries: &[Entry]) {
+/// Checks the model and returns, unless this process is to take one sample: then it prints that
+/// as JSON, or nothing if the runner declines the workload, and exits.
+///
+/// # Errors
+///
+/// If the arguments name no sample.
+pub fn init(entries: &[Entry]) -> Result<(), Box<dyn Error>> {
     let mut args = env::args().skip(1);
     if args.next().as_deref() != Some(SAMPLE_FLAG) {
-        return spec::check_model();
+        model::check_formulas();
+        return Ok(());
     }
     let mut next = || args.next().unwrap_or_default();
     let name = next();
-    let entry = entries.iter().find(|entry| entry.name == name);
-    let entry = entry.expect("a sample needs a runner that was passed to `init`");
-    let workload = Workload::named(&next()).expect("a sample needs a workload");
-    let agents = next().parse().expect("a sample needs an agent count");
-    if let Some(sample) = (entry.sample)(workload, agents) {
-        println!("{}", sample.encode());
+    let entries: Vec<_> = entries.iter().filter(|entry| entry.name == name).collect();
+    let workload = Workload::named(&next()).filter(|_| !entries.is_empty());
+    let agents = next().parse().ok().filter(|&agents| agents > 0);
+    let (workload, agents) = workload
+        .zip(agents)
+        .ok_or("`--sample` needs a runner, a workload and a count of agents")?;
+    if let Some(sample) = entries.iter().find_map(|entry| (entry.sample)(workload, agents)) {
+        println!("{}", serde_json::to_string(&sample)?);
     }
     process::exit(0);
 }
@@ -119,42 +116,71 @@ fn sample<R: Runner>(workload: Workload, agents: u32) -> Option<Measurement> {
     let budget = workload.is_steady().then_some(BUDGET);
     let resident_before = resident_bytes();
     let mut runner = R::build(workload, agents)?;
-    let warm_up = run(&mut runner, 0, WARM_UP_FRAMES, budget).len() as u32;
+    let warm_up = run(&mut runner, 0, workload.warm_up_frames(), budget).len() as u32;
+    let (mut times, spent) = timed_frames(&mut runner, warm_up, workload.timed_frames(), budget);
+    let each = |bytes: u64| bytes / u64::from(agents);
+    let bytes = growth_since(resident_before).map(each);
 
+    let (frames, sums) = (times.len() as u32, runner.sums());
+    if let Err(due) = model::check(workload, agents, warm_up + frames, R::lag(workload), sums) {
+        panic!("{} did other work on {}: {sums:?}, not {due:?}", R::NAME, workload.name());
+    }
+
+    let median_frame = |with_checkpoint| {
+        let fits = |frame: u32| {
+            R::CHECKPOINT_EVERY.is_some_and(|every| frame.is_multiple_of(every)) == with_checkpoint
+        };
+        median((warm_up..).zip(&times).filter_map(|(frame, &time)| fits(frame).then_some(time)))
+    };
+    let (ordinary_frame, checkpoint_frame) = (median_frame(false), median_frame(true));
+    times.sort_unstable();
+    Some(Measurement {
+        nanos: spent.as_secs_f64() * 1e9 / f64::from(agents) / f64::from(frames),
+        bytes,
+        p99_frame: times[(times.len() * 99).div_ceil(100) - 1],
+        worst_frame: times[times.len() - 1],
+        ordinary_frame: ordinary_frame.expect("not every frame takes a checkpoint"),
+        checkpoint_frame,
+        frames,
+        sums,
+    })
+}
+
+/// As [`run`], and also gives what the frames cost together.
+// Never inlined, so that a profiler can be told to count these frames alone.
+#[inline(never)]
+fn timed_frames<R: Runner>(
+    runner: &mut R,
+    first: u32,
+    count: u32,
+    budget: Option<Duration>,
+) -> (Vec<Duration>, Duration) {
     let cpu_before = cpu_time();
-    let mut times = run(&mut runner, warm_up, workload.timed_frames(), budget);
+    let times = run(runner, first, count, budget);
     let spent = match cpu_before.zip(cpu_time()).filter(|_| !R::USES_THREADS) {
         Some((before, after)) => after - before,
         None => times.iter().sum(),
     };
-    let resident = resident_before.zip(resident_bytes());
-
-    let frames = times.len() as u32;
-    check(runner, workload, agents, warm_up + frames);
-    times.sort_unstable();
-    Some(Measurement {
-        nanos: spent.as_secs_f64() * 1e9 / f64::from(agents) / f64::from(frames),
-        bytes: resident.map(|(before, after)| after.saturating_sub(before) / u64::from(agents)),
-        p99_frame: times[(times.len() * 99).div_ceil(100) - 1],
-        worst_frame: times[times.len() - 1],
-        frames,
-    })
+    (times, spent)
 }
 
-/// Steps `count` frames from `first`, or as many as fit the budget, and returns their wall times.
-fn run(
-    runner: &mut impl Runner,
+/// Steps `count` frames from `first`, or as many as fit the budget, and returns their times.
+fn run<R: Runner>(
+    runner: &mut R,
     first: u32,
     count: u32,
     budget: Option<Duration>,
 ) -> Vec<Duration> {
     let mut times = Vec::with_capacity(count as usize);
-    let start = Instant::now();
+    let origin = Instant::now();
+    // The CPU clock is slow to read, so it is only for a thread that a host's others may displace.
+    let clock = || R::CHECKPOINT_EVERY.and_then(|_| cpu_time()).unwrap_or_else(|| origin.elapsed());
+    let start = clock();
     // One clock reading both ends a frame and starts the next: the fastest take a microsecond.
     let mut last = start;
     for frame in first..first + count {
         runner.step(frame);
-        let now = Instant::now();
+        let now = clock();
         times.push(now - last);
         last = now;
         if times.len() >= MIN_FRAMES && budget.is_some_and(|budget| now - start > budget) {
@@ -162,76 +188,4 @@ fn run(
         }
     }
     times
-}
-
-/// Panics unless the runner's sums are the model's, give or take the lag it declares.
-fn check<R: Runner>(runner: R, workload: Workload, agents: u32, frames: u32) {
-    let least = workload.expected(agents, frames.saturating_sub(R::lag(workload)));
-    let most = workload.expected(agents, frames);
-    let sums = runner.sums();
-    assert!(
-        (least.x..=most.x).contains(&sums.x) && (least.acts..=most.acts).contains(&sums.acts),
-        "{} did other work on {}: {frames} frames gave {sums:?}, not {most:?}",
-        R::NAME,
-        workload.name(),
-    );
-}
-
-impl Measurement {
-    /// The median of each figure by itself, or `None` of no samples.
-    pub fn median(samples: &[Self]) -> Option<Self> {
-        fn of<T: PartialOrd>(samples: &[Measurement], figure: fn(&Measurement) -> T) -> Option<T> {
-            let mut figures: Vec<_> = samples.iter().map(figure).collect();
-            figures.sort_by(|a, b| a.partial_cmp(b).expect("no figure is NaN"));
-            figures.into_iter().nth(samples.len() / 2)
-        }
-        Some(Self {
-            nanos: of(samples, |sample| sample.nanos)?,
-            bytes: of(samples, |sample| sample.bytes)?,
-            p99_frame: of(samples, |sample| sample.p99_frame)?,
-            worst_frame: of(samples, |sample| sample.worst_frame)?,
-            frames: of(samples, |sample| sample.frames)?,
-        })
-    }
-
-    fn encode(&self) -> String {
-        format!(
-            "{} {} {} {} {}",
-            self.nanos,
-            self.bytes.map_or("-".into(), |bytes| bytes.to_string()),
-            self.p99_frame.as_nanos(),
-            self.worst_frame.as_nanos(),
-            self.frames,
-        )
-    }
-
-    fn decode(line: &str) -> Option<Self> {
-        let mut fields = line.split_whitespace();
-        Some(Self {
-            nanos: fields.next()?.parse().ok()?,
-            bytes: fields.next()?.parse().ok(),
-            p99_frame: Duration::from_nanos(fields.next()?.parse().ok()?),
-            worst_frame: Duration::from_nanos(fields.next()?.parse().ok()?),
-            frames: fields.next()?.parse().ok()?,
-        })
-    }
-}
-
-/// The CPU time this thread has used, where Linux keeps count.
-pub fn cpu_time() -> Option<Duration> {
-    // The count of a running thread is as old as the last scheduler tick, which is longer than
-    // the fastest cells take. Leaving the CPU brings it up to date.
-    thread::sleep(Duration::from_micros(1));
-    let stats = fs::read_to_string("/proc/thread-self/schedstat").ok()?;
-    let nanos = stats.split_whitespace().next()?.parse().ok()?;
-    (nanos > 0).then(|| Duration::from_nanos(nanos))
-}
-
-/// Resident heap and stack. Code is left out, since it does not grow with the crowd.
-fn resident_bytes() -> Option<u64> {
-    // Counted from the page tables, unlike the cached figures in `status` and `statm`.
-    let rollup = fs::read_to_string("/proc/self/smaps_rollup").ok()?;
-    let line = rollup.lines().find(|line| line.starts_with("Anonymous:"))?;
-    let kibibytes: u64 = line.split_whitespace().nth(1)?.parse().ok()?;
-    Some(kibibytes * 1024)
 }

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::measure::Entry;
@@ -32,12 +33,15 @@ impl Options {
                 runners.push(runner);
             } else if let Some(workload) = Workload::named(&arg) {
                 workloads.push(workload);
+            } else if let Some((_, group)) = Workload::GROUPS.iter().find(|(name, _)| *name == arg)
+            {
+                workloads.extend(*group);
             } else {
                 return Err(format!("unknown argument `{arg}`\n\n{}", usage(known)));
             }
         }
         if runners.is_empty() {
-            runners = known.to_vec();
+            runners = one_of_each_name(known);
         }
         if workloads.is_empty() {
             workloads = Workload::all().collect();
@@ -46,17 +50,28 @@ impl Options {
     }
 }
 
+fn one_of_each_name(known: &[Entry]) -> Vec<Entry> {
+    let mut names = HashSet::new();
+    known.iter().copied().filter(|runner| names.insert(runner.name)).collect()
+}
+
 /// The help text.
 pub fn usage(known: &[Entry]) -> String {
-    let runners: Vec<_> = known.iter().map(|runner| runner.name).collect();
-    let workloads: Vec<_> = Workload::all().map(Workload::name).collect();
+    let runners: Vec<_> = one_of_each_name(known).iter().map(|runner| runner.name).collect();
+    let groups = Workload::GROUPS.iter().map(|(name, group)| {
+        let workloads: Vec<_> = group.iter().map(|workload| workload.name()).collect();
+        format!("\n  {name:<8}  {}", workloads.join(", "))
+    });
     format!(
-        "Arguments: [--agents N] [--chart FILE] [RUNNER]... [WORKLOAD]...\n\n\
+        "Arguments: [--agents N] [--chart FILE] [RUNNER]... [WORKLOAD]...\n       \
+         or: --sample RUNNER WORKLOAD N\n\n\
          N         the size of every runner's crowd (default its own)\n\
          FILE      where to write the times as an SVG chart\n\
          RUNNER    {} (default all)\n\
-         WORKLOAD  {} (default all)",
+         WORKLOAD  a group, or one of its workloads (default all){}\n\n\
+         `--sample` takes one sample in this very process, for a profiler. To count only the timed\n\
+         frames, give callgrind --toggle-collect='*measure::timed_frames*'.",
         runners.join(", "),
-        workloads.join(", "),
+        groups.collect::<String>(),
     )
 }

@@ -3,16 +3,18 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::awaited::{Awaited, PlainAsync};
+use super::camp::{self, Machines};
+use super::crowd::{CLONING, HOSTED};
 use super::file::FromFile;
 use super::measure::Runner;
 use super::report::Report;
 use super::sharded::{OneThread, TwoThreads};
-use super::spec::Workload::{self, ChooseEveryFrame, LongWaits, OneBusyLeaf, WaitAndWalk};
+use super::spec::Workload::{self, Camp, ChooseEveryFrame, LongWaits, OneBusyLeaf, WaitAndWalk};
 use super::stage::{Million, OnStage};
 
 /// The names of the side-by-side run's peers.
 pub const PEERS: [&str; 3] = [TOKIO, BONSAI, BEVY];
-const TOKIO: &str = "tokio";
+const TOKIO: &str = camp::Tasks::NAME;
 const BONSAI: &str = "bonsai-bt";
 const BEVY: &str = "bevy_behave";
 
@@ -66,7 +68,28 @@ impl Ratios<'_> {
         Some(Ratio { of, value, target: Target::None })
     }
 
+    fn checkpoint(&self, workload: Workload, runner: &str, target: Target) -> Option<Ratio> {
+        let value = self.0.row(runner)?.cell(workload)?.checkpoint_ratio()?;
+        let of = format!("{}, {runner}: a checkpoint's frame / an ordinary one", workload.name());
+        Some(Ratio { of, value, target })
+    }
+
+    /// What a host adds to a bare stage.
+    fn hosting(&self, workload: Workload) -> [Option<Ratio>; 4] {
+        [
+            self.time(workload, HOSTED, OnStage::NAME, Target::AtMost(1.5)),
+            self.time(workload, CLONING, OnStage::NAME, Target::AtMost(1.5)),
+            self.checkpoint(workload, HOSTED, Target::None),
+            self.checkpoint(workload, CLONING, Target::AtMost(2.0)),
+        ]
+    }
+
     fn all(&self) -> Vec<Ratio> {
+        let camp = [
+            self.time(Camp, OnStage::NAME, Machines::NAME, Target::AtMost(6.0)),
+            self.time(Camp, TOKIO, OnStage::NAME, Target::AtLeast(10.0)),
+            self.time(Camp, BONSAI, OnStage::NAME, Target::None),
+        ];
         let compared = || Workload::COMPARED.iter().copied();
         let costs = |over, under, most| {
             compared().map(move |workload| self.time(workload, over, under, Target::AtMost(most)))
@@ -74,7 +97,9 @@ impl Ratios<'_> {
         let speed_ups = SPEED_UPS.iter().map(|&(ours, workload, other, times)| {
             self.time(workload, other, ours, Target::AtLeast(times))
         });
-        speed_ups
+        camp.into_iter()
+            .chain(Workload::GAMES.iter().flat_map(|&workload| self.hosting(workload)))
+            .chain(speed_ups)
             .chain(compared().map(|workload| self.bytes(workload)))
             .chain(costs(Million::NAME, OnStage::NAME, 1.5))
             .chain(costs(Awaited::NAME, PlainAsync::NAME, 1.3))

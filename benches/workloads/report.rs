@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::io;
 use std::time::Duration;
 
-use super::measure::Measurement;
+use super::measurement::Measurement;
 use super::options::Options;
 use super::spec::Workload;
 
@@ -57,6 +57,25 @@ impl Report {
         self.rows.iter().find(|row| row.runner == runner)
     }
 
+    /// Whether any runner ran any of these.
+    fn has_run(&self, workloads: &[Workload]) -> bool {
+        self.rows.iter().flat_map(|row| &row.samples).any(|(of, _)| workloads.contains(of))
+    }
+
+    /// Writes a table for each group that has run, under one title.
+    fn tables(
+        &self,
+        f: &mut Formatter<'_>,
+        title: &str,
+        groups: &[&[Workload]],
+        show: fn(&Measurement) -> String,
+    ) -> fmt::Result {
+        if self.has_run(&groups.concat()) {
+            writeln!(f, "{title}\n")?;
+        }
+        groups.iter().try_for_each(|workloads| self.table(f, workloads, show))
+    }
+
     /// Writes a table of these workloads, leaving out the rows and columns that would be empty.
     fn table(
         &self,
@@ -64,8 +83,7 @@ impl Report {
         workloads: &[Workload],
         show: fn(&Measurement) -> String,
     ) -> fmt::Result {
-        let has_run = |workload: &_| self.rows.iter().any(|row| row.cell(*workload).is_some());
-        let columns: Vec<_> = workloads.iter().copied().filter(has_run).collect();
+        let columns: Vec<_> = workloads.iter().copied().filter(|&it| self.has_run(&[it])).collect();
         if columns.is_empty() {
             return Ok(());
         }
@@ -86,23 +104,42 @@ impl Report {
         }
         writeln!(f)
     }
+
+    /// Writes a row for each cell that took checkpoints.
+    fn checkpoints(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let line = |workload: Workload, row: &Row| {
+            let cell = row.cell(workload)?;
+            let (ordinary, checkpoint) =
+                (millis(cell.ordinary_frame), millis(cell.checkpoint_frame?));
+            let (name, ratio) = (workload.name(), cell.checkpoint_ratio()?);
+            Some(format!("| {name} | {} | {ordinary} | {checkpoint} | {ratio:.2} |\n", row.runner))
+        };
+        let lines = |workload| self.rows.iter().filter_map(move |row| line(workload, row));
+        let lines: String = Workload::all().flat_map(lines).collect();
+        if lines.is_empty() {
+            return Ok(());
+        }
+        writeln!(f, "CPU ms of the median frame under a host\n")?;
+        writeln!(f, "| Workload | Runner | Ordinary | With a checkpoint | Ratio |")?;
+        writeln!(f, "|---|---|--:|--:|--:|\n{lines}")
+    }
 }
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "ns per agent per frame / resident bytes per agent\n")?;
-        for workloads in [Workload::COMPARED, Workload::SHAPES] {
-            self.table(f, workloads, |cell| {
-                let bytes = cell.bytes.map_or("?".into(), grouped);
-                format!("{} / {bytes}", rounded(cell.nanos))
-            })?;
-        }
-        writeln!(f, "Wall ms of the 99th-percentile / worst frame (frames timed)\n")?;
-        Workload::GROUPS.iter().try_for_each(|workloads| {
-            self.table(f, workloads, |cell| {
-                let (p99, worst) = (millis(cell.p99_frame), millis(cell.worst_frame));
-                format!("{p99} / {worst} ({})", grouped(cell.frames.into()))
-            })
+        let groups = [Workload::GAMES, Workload::COMPARED, Workload::SHAPES];
+        self.tables(f, "ns per agent per frame / resident bytes per agent", &groups, |cell| {
+            format!("{} / {}", rounded(cell.nanos), cell.bytes.map_or("?".into(), grouped))
+        })?;
+        self.checkpoints(f)?;
+        let title =
+            "Wall ms (CPU under a host) of the 99th-percentile / worst frame (frames timed)";
+        self.tables(f, title, &[&groups[..], &[Workload::SPIKES]].concat(), |cell| {
+            let (p99, worst) = (millis(cell.p99_frame), millis(cell.worst_frame));
+            format!("{p99} / {worst} ({})", grouped(cell.frames.into()))
+        })?;
+        self.tables(f, "Steps / deeds of the whole crowd", &[Workload::GAMES], |cell| {
+            format!("{} / {}", grouped(cell.sums.x), grouped(cell.sums.acts))
         })
     }
 }

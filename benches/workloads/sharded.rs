@@ -1,4 +1,4 @@
-//! The workloads on a stage in shards, by the wall clock.
+//! The small workloads on a stage in shards, by the wall clock.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use super::measure::Runner;
 use super::spec::{Agent, FRAME, Sums, Workload};
 use super::trees::{World, tree};
 
-const SHARDS: usize = 16;
+pub const SHARDS: usize = 16;
 
 pub type OneThread = Sharded<1>;
 pub type TwoThreads = Sharded<2>;
@@ -29,12 +29,11 @@ impl<const THREADS: usize> Runner for Sharded<THREADS> {
     const USES_THREADS: bool = true;
 
     fn build(workload: Workload, agents: u32) -> Option<Self> {
-        Workload::COMPARED.contains(&workload).then(|| {
-            let (tree, mut stage) = (tree(workload), ShardedStage::new(SHARDS));
-            stage.set_threads(THREADS);
-            (0..agents).for_each(|id| _ = stage.spawn(&tree, Agent::new(id)));
-            Self { stage, frame: Arc::new(0) }
-        })
+        let tree = Workload::COMPARED.contains(&workload).then(|| tree(workload))??;
+        let mut stage = ShardedStage::new(SHARDS);
+        stage.set_threads(THREADS);
+        (0..agents).for_each(|id| _ = stage.spawn(&tree, Agent::new(id)));
+        Some(Self { stage, frame: Arc::new(0) })
     }
 
     fn step(&mut self, frame: u32) {

@@ -1,6 +1,7 @@
 //! What every runner must do, and the sums that show it did.
 //!
-//! Each agent repeats its workload's tree forever. Frames count from 0, and the leaves are:
+//! Each agent repeats its workload's tree forever. Frames count from 0. The game-like crowds have
+//! modules of their own, and the leaves of the rest are:
 //!
 //! - `act`, which adds 1 to `acts` at once;
 //! - `walk(k)`, which adds 1 to `x` on each of `k` frames;
@@ -11,12 +12,12 @@
 use std::iter::Sum;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 /// A 64th of a second, which binary floats hold exactly, so no runner's clock drifts.
 pub const FRAME: Duration = Duration::from_micros(15_625);
 /// The size of a full crowd.
 pub const AGENTS: u32 = 100_000;
-/// Frames that run before timing starts. They count towards the sums.
-pub const WARM_UP_FRAMES: u32 = 60;
 
 /// Frames in the walk of [`Workload::OneBusyLeaf`]: more than any run lasts.
 pub const BUSY_WALK: u32 = 1_000_000;
@@ -36,6 +37,8 @@ pub const ALARMS_PER_FRAME: u32 = 100;
 /// A tree for every agent to repeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workload {
+    /// Raiders who patrol, fight and flee, under three guards: see [`camp`](super::camp).
+    Camp,
     /// `sequence(wait(long_wait), act)`: nearly everyone is idle.
     LongWaits,
     /// `sequence(true?, selector(false?, sequence(true?, walk(BUSY_WALK))))`: everyone is deep
@@ -71,25 +74,39 @@ pub fn alarms(agents: u32, frame: u32) -> impl Iterator<Item = u32> {
     (0..count).map(move |alarm| (frame * count + alarm) % agents)
 }
 
+/// A cheap hash of 24 bits, for choices that must look random and be the same in every runner.
+pub fn scramble(a: u32, b: u32) -> u32 {
+    let mixed = (a ^ b.wrapping_mul(0x85EB_CA6B)).wrapping_mul(0x9E37_79B1);
+    mixed.rotate_left(13).wrapping_mul(0xC2B2_AE35) >> 8
+}
+
 impl Workload {
-    /// The workloads that peers run too.
+    /// Crowds with trees as games write them.
+    pub const GAMES: &[Self] = &[Self::Camp];
+    /// The small workloads that peers run too.
     pub const COMPARED: &[Self] =
         &[Self::LongWaits, Self::OneBusyLeaf, Self::ChooseEveryFrame, Self::WaitAndWalk];
     /// Trees that only arborway runs.
     pub const SHAPES: &[Self] = &[Self::WakeOnKey, Self::GuardedBusyLeaf, Self::StopAndRestart];
     /// The workloads of which only the worst frame matters.
     pub const SPIKES: &[Self] = &[Self::AllTimersDue, Self::StopAll, Self::StopAllWithCleanup];
-    /// Every workload, by the table that shows it.
-    pub const GROUPS: &[&[Self]] = &[Self::COMPARED, Self::SHAPES, Self::SPIKES];
+    /// Every workload, by the table that shows it. The command line takes a group by its name.
+    pub const GROUPS: &[(&str, &[Self])] = &[
+        ("games", Self::GAMES),
+        ("compared", Self::COMPARED),
+        ("shapes", Self::SHAPES),
+        ("spikes", Self::SPIKES),
+    ];
 
     /// Every workload.
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::GROUPS.iter().copied().flatten().copied()
+        Self::GROUPS.iter().flat_map(|(_, group)| *group).copied()
     }
 
     /// The name used in tables and on the command line.
     pub fn name(self) -> &'static str {
         match self {
+            Self::Camp => "camp",
             Self::LongWaits => "long-waits",
             Self::OneBusyLeaf => "one-busy-leaf",
             Self::ChooseEveryFrame => "choose-every-frame",
@@ -108,9 +125,20 @@ impl Workload {
         Self::all().find(|w| w.name() == name)
     }
 
+    /// Frames that run before timing starts. They count towards the sums.
+    pub fn warm_up_frames(self) -> u32 {
+        match self {
+            // Agents start together, and take this long to spread over their trees.
+            Self::Camp => 256,
+            _ => 60,
+        }
+    }
+
     /// Frames timed in a full run.
     pub fn timed_frames(self) -> u32 {
         match self {
+            // Whole rounds of glances and of checkpoints.
+            Self::Camp => 480,
             Self::LongWaits | Self::WaitAndWalk | Self::WakeOnKey => 1_920,
             Self::OneBusyLeaf
             | Self::ChooseEveryFrame
@@ -130,69 +158,10 @@ impl Workload {
                 | Self::StopAndRestart
         )
     }
-
-    /// The sums over `agents` agents after `frames` frames.
-    ///
-    /// This is arithmetic rather than simulation, so that it cannot share a bug with a runner.
-    pub fn expected(self, agents: u32, frames: u32) -> Sums {
-        let at_end = |mut agent: Agent| {
-            (agent.x, agent.acts) = match self {
-                Self::LongWaits => (0, frames.saturating_sub(1) / agent.long_wait()),
-                Self::OneBusyLeaf | Self::GuardedBusyLeaf => (frames, 0),
-                Self::AllTimersDue => (0, frames.saturating_sub(1) / SPIKE_FRAME),
-                Self::StopAll => (frames.min(SPIKE_FRAME), 0),
-                Self::StopAllWithCleanup => (frames.min(SPIKE_FRAME + CLEANUP_WALK), 0),
-                Self::StopAndRestart => {
-                    let unlimited = agent.stamina().min(agent.patience());
-                    let laps = frames.saturating_sub(1) / unlimited.min(WALK_LIMIT);
-                    // A timeout polls its child before it stops it, which is one step more.
-                    (frames + laps * u32::from(unlimited > WALK_LIMIT), laps + 1)
-                }
-                Self::ChooseEveryFrame => (frames, frames),
-                Self::WakeOnKey => {
-                    let raised = frames * ALARMS_PER_FRAME.min(agents);
-                    (0, raised / agents + u32::from(agent.id < raised % agents))
-                }
-                Self::WaitAndWalk => {
-                    let (wait, walk) = (agent.short_wait(), agent.short_walk());
-                    let lap = wait + walk + REST_AFTER_WALK;
-                    let (laps, rest) = (frames / lap, frames % lap);
-                    (
-                        laps * walk + rest.saturating_sub(wait).min(walk),
-                        laps + u32::from(rest > wait + walk),
-                    )
-                }
-            };
-            agent
-        };
-        (0..agents).map(Agent::new).map(at_end).sum()
-    }
-}
-
-/// Checks [`Workload::expected`] against the reference sums for a full run.
-///
-/// # Panics
-///
-/// If they differ: a workload has changed, and older figures no longer compare with new ones.
-pub fn check_model() {
-    for (workload, x, acts) in [
-        (Workload::LongWaits, 0, 129_040),
-        (Workload::OneBusyLeaf, 66_000_000, 0),
-        (Workload::ChooseEveryFrame, 66_000_000, 66_000_000),
-        (Workload::WaitAndWalk, 11_943_212, 379_756),
-        (Workload::WakeOnKey, 0, 198_000),
-    ] {
-        assert_eq!(
-            workload.expected(AGENTS, WARM_UP_FRAMES + workload.timed_frames()),
-            Sums { x, acts },
-            "the model of `{}` misses its reference sums",
-            workload.name(),
-        );
-    }
 }
 
 /// The game state of one agent, the same in every runner.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Agent {
     /// Its place in the crowd, from 0, which staggers its waits and choices.
     pub id: u32,
@@ -245,11 +214,11 @@ impl Agent {
 }
 
 /// The totals of a crowd. A runner whose sums differ from the model's did other work.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sums {
-    /// The total of [`Agent::x`].
+    /// The total of [`Agent::x`], or of the steps in a game-like crowd.
     pub x: u64,
-    /// The total of [`Agent::acts`].
+    /// The total of [`Agent::acts`], or of such deeds as blows.
     pub acts: u64,
 }
 

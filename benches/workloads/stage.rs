@@ -1,4 +1,4 @@
-//! The workloads on an arborway stage.
+//! The small workloads on an arborway stage.
 
 use arborway::prelude::*;
 
@@ -30,7 +30,7 @@ impl Runner for OnStage {
     const NAME: &'static str = "arborway";
 
     fn build(workload: Workload, agents: u32) -> Option<Self> {
-        Some(Self::new(workload, &tree(workload), agents))
+        Some(Self::new(workload, &tree(workload)?, agents))
     }
 
     fn step(&mut self, mut frame: u32) {

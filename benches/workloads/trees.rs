@@ -1,4 +1,4 @@
-//! The workloads' trees, written as a user would write them.
+//! The small workloads' trees, written as a user would write them.
 
 use arborway::prelude::*;
 
@@ -37,13 +37,15 @@ impl World for u32 {
     }
 }
 
-pub fn tree<A: Npc, W: World>(workload: Workload) -> Tree<A, W> {
+/// The tree of a small workload.
+pub fn tree<A: Npc, W: World>(workload: Workload) -> Option<Tree<A, W>> {
     let name = workload.name();
     let busy = || {
         let inner = sequence((is(true), walk(|_| BUSY_WALK)));
         forever(sequence((is(true), selector((is(false), inner)))))
     };
-    match workload {
+    Some(match workload {
+        Workload::Camp => return None,
         Workload::LongWaits => Tree::new(name, forever(sequence((rest(Agent::long_wait), act())))),
         Workload::OneBusyLeaf | Workload::StopAll => Tree::new(name, busy()),
         Workload::ChooseEveryFrame => {
@@ -73,7 +75,7 @@ pub fn tree<A: Npc, W: World>(workload: Workload) -> Tree<A, W> {
             Tree::new(name, forever(sequence((wait(FRAME * SPIKE_FRAME), act()))))
         }
         Workload::StopAllWithCleanup => Tree::new(name, busy().finally(walk(|_| CLEANUP_WALK))),
-    }
+    })
 }
 
 pub fn is<A: Npc, W: World>(answer: bool) -> impl Behavior<A, W> {

@@ -3,6 +3,7 @@
 #[cfg(feature = "bevy_behave")]
 mod bevy_behave;
 mod bonsai;
+mod bonsai_camp;
 mod floor;
 mod tokio_tasks;
 
@@ -13,6 +14,7 @@ pub const ALL: &[Entry] = &[
     Entry::of::<floor::Floor>(),
     Entry::of::<tokio_tasks::TokioTasks>(),
     Entry::of::<bonsai::Bonsai>(),
+    Entry::of::<bonsai_camp::BonsaiCamp>(),
     #[cfg(feature = "bevy_behave")]
     Entry::of::<bevy_behave::BevyBehave>(),
 ];

@@ -1,16 +1,14 @@
 //! No tree, but plain async code: one tokio task for each agent, on one thread and a paused clock.
 
-use std::cell::{Cell, RefCell, RefMut};
+use std::cell::{RefCell, RefMut};
 use std::hint::black_box;
 use std::rc::Rc;
-use std::time::Duration;
 
-use tokio::runtime::{Builder, LocalOptions, LocalRuntime};
-use tokio::sync::Notify;
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::runtime::LocalRuntime;
 
+use crate::workloads::frames::Frames;
 use crate::workloads::measure::Runner;
-use crate::workloads::spec::{Agent, BUSY_WALK, CHOICES, FRAME, REST_AFTER_WALK, Sums, Workload};
+use crate::workloads::spec::{Agent, BUSY_WALK, CHOICES, REST_AFTER_WALK, Sums, Workload};
 
 pub struct TokioTasks {
     runtime: LocalRuntime,
@@ -21,19 +19,9 @@ impl Runner for TokioTasks {
     const NAME: &'static str = "tokio";
 
     fn build(workload: Workload, agents: u32) -> Option<Self> {
-        let runtime = Builder::new_current_thread()
-            .enable_time()
-            .start_paused(true)
-            // No timer can fall due while tasks run, so stopping to look for one is wasted.
-            .event_interval(u32::MAX)
-            .build_local(LocalOptions::default())
-            .expect("a runtime without I/O needs nothing from the system");
-        let world = Rc::new(World {
-            agents: RefCell::new((0..agents).map(Agent::new).collect()),
-            start: runtime.block_on(async { Instant::now() }),
-            frame: Cell::new(0),
-            next_frame: Notify::new(),
-        });
+        let (frames, runtime) = Frames::with_runtime();
+        let world =
+            Rc::new(World { agents: RefCell::new((0..agents).map(Agent::new).collect()), frames });
         for id in 0..agents {
             let world = Rc::clone(&world);
             // A future for each workload, so that no task is as large as the largest.
@@ -49,12 +37,7 @@ impl Runner for TokioTasks {
     }
 
     fn step(&mut self, frame: u32) {
-        self.world.frame.set(frame);
-        self.runtime.block_on(async {
-            self.world.next_frame.notify_waiters();
-            // A paused clock moves only when every task is idle, so this outlasts the frame's work.
-            sleep_until(self.world.start + FRAME * (frame + 1)).await;
-        });
+        self.world.frames.step(&self.runtime, frame);
     }
 
     fn sums(self) -> Sums {
@@ -65,7 +48,7 @@ impl Runner for TokioTasks {
 async fn long_waits(world: Rc<World>, id: u32) {
     let wait = world.agent(id).long_wait();
     loop {
-        world.wait(wait).await;
+        world.frames.wait(wait).await;
         world.agent(id).acts += 1;
     }
 }
@@ -79,7 +62,7 @@ async fn one_busy_leaf(world: Rc<World>, id: u32) {
 async fn choose_every_frame(world: Rc<World>, id: u32) {
     loop {
         for branch in 0..CHOICES {
-            if world.agent(id).picks(branch, world.frame.get()) {
+            if world.agent(id).picks(branch, world.frames.current()) {
                 world.agent(id).acts += 1;
                 world.walk(id, 1).await;
                 break;
@@ -92,19 +75,16 @@ async fn wait_and_walk(world: Rc<World>, id: u32) {
     let wait = world.agent(id).short_wait();
     let walk = world.agent(id).short_walk();
     loop {
-        world.wait(wait).await;
+        world.frames.wait(wait).await;
         world.walk(id, walk).await;
         world.agent(id).acts += 1;
-        world.wait(REST_AFTER_WALK).await;
+        world.frames.wait(REST_AFTER_WALK).await;
     }
 }
 
 struct World {
     agents: RefCell<Vec<Agent>>,
-    start: Instant,
-    frame: Cell<u32>,
-    /// Wakes the walkers, at less cost than a `wake-on-key` channel.
-    next_frame: Notify,
+    frames: Frames,
 }
 
 impl World {
@@ -112,17 +92,10 @@ impl World {
         RefMut::map(self.agents.borrow_mut(), |agents| &mut agents[id as usize])
     }
 
-    fn wait(&self, frames: u32) -> Sleep {
-        // Timers round up to a millisecond. Aim well inside the frame, so as not to tie with the
-        // timer that ends the one before.
-        const MARGIN: Duration = Duration::from_millis(4);
-        sleep_until(self.start + FRAME * (self.frame.get() + frames) + MARGIN)
-    }
-
     async fn walk(&self, id: u32, frames: u32) {
         for _ in 0..frames {
             self.agent(id).x += 1;
-            self.next_frame.notified().await;
+            self.frames.next().await;
         }
     }
 }
