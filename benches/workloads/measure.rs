@@ -45,6 +45,11 @@ pub trait Runner: Sized {
     fn lag(_workload: Workload) -> u32 {
         0
     }
+
+    /// How much of the crowd's memory is things that the game made itself, if it weighed them.
+    fn game_bytes(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// A [`Runner`] with its type erased, so that runners can be listed.
@@ -120,6 +125,7 @@ fn sample<R: Runner>(workload: Workload, agents: u32) -> Option<Measurement> {
     let (mut times, spent) = timed_frames(&mut runner, warm_up, workload.timed_frames(), budget);
     let each = |bytes: u64| bytes / u64::from(agents);
     let bytes = growth_since(resident_before).map(each);
+    let game_bytes = runner.game_bytes().map(each);
 
     let (frames, sums) = (times.len() as u32, runner.sums());
     if let Err(due) = model::check(workload, agents, warm_up + frames, R::lag(workload), sums) {
@@ -137,6 +143,7 @@ fn sample<R: Runner>(workload: Workload, agents: u32) -> Option<Measurement> {
     Some(Measurement {
         nanos: spent.as_secs_f64() * 1e9 / f64::from(agents) / f64::from(frames),
         bytes,
+        game_bytes,
         p99_frame: times[(times.len() * 99).div_ceil(100) - 1],
         worst_frame: times[times.len() - 1],
         ordinary_frame: ordinary_frame.expect("not every frame takes a checkpoint"),

@@ -13,6 +13,8 @@ pub struct Measurement {
     pub nanos: f64,
     /// Growth of resident memory per agent, on Linux.
     pub bytes: Option<u64>,
+    /// The part of that which the game made itself, such as its tokens.
+    pub game_bytes: Option<u64>,
     /// The 99th-percentile frame: its wall time, or under a host its CPU time.
     pub p99_frame: Duration,
     /// The slowest frame, by the same clock.
@@ -34,6 +36,7 @@ impl Measurement {
         Some(Self {
             nanos: median(samples().map(|sample| sample.nanos))?,
             bytes: median(samples().map(|sample| sample.bytes))?,
+            game_bytes: median(samples().map(|sample| sample.game_bytes))?,
             p99_frame: median(samples().map(|sample| sample.p99_frame))?,
             worst_frame: median(samples().map(|sample| sample.worst_frame))?,
             ordinary_frame: median(samples().map(|sample| sample.ordinary_frame))?,

@@ -4,6 +4,7 @@ pub mod awaited;
 pub mod camp;
 mod chart;
 mod crowd;
+mod features;
 pub mod file;
 pub mod frames;
 pub mod measure;
@@ -26,6 +27,7 @@ use std::process::ExitCode;
 use self::camp::Camp;
 use self::chart::Chart;
 use self::crowd::{Bare, Cloning, Hosted};
+use self::features::FeatureTable;
 use self::measure::Entry;
 use self::options::Options;
 use self::ratios::Ratios;
@@ -34,6 +36,7 @@ use self::report::Report;
 /// The runners that need no other library, in the order of the table's rows.
 pub const OWN_RUNNERS: &[Entry] = &[
     Entry::of::<stage::OnStage>(),
+    Entry::of::<features::Loops>(),
     Entry::of::<Bare<Camp>>(),
     Entry::of::<Hosted<Camp>>(),
     Entry::of::<Cloning<Camp>>(),
@@ -69,7 +72,7 @@ fn run(known: &[Entry]) -> Result<(), Box<dyn Error>> {
     }
     let options = Options::parse(args, known)?;
     let report = Report::measure(&options)?;
-    write!(io::stdout(), "{report}{}", Ratios(&report))?;
+    write!(io::stdout(), "{report}{}{}", FeatureTable(&report), Ratios(&report))?;
     if let Some(path) = &options.chart {
         let written = fs::write(path, Chart(&report).to_string());
         written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;

@@ -1,6 +1,7 @@
 //! The work that a runner must have done, and the check that it did.
 
 use super::camp;
+use super::features::Feature;
 use super::spec::{
     AGENTS, ALARMS_PER_FRAME, Agent, CLEANUP_WALK, REST_AFTER_WALK, SPIKE_FRAME, Sums, WALK_LIMIT,
     Workload,
@@ -40,8 +41,10 @@ pub fn check(
 /// over a crowd, so a smaller one gets more.
 fn slack(workload: Workload, agents: u32) -> f64 {
     match workload {
-        // Runners glance on different frames, and one more step changes every later walk.
-        Workload::Camp => (0.5 / f64::from(agents).sqrt()).max(0.01),
+        // In `camp`, runners glance on different frames, and one more step changes every later walk.
+        Workload::Camp | Workload::Loop(Feature::Jitter) => {
+            (0.5 / f64::from(agents).sqrt()).max(0.01)
+        }
         _ => 0.0,
     }
 }
@@ -53,6 +56,10 @@ fn calculate(workload: Workload, agents: u32, frames: u32) -> Option<Sums> {
     let at_end = |mut agent: Agent| {
         (agent.x, agent.acts) = match workload {
             Workload::Camp => return None,
+            Workload::Loop(_) => {
+                let (walk, lap) = (agent.patrol_walk(), agent.patrol_walk() + agent.patrol_wait());
+                (frames / lap * walk + (frames % lap).min(walk), 0)
+            }
             Workload::LongWaits => (0, frames.saturating_sub(1) / agent.long_wait()),
             Workload::OneBusyLeaf | Workload::GuardedBusyLeaf => (frames, 0),
             Workload::AllTimersDue => (0, frames.saturating_sub(1) / SPIKE_FRAME),

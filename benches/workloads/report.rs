@@ -58,7 +58,7 @@ impl Report {
     }
 
     /// Whether any runner ran any of these.
-    fn has_run(&self, workloads: &[Workload]) -> bool {
+    pub fn has_run(&self, workloads: &[Workload]) -> bool {
         self.rows.iter().flat_map(|row| &row.samples).any(|(of, _)| workloads.contains(of))
     }
 

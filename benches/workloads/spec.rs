@@ -14,11 +14,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::features::Feature;
+
 /// A 64th of a second, which binary floats hold exactly, so no runner's clock drifts.
 pub const FRAME: Duration = Duration::from_micros(15_625);
 /// The size of a full crowd.
 pub const AGENTS: u32 = 100_000;
 
+/// Frames in the shortest walk or wait of [`Workload::Loop`].
+pub const SHORTEST_PATROL: u32 = 64;
 /// Frames in the walk of [`Workload::OneBusyLeaf`]: more than any run lasts.
 pub const BUSY_WALK: u32 = 1_000_000;
 /// Branches in the selector of [`Workload::ChooseEveryFrame`].
@@ -39,6 +43,8 @@ pub const ALARMS_PER_FRAME: u32 = 100;
 pub enum Workload {
     /// Raiders who patrol, fight and flee, under three guards: see [`camp`](super::camp).
     Camp,
+    /// `sequence(walk(patrol_walk), wait(patrol_wait))`, and one feature that stays idle.
+    Loop(Feature),
     /// `sequence(wait(long_wait), act)`: nearly everyone is idle.
     LongWaits,
     /// `sequence(true?, selector(false?, sequence(true?, walk(BUSY_WALK))))`: everyone is deep
@@ -83,6 +89,20 @@ pub fn scramble(a: u32, b: u32) -> u32 {
 impl Workload {
     /// Crowds with trees as games write them.
     pub const GAMES: &[Self] = &[Self::Camp];
+    /// The plain loop, and each feature added to it alone.
+    pub const FEATURES: &[Self] = &[
+        Self::Loop(Feature::Plain),
+        Self::Loop(Feature::Jitter),
+        Self::Loop(Feature::SquadKey),
+        Self::Loop(Feature::Reactive),
+        Self::Loop(Feature::TwoGuards),
+        Self::Loop(Feature::Once),
+        Self::Loop(Feature::Token),
+        Self::Loop(Feature::OwnKey),
+        Self::Loop(Feature::Mail),
+        Self::Loop(Feature::Cooldown),
+        Self::Loop(Feature::Interval),
+    ];
     /// The small workloads that peers run too.
     pub const COMPARED: &[Self] =
         &[Self::LongWaits, Self::OneBusyLeaf, Self::ChooseEveryFrame, Self::WaitAndWalk];
@@ -93,6 +113,7 @@ impl Workload {
     /// Every workload, by the table that shows it. The command line takes a group by its name.
     pub const GROUPS: &[(&str, &[Self])] = &[
         ("games", Self::GAMES),
+        ("features", Self::FEATURES),
         ("compared", Self::COMPARED),
         ("shapes", Self::SHAPES),
         ("spikes", Self::SPIKES),
@@ -107,6 +128,7 @@ impl Workload {
     pub fn name(self) -> &'static str {
         match self {
             Self::Camp => "camp",
+            Self::Loop(feature) => feature.name(),
             Self::LongWaits => "long-waits",
             Self::OneBusyLeaf => "one-busy-leaf",
             Self::ChooseEveryFrame => "choose-every-frame",
@@ -129,7 +151,7 @@ impl Workload {
     pub fn warm_up_frames(self) -> u32 {
         match self {
             // Agents start together, and take this long to spread over their trees.
-            Self::Camp => 256,
+            Self::Camp | Self::Loop(_) => 256,
             _ => 60,
         }
     }
@@ -138,7 +160,7 @@ impl Workload {
     pub fn timed_frames(self) -> u32 {
         match self {
             // Whole rounds of glances and of checkpoints.
-            Self::Camp => 480,
+            Self::Camp | Self::Loop(_) => 480,
             Self::LongWaits | Self::WaitAndWalk | Self::WakeOnKey => 1_920,
             Self::OneBusyLeaf
             | Self::ChooseEveryFrame
@@ -175,6 +197,16 @@ impl Agent {
     /// An agent that has done nothing yet.
     pub fn new(id: u32) -> Self {
         Self { id, x: 0, acts: 0 }
+    }
+
+    /// Frames in the walk of [`Workload::Loop`]. Neighbours' are unrelated, so they soon fall out of step.
+    pub fn patrol_walk(&self) -> u32 {
+        SHORTEST_PATROL + scramble(self.id, 1) % 128
+    }
+
+    /// Frames in the wait of [`Workload::Loop`].
+    pub fn patrol_wait(&self) -> u32 {
+        SHORTEST_PATROL + scramble(self.id, 2) % 128
     }
 
     /// Frames in the wait of [`Workload::LongWaits`].
