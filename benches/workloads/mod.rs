@@ -16,6 +16,7 @@ mod report;
 pub mod sharded;
 pub mod spec;
 pub mod stage;
+mod town;
 pub mod trees;
 pub mod usage;
 
@@ -32,14 +33,18 @@ use self::measure::Entry;
 use self::options::Options;
 use self::ratios::Ratios;
 use self::report::Report;
+use self::town::Town;
 
 /// The runners that need no other library, in the order of the table's rows.
 pub const OWN_RUNNERS: &[Entry] = &[
     Entry::of::<stage::OnStage>(),
     Entry::of::<features::Loops>(),
     Entry::of::<Bare<Camp>>(),
+    Entry::of::<Bare<Town>>(),
     Entry::of::<Hosted<Camp>>(),
+    Entry::of::<Hosted<Town>>(),
     Entry::of::<Cloning<Camp>>(),
+    Entry::of::<Cloning<Town>>(),
     Entry::of::<file::FromFile>(),
     Entry::of::<stage::Million>(),
     Entry::of::<sharded::OneThread>(),

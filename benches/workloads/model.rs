@@ -24,6 +24,7 @@ pub fn check(
         _ => calculate(workload, agents, frames),
     };
     let Some((least, most)) = after(frames.saturating_sub(lag)).zip(after(frames)) else {
+        // `town` has no model, and checks itself.
         return Ok(());
     };
     let slack = slack(workload, agents);
@@ -41,7 +42,8 @@ pub fn check(
 /// over a crowd, so a smaller one gets more.
 fn slack(workload: Workload, agents: u32) -> f64 {
     match workload {
-        // In `camp`, runners glance on different frames, and one more step changes every later walk.
+        // In `camp` a tree may glance a few frames later than the state machine, and one more step
+        // changes every later walk.
         Workload::Camp | Workload::Loop(Feature::Jitter) => {
             (0.5 / f64::from(agents).sqrt()).max(0.01)
         }
@@ -55,7 +57,7 @@ fn slack(workload: Workload, agents: u32) -> f64 {
 fn calculate(workload: Workload, agents: u32, frames: u32) -> Option<Sums> {
     let at_end = |mut agent: Agent| {
         (agent.x, agent.acts) = match workload {
-            Workload::Camp => return None,
+            Workload::Camp | Workload::Town => return None,
             Workload::Loop(_) => {
                 let (walk, lap) = (agent.patrol_walk(), agent.patrol_walk() + agent.patrol_wait());
                 (frames / lap * walk + (frames % lap).min(walk), 0)

@@ -43,6 +43,8 @@ pub const ALARMS_PER_FRAME: u32 = 100;
 pub enum Workload {
     /// Raiders who patrol, fight and flee, under three guards: see [`camp`](super::camp).
     Camp,
+    /// Villagers, traders and watchmen, each on a tree of their own: see [`town`](super::town).
+    Town,
     /// `sequence(walk(patrol_walk), wait(patrol_wait))`, and one feature that stays idle.
     Loop(Feature),
     /// `sequence(wait(long_wait), act)`: nearly everyone is idle.
@@ -88,7 +90,7 @@ pub fn scramble(a: u32, b: u32) -> u32 {
 
 impl Workload {
     /// Crowds with trees as games write them.
-    pub const GAMES: &[Self] = &[Self::Camp];
+    pub const GAMES: &[Self] = &[Self::Camp, Self::Town];
     /// The plain loop, and each feature added to it alone.
     pub const FEATURES: &[Self] = &[
         Self::Loop(Feature::Plain),
@@ -128,6 +130,7 @@ impl Workload {
     pub fn name(self) -> &'static str {
         match self {
             Self::Camp => "camp",
+            Self::Town => "town",
             Self::Loop(feature) => feature.name(),
             Self::LongWaits => "long-waits",
             Self::OneBusyLeaf => "one-busy-leaf",
@@ -151,7 +154,7 @@ impl Workload {
     pub fn warm_up_frames(self) -> u32 {
         match self {
             // Agents start together, and take this long to spread over their trees.
-            Self::Camp | Self::Loop(_) => 256,
+            Self::Camp | Self::Town | Self::Loop(_) => 256,
             _ => 60,
         }
     }
@@ -160,7 +163,7 @@ impl Workload {
     pub fn timed_frames(self) -> u32 {
         match self {
             // Whole rounds of glances and of checkpoints.
-            Self::Camp | Self::Loop(_) => 480,
+            Self::Camp | Self::Town | Self::Loop(_) => 480,
             Self::LongWaits | Self::WaitAndWalk | Self::WakeOnKey => 1_920,
             Self::OneBusyLeaf
             | Self::ChooseEveryFrame
@@ -199,7 +202,7 @@ impl Agent {
         Self { id, x: 0, acts: 0 }
     }
 
-    /// Frames in the walk of [`Workload::Loop`]. Neighbours' are unrelated, so they soon fall out of step.
+    /// Frames in the walk of [`Workload::Loop`]. Hashed, so that neighbours fall out of step.
     pub fn patrol_walk(&self) -> u32 {
         SHORTEST_PATROL + scramble(self.id, 1) % 128
     }

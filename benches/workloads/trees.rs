@@ -45,7 +45,7 @@ pub fn tree<A: Npc, W: World>(workload: Workload) -> Option<Tree<A, W>> {
         forever(sequence((is(true), selector((is(false), inner)))))
     };
     Some(match workload {
-        Workload::Camp | Workload::Loop(_) => return None,
+        Workload::Camp | Workload::Town | Workload::Loop(_) => return None,
         Workload::LongWaits => Tree::new(name, forever(sequence((rest(Agent::long_wait), act())))),
         Workload::OneBusyLeaf | Workload::StopAll => Tree::new(name, busy()),
         Workload::ChooseEveryFrame => {
