@@ -69,8 +69,8 @@ pub fn usage(known: &[Entry]) -> String {
          FILE      where to write the times as an SVG chart\n\
          RUNNER    {} (default all)\n\
          WORKLOAD  a group, or one of its workloads (default all){}\n\n\
-         `--sample` takes one sample in this very process, for a profiler. To count only the timed\n\
-         frames, give callgrind --toggle-collect='*measure::timed_frames*'.",
+         `--sample` takes one sample in this very process, for a profiler. To count only the\n\
+         timed frames, give callgrind --toggle-collect='*measure::timed_frames*'.",
         runners.join(", "),
         groups.collect::<String>(),
     )

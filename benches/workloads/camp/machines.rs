@@ -1,10 +1,10 @@
-//! No tree at all: a hand-written state machine for each raider, to show what the work itself costs.
+//! No tree at all: a hand-written state machine for each raider, to show what the work costs.
 //!
-//! It does not watch the alarm, since a game like this would set the squad's states as it raised one.
+//! It does not watch the alarm, since such a game would set a squad's states as it raised one.
 
-use super::super::measure::Runner;
-use super::super::spec::{Sums, Workload};
 use super::{CHASE, GLANCE, RECOVERY, REST, Raider, WATCH, WIND_UP};
+use crate::workloads::measure::Runner;
+use crate::workloads::spec::{Sums, Workload};
 
 pub struct Machines(Vec<Machine>);
 

@@ -4,7 +4,7 @@
 //!
 //! 1. When hurt, it flees and then rests.
 //! 2. While it sees an enemy, it chases, winds up, strikes a blow and recovers, again and again.
-//! 3. When its squad's alarm is raised, it goes to help. That never happens, but must be watched for.
+//! 3. When its squad's alarm is raised, it goes to help. None is, but all must listen.
 //! 4. It patrols and then stands watch.
 //!
 //! It glances at the first two every few frames. All runners are checked against [`Machines`].

@@ -4,7 +4,7 @@ use std::iter::Sum;
 
 use serde::{Deserialize, Serialize};
 
-use super::super::spec::{Sums, scramble};
+use crate::workloads::spec::{Sums, scramble};
 
 /// Frames for which a sense gives the same answer.
 const SPELL: u32 = 256;

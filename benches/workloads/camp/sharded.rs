@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use arborway::ShardedStage;
 
-use super::super::measure::Runner;
-use super::super::sharded::{self, SHARDS};
-use super::super::spec::{FRAME, Sums, Workload};
 use super::tree::{spawn_squad, tree};
 use super::{Raider, SQUAD};
+use crate::workloads::measure::Runner;
+use crate::workloads::sharded::{self, SHARDS};
+use crate::workloads::spec::{FRAME, Sums, Workload};
 
 pub struct Sharded<const THREADS: usize> {
     stage: ShardedStage<Raider, u32>,

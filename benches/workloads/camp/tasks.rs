@@ -7,10 +7,10 @@ use tokio::runtime::LocalRuntime;
 use tokio::select;
 use tokio::sync::Notify;
 
-use super::super::frames::Frames;
-use super::super::measure::Runner;
-use super::super::spec::{Sums, Workload};
 use super::{CHASE, GLANCE, RECOVERY, REST, Raider, SQUAD, WATCH, WIND_UP};
+use crate::workloads::frames::Frames;
+use crate::workloads::measure::Runner;
+use crate::workloads::spec::{Sums, Workload};
 
 pub struct Tasks {
     runtime: LocalRuntime,

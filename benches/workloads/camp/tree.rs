@@ -2,10 +2,10 @@
 
 use arborway::prelude::*;
 
-use super::super::crowd::Crowd;
-use super::super::spec::{FRAME, Sums, Workload};
-use super::super::trees::{ALARM, World};
 use super::{CHASE, GLANCE, RECOVERY, REST, Raider, SQUAD, WATCH, WIND_UP};
+use crate::workloads::crowd::Crowd;
+use crate::workloads::spec::{FRAME, Sums, Workload};
+use crate::workloads::trees::{ALARM, World};
 
 pub struct Camp;
 

@@ -1,7 +1,7 @@
 //! What each feature costs when it is added alone to the plain loop,
 //! `forever(sequence(walk(patrol_walk), wait(patrol_wait)))`.
 //!
-//! No guard ever fires, no token is cancelled and no cooldown is waited for, so the work is the same.
+//! No guard fires, no token is cancelled and no cooldown is waited for, so the work is the same.
 
 mod stage;
 mod table;

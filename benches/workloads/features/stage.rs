@@ -3,14 +3,14 @@
 use arborway::CancellationToken;
 use arborway::prelude::*;
 
-use super::super::camp::SQUAD;
-use super::super::measure::Runner;
-use super::super::spec::{Agent, FRAME, Sums, Workload};
-use super::super::stage::OnStage;
-use super::super::trees::ALARM;
-use super::super::usage::{growth_since, resident_bytes};
 use super::Feature;
 use super::tree::{NEWS, tree};
+use crate::workloads::camp::SQUAD;
+use crate::workloads::measure::Runner;
+use crate::workloads::spec::{Agent, FRAME, Sums, Workload};
+use crate::workloads::stage::OnStage;
+use crate::workloads::trees::ALARM;
+use crate::workloads::usage::{growth_since, resident_bytes};
 
 pub struct Loops {
     stage: Stage<Agent, u32>,

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::super::measure::Runner;
-use super::super::report::{Report, grouped, rounded};
-use super::super::spec::Workload;
 use super::{Feature, Loops};
+use crate::workloads::measure::Runner;
+use crate::workloads::report::{Report, grouped, rounded};
+use crate::workloads::spec::Workload;
 
 /// Shows each feature that the report has.
 pub struct FeatureTable<'a>(pub &'a Report);

@@ -2,10 +2,10 @@
 
 use arborway::prelude::*;
 
-use super::super::camp::GLANCE;
-use super::super::spec::{Agent, FRAME, SHORTEST_PATROL};
-use super::super::trees::{ALARM, rest, walk};
 use super::Feature;
+use crate::workloads::camp::GLANCE;
+use crate::workloads::spec::{Agent, FRAME, SHORTEST_PATROL};
+use crate::workloads::trees::{ALARM, rest, walk};
 
 pub const NEWS: Topic<u32> = Topic::new("news");
 

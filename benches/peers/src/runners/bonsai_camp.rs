@@ -1,7 +1,7 @@
 //! `camp` on bonsai-bt: a tree for each raider, ticked from its root on every frame.
 //!
 //! Its memoryless composites would clone their children on every tick, and start their waits over.
-//! So a branch that can be interrupted is a `While`, whose condition runs for as long as it applies.
+//! So an interruptible branch is a `While`, whose condition runs while the branch applies.
 
 use bonsai_bt::{
     Action, BT, Behavior, Event, Failure, RUNNING, Select, Sequence, Status, Success, UpdateArgs,
