@@ -3,28 +3,30 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::awaited::{Awaited, PlainAsync};
+use super::camp::{self, Machines};
+use super::crowd::{CLONING, HOSTED};
 use super::file::FromFile;
 use super::measure::Runner;
 use super::report::Report;
 use super::sharded::{OneThread, TwoThreads};
-use super::spec::Workload::{self, Busy, Chase, Decide, Sleep};
+use super::spec::Workload::{self, Camp, ChooseEveryFrame, LongWaits, OneBusyLeaf, WaitAndWalk};
 use super::stage::{Million, OnStage};
 
 /// The names of the side-by-side run's peers.
 pub const PEERS: [&str; 3] = [TOKIO, BONSAI, BEVY];
-const TOKIO: &str = "tokio";
+const TOKIO: &str = camp::Tasks::NAME;
 const BONSAI: &str = "bonsai-bt";
 const BEVY: &str = "bevy_behave";
 
 /// A runner, a workload, the runner that it must beat there, and by how many times.
 const SPEED_UPS: &[(&str, Workload, &str, f64)] = &[
-    (OnStage::NAME, Sleep, TOKIO, 3.0),
-    (OnStage::NAME, Busy, BEVY, 1.3),
-    (OnStage::NAME, Decide, TOKIO, 5.0),
-    (OnStage::NAME, Chase, TOKIO, 4.0),
-    (FromFile::NAME, Busy, BONSAI, 5.0),
-    (FromFile::NAME, Decide, BONSAI, 5.0),
-    (TwoThreads::NAME, Decide, OneThread::NAME, 1.6),
+    (OnStage::NAME, LongWaits, TOKIO, 3.0),
+    (OnStage::NAME, OneBusyLeaf, BEVY, 1.3),
+    (OnStage::NAME, ChooseEveryFrame, TOKIO, 5.0),
+    (OnStage::NAME, WaitAndWalk, TOKIO, 4.0),
+    (FromFile::NAME, OneBusyLeaf, BONSAI, 5.0),
+    (FromFile::NAME, ChooseEveryFrame, BONSAI, 5.0),
+    (TwoThreads::NAME, ChooseEveryFrame, OneThread::NAME, 1.6),
 ];
 
 /// Shows each ratio whose cells the report has.
@@ -60,13 +62,34 @@ impl Ratios<'_> {
 
     fn spike(&self, workload: Workload) -> Option<Ratio> {
         let row = self.0.row(OnStage::NAME)?;
-        let frame = row.cell(Decide)?.nanos * f64::from(row.agents);
+        let frame = row.cell(ChooseEveryFrame)?.nanos * f64::from(row.agents);
         let value = row.cell(workload)?.worst_frame.as_nanos() as f64 / frame;
-        let of = format!("{}, worst frame / a mean frame of decide", workload.name());
+        let of = format!("{}, worst frame / a mean frame of choose-every-frame", workload.name());
         Some(Ratio { of, value, target: Target::None })
     }
 
+    fn checkpoint(&self, workload: Workload, runner: &str, target: Target) -> Option<Ratio> {
+        let value = self.0.row(runner)?.cell(workload)?.checkpoint_ratio()?;
+        let of = format!("{}, {runner}: a checkpoint's frame / an ordinary one", workload.name());
+        Some(Ratio { of, value, target })
+    }
+
+    /// What a host adds to a bare stage.
+    fn hosting(&self, workload: Workload) -> [Option<Ratio>; 4] {
+        [
+            self.time(workload, HOSTED, OnStage::NAME, Target::AtMost(1.5)),
+            self.time(workload, CLONING, OnStage::NAME, Target::AtMost(1.5)),
+            self.checkpoint(workload, HOSTED, Target::None),
+            self.checkpoint(workload, CLONING, Target::AtMost(2.0)),
+        ]
+    }
+
     fn all(&self) -> Vec<Ratio> {
+        let camp = [
+            self.time(Camp, OnStage::NAME, Machines::NAME, Target::AtMost(6.0)),
+            self.time(Camp, TOKIO, OnStage::NAME, Target::AtLeast(10.0)),
+            self.time(Camp, BONSAI, OnStage::NAME, Target::None),
+        ];
         let compared = || Workload::COMPARED.iter().copied();
         let costs = |over, under, most| {
             compared().map(move |workload| self.time(workload, over, under, Target::AtMost(most)))
@@ -74,7 +97,9 @@ impl Ratios<'_> {
         let speed_ups = SPEED_UPS.iter().map(|&(ours, workload, other, times)| {
             self.time(workload, other, ours, Target::AtLeast(times))
         });
-        speed_ups
+        camp.into_iter()
+            .chain(Workload::GAMES.iter().flat_map(|&workload| self.hosting(workload)))
+            .chain(speed_ups)
             .chain(compared().map(|workload| self.bytes(workload)))
             .chain(costs(Million::NAME, OnStage::NAME, 1.5))
             .chain(costs(Awaited::NAME, PlainAsync::NAME, 1.3))
