@@ -32,6 +32,11 @@ impl ShardId {
         self.0.get() / MAX_SHARDS as u64 == other.0.get() / MAX_SHARDS as u64
     }
 
+    /// For keeping it in an atomic. It is never zero.
+    pub(crate) fn to_bits(self) -> u64 {
+        self.0.get()
+    }
+
     fn number(self) -> usize {
         (self.0.get() % MAX_SHARDS as u64) as usize
     }

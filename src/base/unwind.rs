@@ -12,6 +12,14 @@ pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Panic> {
     catch_unwind(AssertUnwindSafe(work)).map_err(Panic)
 }
 
+/// Runs `work` on every item, whichever of them panic, and gives the first panic.
+pub(crate) fn catch_each<T>(
+    items: impl IntoIterator<Item = T>,
+    mut work: impl FnMut(T),
+) -> Result<(), Panic> {
+    items.into_iter().map(|item| catch(|| work(item))).fold(Ok(()), Result::and)
+}
+
 impl Panic {
     pub(crate) fn message(&self) -> &str {
         let owned = || self.0.downcast_ref::<String>().map(String::as_str);

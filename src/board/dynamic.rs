@@ -1,24 +1,11 @@
 //! Keys by name alone, for files and tools, which know no Rust types.
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
-use super::drafts::Rewrite;
-use super::entries::Entries;
-use super::{Board, KeyError};
+use super::handle::{Board, Reach};
+use super::key::KeyError;
+use super::value::Value;
 use crate::base::Name;
-use crate::base::codec::{self, Codec, CodecError, Stored};
+use crate::base::codec::{self, CodecError};
 use crate::base::json::readable;
-
-/// Decodes a saved form as one particular type.
-pub(super) type Retype = fn(&[u8]) -> Result<Stored, CodecError>;
-
-pub(super) fn retype<T>(bytes: &[u8]) -> Result<Stored, CodecError>
-where
-    T: Serialize + DeserializeOwned + Send + 'static,
-{
-    Ok(Stored::new(codec::decode::<T>(bytes)?, Some(Codec::SERDE)))
-}
 
 /// # Keys as JSON
 impl Board {
@@ -61,51 +48,67 @@ impl Board {
         key: &str,
         read: impl FnOnce(&[u8]) -> R,
     ) -> Option<Result<R, CodecError>> {
-        self.at_holder(key, |_, entries| {
-            Some(match entries.value(key)? {
-                Stored::Encoded(bytes) => Ok(read(bytes)),
-                live => live.to_bytes().unwrap_or_else(|| Err(transient())).map(|it| read(&it)),
-            })
+        let value = self.at(Reach::Holder, key, |holder| holder.entries.value(key).cloned())?;
+        Some(match value.as_bytes() {
+            Some(bytes) => Ok(read(bytes)),
+            None => value.to_bytes().map(|bytes| read(&bytes)),
         })
     }
 
     /// Writes a saved form, which must fit the Rust type of the value that is there.
     pub(crate) fn set_encoded(&self, key: &Name, bytes: Vec<u8>) -> Result<(), CodecError> {
-        self.at_holder(key, |board, entries| board.write_encoded(entries, key, bytes))
+        self.write_encoded(Reach::Holder, key, &Value::encoded(bytes))
     }
 
-    fn write_encoded(
-        &self,
-        entries: &mut Entries,
-        key: &Name,
-        bytes: Vec<u8>,
-    ) -> Result<(), CodecError> {
-        let entry = entries.get_or_add(key);
-        let deferred = self.drafter().map(|shard| (shard, bytes.clone()));
-        let (is_equal, new) = match &entry.seen().value {
-            None => (false, Stored::Encoded(bytes)),
-            Some(Stored::Encoded(old)) => (*old == bytes, Stored::Encoded(bytes)),
-            Some(old) => {
-                let new = entry.seen().retype.ok_or_else(transient)?(&bytes)?;
-                (old.to_bytes() == new.to_bytes(), new)
-            }
-        };
-        if let Some((shard, bytes)) = deferred {
-            self.draft(shard, entry, Rewrite { value: Some(new), is_equal });
-            self.at_merge(shard, key.clone(), |board, entries, key| {
-                if let Err(cause) = board.write_encoded(entries, key, bytes) {
-                    tracing::warn!(target: "arborway", %key, %cause, "an earlier shard changed the key's type, so a write is lost");
+    fn write_encoded(&self, reach: Reach, key: &Name, encoded: &Value) -> Result<(), CodecError> {
+        loop {
+            let found = self.at(reach, key, |holder| holder.find(key));
+            let (new, is_equal) = successor(found.value.as_ref(), encoded)?;
+            let is_written = self.at(reach, key, |holder| {
+                let now = holder.version(key);
+                if !found.version.allows_write(now) {
+                    return false;
                 }
+                let (new, is_equal) = (Some(new.clone()), is_equal && now == found.version);
+                let entry = holder.entries.get_or_add(key);
+                if let Some(shard) = found.drafter {
+                    entry.draft(shard, new, is_equal, holder.after);
+                    let encoded = encoded.clone();
+                    holder.board.at_merge(shard, key.clone(), move |board, key| {
+                        board.merge_encoded(key, &encoded);
+                    });
+                } else {
+                    entry.store(new, holder.after);
+                    entry.note_write(is_equal, holder.after);
+                }
+                true
             });
-            return Ok(());
+            if is_written {
+                return Ok(());
+            }
         }
-        entry.value = Some(new);
-        entry.writes.count();
-        if !is_equal || entry.writes.is_counting() {
-            self.announce(entry);
-        }
-        Ok(())
     }
+
+    fn merge_encoded(&self, key: &Name, encoded: &Value) {
+        if let Err(cause) = self.write_encoded(Reach::Local, key, encoded) {
+            tracing::warn!(target: "arborway", %key, %cause, "an earlier shard changed the key's type, so a write is lost");
+        }
+    }
+}
+
+/// What takes the place of `old` when `encoded` is written, and whether the two are equal.
+fn successor(old: Option<&Value>, encoded: &Value) -> Result<(Value, bool), CodecError> {
+    let bytes = encoded.as_bytes().expect("it was made from bytes");
+    Ok(match old.map(|old| (old, old.as_bytes())) {
+        // The old one may have been decoded already.
+        Some((old, Some(old_bytes))) if old_bytes == bytes => (old.clone(), true),
+        Some((live, None)) => {
+            let new = live.decode_alike(bytes)?;
+            let is_equal = live.to_bytes() == new.to_bytes();
+            (new, is_equal)
+        }
+        _ => (encoded.clone(), false),
+    })
 }
 
 #[cfg(feature = "xml")]
@@ -113,51 +116,18 @@ impl Board {
     /// How often the key has been written since this was first asked, plus one, if it is set. From
     /// then on, an equal write wakes its watchers too.
     pub(crate) fn count_writes(&self, key: &str) -> Option<u64> {
-        self.at_holder(key, |board, entries| {
-            let entry = entries.get(key).filter(|entry| entry.seen().value.is_some())?;
-            match board.drafter() {
-                None => entry.writes.start_counting(),
-                Some(shard) if !entry.writes.is_counting() => {
-                    entry.drafts.get_or_insert_default().start_counting = true;
-                    board.at_merge(shard, key.to_owned().into(), |_, _, _| {});
+        self.at(Reach::Holder, key, |holder| {
+            let entry = holder.entries.get_mut(key).filter(|entry| entry.seen().is_some())?;
+            match holder.board.drafter() {
+                _ if entry.is_counting() => {}
+                None => entry.set_writes(1),
+                Some(shard) => {
+                    entry.start_counting_at_merge();
+                    holder.board.at_merge(shard, key.to_owned().into(), |_, _| {});
                 }
-                Some(_) => {}
             }
-            let drafted = entry.drafts.as_ref().and_then(|drafts| Some(drafts.own()?.writes.0));
-            Some(entry.writes.0.max(1).saturating_add(drafted.unwrap_or(0)))
+            let drafted = entry.own_draft().map_or(0, |draft| draft.writes);
+            Some(entry.writes().max(1).saturating_add(drafted))
         })
-    }
-
-    /// Removes the key from this board, and from no ancestor.
-    pub(crate) fn unset_local(&self, key: &str) {
-        self.remove(&mut self.entries(), key);
-    }
-}
-
-fn transient() -> CodecError {
-    CodecError::new("its value is transient")
-}
-
-/// How often a key has been written, equal values included. Zero is a key that nobody counts.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Writes(u64);
-
-impl Writes {
-    pub(super) const UNCOUNTED: Self = Self(0);
-
-    pub(super) fn is_counting(self) -> bool {
-        self.0 > 0
-    }
-
-    pub(super) fn count(&mut self) {
-        self.add(self.is_counting().into());
-    }
-
-    pub(super) fn add(&mut self, writes: u64) {
-        self.0 = self.0.saturating_add(writes);
-    }
-
-    pub(super) fn start_counting(&mut self) {
-        self.0 = self.0.max(1);
     }
 }

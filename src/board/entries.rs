@@ -1,121 +1,118 @@
-//! What one board holds, behind its lock.
+//! The keys of one board, by name.
 
 use std::collections::BTreeMap;
-use std::task::Waker;
 
-use slab::Slab;
-
-use super::Board;
-use super::drafts::Drafts;
-use super::dynamic::{Retype, Writes};
+use super::change::Change;
+use super::entry::Entry;
+use super::value::Value;
 use crate::base::Name;
-use crate::base::codec::Stored;
-use crate::base::shift::ShardId;
 
-/// Up to this many keys are kept in a list, which is smaller and faster than a map of a few.
-const FEW: usize = 16;
-
-#[derive(Default)]
-pub(super) struct Entry {
-    pub(super) value: Option<Stored>,
-    /// The version of the board when `value` last changed.
-    pub(super) changed_at: u64,
-    /// The [thread](this_thread) that made that change.
-    pub(super) changed_by: usize,
-    pub(super) watchers: Slab<Watcher>,
-    /// Makes a value of the type of the last typed write.
-    pub(super) retype: Option<Retype>,
-    pub(super) writes: Writes,
-    /// Only on a shared board, during a tick of shards.
-    pub(super) drafts: Option<Box<Drafts>>,
-}
-
-pub(super) struct Watcher {
-    pub(super) waker: Waker,
-    /// The shard whose drafts it sees.
-    pub(super) shard: Option<ShardId>,
-}
-
-impl Entry {
-    /// The entry as this thread sees it: its shard's draft, if there is one.
-    pub(super) fn seen(&self) -> &Self {
-        self.drafts.as_deref().and_then(Drafts::own).unwrap_or(self)
-    }
-
-    pub(super) fn seen_mut(&mut self) -> &mut Self {
-        if self.drafts.as_deref().and_then(Drafts::own).is_none() {
-            return self;
-        }
-        self.drafts.as_deref_mut().and_then(Drafts::own_mut).expect("it was just found")
-    }
-}
+/// Up to this many keys after the first are kept in a list, which is smaller and faster than a map.
+const FEW: usize = 15;
 
 #[derive(Default)]
 pub(super) struct Entries {
-    pub(super) parent: Option<Board>,
+    /// Inline, since there is a board for each squad or agent, and many have one key.
+    first: Option<(Name, Entry)>,
+    more: Option<Box<More>>,
+}
+
+#[derive(Default)]
+struct More {
     few: Vec<(Name, Entry)>,
     rest: BTreeMap<Name, Entry>,
+    /// Stands for the last change of every key without an entry, so that forgetting one hides none.
+    forgotten: Change,
 }
 
 impl Entries {
-    pub(super) fn get(&mut self, key: &str) -> Option<&mut Entry> {
-        match self.few.iter_mut().find(|(name, _)| name == key) {
-            Some((_, entry)) => Some(entry),
-            None => self.rest.get_mut(key),
+    #[inline]
+    pub(super) fn get(&self, key: &str) -> Option<&Entry> {
+        let (first, entry) = self.first.as_ref()?;
+        if first == key {
+            return Some(entry);
         }
+        let More { few, rest, .. } = self.more.as_deref()?;
+        few.iter().find(|(name, _)| name == key).map(|(_, entry)| entry).or_else(|| rest.get(key))
     }
 
-    pub(super) fn value(&mut self, key: &str) -> Option<&mut Stored> {
-        self.get(key)?.seen_mut().value.as_mut()
+    #[inline]
+    pub(super) fn get_mut(&mut self, key: &str) -> Option<&mut Entry> {
+        let (first, entry) = self.first.as_mut()?;
+        if first == key {
+            return Some(entry);
+        }
+        let More { few, rest, .. } = self.more.as_deref_mut()?;
+        let found = few.iter_mut().find(|(name, _)| name == key);
+        found.map(|(_, entry)| entry).or_else(|| rest.get_mut(key))
+    }
+
+    /// The key's value as this thread sees it.
+    #[inline]
+    pub(super) fn value(&self, key: &str) -> Option<&Value> {
+        self.get(key)?.seen()
+    }
+
+    /// The key's last change as this thread sees it.
+    #[inline]
+    pub(super) fn change(&self, key: &str) -> Change {
+        self.get(key).map_or_else(|| self.forgotten(), Entry::change)
     }
 
     pub(super) fn get_or_add(&mut self, key: &Name) -> &mut Entry {
         if self.get(key).is_none() {
-            if self.few.len() < FEW {
-                // There is a board for each agent, so room to spare adds up.
-                self.few.reserve_exact(1);
-                self.few.push((key.clone(), Entry::default()));
-            } else {
-                self.rest.insert(key.clone(), Entry::default());
-            }
+            self.add(key.clone());
         }
-        self.get(key).expect("it was just added")
+        self.get_mut(key).expect("it was just added")
+    }
+
+    fn add(&mut self, key: Name) {
+        let entry = Entry::new(self.forgotten());
+        if self.first.is_none() {
+            self.first = Some((key, entry));
+            return;
+        }
+        let More { few, rest, .. } = &mut **self.more.get_or_insert_default();
+        if few.len() < FEW {
+            // Room to spare adds up over many boards.
+            few.reserve_exact(1);
+            few.push((key, entry));
+        } else {
+            rest.insert(key, entry);
+        }
     }
 
     /// Forgets `key` if it is one of many and unused, so that passing names do not pile up.
     pub(super) fn tidy(&mut self, key: &str) {
-        let unused = |entry: &Entry| {
-            let is_blank = entry.value.is_none() && entry.drafts.is_none();
-            is_blank && entry.watchers.is_empty() && !entry.writes.is_counting()
-        };
-        if self.rest.get(key).is_some_and(unused) {
-            self.rest.remove(key);
+        if let Some(More { rest, forgotten, .. }) = self.more.as_deref_mut()
+            && rest.get(key).is_some_and(Entry::is_unused)
+            && rest.remove(key).is_some_and(|entry| entry.change() != *forgotten)
+        {
+            *forgotten = Change::new();
         }
+    }
+
+    fn forgotten(&self) -> Change {
+        self.more.as_ref().map_or(Change::NONE, |more| more.forgotten)
+    }
+
+    /// The entry, if there is exactly one.
+    pub(super) fn only(&self) -> Option<(&Name, &Entry)> {
+        self.first.as_ref().filter(|_| self.more.is_none()).map(|(name, entry)| (name, entry))
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&Name, &Entry)> {
-        let few = self.few.iter().map(|(name, entry)| (name, entry));
-        few.chain(&self.rest)
+        let more = self
+            .more
+            .iter()
+            .flat_map(|more| more.few.iter().map(|(name, entry)| (name, entry)).chain(&more.rest));
+        self.first.iter().map(|(name, entry)| (name, entry)).chain(more)
     }
 
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (&Name, &mut Entry)> {
-        let few = self.few.iter_mut().map(|(name, entry)| (&*name, entry));
-        few.chain(&mut self.rest)
+        let more = self.more.iter_mut().flat_map(|more| {
+            more.few.iter_mut().map(|(name, entry)| (&*name, entry)).chain(&mut more.rest)
+        });
+        self.first.iter_mut().map(|(name, entry)| (&*name, entry)).chain(more)
     }
-}
-
-impl Drop for Entries {
-    /// Unlinks ancestors in a loop, since a long line of them would overflow the stack.
-    fn drop(&mut self) {
-        let mut next = self.parent.take();
-        while let Some(orphan) = next.and_then(Board::into_entries).as_mut() {
-            next = orphan.parent.take();
-        }
-    }
-}
-
-/// Tells this thread from all others that are alive, at less cost than its id.
-pub(super) fn this_thread() -> usize {
-    thread_local!(static PLACE: u8 = const { 0 });
-    PLACE.with(|place| std::ptr::from_ref(place).addr())
 }

@@ -5,14 +5,8 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::dynamic::{Retype, retype};
+use super::value::{KeyValue, Storage};
 use crate::base::Name;
-use crate::base::codec::Codec;
-
-/// What a board can hold. Equality tells a real change from a write that should wake nobody.
-pub trait KeyValue: Clone + PartialEq + Send + Sync + 'static {}
-
-impl<T: Clone + PartialEq + Send + Sync + 'static> KeyValue for T {}
 
 /// The name and type of a value on a [`Board`](super::Board).
 ///
@@ -32,30 +26,29 @@ impl<T: Clone + PartialEq + Send + Sync + 'static> KeyValue for T {}
 pub struct Key<T> {
     pub(crate) name: Name,
     pub(crate) default: Option<fn() -> T>,
-    pub(crate) codec: Option<Codec<T>>,
-    pub(super) retype: Option<Retype>,
+    pub(super) storage: Storage<T>,
 }
 
 impl<T: KeyValue + Serialize + DeserializeOwned> Key<T> {
     /// A key whose value is saved in snapshots.
     pub const fn new(name: &'static str) -> Self {
-        Self::with_codec(Name::Borrowed(name), Some(Codec::SERDE), Some(retype::<T>))
+        Self::with_storage(Name::Borrowed(name), Storage::SAVED)
     }
 
     /// Like [`new`](Self::new), for a name made at run time.
     pub fn named(name: impl Into<Name>) -> Self {
-        Self::with_codec(name.into(), Some(Codec::SERDE), Some(retype::<T>))
+        Self::with_storage(name.into(), Storage::SAVED)
     }
 }
 
 impl<T: KeyValue> Key<T> {
     /// A key whose value is left out of snapshots, so it need not be a serde type.
     pub const fn transient(name: &'static str) -> Self {
-        Self::with_codec(Name::Borrowed(name), None, None)
+        Self::with_storage(Name::Borrowed(name), Storage::TRANSIENT)
     }
 
-    const fn with_codec(name: Name, codec: Option<Codec<T>>, retype: Option<Retype>) -> Self {
-        Self { name, default: None, codec, retype }
+    const fn with_storage(name: Name, storage: Storage<T>) -> Self {
+        Self { name, default: None, storage }
     }
 
     /// Gives the key a value to be read while it is not set.

@@ -2,9 +2,14 @@
 
 use std::fmt;
 use std::future::poll_fn;
-use std::task::Poll;
+use std::slice;
+use std::task::{Poll, Waker};
 
-use super::{Board, Key, KeyValue, Subscription};
+use super::handle::Board;
+use super::key::Key;
+use super::value::KeyValue;
+use crate::base::Name;
+use crate::base::wakers::{Subscriber, TaskId};
 
 /// Follows the changes of one key. Made by [`Board::observe`].
 ///
@@ -30,11 +35,15 @@ pub struct KeyObserver<T> {
     value: Option<T>,
 }
 
-impl<T: KeyValue> KeyObserver<T> {
-    pub(super) fn new(board: &Board, key: &Key<T>) -> Self {
-        Self { board: board.clone(), key: key.clone(), value: board.get(key) }
+/// # Observing
+impl Board {
+    /// Follows the changes of a key, as it is seen from this board.
+    pub fn observe<T: KeyValue>(&self, key: &Key<T>) -> KeyObserver<T> {
+        KeyObserver { board: self.clone(), key: key.clone(), value: self.get(key) }
     }
+}
 
+impl<T: KeyValue> KeyObserver<T> {
     /// The value at the last look.
     pub fn value(&self) -> Option<&T> {
         self.value.as_ref()
@@ -56,18 +65,28 @@ impl<T: KeyValue> KeyObserver<T> {
     ///
     /// No change is missed if the future is dropped.
     pub async fn changed(&mut self) -> Option<T> {
-        let mut subscription: Option<Subscription> = None;
+        let watch =
+            Watch { board: self.board.clone(), key: self.key.name.clone(), id: TaskId::new() };
         poll_fn(|task| {
-            match &mut subscription {
-                Some(subscription) => subscription.renew(task.waker()),
-                None => {
-                    let keys = [self.key.name.clone()].into();
-                    subscription = Some(Subscription::new(&self.board, keys, task.waker()));
-                }
-            }
+            watch
+                .board
+                .watch(slice::from_ref(&watch.key), Subscriber::Task(watch.id, task.waker()));
             if self.refresh() { Poll::Ready(self.value.clone()) } else { Poll::Pending }
         })
         .await
+    }
+}
+
+/// Takes a task off a key when its wait ends or is dropped.
+struct Watch {
+    board: Board,
+    key: Name,
+    id: TaskId,
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.board.unwatch(slice::from_ref(&self.key), Subscriber::Task(self.id, Waker::noop()));
     }
 }
 

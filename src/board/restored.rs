@@ -1,13 +1,14 @@
 //! Making one board of two: the one that a restore made anew, and the game's own of that name.
 //!
 //! The restored board hands its values over and becomes an empty child of the game's. So the agents
-//! beneath it need not be found, and their subscriptions follow as after any change of parent.
+//! beneath it need not be found, and their watchers follow as after any change of parent.
 
 use std::sync::{Arc, Weak};
 
-use super::entries::Entry;
-use super::{Board, Inner, SharedBoard};
-use crate::base::codec::Stored;
+use super::after_unlock::AfterUnlock;
+use super::handle::{Board, Inner};
+use super::shared::SharedBoard;
+use super::value::Value;
 
 /// A board that a restore made anew. This does not keep it alive.
 pub(crate) struct RestoredBoard(Weak<Inner>);
@@ -44,28 +45,28 @@ impl RestoredBoard {
         if is_above || redirect().is_none() {
             return;
         }
-        // Declared first, so that users' values are dropped after the locks.
-        let mut displaced = Vec::new();
-        let (mut from, mut to) = (restored.entries(), own.entries());
+        let after = &mut AfterUnlock::default();
+        let (mut from, mut to) = (restored.state(), own.state());
         if merge == Merge::Restored {
-            for (key, entry) in to.iter_mut() {
-                let is_saved = entry.value.as_ref().is_some_and(Stored::is_saved);
-                if is_saved && from.value(key).is_none() {
-                    displaced.push(entry.value.take());
-                    own.announce(entry);
+            for (key, entry) in to.entries.iter_mut() {
+                let is_saved = entry.value.as_ref().is_some_and(Value::is_saved);
+                if is_saved && from.entries.value(key).is_none() {
+                    entry.store(None, after);
+                    entry.announce(after);
                 }
             }
         }
-        for (key, Entry { value, retype, writes, .. }) in from.iter_mut() {
-            let mut value = value.take();
-            if value.is_some() && merge != Merge::Own {
-                let entry = to.get_or_add(key);
-                std::mem::swap(&mut entry.value, &mut value);
-                (entry.retype, entry.writes) = (*retype, *writes);
-                own.announce(entry);
+        for (key, source) in from.entries.iter_mut() {
+            if source.value.is_some() && merge != Merge::Own {
+                let entry = to.entries.get_or_add(key);
+                entry.store(source.value.take(), after);
+                entry.set_writes(source.writes());
+                entry.announce(after);
             }
-            displaced.push(value);
+            source.store(None, after);
         }
-        restored.reparent(&mut from, Some(own));
+        // A change of parent locks the former ancestors, and `own` may be one of them.
+        drop(to);
+        from.set_parent(Some(Board::clone(own)), after);
     }
 }

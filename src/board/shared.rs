@@ -1,9 +1,11 @@
 //! Boards that many agents have as a parent.
 
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::Arc;
 
-use super::Board;
+use super::after_unlock::AfterUnlock;
+use super::handle::{Board, Shared};
+use super::stages::OtherStages;
 use crate::base::Name;
 
 /// A named [`Board`] for a squad, a zone or a world, which agents on any stage or thread can share.
@@ -18,26 +20,17 @@ use crate::base::Name;
 #[derive(Clone, Debug)]
 pub struct SharedBoard(pub(super) Board);
 
-/// What a shared board has, and an agent's own has not.
-pub(super) struct Shared {
-    pub(super) name: Name,
-    /// The board that this restored one has become part of.
-    pub(super) merged_into: OnceLock<Board>,
-    /// The stages that it has been given to.
-    stages: Mutex<Vec<Weak<()>>>,
-}
+/// # The parent
+impl Board {
+    /// The board that this one falls back on.
+    pub fn parent(&self) -> Option<SharedBoard> {
+        self.state().parent.clone().map(SharedBoard)
+    }
 
-/// Which other stages a shared board has been given to.
-#[derive(Clone, Copy)]
-pub(crate) enum OtherStages {
-    None,
-    Gone,
-    Live,
-}
-
-impl Shared {
-    pub(super) fn new(name: Name) -> Self {
-        Self { name, merged_into: OnceLock::new(), stages: Mutex::default() }
+    /// Only for an agent's own board or a new one. Neither is anyone's parent, so no cycle can form.
+    pub(crate) fn set_parent(&self, parent: Option<&SharedBoard>) {
+        let after = &mut AfterUnlock::default();
+        self.state().set_parent(parent.map(|parent| Board::clone(parent)), after);
     }
 }
 
@@ -56,7 +49,7 @@ impl SharedBoard {
 
     /// The board's name.
     pub fn name(&self) -> &str {
-        &self.shared().name
+        self.shared().name.as_str()
     }
 
     /// This board, and then its ancestors.
@@ -66,17 +59,7 @@ impl SharedBoard {
 
     /// Notes that it has been given to the stage that holds `stage`.
     pub(crate) fn note_stage(&self, stage: &Arc<()>) -> OtherStages {
-        let mut stages = self.shared().stages.lock().unwrap_or_else(PoisonError::into_inner);
-        let (stage, mut others) = (Arc::downgrade(stage), OtherStages::None);
-        if stages.iter().any(|known| known.strong_count() == 0) {
-            others = OtherStages::Gone;
-        }
-        stages.retain(|known| known.strong_count() > 0 && !known.ptr_eq(&stage));
-        if !stages.is_empty() {
-            others = OtherStages::Live;
-        }
-        stages.push(stage);
-        others
+        self.shared().stages.note(stage)
     }
 
     fn shared(&self) -> &Shared {

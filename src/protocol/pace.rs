@@ -1,6 +1,7 @@
 //! How often a node looks again at something.
 
 use std::sync::Arc;
+use std::task::Waker;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +9,44 @@ use super::scope::Turn;
 use crate::base::Name;
 use crate::base::recycled::Recycled;
 use crate::base::time::{FrameStamp, Nanos, Time};
-use crate::board::Subscription;
+use crate::base::wakers::{Subscriber, TaskId};
+use crate::board::Board;
+
+/// A task that watches some keys until this is dropped.
+struct Subscription {
+    board: Board,
+    keys: Arc<[Name]>,
+    id: TaskId,
+    /// As of the last look.
+    stamp: u64,
+}
+
+impl Subscription {
+    fn new(board: &Board, keys: Arc<[Name]>, waker: &Waker) -> Self {
+        let mut new = Self { board: board.clone(), keys, id: TaskId::new(), stamp: 0 };
+        new.renew(waker);
+        new
+    }
+
+    fn is_stale(&mut self, waker: &Waker) -> bool {
+        self.watch(waker) != self.stamp
+    }
+
+    fn renew(&mut self, waker: &Waker) {
+        self.stamp = self.watch(waker);
+    }
+
+    fn watch(&self, waker: &Waker) -> u64 {
+        self.board.watch(&self.keys, Subscriber::Task(self.id, waker));
+        self.board.stamp(&self.keys)
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        self.board.unwatch(&self.keys, Subscriber::Task(self.id, Waker::noop()));
+    }
+}
 
 /// When a look is due. There is never more than one in a frame.
 #[derive(Clone, Debug)]

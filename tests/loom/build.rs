@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 const SOURCE: &str = "../../src";
-const LAYERS: [&str; 3] = ["base", "board", "mailbox.rs"];
+const LAYERS: [&str; 3] = ["base", "board", "mailbox"];
 /// The files whose synchronisation is modelled.
-const MODELLED: [&str; 4] = ["base/mod.rs", "base/wakers.rs", "board/mod.rs", "mailbox.rs"];
+const MODELLED: [&str; 4] =
+    ["base/mod.rs", "base/wakers.rs", "board/handle.rs", "mailbox/handle.rs"];
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
@@ -24,21 +25,22 @@ fn main() {
     MODELLED.iter().for_each(|file| edit(file, "use std::sync::", "use crate::sync::"));
     // Its one atomic is a static counter, which stays real.
     edit("base/shift.rs", "use std::sync::{", "use crate::sync::*;\nuse crate::sync::{");
-    for file in ["base/shift.rs", "board/entries.rs"] {
+    for file in ["base/shift.rs", "board/change.rs"] {
         edit(file, "thread_local!", "crate::sync::modelled_local!");
     }
 
     // A copy with a fault, for the models to find.
     fs::copy(out.join("base/wakers.rs"), out.join("base/weakened.rs")).unwrap();
-    edit("base/weakened.rs", "fetch_or(bit, Ordering::AcqRel)", "fetch_or(bit, Ordering::Relaxed)");
+    edit(
+        "base/weakened.rs",
+        "fetch_or(slots, Ordering::AcqRel)",
+        "fetch_or(slots, Ordering::Relaxed)",
+    );
     edit("base/mod.rs", "mod wakers;", "mod wakers;\npub(crate) mod weakened;");
 
     let module = |layer: &str| {
-        let (name, file) = match layer.strip_suffix(".rs") {
-            Some(name) => (name, out.join(layer)),
-            None => (layer, out.join(layer).join("mod.rs")),
-        };
-        format!("#[allow(unused)] #[path = {file:?}] mod {name};\n")
+        let file = out.join(layer).join("mod.rs");
+        format!("#[allow(unused, unfulfilled_lint_expectations)] #[path = {file:?}] mod {layer};\n")
     };
     fs::write(out.join("layers.rs"), LAYERS.map(module).concat()).unwrap();
 }

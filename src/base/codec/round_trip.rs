@@ -52,7 +52,7 @@ pub(crate) fn with_samples<T>(save: impl FnOnce() -> T) -> (T, Vec<Sample>) {
     (save(), SAMPLES.take().unwrap_or_default())
 }
 
-pub(super) fn note_sample<T: Serialize + DeserializeOwned>(bytes: &[u8]) {
+pub(crate) fn note_sample<T: Serialize + DeserializeOwned>(bytes: &[u8]) {
     SAMPLES.with_borrow_mut(|samples| {
         if let Some(samples) = samples {
             samples.push(Sample {

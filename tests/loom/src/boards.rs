@@ -6,29 +6,47 @@ use std::task::Poll;
 use loom::future::block_on;
 use loom::thread;
 
-use crate::board::{Board, Key, SharedBoard, Subscription};
+use crate::base::Name;
+use crate::base::wakers::{Subscriber, TaskId, Wakers};
+use crate::board::{Board, Key, SharedBoard};
 use crate::model;
 
 const ALARM: Key<bool> = Key::new("alarm");
 const KILLS: Key<u8> = Key::new("kills");
+const KEYS: &[Name] = &[Name::Borrowed("alarm")];
 
-/// Sleeps until the alarm is raised, and like a guard reads only when its subscription is stale.
-fn guard(board: &Board) {
-    let mut subscription: Option<Subscription> = None;
+/// Whether the alarm is raised. Like a guard, it reads only if the stamp is not the one last `seen`.
+fn look(board: &Board, who: Subscriber<'_>, seen: &mut Option<u64>) -> bool {
+    board.watch(KEYS, who);
+    let stamp = Some(board.stamp(KEYS));
+    std::mem::replace(seen, stamp) != stamp && board.get(&ALARM) == Some(true)
+}
+
+fn sleep_as_task(board: &Board) {
+    let (id, mut seen) = (TaskId::new(), None);
     block_on(poll_fn(|task| {
-        match &mut subscription {
-            None => {
-                subscription = Some(Subscription::new(board, ["alarm".into()].into(), task.waker()))
-            }
-            Some(subscription) => {
-                if !subscription.is_stale(task.waker()) {
-                    return Poll::Pending;
-                }
-                subscription.renew(task.waker());
-            }
-        }
-        if board.get(&ALARM) == Some(true) { Poll::Ready(()) } else { Poll::Pending }
+        let is_raised = look(board, Subscriber::Task(id, task.waker()), &mut seen);
+        if is_raised { Poll::Ready(()) } else { Poll::Pending }
     }));
+}
+
+fn sleep_as_slot(board: &Board) {
+    let (mut wakers, mut seen) = (Wakers::default(), None);
+    wakers.grow(8);
+    block_on(poll_fn(|task| {
+        let mut is_due = seen.is_none();
+        wakers.forward_to(task.waker());
+        wakers.drain(|_| is_due = true);
+        let is_raised = is_due && look(board, Subscriber::Slot(&wakers.waker(5)), &mut seen);
+        if is_raised { Poll::Ready(()) } else { Poll::Pending }
+    }));
+}
+
+/// Checks `threads` with each way to sleep until the alarm is raised.
+fn model_guards(threads: fn(fn(&Board))) {
+    for guard in [sleep_as_task, sleep_as_slot] {
+        model(move || threads(guard));
+    }
 }
 
 fn member_of(squad: &SharedBoard) -> Board {
@@ -39,7 +57,7 @@ fn member_of(squad: &SharedBoard) -> Board {
 
 #[test]
 fn a_guard_sees_the_last_write_to_a_parent_among_other_writes() {
-    model(|| {
+    model_guards(|guard| {
         let squad = SharedBoard::new("squad");
         let own = member_of(&squad);
         thread::spawn(move || {
@@ -53,7 +71,7 @@ fn a_guard_sees_the_last_write_to_a_parent_among_other_writes() {
 
 #[test]
 fn a_guard_follows_its_board_to_a_new_parent() {
-    model(|| {
+    model_guards(|guard| {
         let own = member_of(&SharedBoard::new("old"));
         let moved = own.clone();
         thread::spawn(move || {
@@ -86,5 +104,19 @@ fn no_update_is_lost() {
         });
         threads.into_iter().for_each(|thread| _ = thread.join().unwrap());
         assert_eq!(squad.get(&KILLS), Some(2));
+    });
+}
+
+#[test]
+fn no_update_is_lost_of_a_value_that_is_compared_outside_the_lock() {
+    const LOG: Key<String> = Key::new("log");
+    model(|| {
+        let squad = SharedBoard::new("squad");
+        let threads = [(); 2].map(|()| {
+            let squad = squad.clone();
+            thread::spawn(move || squad.update(&LOG, |log| log.unwrap_or_default() + "x"))
+        });
+        threads.into_iter().for_each(|thread| _ = thread.join().unwrap());
+        assert_eq!(squad.get(&LOG).as_deref(), Some("xx"));
     });
 }

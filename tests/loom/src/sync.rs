@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::sync::LockResult;
-pub(crate) use std::sync::{Arc, PoisonError};
+pub(crate) use std::sync::{Arc, OnceLock, PoisonError};
 
 pub(crate) use loom::sync::{Condvar, Mutex, MutexGuard, atomic};
 use loom::thread::LocalKey;

@@ -1,0 +1,271 @@
+//! One agent's mailbox.
+//!
+//! # Invariants
+//!
+//! 1. No user code runs under the lock: no `Drop` or serde of a message, and no foreign waker.
+//! 2. Anyone may send, but only the owner reads, saves and closes, and does one of those at a time.
+//! 3. Queues are never removed or reordered.
+
+use std::any::type_name;
+use std::fmt;
+use std::future::poll_fn;
+use std::ops::Deref;
+use std::sync::{Arc, Mutex};
+use std::task::{Poll, Waker};
+
+use smallvec::SmallVec;
+
+use super::queue::{Place, Queue};
+use super::topic::Topic;
+use crate::base::codec::{CodecError, Stored};
+use crate::base::lock;
+use crate::base::unwind::{Panic, catch_each};
+
+/// Why a message was not delivered. The message comes back in it.
+#[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SendError<T> {
+    /// The agent already has [`Mailbox::CAPACITY`] unread messages on this topic.
+    #[error("the mailbox is full")]
+    Full(T),
+    /// The agent is gone.
+    #[error("the agent is gone")]
+    Gone(T),
+}
+
+impl<T> SendError<T> {
+    /// The message that was not delivered.
+    pub fn into_message(self) -> T {
+        let (Self::Full(message) | Self::Gone(message)) = self;
+        message
+    }
+}
+
+impl<T> fmt::Debug for SendError<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SendError({self})")
+    }
+}
+
+/// A handle to one agent's unread messages. Clones work from any thread.
+///
+/// Each topic is a queue of its own, so one that the tree never reads cannot block another.
+#[derive(Clone)]
+pub struct Mailbox(Arc<Mutex<Queues>>);
+
+#[derive(Default)]
+struct Queues {
+    topics: SmallVec<[Queue; 1]>,
+    /// Whether a message has woken a reader since this was last taken.
+    news: bool,
+    is_closed: bool,
+}
+
+impl Queues {
+    fn get(&mut self, topic: &str) -> Option<&mut Queue> {
+        self.topics.iter_mut().find(|queue| queue.topic == topic)
+    }
+
+    fn get_or_add(&mut self, topic: &'static str) -> &mut Queue {
+        let found = self.topics.iter().position(|queue| queue.topic == topic);
+        let index = found.unwrap_or_else(|| {
+            self.topics.push(Queue::new(topic.into()));
+            self.topics.len() - 1
+        });
+        &mut self.topics[index]
+    }
+}
+
+/// The agent's own hold on its mailbox, which closes when the agent is gone.
+pub(crate) struct OwnMailbox(Mailbox);
+
+impl OwnMailbox {
+    /// Refuses further messages and drops every unread one. Gives the first panic among those drops.
+    pub(crate) fn close(&self) -> Result<(), Panic> {
+        let mut unread = SmallVec::<[Stored; 2]>::new();
+        let mut queues = lock(&self.0.0);
+        queues.is_closed = true;
+        for queue in &mut queues.topics {
+            unread.extend(std::iter::from_fn(|| queue.pop()));
+        }
+        drop(queues);
+        catch_each(unread, drop)
+    }
+}
+
+impl Default for OwnMailbox {
+    fn default() -> Self {
+        Self(Mailbox(Arc::default()))
+    }
+}
+
+impl Deref for OwnMailbox {
+    type Target = Mailbox;
+
+    fn deref(&self) -> &Mailbox {
+        &self.0
+    }
+}
+
+impl Drop for OwnMailbox {
+    fn drop(&mut self) {
+        let _ = self.close();
+    }
+}
+
+/// The unread messages of one topic, as a snapshot holds them.
+pub(crate) type SavedQueue = (String, Vec<Vec<u8>>);
+
+impl Mailbox {
+    /// How many unread messages an agent can have on one topic.
+    pub const CAPACITY: usize = 64;
+
+    /// Queues a message, and wakes the agent if it is waiting on this topic.
+    pub fn send<T: Send + 'static>(
+        &self,
+        topic: &Topic<T>,
+        message: T,
+    ) -> Result<(), SendError<T>> {
+        let mut queues = lock(&self.0);
+        if queues.is_closed {
+            return Err(SendError::Gone(message));
+        }
+        let queue = queues.get_or_add(topic.name);
+        if queue.len() >= Self::CAPACITY {
+            return Err(SendError::Full(message));
+        }
+        queue.push(Stored::new(message, topic.codec));
+        let readers: SmallVec<[Waker; 4]> = queue.take_wakers().collect();
+        queues.news |= !readers.is_empty();
+        drop(queues);
+        catch_each(readers, Waker::wake).map_err(|panic| panic.resume())
+    }
+
+    pub(crate) fn try_receive<T: 'static>(&self, topic: Topic<T>) -> Option<Result<T, CodecError>> {
+        let message = lock(&self.0).get(topic.name)?.pop()?;
+        Some(open(message, topic))
+    }
+
+    pub(crate) async fn receive<T: 'static>(&self, topic: Topic<T>) -> Result<T, CodecError> {
+        let mut reader = Reader { mailbox: self, topic: topic.name, place: None };
+        poll_fn(move |task| reader.poll(task.waker()).map(|message| open(message, topic))).await
+    }
+
+    /// Whether it has no unread message and no news, so that there is nothing to save.
+    pub(crate) fn is_blank(&self) -> bool {
+        let queues = lock(&self.0);
+        !queues.news && queues.topics.iter().all(Queue::is_empty)
+    }
+
+    pub(crate) fn has_news(&self) -> bool {
+        lock(&self.0).news
+    }
+
+    pub(crate) fn take_news(&self) -> bool {
+        std::mem::take(&mut lock(&self.0).news)
+    }
+
+    pub(crate) fn save(&self) -> Result<Vec<SavedQueue>, CodecError> {
+        // Messages are not `Sync`, so they leave the lock to be encoded (1). Blanks keep their
+        // places, and with those their order and their share of the capacity (2, 3).
+        let mut lent = Vec::new();
+        for (index, queue) in lock(&self.0).topics.iter_mut().enumerate() {
+            if queue.messages_mut().any(|message| message.is_saved()) {
+                let lend = |message| std::mem::replace(message, Stored::Encoded(Vec::new()));
+                let messages: Vec<_> = queue.messages_mut().map(lend).collect();
+                lent.push((index, queue.topic.to_string(), messages));
+            }
+        }
+        if lent.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        // This cannot unwind, since encoding turns a panic into an error.
+        let encoded = lent.iter().map(|(_, topic, messages)| {
+            let messages: Result<Vec<_>, _> =
+                messages.iter().filter_map(Stored::to_bytes).collect();
+            let messages =
+                messages.map_err(|cause| CodecError(format!("topic `{topic}`: {cause}")))?;
+            Ok((topic.clone(), messages))
+        });
+        let saved: Result<Vec<SavedQueue>, CodecError> = encoded.collect();
+
+        let mut queues = lock(&self.0);
+        for (index, _, messages) in &mut lent {
+            let blanks = queues.topics[*index].messages_mut();
+            blanks.zip(messages).for_each(|(blank, message)| std::mem::swap(blank, message));
+        }
+        drop(queues);
+
+        let mut saved = saved?;
+        saved.sort();
+        Ok(saved)
+    }
+
+    pub(crate) fn load(saved: Vec<SavedQueue>, news: bool) -> OwnMailbox {
+        let queue = |(topic, messages): SavedQueue| {
+            let mut queue = Queue::new(topic.into());
+            messages.into_iter().for_each(|bytes| queue.push(Stored::Encoded(bytes)));
+            queue
+        };
+        let topics = saved.into_iter().map(queue).collect();
+        OwnMailbox(Self(Arc::new(Mutex::new(Queues { topics, news, is_closed: false }))))
+    }
+}
+
+fn open<T: 'static>(message: Stored, topic: Topic<T>) -> Result<T, CodecError> {
+    message.into_value(topic.codec).map_err(|cause| {
+        let (name, expected) = (topic.name, type_name::<T>());
+        CodecError(format!("a `{name}` message is not a `{expected}`: {cause}"))
+    })
+}
+
+impl fmt::Debug for Mailbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The formatter may write to user code (1).
+        let unread: Vec<_> =
+            lock(&self.0).topics.iter().map(|queue| (queue.topic.clone(), queue.len())).collect();
+        f.debug_map().entries(unread).finish()
+    }
+}
+
+/// A wait for one message. It is listed under the topic from when it finds none until it is dropped.
+struct Reader<'a> {
+    mailbox: &'a Mailbox,
+    topic: &'static str,
+    place: Option<Place>,
+}
+
+impl Reader<'_> {
+    fn poll(&mut self, waker: &Waker) -> Poll<Stored> {
+        // Declared before the guard, since it may end up holding the waker that it replaces (1).
+        let mut spare = None;
+        loop {
+            let mut queues = lock(&self.mailbox.0);
+            let queue = queues.get_or_add(self.topic);
+            if let Some(message) = queue.pop() {
+                return Poll::Ready(message);
+            }
+            match (self.place.and_then(|place| queue.reader_mut(place)), &mut spare) {
+                (Some(known), None) if known.will_wake(waker) => {}
+                (Some(known), Some(new)) => std::mem::swap(known, new),
+                (None, Some(_)) => self.place = spare.take().map(|new| queue.add_reader(new)),
+                (_, None) => {
+                    drop(queues);
+                    spare = Some(waker.clone());
+                    continue;
+                }
+            }
+            return Poll::Pending;
+        }
+    }
+}
+
+impl Drop for Reader<'_> {
+    fn drop(&mut self) {
+        if let Some(place) = self.place {
+            let waker = lock(&self.mailbox.0).get_or_add(self.topic).remove_reader(place);
+            drop(waker);
+        }
+    }
+}

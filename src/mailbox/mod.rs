@@ -1,0 +1,9 @@
+//! Messages that wake an agent.
+
+mod handle;
+mod queue;
+mod topic;
+
+pub use self::handle::{Mailbox, SendError};
+pub(crate) use self::handle::{OwnMailbox, SavedQueue};
+pub use self::topic::Topic;
