@@ -16,6 +16,8 @@ mod shards;
 mod shared;
 mod short_name;
 mod stages;
+#[cfg(test)]
+mod tests;
 mod value;
 mod watch;
 mod watchers;

@@ -2,6 +2,8 @@
 
 mod handle;
 mod queue;
+#[cfg(test)]
+mod tests;
 mod topic;
 
 pub use self::handle::{Mailbox, SendError};
