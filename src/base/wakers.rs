@@ -218,6 +218,7 @@ pub(crate) struct SlotWaker<'a>(ManuallyDrop<Waker>, PhantomData<&'a Wakers>);
 impl SlotWaker<'_> {
     /// Whether the slot has been woken since the last [`drain`](Wakers::drain).
     #[inline]
+    #[cfg_attr(not(test), expect(dead_code, reason = "the engine does not use it yet"))]
     pub(crate) fn is_woken(&self) -> bool {
         self.group().woken.load(Ordering::Acquire) & bit_of(self.data()) != 0
     }
@@ -274,6 +275,7 @@ impl TaskId {
 #[derive(Clone, Copy)]
 pub(crate) enum Subscriber<'a> {
     /// A slot, which can be listed as one bit beside the others of its group.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the engine does not use it yet"))]
     Slot(&'a SlotWaker<'a>),
     /// Any other waker, which is known by the id.
     Task(TaskId, &'a Waker),

@@ -53,6 +53,7 @@ impl Board {
     }
 
     /// Like [`set`](Self::set), but gives the value back if no board of the line holds the key.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the engine does not use it yet"))]
     pub(crate) fn set_if_held<T: KeyValue>(&self, key: &Key<T>, value: T) -> Result<(), T> {
         self.write_if(Reach::Holder, key, value, |holder| holder.entries.value(&key.name).is_some())
     }

@@ -152,6 +152,7 @@ impl Mailbox {
     }
 
     /// Whether it has no unread message and no news, so that there is nothing to save.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the engine does not use it yet"))]
     pub(crate) fn is_blank(&self) -> bool {
         let queues = lock(&self.0);
         !queues.news && queues.topics.iter().all(Queue::is_empty)
