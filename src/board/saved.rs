@@ -99,9 +99,10 @@ fn append_outline(
     let values = sorted.iter().filter_map(|&(name, entry)| {
         Some((name, entry.value.as_ref().filter(|value| value.is_saved())?))
     });
-    append_compactly(&values.clone().count(), out)?;
+    append_length(values.clone().count(), out)?;
     for (name, value) in values {
-        append_compactly(name, out)?;
+        append_length(name.len(), out)?;
+        out.extend_from_slice(name.as_bytes());
         if value.is_plain() {
             append_value(name.as_bytes(), value, out)?;
         } else {
@@ -109,7 +110,7 @@ fn append_outline(
         }
     }
     let mut counted = sorted.iter().filter(|(_, entry)| entry.is_counting());
-    append_compactly(&counted.clone().count(), out)?;
+    append_length(counted.clone().count(), out)?;
     counted.try_for_each(|(name, entry)| append_compactly(&(name, entry.writes()), out))
 }
 
@@ -126,6 +127,16 @@ fn fill(gaps: &Gaps, out: &mut Vec<u8>) -> Result<(), CodecError> {
         append_value(&outline[name], value, out)?;
     }
     out.extend_from_slice(&outline[copied..]);
+    Ok(())
+}
+
+/// Nearly all are one byte, which is not worth a call to postcard.
+#[inline]
+fn append_length(length: usize, out: &mut Vec<u8>) -> Result<(), CodecError> {
+    if length >= 0x80 {
+        return append_compactly(&length, out);
+    }
+    out.push(length as u8);
     Ok(())
 }
 
