@@ -72,19 +72,20 @@ pub use self::base::outcome::{Halt, IntoOutcome, Outcome};
 pub use self::board::{Board, Key, KeyError, KeyObserver, KeyValue, SharedBoard};
 pub use self::cx::{Cx, IdempotencyKey, OrHalt, Recordable, Ticket, TooLate};
 pub use self::driver::exit::{Ending, Exit};
+pub use self::driver::restore::Restore;
 pub use self::driver::run::Run;
-pub use self::driver::saving::{Checkpoints, Restore};
+pub use self::driver::saving::checkpoints::Checkpoints;
+pub use self::driver::sharded::{ShardedHandle, ShardedStage, WorldView};
 pub use self::driver::stage::{
-    ControlError, FixedRate, HandleError, NodeControl, ShardedHandle, ShardedStage, Stage,
-    StageHandle, WorldView,
+    ControlError, FixedRate, HandleError, NodeControl, Stage, StageHandle,
 };
-pub use self::engine::binder::{BuildError, BuildProblem};
-pub use self::engine::fault::TreeError;
-pub use self::engine::stop::{StopCause, StopReason};
-pub use self::engine::tree::Tree;
+pub use self::engine::build::tree::Tree;
 pub use self::mailbox::{Mailbox, SendError, Topic};
+pub use self::model::build_error::{BuildError, BuildProblem};
 pub use self::model::event::{Event, EventKind};
 pub use self::model::outline::{NodeRef, PathError};
+pub use self::model::stop::{StopCause, StopReason};
+pub use self::model::tree_error::TreeError;
 #[doc(no_inline)]
 pub use self::node::{Behavior, Decorate};
 pub use self::snapshot::{

@@ -93,6 +93,7 @@ impl<C: Crowd, const CLONES_AGENTS: bool> Runner for Hosted<C, CLONES_AGENTS> {
         let start = standby.take_over(async |_| io::Result::Ok(()));
         let (host, ()) = runtime.block_on(start).expect("nobody else wants the zone");
         let game = host.play(stage, world).checkpoint_every(CHECKPOINT_EVERY);
+        let game = if CLONES_AGENTS { game.clone_agents() } else { game };
         Some(Self { crowd, game, runtime })
     }
 

@@ -34,6 +34,7 @@ impl BitSet {
         }
     }
 
+    /// `member` belongs in this batch's word.
     #[inline]
     pub(crate) fn remove(&mut self, member: usize) {
         let at = member / 64;
@@ -103,33 +104,6 @@ impl BitSet {
     }
 }
 
-/// A bit for each slot, which is looked up but never searched for.
-#[derive(Debug, Default)]
-pub(crate) struct Marks(Vec<u64>);
-
-impl Marks {
-    /// Makes room for slots below `len`.
-    pub(crate) fn grow(&mut self, len: usize) {
-        self.0.resize(self.0.len().max(len.div_ceil(64)), 0);
-    }
-
-    #[inline]
-    pub(crate) fn insert(&mut self, slot: usize) {
-        self.0[slot / 64] |= 1 << (slot % 64);
-    }
-
-    #[inline]
-    pub(crate) fn remove(&mut self, slot: usize) {
-        self.0[slot / 64] &= !(1 << (slot % 64));
-    }
-
-    /// The members of `batch` that are marked.
-    #[inline]
-    pub(crate) fn among(&self, batch: Batch) -> Batch {
-        Batch { bits: self.0[batch.start / 64] & batch.bits, ..batch }
-    }
-}
-
 /// The members of one word of a [`BitSet`], to be worked on in a register.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Batch {
@@ -150,27 +124,11 @@ impl Batch {
     }
 
     #[inline]
-    pub(crate) fn bits(self) -> u64 {
-        self.bits
-    }
-
-    /// Removes the members up to and including `member`, which belongs in this batch's word.
-    #[inline]
-    pub(crate) fn skip_through(&mut self, member: usize) {
-        self.bits &= !1 << (member % 64);
-    }
-
-    #[inline]
     pub(crate) fn start(self) -> usize {
         self.start
     }
 
-    /// `member` belongs in this batch's word, as it does for [`remove`](Self::remove).
-    #[inline]
-    pub(crate) fn contains(self, member: usize) -> bool {
-        self.bits >> (member % 64) & 1 == 1
-    }
-
+    /// `member` belongs in this batch's word.
     #[inline]
     pub(crate) fn remove(&mut self, member: usize) {
         self.bits &= !(1 << (member % 64));

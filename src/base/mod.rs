@@ -8,7 +8,6 @@ pub(crate) mod json;
 pub(crate) mod outcome;
 pub(crate) mod prefetch;
 pub(crate) mod random;
-pub(crate) mod recycled;
 pub(crate) mod shift;
 pub(crate) mod time;
 pub(crate) mod timers;

@@ -19,7 +19,7 @@ impl Board {
     ///
     /// Outside a tree.
     pub fn current() -> Self {
-        in_tree(|scope| scope.extras().board().clone())
+        in_tree(|scope| scope.agent().own_board().clone())
     }
 }
 
@@ -32,7 +32,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 
     /// Reads a key from the agent's board. See [`Board::get`].
     pub fn get<T: KeyValue>(self, key: &Key<T>) -> Option<T> {
-        in_tree(|scope| match scope.existing_board() {
+        in_tree(|scope| match scope.state().nearest_board() {
             Some(board) => board.get(key),
             None => key.default_value(),
         })
@@ -40,7 +40,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 
     /// Writes a key through the agent's board. See [`Board::set`].
     pub fn set<T: KeyValue>(self, key: &Key<T>, value: T) {
-        in_tree(|scope| scope.extras().board().set(key, value));
+        in_tree(|scope| scope.agent().set(key, value));
     }
 
     /// Waits for the oldest unread message on `topic`. One of another type is a [`Halt::Error`].
@@ -49,13 +49,13 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     ///
     /// No message is lost if the wait is stopped or dropped.
     pub async fn receive<T: Send + 'static>(self, topic: &Topic<T>) -> Result<T, Halt> {
-        let mailbox = in_tree(|scope| scope.extras().mailbox().clone());
+        let mailbox = in_tree(|scope| scope.state().mailbox().clone());
         self.until_stopped(mailbox.receive(*topic)).await?.map_err(raise)
     }
 
     /// Takes the oldest unread message on `topic`, if there is one.
     pub fn try_receive<T: Send + 'static>(self, topic: &Topic<T>) -> Result<Option<T>, Halt> {
-        let message = in_tree(|scope| scope.extras.get()?.mailbox.get()?.try_receive(*topic));
+        let message = in_tree(|scope| scope.state().existing_mailbox()?.try_receive(*topic));
         message.transpose().map_err(raise)
     }
 }

@@ -6,7 +6,9 @@ use tokio::sync::oneshot;
 
 use super::or_halt::raise;
 use super::{Cx, in_tree};
-use crate::engine::host::{Call, Host, Parcel};
+use crate::engine::context::host::{Call, Host, Outgoing};
+use crate::engine::context::scope::Refusal;
+use crate::model::family::Family;
 use crate::{AgentId, Halt, Outcome, SendError, SharedBoard, Topic, Tree};
 
 /// # Other agents
@@ -14,19 +16,30 @@ use crate::{AgentId, Halt, Outcome, SendError, SharedBoard, Topic, Tree};
 /// Spawns, stops and settings take effect after this agent's poll. Under [`Tree::run`] there is no
 /// other agent, and spawning is a [`Halt::Error`].
 impl<A: Send + 'static, W: 'static> Cx<A, W> {
-    fn host<T>(self, work: impl FnOnce(&dyn Host<A, W>) -> T) -> T {
-        in_tree(|scope| work(scope.loan.host().unwrap_or_else(|refusal| refusal.panic::<A, W>())))
+    fn host<T>(self, work: impl FnOnce(&dyn Host<A, Tree<A, W>>) -> T) -> T {
+        in_tree(|scope| work(scope.host().unwrap_or_else(|refusal| refusal.panic::<A, W>())))
     }
 
     /// Reads any agent's data, or gives `None` if it is not on the stage, or is in another
     /// [shard](crate::ShardedStage).
     ///
-    /// It can be called inside [`with`](Self::with), except for this agent's own id.
+    /// A condition can read this agent too. An effect or a step is changing it, so there its own id
+    /// gives `None`, and a scan of all ids passes over it.
+    ///
+    /// # Panics
+    ///
+    /// For this agent's own id inside [`with`](Self::with), whose closure has the agent already.
     pub fn peek<T>(self, id: AgentId, read: impl FnOnce(&A) -> T) -> Option<T> {
         if id == self.id() {
-            return Some(self.with(|agent, _| read(agent)));
+            return match in_tree(|scope| scope.try_read(|agent, _: &W| read(agent))) {
+                Ok(found) => Some(found),
+                Err(Refusal::AlreadyLent) if !in_tree(|scope| scope.leaf.is_polling()) => None,
+                Err(refusal) => refusal.panic::<A, W>(),
+            };
         }
-        self.host(|host| host.other(id).map(read))
+        let (mut read, mut found) = (Some(read), None);
+        self.host(|host| host.read_other(id, &mut |other| found = read.take().map(|it| it(other))));
+        found
     }
 
     /// Sends a message to any agent, this one included.
@@ -40,12 +53,12 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
         message: T,
     ) -> Result<(), SendError<T>> {
         if id == self.id() {
-            return in_tree(|scope| scope.extras().mailbox().clone()).send(topic, message);
+            return in_tree(|scope| scope.state().mailbox().clone()).send(topic, message);
         }
         self.host(|host| match (host.mailbox(id), host.outbox(id)) {
             (Some(mailbox), _) => mailbox.send(topic, message),
             (None, Some(outbox)) => {
-                outbox.borrow_mut().push((id, parcel(id, *topic, message)));
+                outbox.borrow_mut().push((id, outgoing(id, *topic, message)));
                 Ok(())
             }
             (None, None) => Err(SendError::Gone(message)),
@@ -61,7 +74,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     /// this one is asked or leaves, and forced or suspended when this one is.
     pub fn spawn_owned(self, tree: &Tree<A, W>, agent: A) -> Result<AgentId, Halt> {
         let id = self.spawn_as(tree, agent, true)?;
-        in_tree(|scope| scope.extras().family(|family| family.owned.insert(id)));
+        in_tree(|scope| scope.state().family(|family| family.owned.insert(id)));
         Ok(id)
     }
 
@@ -73,16 +86,13 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     /// The agents that this one owns and that are still on the stage. Unlike ids kept in the
     /// agent's data, these are still right after a move into another stage.
     pub fn owned(self) -> Vec<AgentId> {
-        in_tree(|scope| {
-            let family = scope.extras.get().map(|extras| extras.family.borrow());
-            let family = family.as_deref().and_then(Option::as_ref);
-            family.map_or_else(Vec::new, |family| family.owned.iter().copied().collect())
-        })
+        let owned = |family: &mut Family| family.owned.iter().copied().collect();
+        in_tree(|scope| scope.state().in_family(owned)).unwrap_or_default()
     }
 
     /// The agent that owns this one.
     pub fn owner(self) -> Option<AgentId> {
-        in_tree(|scope| scope.extras.get()?.family.borrow().as_ref()?.owner)
+        in_tree(|scope| scope.state().in_family(|family| family.owner)?)
     }
 
     /// Makes `shared` the parent of an agent's board, or with `None` leaves it without one. For
@@ -109,7 +119,10 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     pub fn share_board<'a>(self, id: AgentId, shared: impl Into<Option<&'a SharedBoard>>) {
         let shared = shared.into().cloned();
         let call = if id == self.id() {
-            self.board().set_parent(shared.as_ref());
+            in_tree(|scope| {
+                scope.agent().unwatch_all(true);
+                scope.agent().own_board().set_parent(shared.as_ref());
+            });
             shared.map(|shared| Call::AdmitBoard(id, shared))
         } else {
             Some(Call::ShareBoard(id, shared))
@@ -141,18 +154,15 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
         let (reply, exit) = oneshot::channel();
         self.host(|host| host.watch_exit(self.id(), id, reply));
         let heard = self.until_stopped(exit).await?.ok();
-        Ok(heard.or_else(|| {
-            in_tree(|scope| {
-                let family = scope.extras.get()?.family.borrow();
-                let mut departed = family.as_ref()?.departed.iter();
-                departed.find_map(|&(known, outcome)| (known == id).then_some(outcome))
-            })
-        }))
+        let departed = |family: &mut Family| {
+            family.departed.iter().find_map(|&(known, outcome)| (known == id).then_some(outcome))
+        };
+        Ok(heard.or_else(|| in_tree(|scope| scope.state().in_family(departed)?)))
     }
 }
 
-fn parcel<T: Send + 'static>(to: AgentId, topic: Topic<T>, message: T) -> Parcel {
-    Parcel::Message(Box::new(move |mailbox| {
+fn outgoing<T: Send + 'static>(to: AgentId, topic: Topic<T>, message: T) -> Outgoing {
+    Outgoing::Message(Box::new(move |mailbox| {
         if let Err(cause) = mailbox.send(&topic, message) {
             let topic = topic.name();
             tracing::warn!(target: "arborway", agent = %to, topic, %cause, "a message from another shard is lost");

@@ -9,9 +9,9 @@ use super::in_leaf;
 use super::listing::Listing;
 use crate::Halt;
 use crate::base::time::Time;
-use crate::engine::leaf::flag;
-use crate::engine::loan::with_current;
-use crate::engine::scope::Scope;
+use crate::engine::context::leaf::flag;
+use crate::engine::context::scope::Scope;
+use crate::engine::context::scope::with_current;
 
 /// What a wait waits for.
 pub(crate) trait Awaited {

@@ -3,10 +3,10 @@
 use std::task::Waker;
 
 use crate::base::time::Time;
-use crate::engine::leaf::flag;
-use crate::engine::loan::with_current;
-use crate::engine::notes::Alarm;
-use crate::engine::scope::Scope;
+use crate::engine::context::leaf::flag;
+use crate::engine::context::scope::Scope;
+use crate::engine::context::scope::with_current;
+use crate::engine::state::alarms::Alarm;
 
 /// It is one word, since every leaf's future holds one: three bits, and above them a frame or the
 /// place of an alarm.
@@ -50,8 +50,8 @@ impl Listing {
             return self.0 == Self::held_now(scope);
         }
         match self.alarm() {
-            Some(place) => scope.leaf.notes(|notes| {
-                notes.alarms.get(place).is_some_and(|it| it.is_held && it.set_in == scope.frame)
+            Some(place) => scope.leaf_details(|details| {
+                details.alarms.get(place).is_some_and(|it| it.is_held && it.set_in == scope.frame)
             }),
             None => self.0 & !IN_CLEANUP == Self::held_now(scope),
         }
@@ -97,13 +97,13 @@ impl Listing {
     pub(super) fn set_alarm(&mut self, scope: &Scope<'_>, waker: &Waker, at: Time, is_held: bool) {
         self.clear_alarm(scope);
         let alarm = Alarm { at, set_in: scope.frame, is_held, waker: Some(waker.clone()) };
-        let place = scope.leaf.notes(|notes| notes.alarms.insert(alarm)) as u32;
+        let place = scope.leaf_details(|details| details.alarms.insert(alarm)) as u32;
         self.0 = place << SHIFT | ALARMED | self.0 & IN_CLEANUP;
     }
 
     fn clear_alarm(self, scope: &Scope<'_>) {
         if let Some(place) = self.alarm() {
-            scope.leaf.notes(|notes| notes.alarms.try_remove(place));
+            scope.leaf_details(|details| details.alarms.remove(place));
         }
     }
 }

@@ -4,6 +4,7 @@ mod board;
 mod crowd;
 pub(crate) mod listen;
 mod listing;
+mod named_wait;
 pub(crate) mod or_halt;
 mod saving;
 mod ticket;
@@ -16,9 +17,9 @@ use std::time::Duration;
 pub use self::or_halt::OrHalt;
 pub use self::saving::{IdempotencyKey, Recordable};
 pub use self::ticket::{Ticket, TooLate};
-use crate::engine::Types;
-use crate::engine::loan::with_current;
-use crate::engine::scope::Scope;
+use crate::engine::build::fits::Types;
+use crate::engine::context::scope::Scope;
+use crate::engine::context::scope::with_current;
 use crate::{AgentId, TreeError};
 
 /// A leaf's key to its agent, the world, the clock and its own stop.
@@ -68,7 +69,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     #[inline]
     #[track_caller]
     pub fn with<T>(self, work: impl FnOnce(&mut A, &mut W) -> T) -> T {
-        match with_current(|scope| scope.map(|scope| scope.loan.lend(work))) {
+        match with_current(|scope| scope.map(|scope| scope.try_lend(work))) {
             Some(Ok(result)) => result,
             Some(Err(refusal)) => refusal.panic::<A, W>(),
             None => outside_a_tree(),
@@ -78,7 +79,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// Like [`with`](Self::with), but gives `None` instead of panicking. Use it in `Drop` guards,
     /// which have no world to reach when a whole stage is dropped.
     pub fn try_with<T>(self, work: impl FnOnce(&mut A, &mut W) -> T) -> Option<T> {
-        with_current(|scope| scope?.loan.lend(work).ok())
+        with_current(|scope| scope?.try_lend(work).ok())
     }
 
     /// Whether the leaf is being dropped silently, to carry on elsewhere. A `Drop` guard should
@@ -89,7 +90,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 
     /// The agent's id on its stage.
     pub fn id(self) -> AgentId {
-        in_tree(|scope| scope.agent())
+        in_tree(|scope| scope.agent().id)
     }
 
     /// The agent's clock: game time, less the time that it has spent paused. Its origin depends on
@@ -118,7 +119,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// Has this agent's reactive nodes look again by the next frame, whatever their interval.
     pub fn recheck(self) {
         in_tree(|scope| {
-            scope.extras().demand_recheck();
+            scope.state().demand_recheck();
             scope.wake_next_frame();
         });
     }

@@ -3,8 +3,8 @@
 use std::error::Error;
 
 use crate::Halt;
-use crate::engine::fault::Cause;
-use crate::engine::loan::with_current;
+use crate::engine::context::scope::with_current;
+use crate::model::tree_error::Cause;
 
 type BoxError = Box<dyn Error + Send + Sync>;
 
@@ -73,8 +73,8 @@ pub(crate) fn raise(error: impl Into<BoxError>) -> Halt {
     let cause = Cause::given(error);
     with_current(|scope| {
         scope.map_or(Halt::Error, |scope| {
-            scope.leaf.note_cause();
-            scope.state_cause(scope.node.get(), cause)
+            scope.leaf.require_care();
+            scope.state_cause(scope.acting.get(), cause)
         })
     })
 }

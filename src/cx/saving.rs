@@ -1,22 +1,18 @@
 //! What a leaf does so that it can carry on after a restore.
 
 use std::fmt;
-use std::future::poll_fn;
-use std::task::Poll;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::listen::Listen;
+use super::named_wait::Named;
 use super::or_halt::raise;
-use super::waits::Timer;
 use super::{Cx, in_leaf, in_tree};
 use crate::base::Name;
-use crate::base::codec::{Codec, CodecError, Stored};
-use crate::engine::extras::Memory;
-use crate::engine::leaf::flag;
-use crate::engine::notes::{Line, NamedWait, Port};
+use crate::base::codec::{Codec, CodecError, Record, Stored};
+use crate::engine::context::leaf::flag;
+use crate::engine::state::records::Line;
 use crate::{AgentId, Halt, Outcome};
 
 /// # Surviving a restore
@@ -47,33 +43,12 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 
     /// Like [`wait`](Self::wait), but after a restore it keeps its deadline, or ends as it did
     /// before. Used again in a loop, the name starts a new wait.
-    pub async fn wait_named(self, name: impl Into<Name>, duration: Duration) -> Outcome {
-        let name = name.into();
-        let write = |wait| {
-            let line = Line::Wait { wait, is_replay: false };
-            in_leaf(|scope| scope.leaf.notes(|notes| notes.write_line(&name, line)));
-        };
-        let outcome = match take_replay(&name) {
-            Some(NamedWait::Over(outcome)) => {
-                if outcome.is_err() {
-                    in_leaf(|scope| scope.leaf.raise(flag::REPORTED));
-                }
-                outcome
-            }
-            replay => {
-                let deadline = match replay {
-                    Some(NamedWait::Until(deadline)) => deadline,
-                    _ => in_tree(|scope| scope.now.after(duration.into())),
-                };
-                write(NamedWait::Until(deadline));
-                if replay.is_some() {
-                    let_children_go_first().await;
-                }
-                Listen::new(Timer::Until(deadline)).await
-            }
-        };
-        write(NamedWait::Over(outcome));
-        outcome
+    pub fn wait_named(
+        self,
+        name: impl Into<Name>,
+        duration: Duration,
+    ) -> impl Future<Output = Outcome> + Send {
+        Named::New(name.into(), duration.into())
     }
 
     /// Like [`with`](Self::with), but does `work` only once in this run of the leaf. From then on
@@ -96,7 +71,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
         let name = name.into();
         match recall_step(&name)? {
             Some(result) => Ok(result),
-            None => Ok(record_step(&name, self.with(work)?)),
+            None => Ok(record_step(name, self.with(work)?)),
         }
     }
 
@@ -110,27 +85,24 @@ impl<A: 'static, W: 'static> Cx<A, W> {
         if let Some(result) = recall_step(&name)? {
             return Ok(result);
         }
-        Ok(record_step(&name, work.await?))
+        Ok(record_step(name, work.await?))
     }
 
     /// Replaces the leaf's progress, such as the index of its next waypoint.
     ///
     /// Declare the type with [`records`](crate::node::Action::records) to have a restore check it.
     pub fn record<T: Recordable>(self, progress: T) {
-        let mut progress = Some(progress);
         in_leaf(|scope| {
-            let mut stored = scope.leaf.notes(|notes| notes.progress.take());
-            if let Some(old) = stored.as_mut().and_then(Stored::as_live) {
-                *old = progress.take().expect("it is taken once");
-            }
-            let stored = progress.map(|new| Stored::new(new, Some(Codec::SERDE))).or(stored);
-            scope.leaf.notes(|notes| notes.progress = stored);
+            scope.leaf_records(|records| match records.progress().and_then(Record::get_mut) {
+                Some(old) => *old = progress,
+                None => records.set_progress(Record::new(progress)),
+            });
         });
     }
 
     /// What was last [recorded](Self::record) in this run of the leaf.
     pub fn progress<T: Recordable>(self) -> Result<Option<T>, Halt> {
-        let progress = in_leaf(|scope| scope.leaf.notes(|notes| notes.progress.as_mut().map(copy)));
+        let progress = in_leaf(|scope| scope.leaf_records(|it| it.progress().map(Record::read)));
         progress.transpose().map_err(|cause| misfit("the leaf's progress", &cause))
     }
 
@@ -143,14 +115,12 @@ impl<A: 'static, W: 'static> Cx<A, W> {
         T: Default + Serialize + DeserializeOwned + Send + 'static,
     {
         in_tree(|scope| {
-            let (node, codec) = (scope.node.get(), Some(Codec::<T>::SERDE));
-            // Out of the ledger while `work` runs, since that is user code.
-            let mut stored = match scope.ledger(|ledger| ledger.memory.remove(node)) {
-                Some(Memory::User(stored)) => stored,
-                _ => Stored::new(T::default(), codec),
-            };
+            let (node, codec) = (scope.acting.get(), Some(Codec::<T>::SERDE));
+            // Out of the tables while `work` runs, since that is user code.
+            let stored = scope.state().in_tables(|tables| tables.memory.remove(node));
+            let mut stored = stored.unwrap_or_else(|| Stored::new(T::default(), codec));
             let result = stored.revive(codec).map(work);
-            scope.ledger(|ledger| ledger.memory.insert(node, Memory::User(stored)));
+            scope.state().tables(|tables| tables.memory.insert(node, stored));
             result.map_err(|cause| misfit("the node's memory", &cause))
         })
     }
@@ -162,22 +132,18 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// have the outside service ignore a key that it has seen.
     pub fn idempotency_key(self) -> IdempotencyKey {
         in_leaf(|scope| {
-            let node = scope.tree.outline.node(scope.node.get()).identity;
+            let node = scope.agent().tree.outline.node(scope.acting.get()).identity;
             let count_activation = || {
-                let mut activations = scope.extras().activations.borrow_mut();
-                let count = activations.entry(node).or_default();
-                *count = count.wrapping_add(1);
-                *count
+                scope.state().history(|history| {
+                    let count = history.activations.entry(node).or_default();
+                    *count = count.wrapping_add(1);
+                    *count
+                })
             };
+            let activation = scope
+                .leaf_records(|it| *it.details().activation.get_or_insert_with(count_activation));
             let birth = scope.birth();
-            IdempotencyKey {
-                origin: birth.origin,
-                agent: birth.id,
-                node,
-                activation: scope
-                    .leaf
-                    .notes(|notes| *notes.activation.get_or_insert_with(count_activation)),
-            }
+            IdempotencyKey { origin: birth.origin, agent: birth.id, node, activation }
         })
     }
 
@@ -206,48 +172,15 @@ pub trait Recordable: Clone + Serialize + DeserializeOwned + Send + 'static {}
 
 impl<T: Clone + Serialize + DeserializeOwned + Send + 'static> Recordable for T {}
 
-fn take_replay(name: &str) -> Option<NamedWait> {
-    in_leaf(|scope| {
-        scope.leaf.notes(|notes| match notes.line(name)? {
-            Line::Wait { wait, is_replay } => std::mem::take(is_replay).then_some(*wait),
-            Line::Step(_) => None,
-        })
-    })
-}
-
-/// A child's result beats its composite's timer, but a restored function is polled before its
-/// children, to re-attach. So its timer sits that poll out, and another follows at once.
-async fn let_children_go_first() {
-    let mut is_early =
-        in_leaf(|scope| scope.leaf.notes(|notes| notes.ports.contains(&Port::Running)));
-    poll_fn(|task| {
-        if !std::mem::take(&mut is_early) {
-            return Poll::Ready(());
-        }
-        task.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await;
-}
-
 fn recall_step<T: Recordable>(name: &str) -> Result<Option<T>, Halt> {
-    let recorded = in_leaf(|scope| {
-        scope.leaf.notes(|notes| match notes.line(name)? {
-            Line::Step(result) => Some(copy(result)),
-            Line::Wait { .. } => None,
-        })
-    });
+    let recorded = in_leaf(|scope| scope.leaf_records(|it| it.step(name).map(Record::read)));
     recorded.transpose().map_err(|cause| misfit(&format!("the result of `{name}`"), &cause))
 }
 
-fn record_step<T: Recordable>(name: &Name, result: T) -> T {
-    let line = Line::Step(Stored::new(result.clone(), Some(Codec::SERDE)));
-    in_leaf(|scope| scope.leaf.notes(|notes| notes.write_line(name, line)));
+fn record_step<T: Recordable>(name: Name, result: T) -> T {
+    let line = Line::Step(Record::new(result.clone()));
+    in_leaf(|scope| scope.leaf_records(|records| records.write(name, line)));
     result
-}
-
-fn copy<T: Recordable>(stored: &mut Stored) -> Result<T, CodecError> {
-    stored.revive(Some(Codec::<T>::SERDE)).cloned()
 }
 
 fn misfit(what: &str, cause: &CodecError) -> Halt {

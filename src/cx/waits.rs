@@ -11,8 +11,8 @@ use tokio_util::sync::CancellationToken;
 use super::listen::{Awaited, Listen};
 use super::{Cx, in_leaf, in_tree};
 use crate::base::time::{Nanos, Time};
-use crate::engine::leaf::flag;
-use crate::engine::scope::Scope;
+use crate::engine::context::leaf::flag;
+use crate::engine::context::scope::Scope;
 use crate::{Halt, Outcome, StopReason};
 
 /// # Waits and stops
@@ -78,7 +78,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// Taking it makes the leaf a listener from then on, so the leaf must end when it is cancelled.
     pub fn stop_token(self) -> CancellationToken {
         in_leaf(|scope| {
-            let token = scope.leaf.notes(|notes| notes.token());
+            let token = scope.leaf_details(|details| details.token());
             if scope.leaf.has(flag::ASKED) {
                 token.cancel();
             }
@@ -92,7 +92,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     }
 }
 
-pub(super) enum Timer {
+enum Timer {
     For(Nanos),
     Until(Time),
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::NodeRef;
-use crate::model::label::NodeId;
+use crate::model::node_id::NodeId;
 
 type Render = fn(&Drawing, &mut fmt::Formatter<'_>) -> fmt::Result;
 

@@ -1,7 +1,7 @@
 //! What is left when an agent's tree is over.
 
 use crate::base::unwind::Panic;
-use crate::{Halt, Outcome, Snapshot, SnapshotError, TreeError};
+use crate::{Outcome, Snapshot, SnapshotError, TreeError};
 
 /// The end of an agent's tree. It always hands the agent's data back.
 #[derive(Debug)]
@@ -60,10 +60,6 @@ pub(super) struct End {
 impl End {
     pub(super) fn new(ending: Ending, outcome: Outcome) -> Self {
         Self { outcome, ending, error: None, panic: None }
-    }
-
-    pub(super) fn stopped(ending: Ending) -> Self {
-        Self::new(ending, Err(Halt::Stopped))
     }
 
     pub(super) fn into_exit<A, W>(self, agent: A, world: W) -> Exit<A, W> {

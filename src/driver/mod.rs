@@ -1,13 +1,14 @@
 //! Who polls a tree, and what time it is.
 //!
-//! Both drivers give each agent a [`Mind`](mind::Mind) and differ only in when they advance it.
+//! Both drivers keep an [`Agent`](agent::Agent) for each agent, and differ only in when they give it
+//! its turn.
 
-mod duties;
+mod agent;
 pub(crate) mod exit;
-mod metronome;
-mod mind;
-mod observing;
+pub(crate) mod playable;
+pub(crate) mod restore;
 pub(crate) mod run;
 pub(crate) mod saving;
+pub(crate) mod sharded;
 pub(crate) mod stage;
-mod turn;
+mod tokens;

@@ -54,5 +54,6 @@ pub use self::host::{
 pub use self::names::{Advert, NameError, Zone};
 pub use self::save::{Save, SaveError};
 pub use self::store::{Store, StoreError};
+pub use crate::driver::playable::Playable;
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;

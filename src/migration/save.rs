@@ -7,7 +7,10 @@ use super::Checkpoint;
 use crate::base::codec::{self, CodecError};
 use crate::base::envelope::{Envelope, take};
 use crate::base::unwind::catch;
-use crate::{FormatError, Restore, RestoreError, Snapshot, SnapshotError, Stage, Tree};
+use crate::{
+    FormatError, Restore, RestoreError, ShardedStage, Snapshot, SnapshotError, Stage, Tree,
+    WorldView,
+};
 
 const ENVELOPE: Envelope = Envelope { magic: *b"ARBWGAME", max_body: Checkpoint::MAX_PAYLOAD };
 
@@ -89,6 +92,21 @@ impl Checkpoint {
     {
         let Save { snapshot, world } = Save::from_bytes(self.payload())?;
         Ok((options(Restore::owning(snapshot, trees)).into_stage()?, world))
+    }
+
+    /// Like [`restore`](Self::restore), for a game that [played](super::Host::play_sharded) a sharded
+    /// stage. For options, give the snapshot in its [`Save`] to a [`Restore`].
+    pub fn restore_sharded<'a, A, W, C>(
+        &self,
+        trees: impl IntoIterator<Item = &'a Tree<A, WorldView<W, C>>>,
+    ) -> Result<(ShardedStage<A, W, C>, W), SaveError>
+    where
+        A: DeserializeOwned + Send + 'static,
+        W: DeserializeOwned + Send + Sync + 'static,
+        C: Send + 'static,
+    {
+        let Save { snapshot, world } = Save::from_bytes(self.payload())?;
+        Ok((Restore::owning(snapshot, trees).into_sharded_stage()?, world))
     }
 }
 

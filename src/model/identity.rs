@@ -8,7 +8,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::label::NodeId;
+use super::node_id::NodeId;
 use super::outline::{NodeInfo, Outline, Role};
 use crate::base::random::{draw, fold};
 

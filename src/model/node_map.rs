@@ -1,6 +1,6 @@
 //! A small map from nodes to values.
 
-use super::label::{NodeId, Span};
+use super::node_id::{NodeId, Span};
 
 /// A sorted list. It keeps its room when emptied, and a subtree's entries are adjacent.
 #[derive(Clone, Debug)]
@@ -25,11 +25,6 @@ impl<T> NodeMap<T> {
     #[inline]
     pub(crate) fn get(&self, node: NodeId) -> Option<&T> {
         Some(&self.0[self.search(node).ok()?].1)
-    }
-
-    pub(crate) fn get_mut(&mut self, node: NodeId) -> Option<&mut T> {
-        let at = self.search(node).ok()?;
-        Some(&mut self.0[at].1)
     }
 
     pub(crate) fn insert(&mut self, node: NodeId, value: T) -> Option<T> {
@@ -58,12 +53,6 @@ impl<T> NodeMap<T> {
 
     pub(crate) fn clear_in(&mut self, span: Span) {
         while self.pop_in(span).is_some() {}
-    }
-
-    pub(crate) fn values_in(&mut self, span: Span) -> impl Iterator<Item = &mut T> {
-        let first = self.0.partition_point(|&(node, _)| node < span.start);
-        let within = self.0[first..].iter_mut().take_while(move |(node, _)| *node < span.end);
-        within.map(|(_, value)| value)
     }
 
     pub(crate) fn into_vec(self) -> Vec<(NodeId, T)> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::label::{Names, NodeId, Span};
+use super::node_id::{NodeId, Span};
 use crate::base::Name;
 
 /// How a node relates to its children.
@@ -13,6 +13,18 @@ pub(crate) enum Role {
     /// Adapts its first child. Any others (a cleanup, a test) serve that one.
     Decorator,
     Composite,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names {
+    pub(crate) name: Option<Name>,
+    /// An identity that the user gave, which holds wherever the node moves.
+    pub(crate) stable_id: Option<Name>,
+    /// The type that a file calls the node, which takes the place of its rule's kind.
+    pub(crate) type_name: Option<Name>,
+    /// Set on a decorator that is part of its only child, to those who look: it has the child's
+    /// name and type, and no events or place in a path of its own.
+    pub(crate) is_helper: bool,
 }
 
 #[derive(Debug)]

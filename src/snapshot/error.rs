@@ -1,6 +1,6 @@
 //! What can go wrong in saving and restoring.
 
-use super::Snapshot;
+use super::limits::{MAX_AGENTS, MAX_BYTES};
 use crate::{AgentId, FormatError, NoSuchAgent};
 
 /// A snapshot could not be taken. The stage is as it was.
@@ -34,12 +34,9 @@ pub enum SnapshotError {
     /// That does not prevent a snapshot, but a [host](crate::migration::Health) reports it.
     #[error("two trees are named `{0}`; build it once, or give each a name of its own")]
     DuplicateTree(String),
-    /// It would be past [`Snapshot::MAX_BYTES`] or [`Snapshot::MAX_AGENTS`].
-    #[error(
-        "a snapshot holds at most {} bytes and {} agents",
-        Snapshot::MAX_BYTES,
-        Snapshot::MAX_AGENTS
-    )]
+    /// It would be past [`MAX_BYTES`](crate::Snapshot::MAX_BYTES) or
+    /// [`MAX_AGENTS`](crate::Snapshot::MAX_AGENTS).
+    #[error("a snapshot holds at most {} bytes and {} agents", MAX_BYTES, MAX_AGENTS)]
     TooLarge,
 }
 

@@ -2,6 +2,7 @@
 
 mod delta;
 mod error;
+mod limits;
 pub(crate) mod record;
 mod replica;
 mod view;
@@ -58,9 +59,9 @@ pub(crate) struct Contents {
 
 impl Snapshot {
     /// The most bytes that a snapshot or a delta can have: 1 GiB.
-    pub const MAX_BYTES: usize = 1 << 30;
+    pub const MAX_BYTES: usize = limits::MAX_BYTES;
     /// The most agents that a stage can have held at once and still be saved: 16,777,216.
-    pub const MAX_AGENTS: usize = 1 << 24;
+    pub const MAX_AGENTS: usize = limits::MAX_AGENTS;
 
     /// Encodes it, with a magic number, a format version and a checksum.
     pub fn to_bytes(&self) -> Vec<u8> {

@@ -7,20 +7,22 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{RestoreError, Snapshot};
+use super::RestoreError;
+use super::limits::MAX_AGENTS;
 use crate::base::codec;
 use crate::base::envelope::{Envelope, read_record};
 use crate::base::id::Birth;
 use crate::base::random::draw;
 use crate::base::time::{Nanos, Time};
 use crate::board::SavedEntries;
-use crate::engine::binder::MAX_DEPTH;
-use crate::engine::extras::{Family, Mark};
-use crate::engine::sensor::Sensor;
-use crate::engine::stop::{Order, Silent, Stop, Stopping};
+use crate::engine::state::mark::Mark;
+use crate::engine::state::sensor::Sensor;
 use crate::mailbox::SavedQueue;
+use crate::model::build_error::MAX_DEPTH;
 use crate::model::clock::Clock;
-use crate::model::label::NodeId;
+use crate::model::family::Family;
+use crate::model::node_id::NodeId;
+use crate::model::stop::{Order, Silent, Stop, Stopping};
 use crate::{AgentId, FormatError};
 
 /// Appends the crate's own data, which always encodes.
@@ -252,10 +254,7 @@ impl Slots {
             self.entries.iter().map(|entry| u64::from(field(entry))).sum()
         };
         let gaps = sum(|entry| entry.gap);
-        require(
-            gaps + self.entries.len() as u64 <= Snapshot::MAX_AGENTS as u64,
-            "there are too many slots",
-        )?;
+        require(gaps + self.entries.len() as u64 <= MAX_AGENTS as u64, "there are too many slots")?;
         require(self.entries.is_sorted_by_key(SlotEntry::shard), "the shards are out of order")?;
         require(!is_whole || gaps == 0, "a whole stage has slots missing")?;
         require(
@@ -277,8 +276,8 @@ pub(crate) struct AgentRecord<'a> {
     pub(crate) stop: Option<Stop>,
     /// Whether it has an instruction that comes before anyone's turn.
     pub(crate) is_called: bool,
-    pub(crate) extras: Option<Box<ExtrasRecord>>,
-    pub(crate) duties: Option<Box<DutiesRecord>>,
+    pub(crate) extras: Option<ExtrasRecord>,
+    pub(crate) controls: Option<ControlsRecord>,
 }
 
 impl<'a> AgentRecord<'a> {
@@ -310,20 +309,20 @@ impl FormatError {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct ExtrasRecord {
-    pub(crate) ledger: LedgerRecord,
+    pub(crate) tables: TablesRecord,
     pub(crate) board: Option<Values>,
     pub(crate) mailbox: Vec<SavedQueue>,
     pub(crate) has_news: bool,
     pub(crate) birth: Option<Birth>,
     pub(crate) rolls: u64,
     pub(crate) demands: u32,
-    pub(crate) is_nudged: bool,
+    pub(crate) wants_full_poll: bool,
     pub(crate) activations: Vec<(u64, u64)>,
     pub(crate) family: Option<Family>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct LedgerRecord {
+pub(crate) struct TablesRecord {
     pub(crate) tree_stop: Option<Stopping>,
     pub(crate) node_stops: Vec<(NodeId, Stopping)>,
     pub(crate) child_stops: Vec<(NodeId, Stopping)>,
@@ -336,6 +335,32 @@ pub(crate) struct LedgerRecord {
     pub(crate) memory: Vec<(NodeId, MemoryRecord)>,
 }
 
+impl TablesRecord {
+    pub(crate) fn is_blank(&self) -> bool {
+        let Self {
+            tree_stop,
+            node_stops,
+            child_stops,
+            orders,
+            sensors,
+            unreported,
+            rising,
+            caught,
+            memory,
+        } = self;
+        let lengths = [
+            node_stops.len(),
+            child_stops.len(),
+            orders.len(),
+            sensors.len(),
+            unreported.len(),
+            rising.len(),
+            memory.len(),
+        ];
+        lengths == [0; 7] && tree_stop.is_none() && caught.is_none()
+    }
+}
+
 /// Where an error began, and its message.
 pub(crate) type FaultRecord = (NodeId, Option<String>);
 
@@ -346,11 +371,11 @@ pub(crate) enum MemoryRecord {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct DutiesRecord {
+pub(crate) struct ControlsRecord {
     pub(crate) clock: Clock,
     pub(crate) within: Option<Nanos>,
     pub(crate) next: Option<NextRecord>,
-    /// The tree to return to from an errand, and its memory.
+    /// The tree to return to from a temporary one, and its memory.
     pub(crate) home: Option<(TreeTag, Vec<(NodeId, MemoryRecord)>)>,
     pub(crate) silent: Vec<Silent>,
 }
@@ -359,5 +384,5 @@ pub(crate) struct DutiesRecord {
 pub(crate) struct NextRecord {
     pub(crate) tree: TreeTag,
     pub(crate) start_at: Option<NodeId>,
-    pub(crate) is_errand: bool,
+    pub(crate) is_temporary: bool,
 }

@@ -10,7 +10,7 @@ use crate::FormatError;
 use crate::base::envelope;
 use crate::base::json::readable;
 use crate::base::time::Time;
-use crate::engine::extras::Mark;
+use crate::engine::state::mark::Mark;
 
 impl Snapshot {
     /// What is in it, as indented JSON. It needs neither the trees nor the agents' type.
@@ -60,7 +60,7 @@ impl Snapshot {
         if let Some(stop) = record.stop {
             view["stop"] = json!(stop);
         }
-        if record.duties.as_ref().is_some_and(|duties| duties.clock.is_paused()) {
+        if record.controls.as_ref().is_some_and(|controls| controls.clock.is_paused()) {
             view["paused"] = true.into();
         }
         let Some(extras) = &record.extras else {
@@ -72,7 +72,7 @@ impl Snapshot {
         for (topic, messages) in &extras.mailbox {
             view["messages"][topic] = messages.iter().map(|message| readable(message)).collect();
         }
-        for (node, memory) in &extras.ledger.memory {
+        for (node, memory) in &extras.tables.memory {
             view["memory"][tree.path(*node)] = match memory {
                 MemoryRecord::Mark(Mark::ReadyAt(time)) => {
                     json!({ "ready_at_seconds": seconds(*time) })

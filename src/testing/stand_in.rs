@@ -3,7 +3,6 @@
 #![allow(missing_debug_implementations, reason = "rules cannot be named outside the crate")]
 
 use crate::base::time::FrameStamp;
-use crate::engine::Tests;
 use crate::node::kit::*;
 
 /// A leaf that stands in for one of the game's. Unless told otherwise, it succeeds at once.
@@ -58,7 +57,7 @@ pub struct Acting {
 
 fits_any!(Acting);
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Count {
     /// The frames in which it has been polled, since it started or since it was asked to stop.
     frames: u32,
@@ -68,7 +67,7 @@ pub(crate) struct Count {
 }
 
 impl Count {
-    fn pass(&mut self, frames: u32, node: &Active<'_, impl Slots>) -> Poll<()> {
+    fn pass(&mut self, frames: u32, node: &Scope<'_>) -> Poll<()> {
         if std::mem::replace(&mut self.counted_in, node.frame) != node.frame {
             self.frames = self.frames.saturating_add(1);
         }
@@ -81,30 +80,26 @@ impl Count {
 }
 
 impl Rule for Acting {
-    type Shape = shape::Leaf;
     type State = Count;
+
+    const SHAPE: Shape = Shape::Leaf;
 
     fn kind(&self) -> &'static str {
         "stand_in"
     }
 
-    fn poll(&self, mut count: Pin<&mut Count>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, count: &mut Count, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         self.frames.map_or(Poll::Pending, |frames| count.pass(frames, node).map(|()| self.outcome))
     }
 
-    fn stop(
-        &self,
-        mut count: Pin<&mut Count>,
-        node: &mut Active<'_, impl Slots>,
-        _: Request,
-    ) -> Poll<Outcome> {
+    fn stop(&self, count: &mut Count, node: &mut Active<'_>, _: Request) -> Poll<Outcome> {
         if !count.is_stopping {
             *count = Count { is_stopping: true, ..Count::default() };
         }
         count.pass(self.cleanup, node).map(stopped)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         match (self.frames, node.tests) {
             (Some(0), Tests::InstantLeaves) => Poll::Ready(node.conclude(self.outcome)),
             _ => Poll::Pending,

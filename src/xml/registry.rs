@@ -11,7 +11,8 @@ use super::palette::Palette;
 use super::port::Ports;
 use super::rule::{Part, only, part};
 use super::{LoadError, builtin};
-use crate::engine::{self, Protocol};
+use crate::engine::build::erased::TypedNode;
+use crate::engine::build::fits::Types;
 use crate::node::{Behavior, Boxed, Decorate, Pool};
 
 /// The node types that files can name: the format's, arborway's, and those that the game adds.
@@ -36,7 +37,7 @@ use crate::node::{Behavior, Boxed, Decorate, Pool};
 #[must_use]
 pub struct Registry<A, W = ()> {
     pub(super) types: TypeTable,
-    agent_and_world: engine::Types<A, W>,
+    agent_and_world: Types<A, W>,
 }
 
 impl<A: 'static, W: 'static> Registry<A, W> {

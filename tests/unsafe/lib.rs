@@ -4,8 +4,8 @@
 // The support is for all the integration tests.
 #![allow(dead_code, unused_imports, unused_macros)]
 
-#[path = "../it/drivers/coasting.rs"]
-mod coasting;
+#[path = "../it/drivers/direct_polls.rs"]
+mod direct_polls;
 #[path = "../it/misuse/mod.rs"]
 mod misuse;
 #[path = "../it/stopping/panics.rs"]

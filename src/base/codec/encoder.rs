@@ -8,7 +8,7 @@ use rmp::Marker;
 use rmp::encode::{self, ByteBuf};
 use serde::ser::{self, Serialize};
 
-use super::{CodecError, MAX_NESTING};
+use super::error::{CodecError, MAX_NESTING};
 
 type Done = Result<(), CodecError>;
 

@@ -7,7 +7,8 @@ use std::fmt;
 use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{CodecError, decode, encode};
+use super::error::CodecError;
+use super::value::{decode, encode};
 
 /// Fails if `bytes` do not decode as a `T`, or if byte strings in them become something else, as
 /// under an untagged enum that has text first.
@@ -52,7 +53,7 @@ pub(crate) fn with_samples<T>(save: impl FnOnce() -> T) -> (T, Vec<Sample>) {
     (save(), SAMPLES.take().unwrap_or_default())
 }
 
-pub(super) fn note_sample<T: Serialize + DeserializeOwned>(bytes: &[u8]) {
+pub(crate) fn note_sample<T: Serialize + DeserializeOwned>(bytes: &[u8]) {
     SAMPLES.with_borrow_mut(|samples| {
         if let Some(samples) = samples {
             samples.push(Sample {

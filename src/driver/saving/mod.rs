@@ -1,14 +1,11 @@
 //! Between living agents and their records.
+//!
+//! A snapshot is taken in two steps. The [copy](copy) is quick, and needs the agents. [Encoding](encode)
+//! it can be left to another thread.
 
 mod boards;
-pub(super) mod capture;
-mod checkpoints;
-mod ledger;
-pub(super) mod mapping;
-mod reload;
-mod restore;
-mod revive;
-pub(crate) mod salvage;
-
-pub use self::checkpoints::Checkpoints;
-pub use self::restore::Restore;
+pub(crate) mod checkpoints;
+pub(crate) mod copy;
+mod encode;
+pub(super) mod revive;
+mod trees;

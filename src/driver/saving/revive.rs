@@ -1,38 +1,37 @@
-//! Making minds from records, without changing anything else.
+//! Making agents from records, without changing anything else.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::ledger;
-use super::mapping::Mapping;
-use crate::driver::duties::{Duties, Errand, Next};
-use crate::driver::mind::Mind;
-use crate::engine::definition::Definition;
-use crate::engine::extras::Extras;
-use crate::engine::saved::Misfit;
-use crate::engine::stop::Stop;
+use crate::driver::agent::controls::{HomeTree, Instructions, NextTree};
+use crate::driver::agent::mapping::Mapping;
+use crate::driver::agent::{Agent, tables};
+use crate::engine::build::tree::Definition;
+use crate::engine::state::agent::{AgentState, History};
+use crate::engine::walk::saving::Misfit;
+use crate::model::stop::Stop;
 use crate::snapshot::Contents;
 use crate::snapshot::record::{
-    AgentRecord, Bytes, DutiesRecord, ExtrasRecord, LedgerRecord, NextRecord, TreeTag,
+    AgentRecord, Bytes, ControlsRecord, ExtrasRecord, NextRecord, TablesRecord, TreeTag,
     running_nodes,
 };
 use crate::{AgentId, FormatError, Mailbox, RestoreError, SharedBoard};
 
 /// A snapshot's trees and boards, bound by name to this host's.
-pub(super) struct Reviver<'a> {
+pub(in crate::driver) struct Reviver<'a> {
     contents: &'a Contents,
     /// For each of the snapshot's trees, with whether one of its name was given.
     mappings: Vec<(Mapping, bool)>,
     boards: HashMap<&'a str, SharedBoard>,
-    pub(super) new_boards: Vec<SharedBoard>,
+    pub(in crate::driver) new_boards: Vec<SharedBoard>,
 }
 
 impl<'a> Reviver<'a> {
     /// Trees that are not among `trees` are made by `missing`. Boards that are not among `existing`
     /// are made with their saved values.
-    pub(super) fn new(
+    pub(in crate::driver) fn new(
         contents: &'a Contents,
         trees: &HashMap<&str, &Arc<Definition>>,
         missing: fn(&str) -> Arc<Definition>,
@@ -73,84 +72,89 @@ impl<'a> Reviver<'a> {
         (!self.mappings[index].1).then_some(&old.name)
     }
 
-    pub(super) fn kept_boards(&self) -> impl Iterator<Item = SharedBoard> {
+    pub(in crate::driver) fn kept_boards(&self) -> impl Iterator<Item = SharedBoard> {
         let kept = self.contents.boards.iter().filter(|(_, saved)| saved.own.is_kept());
         kept.map(|(name, _)| self.boards[name.as_str()].clone())
     }
 
-    /// Sends the agent home if it is on an errand, or about to go on one, whose tree was not given.
+    /// Sends the agent home if it is on a temporary tree, or about to go on one, that was not given.
     /// Scripts build such trees as they go, and the script that awaited this one is gone.
-    fn end_unknown_errand(&self, agent: AgentId, record: &mut AgentRecord<'_>) {
-        let Some(duties) = &mut record.duties else { return };
+    fn end_unknown_script(&self, agent: AgentId, record: &mut AgentRecord<'_>) {
+        let Some(controls) = &mut record.controls else { return };
         let note = |tree: &str| {
             tracing::warn!(target: "arborway", %agent, tree, "a script's tree was not given to the restore, so the agent returns to its own");
         };
-        if let Some(next) = &mut duties.next
-            && next.is_errand
+        if let Some(next) = &mut controls.next
+            && next.is_temporary
             && self.unknown(next.tree).inspect(|tree| note(tree)).is_some()
         {
-            *next = NextRecord { tree: record.tree, start_at: None, is_errand: false };
+            *next = NextRecord { tree: record.tree, start_at: None, is_temporary: false };
         }
         if let Some(tree) = self.unknown(record.tree)
-            && let Some((home, memory)) = duties.home.take()
+            && let Some((home, memory)) = controls.home.take()
         {
             note(tree);
             (record.tree, record.nodes) = (home, Bytes(&[]));
-            record.extras.get_or_insert_default().ledger =
-                LedgerRecord { memory, ..LedgerRecord::default() };
-            duties.silent.clear();
-            // A start at one of the errand's own nodes is part of the errand.
-            duties.next.take_if(|next| next.start_at.is_some());
-            if record.stop == Some(Stop::SWITCH) && duties.next.is_none() {
-                (record.stop, duties.within) = (None, None);
+            record.extras.get_or_insert_default().tables =
+                TablesRecord { memory, ..TablesRecord::default() };
+            controls.silent.clear();
+            // A start at one of the temporary tree's own nodes is part of it.
+            controls.next.take_if(|next| next.start_at.is_some());
+            if record.stop == Some(Stop::SWITCH) && controls.next.is_none() {
+                (record.stop, controls.within) = (None, None);
             }
         }
     }
 
     /// The first tree that the agent needs and that was not given.
     fn unknown_tree(&self, agent: AgentId, record: &AgentRecord<'_>) -> Option<RestoreError> {
-        let waiting = record.duties.iter().flat_map(|duties| {
-            let next = duties.next.as_ref().map(|next| next.tree);
-            next.into_iter().chain(duties.home.as_ref().map(|(home, _)| *home))
+        let waiting = record.controls.iter().flat_map(|controls| {
+            let next = controls.next.as_ref().map(|next| next.tree);
+            next.into_iter().chain(controls.home.as_ref().map(|(home, _)| *home))
         });
         let tree = std::iter::once(record.tree).chain(waiting).find_map(|tag| self.unknown(tag))?;
         Some(RestoreError::UnknownTree { agent, tree: tree.to_owned() })
     }
 
-    /// The agent's mind. If its running nodes no longer fit or a tree is unknown, it is one that
+    /// The agent. If its running nodes no longer fit or a tree is unknown, it is one that
     /// starts from the top, and comes with the reason.
-    pub(super) fn mind(
+    pub(in crate::driver) fn agent(
         &self,
-        agent: AgentId,
+        id: AgentId,
         mut record: AgentRecord<'_>,
-    ) -> Result<(Mind, Option<RestoreError>), RestoreError> {
-        self.end_unknown_errand(agent, &mut record);
-        let mapping = self.mapping(agent, record.tree)?;
+    ) -> Result<(Agent, Option<RestoreError>), RestoreError> {
+        self.end_unknown_script(id, &mut record);
+        let mapping = self.mapping(id, record.tree)?;
         let nodes: Result<SmallVec<[_; 16]>, _> = running_nodes(record.nodes.0).collect();
-        let nodes = nodes.map_err(|cause| cause.in_agent(agent))?;
+        let nodes = nodes.map_err(|cause| cause.in_agent(id))?;
 
-        let mut mind = Mind::new(&mapping.tree);
-        mind.set_stop(record.stop);
-        let misfit = self.unknown_tree(agent, &record).or_else(|| {
-            let misfit = mapping.resume(&nodes).map(|run| *mind.parts().run = run).err()?;
-            Some(self.explain(agent, record.tree, misfit))
-        });
+        let block = match self.unknown_tree(id, &record) {
+            Some(unknown) => Err(unknown),
+            None => mapping.resume(&nodes).map_err(|misfit| self.explain(id, record.tree, misfit)),
+        };
+        let (mut agent, misfit) = match block {
+            Ok(block) => (Agent { block, state: AgentState::default(), controls: None }, None),
+            Err(misfit) => (Agent::new(&mapping.tree), Some(misfit)),
+        };
+        agent.set_stop(record.stop);
+        if let Some(mut controls) = record.controls {
+            if misfit.is_some() {
+                controls.silent.clear();
+            }
+            *agent.clock_mut() = controls.clock;
+            let told = self.instructions(id, controls, mapping)?;
+            if !told.is_blank() {
+                *agent.instruct() = told;
+            }
+        }
         if let Some(mut extras) = record.extras {
             if misfit.is_some() {
-                let clock = record.duties.as_ref().map(|duties| duties.clock).unwrap_or_default();
-                extras.ledger =
-                    ledger::without_run(extras.ledger, clock.read(self.contents.header.now));
+                let now = agent.clock().read(self.contents.header.now);
+                extras.tables = tables::without_run(extras.tables, now);
             }
-            mind.parts().head.extras =
-                Box::new(self.extras(agent, *extras, mapping, &mind)?).into();
+            self.load_extras(id, extras, mapping, &mut agent)?;
         }
-        if let Some(mut duties) = record.duties {
-            if misfit.is_some() {
-                duties.silent.clear();
-            }
-            mind.set_duties(Some(Box::new(self.duties(agent, *duties, mapping)?)));
-        }
-        Ok((mind, misfit))
+        Ok((agent, misfit))
     }
 
     fn explain(&self, agent: AgentId, tree: TreeTag, misfit: Misfit) -> RestoreError {
@@ -165,66 +169,83 @@ impl<'a> Reviver<'a> {
         }
     }
 
-    fn extras(
+    /// Makes only those parts of the agent that have something in them.
+    fn load_extras(
         &self,
-        agent: AgentId,
+        id: AgentId,
         record: ExtrasRecord,
         mapping: &Mapping,
-        mind: &Mind,
-    ) -> Result<Extras, RestoreError> {
-        let mut extras = Extras {
-            ledger: ledger::load(record.ledger, mapping, mind).into(),
-            birth: record.birth,
-            rolls: record.rolls.into(),
-            demands: record.demands.into(),
-            is_nudged: record.is_nudged.into(),
-            family: record.family.map(Box::new).into(),
-            ..Extras::default()
-        };
-        extras.activations.get_mut().extend(record.activations);
-        if record.has_news || !record.mailbox.is_empty() {
-            extras.mailbox = Mailbox::load(record.mailbox, record.has_news).into();
-        }
-        if let Some(saved) = record.board {
-            extras.board().load(saved.own);
-            if let Some(parent) = saved.parent {
-                let missing =
-                    || FormatError::malformed("its shared board is not described").in_agent(agent);
-                extras
-                    .board()
-                    .set_parent(Some(self.boards.get(parent.as_str()).ok_or_else(missing)?));
+        agent: &mut Agent,
+    ) -> Result<(), RestoreError> {
+        let ExtrasRecord {
+            tables,
+            board,
+            mailbox,
+            has_news,
+            birth,
+            rolls,
+            demands,
+            wants_full_poll,
+            activations,
+            family,
+        } = record;
+        let is_bare = board.is_none() && tables.is_blank();
+        agent.load_tables(tables, mapping);
+        let state = &mut agent.state;
+        if let Some(saved) = board {
+            let missing =
+                || FormatError::malformed("its shared board is not described").in_agent(id);
+            let parent =
+                saved.parent.map(|name| self.boards.get(name.as_str()).ok_or_else(missing));
+            let parent = parent.transpose()?;
+            state.set_shared_board(parent);
+            if parent.is_none() || saved.own != Default::default() {
+                state.own_board(|_| {}).load(saved.own);
             }
         }
-        Ok(extras)
+        if has_news || !mailbox.is_empty() {
+            state.extras().mailbox.get_or_init(|| Mailbox::load(mailbox, has_news));
+        }
+        if birth.is_some() || family.is_some() || !activations.is_empty() {
+            let activations = activations.into_iter().collect();
+            state.history(|history| *history = History { birth, activations, family });
+        }
+        if is_bare || wants_full_poll || (rolls, demands) != (0, 0) {
+            let extras = state.extras();
+            extras.was_saved.set(is_bare);
+            extras.rolls.set(rolls);
+            extras.demands.set(demands);
+            extras.wants_full_poll.set(wants_full_poll);
+        }
+        Ok(())
     }
 
-    fn duties(
+    fn instructions(
         &self,
-        agent: AgentId,
-        record: DutiesRecord,
+        id: AgentId,
+        record: ControlsRecord,
         mapping: &Mapping,
-    ) -> Result<Duties, RestoreError> {
+    ) -> Result<Instructions, RestoreError> {
         let next = record.next.map(|next| {
-            self.mapping(agent, next.tree).map(|mapping| Next {
+            self.mapping(id, next.tree).map(|mapping| NextTree {
                 tree: Arc::clone(&mapping.tree),
                 start_at: next.start_at.and_then(|node| mapping.get(node)),
-                errand: next.is_errand.then_some(None),
+                script: next.is_temporary.then_some(None),
             })
         });
-        let errand = record.home.map(|(home, memory)| {
-            self.mapping(agent, home).map(|mapping| Errand {
-                home: Arc::clone(&mapping.tree),
-                memory: ledger::load_memory(memory, mapping),
+        let home = record.home.map(|(home, memory)| {
+            self.mapping(id, home).map(|mapping| HomeTree {
+                tree: Arc::clone(&mapping.tree),
+                memory: tables::load_memory(memory, mapping),
                 reply: None,
             })
         });
-        Ok(Duties {
-            clock: record.clock,
+        Ok(Instructions {
             within: record.within,
             next: next.transpose()?,
-            errand: errand.transpose()?,
+            home: home.transpose()?,
             silent: mapping.carry_silent(record.silent),
-            ..Duties::default()
+            ..Instructions::default()
         })
     }
 }

@@ -1,66 +1,15 @@
-//! The boards of a stage's agents, and the shared boards that it knows.
-
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+//! The boards of a stage's agents.
 
 use super::Stage;
-use crate::base::shift::defer;
-use crate::board::{Merge, OtherStages, RestoredBoard};
+use crate::base::wakers::Subscriber;
 use crate::{AgentId, Board, NoSuchAgent, SharedBoard};
-
-/// Shared boards by name, apart from those that are found through agents.
-#[derive(Default)]
-pub(in crate::driver) struct KnownBoards {
-    pub(in crate::driver) kept: BTreeMap<String, SharedBoard>,
-    /// Those that a restore made anew, and that the game has yet to bring its own for.
-    restored: HashMap<String, (RestoredBoard, Arrival)>,
-    /// By this, boards know that the stage is still there.
-    presence: Arc<()>,
-}
-
-/// How a board came to a stage.
-#[derive(Clone, Copy)]
-pub(in crate::driver) enum Arrival {
-    WithStage,
-    WithImport,
-}
-
-impl KnownBoards {
-    pub(in crate::driver) fn note_restored(&mut self, board: &SharedBoard, arrival: Arrival) {
-        // Names come and go with imports. Pruning only when the map would grow keeps it cheap.
-        if self.restored.len() == self.restored.capacity() {
-            self.restored.retain(|_, (board, _)| board.is_alive());
-            self.restored.reserve(self.restored.len());
-        }
-        self.restored.insert(board.name().to_owned(), (RestoredBoard::new(board), arrival));
-    }
-
-    /// The game has brought `board`. It and its ancestors take the place of restored namesakes.
-    pub(in crate::driver) fn admit(&mut self, board: &SharedBoard) {
-        for board in board.lineage() {
-            let others = board.note_stage(&self.presence);
-            let Some((restored, arrival)) = self.restored.get(board.name()) else { continue };
-            if restored.is(&board) {
-                continue;
-            }
-            let merge = match (arrival, others) {
-                (Arrival::WithImport, _) | (_, OtherStages::Live) => Merge::Own,
-                // Its other keys are left from frames that the restored stage never had.
-                (Arrival::WithStage, OtherStages::Gone) => Merge::Restored,
-                (Arrival::WithStage, OtherStages::None) => Merge::RestoredOverOwn,
-            };
-            if let Some((restored, _)) = self.restored.remove(board.name()) {
-                defer(move || restored.merge_into(&board, merge));
-            }
-        }
-    }
-}
 
 /// # Boards
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// An agent's own board.
     pub fn board(&self, id: AgentId) -> Option<Board> {
-        Some(self.get(id).ok()?.mind.extras().board().clone())
+        let (agent, waker) = (&self.get(id).ok()?.agent, self.schedule.wakers.waker(id.index()));
+        Some(agent.as_ref(id, Subscriber::Slot(&waker)).own_board().clone())
     }
 
     /// Makes `shared` the parent of an agent's board, or with `None` leaves it without one.
@@ -73,8 +22,10 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         shared: impl Into<Option<&'a SharedBoard>>,
     ) -> Result<(), NoSuchAgent> {
         let shared = shared.into();
-        self.get(id)?.mind.extras().board().set_parent(shared);
-        shared.into_iter().for_each(|shared| self.boards.admit(shared));
+        let (agent, waker) = (&self.get(id)?.agent, self.schedule.wakers.waker(id.index()));
+        agent.as_ref(id, Subscriber::Slot(&waker)).unwatch_all(true);
+        self.get_mut(id)?.agent.state.set_shared_board(shared);
+        shared.into_iter().for_each(|shared| self.admit_board(id, shared));
         Ok(())
     }
 
@@ -116,15 +67,49 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// The shared board of this name that is kept, or that some agent's board descends from, as
     /// after a restore. It may search the agents, so keep the handle.
     pub fn shared_board(&self, name: &str) -> Option<SharedBoard> {
-        let search = || self.shared_boards().find(|board| board.name() == name);
+        let parents = self.iter().filter_map(|(_, it)| it.agent.state.shared_board());
+        let search = || find_named(self.boards.kept.values().cloned().chain(parents), name);
         self.boards.kept.get(name).cloned().or_else(search)
     }
 }
 
 impl<A: 'static, W: 'static> Stage<A, W> {
-    /// The kept boards, the parents of agents' boards, and their ancestors, with repeats.
-    pub(in crate::driver) fn shared_boards(&self) -> impl Iterator<Item = SharedBoard> {
-        let parents = self.iter().filter_map(|(_, agent)| agent.mind.shared_board());
-        self.boards.kept.values().cloned().chain(parents).flat_map(|board| board.lineage())
+    /// The agent has been given `board`.
+    pub(super) fn admit_board(&mut self, id: AgentId, board: &SharedBoard) {
+        self.boards.admit(board);
+        if let Some(occupant) = self.slots.get(id.index()).and_then(|slot| slot.get(id)) {
+            self.boards.note_user(id, &occupant.agent);
+        }
     }
+
+    /// Like [`shared_board`](Self::shared_board), but quick to call again and again.
+    pub(in crate::driver) fn find_board(&mut self, name: &str) -> Option<SharedBoard> {
+        let kept = &self.boards.kept;
+        if let Some(board) =
+            kept.get(name).cloned().or_else(|| find_named(kept.values().cloned(), name))
+        {
+            return Some(board);
+        }
+        let through_user = |stage: &Self| {
+            let Some(&user) = stage.boards.users.as_ref()?.get(name) else { return Some(None) };
+            find_named(stage.get(user).ok()?.agent.state.shared_board(), name).map(Some)
+        };
+        // Names that nobody uses any more must not pile up.
+        let is_tidy =
+            self.boards.users.as_ref().is_some_and(|users| users.len() < users.capacity());
+        through_user(self).filter(|_| is_tidy).unwrap_or_else(|| {
+            self.boards.users = Some(Default::default());
+            // Backwards, so that the first user of each stands.
+            for (index, slot) in self.slots.iter().enumerate().rev() {
+                slot.occupant().inspect(|it| self.boards.note_user(slot.id(index), &it.agent));
+            }
+            self.boards.users.iter_mut().for_each(|users| users.reserve(self.len + 1));
+            through_user(self).flatten()
+        })
+    }
+}
+
+/// The first of these boards and their ancestors that has this name.
+fn find_named(boards: impl IntoIterator<Item = SharedBoard>, name: &str) -> Option<SharedBoard> {
+    boards.into_iter().flat_map(|board| board.lineage()).find(|board| board.name() == name)
 }

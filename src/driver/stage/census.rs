@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Stage;
-use crate::driver::mind::Mind;
-use crate::model::label::NodeId;
+use crate::driver::agent::Agent;
+use crate::model::node_id::NodeId;
 use crate::model::outline::Outline;
 use crate::{AgentId, NodeRef};
 
@@ -98,17 +98,17 @@ impl Census {
     }
 
     /// Counts at most `limit` more slots of a stage, or of its shards.
-    pub(super) fn advance<A, W>(&mut self, shards: &[Stage<A, W>], mut limit: usize) {
+    pub(in crate::driver) fn advance<A, W>(&mut self, shards: &[Stage<A, W>], mut limit: usize) {
         for shard in shards {
-            let number = shard.place_among_shards().number;
+            let number = shard.requests.place.number;
             self.next = self.next.max((number, 0));
             let first = if self.next.0 == number { self.next.1 } else { usize::MAX };
             for (index, slot) in shard.slots.iter().enumerate().skip(first) {
                 if limit == 0 {
                     return self.is_complete = false;
                 }
-                if let Some(agent) = slot.agent() {
-                    self.add(slot.id(index), &agent.mind);
+                if let Some(occupant) = slot.occupant() {
+                    self.add(slot.id(index), &occupant.agent);
                 }
                 (self.next.1, limit) = (index + 1, limit - 1);
             }
@@ -116,8 +116,8 @@ impl Census {
         self.is_complete = true;
     }
 
-    fn add(&mut self, id: AgentId, mind: &Mind) {
-        let outline = &mind.tree().outline;
+    fn add(&mut self, id: AgentId, agent: &Agent) {
+        let outline = agent.tree().outline();
         let place = self.place_of(outline).unwrap_or(self.trees.len());
         if place == Self::MAX_TREES {
             return self.uncounted += 1;
@@ -128,8 +128,8 @@ impl Census {
         }
         let tree = &mut self.trees[place];
         tree.agents += 1;
-        mind.survey(|node, _| {
-            let tally = &mut tree.nodes[node.index()];
+        agent.visit_running(|node| {
+            let tally = &mut tree.nodes[node.id().index()];
             tally.agents += 1;
             if tally.agents <= Self::MAX_NAMED {
                 tally.first.push(id);

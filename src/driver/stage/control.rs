@@ -9,12 +9,12 @@ use tokio_util::sync::CancellationToken;
 use super::Stage;
 use crate::base::random::draw;
 use crate::base::time::Nanos;
-use crate::driver::duties::Next;
-use crate::driver::mind::Mind;
-use crate::driver::saving::mapping::Mapping;
-use crate::engine::definition::Definition;
-use crate::engine::stop::Stop;
+use crate::driver::agent::Agent;
+use crate::driver::agent::controls::NextTree;
+use crate::driver::agent::mapping::Mapping;
+use crate::engine::build::tree::Definition;
 use crate::model::clock::Interval;
+use crate::model::stop::Stop;
 use crate::{AgentId, NoSuchAgent, Tree};
 
 /// # Stopping
@@ -68,7 +68,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         id: AgentId,
         token: CancellationToken,
     ) -> Result<(), NoSuchAgent> {
-        self.wake(id).map(|mind| mind.duties().tokens.add(Stop::REQUEST, token))
+        self.wake(id).map(|agent| agent.tokens().add(Stop::REQUEST, token))
     }
 
     /// Forces the agent to stop on the first tick after `token` is cancelled.
@@ -77,7 +77,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         id: AgentId,
         token: CancellationToken,
     ) -> Result<(), NoSuchAgent> {
-        self.wake(id).map(|mind| mind.duties().tokens.add(Stop::Force, token))
+        self.wake(id).map(|agent| agent.tokens().add(Stop::Force, token))
     }
 
     /// Once `token` is cancelled, asks every agent to stop, and any that is spawned later.
@@ -111,15 +111,15 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[doc(alias = "wake")]
     pub fn resume(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
         let now = self.tick.now;
-        if self.get(id)?.mind.is_paused() {
-            self.wake(id)?.duties().clock.resume(now);
+        if self.get(id)?.agent.clock().is_paused() {
+            self.wake(id)?.resume_clock(now);
         }
         Ok(())
     }
 
     /// Whether the agent is on the stage and paused.
     pub fn is_paused(&self, id: AgentId) -> bool {
-        self.get(id).is_ok_and(|agent| agent.mind.is_paused())
+        self.get(id).is_ok_and(|it| it.agent.clock().is_paused())
     }
 
     /// Has the agent think only once in each `interval`, or with zero on every frame again. It is
@@ -131,22 +131,22 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[doc(alias = "lod")]
     pub fn set_interval(&mut self, id: AgentId, interval: Duration) -> Result<(), NoSuchAgent> {
         let length = Nanos::from(interval);
-        let known = self.get(id)?.mind.existing_duties().and_then(|duties| duties.clock.interval);
+        let known = self.get(id)?.agent.clock().interval();
         if known.map_or(Nanos::ZERO, |known| known.length) != length {
             let now = self.tick.now;
-            let clock = &mut self.wake(id)?.duties().clock;
+            let clock = self.wake(id)?.clock_mut();
             // An agent that crosses the boundary must neither gain time nor lose it.
             let busy_since = known.map_or(Some(clock.read(now)), |known| known.busy_since);
             let phase = Nanos(draw(0, id.into()).checked_rem(length.0).unwrap_or(0));
             let is_needed = length > Nanos::ZERO || busy_since.is_some();
-            clock.interval = is_needed.then_some(Interval { length, phase, busy_since });
+            clock.set_interval(is_needed.then_some(Interval { length, phase, busy_since }));
         }
         Ok(())
     }
 
     /// Has the agent's reactive nodes look again on the next tick, whatever their interval.
     pub fn recheck(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
-        self.wake(id).map(|mind| mind.extras().demand_recheck())
+        self.wake(id).map(|agent| agent.state.demand_recheck())
     }
 
     /// Asks the agent's tree to stop, and starts `tree` once it has.
@@ -156,7 +156,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// An agent that is already leaving still leaves.
     #[doc(alias = "restart")]
     pub fn switch(&mut self, id: AgentId, tree: &Tree<A, W>) -> Result<(), NoSuchAgent> {
-        let next = Next { tree: Arc::clone(&tree.definition), start_at: None, errand: None };
+        let next = NextTree { tree: Arc::clone(&tree.definition), start_at: None, script: None };
         let now = self.tick.now;
         self.call(id)?.switch(next, now);
         Ok(())
@@ -170,25 +170,25 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[doc(alias = "hot_reload")]
     pub fn replace_tree(&mut self, tree: &Tree<A, W>) -> usize {
         let new = &tree.definition;
-        self.reloaded.insert(new.outline.name.clone(), Arc::downgrade(new));
+        self.reloaded.insert(new.outline().name.clone(), Arc::downgrade(new));
         let mut mappings = HashMap::new();
         let mut mapping_from = |old: &Arc<Definition>| {
-            let is_replaced = old.outline.name == new.outline.name && !Arc::ptr_eq(old, new);
+            let is_replaced = old.outline().name == new.outline().name && !Arc::ptr_eq(old, new);
             // The old tree is held too, so that its address cannot be reused meanwhile.
             let make = || (Arc::clone(old), Arc::new(Mapping::between(old, new)));
             is_replaced
                 .then(|| Arc::clone(&mappings.entry(Arc::as_ptr(old)).or_insert_with(make).1))
         };
         let mut moved = Vec::new();
-        for (id, agent) in self.iter_mut() {
-            agent.mind.replace_waiting_trees(&mut mapping_from);
-            if agent.mind.tree().outline.name == new.outline.name {
-                let mapping = mapping_from(agent.mind.tree());
+        for (id, it) in self.iter_mut() {
+            it.agent.replace_waiting_trees(&mut mapping_from);
+            if it.agent.tree().outline().name == new.outline().name {
+                let mapping = mapping_from(it.agent.tree());
                 if mapping.is_some() {
                     moved.push(id);
                 }
-                if mapping.is_some() || agent.mind.existing_duties().is_some() {
-                    agent.mind.duties().reload = mapping;
+                if mapping.is_some() || it.agent.instructions().is_some() {
+                    it.agent.instruct().reload = mapping;
                 }
             }
         }
@@ -206,7 +206,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 impl<A: 'static, W: 'static> Stage<A, W> {
     pub(super) fn stop(&mut self, id: AgentId, stop: Stop) -> Result<(), NoSuchAgent> {
         let now = self.tick.now;
-        if self.get_mut(id)?.mind.order(stop, now) {
+        if self.get_mut(id)?.agent.order(stop, now) {
             self.schedule.called.insert(id.index());
         }
         Ok(())
@@ -218,17 +218,17 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         }
     }
 
-    /// An agent's mind, to leave an instruction with that comes before anyone's turn.
-    pub(super) fn call(&mut self, id: AgentId) -> Result<&mut Mind, NoSuchAgent> {
+    /// An agent, to leave an instruction with that comes before anyone's turn.
+    pub(super) fn call(&mut self, id: AgentId) -> Result<&mut Agent, NoSuchAgent> {
         self.get(id)?;
         self.schedule.called.insert(id.index());
-        Ok(&mut self.get_mut(id)?.mind)
+        Ok(&mut self.get_mut(id)?.agent)
     }
 
-    /// An agent's mind, to leave something with that it should see on the next tick.
-    fn wake(&mut self, id: AgentId) -> Result<&mut Mind, NoSuchAgent> {
+    /// An agent, to leave something with that it should see on the next tick.
+    fn wake(&mut self, id: AgentId) -> Result<&mut Agent, NoSuchAgent> {
         self.get(id)?;
         self.schedule.wake(id.index());
-        Ok(&mut self.get_mut(id)?.mind)
+        Ok(&mut self.get_mut(id)?.agent)
     }
 }

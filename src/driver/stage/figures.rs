@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use super::Stage;
-
 /// A stage's counters. Totals are since it was made or restored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -27,33 +25,20 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub(super) fn note_tick(&mut self, polls: u64, time: Duration) {
+    pub(in crate::driver) fn note_tick(&mut self, polls: u64, time: Duration) {
         (self.polls, self.tick_time) = (polls, time);
         self.total_polls += polls;
         self.total_tick_time += time;
     }
 
     /// These figures, with what `shard` has counted of its agents added.
-    pub(super) fn with_agents_of(self, shard: Self) -> Self {
+    pub(in crate::driver) fn with_agents_of(self, shard: Self) -> Self {
         Self {
             agents: self.agents + shard.agents,
             preemptions: self.preemptions + shard.preemptions,
             expired_graces: self.expired_graces + shard.expired_graces,
             panics: self.panics + shard.panics,
             ..self
-        }
-    }
-}
-
-impl<A: Send + 'static, W: 'static> Stage<A, W> {
-    /// The stage's counters, which are always kept.
-    #[doc(alias = "metrics", alias = "stats")]
-    pub fn figures(&self) -> Figures {
-        Figures {
-            agents: self.len,
-            preemptions: self.tick.preemptions.get(),
-            expired_graces: self.tick.expired_graces.get(),
-            ..self.figures
         }
     }
 }

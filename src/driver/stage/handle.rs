@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
-use super::Stage;
-use super::inbox::{CAPACITY, Caller};
+use super::inbox::{CAPACITY, Caller, HandleError};
+use super::{Job, Stage};
 use crate::base::unwind::catch;
-use crate::driver::duties::Next;
-use crate::{AgentId, Exit, NoSuchAgent, Tree};
-
-pub(super) type Job<A, W> = Box<dyn FnOnce(&mut Stage<A, W>, &mut W) + Send>;
+use crate::driver::agent::controls::NextTree;
+use crate::{AgentId, Exit, Tree};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// A handle through which other tasks can reach this stage while it is being ticked.
@@ -30,20 +28,21 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         }
     }
 
-    fn begin_errand(
+    fn begin_temporary_tree(
         &mut self,
         id: AgentId,
         tree: &Tree<A, W>,
     ) -> Result<oneshot::Receiver<Exit<()>>, HandleError> {
-        let mind = &self.get(id)?.mind;
-        if mind.stop().is_some()
-            || mind.existing_duties().is_some_and(|duties| duties.errand.is_some())
-        {
+        let agent = &self.get(id)?.agent;
+        if agent.stop().is_some() || agent.instructions().is_some_and(|told| told.home.is_some()) {
             return Err(HandleError::Busy(id));
         }
         let (reply, exit) = oneshot::channel();
-        let next =
-            Next { tree: Arc::clone(&tree.definition), start_at: None, errand: Some(Some(reply)) };
+        let next = NextTree {
+            tree: Arc::clone(&tree.definition),
+            start_at: None,
+            script: Some(Some(reply)),
+        };
         let now = self.tick.now;
         self.call(id)?.switch(next, now);
         Ok(exit)
@@ -110,7 +109,7 @@ impl<A: Send + 'static, W: 'static> StageHandle<A, W> {
         let begun = self.call(move |stage, _, reply| {
             // A script that has given up already must not cost the agent its place in its own tree.
             if !reply.is_closed() {
-                let _ = reply.send(stage.begin_errand(id, &tree));
+                let _ = reply.send(stage.begin_temporary_tree(id, &tree));
             }
         });
         self.0.hear(begun.await??, HandleError::NeverRan(id)).await
@@ -127,25 +126,4 @@ impl<A, W> fmt::Debug for StageHandle<A, W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("StageHandle").finish_non_exhaustive()
     }
-}
-
-/// A call through a [`StageHandle`] was not carried out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum HandleError {
-    /// The stage has been dropped.
-    #[error("the stage is gone")]
-    StageGone,
-    /// The agent is not on the stage.
-    #[error(transparent)]
-    NoSuchAgent(#[from] NoSuchAgent),
-    /// The agent is stopping, or is running a tree for someone else.
-    #[error("agent {0} is stopping or is running another script's tree")]
-    Busy(AgentId),
-    /// The agent was stopped or switched before the tree began.
-    #[error("agent {0} was taken away before it could run the tree")]
-    NeverRan(AgentId),
-    /// The call's closure panicked.
-    #[error("the call panicked")]
-    Panicked,
 }

@@ -5,20 +5,41 @@ use std::pin::pin;
 use futures::future::{Either, select};
 use tokio::sync::{mpsc, oneshot};
 
-use super::HandleError;
+use crate::{AgentId, NoSuchAgent};
+
+/// A call through a [`StageHandle`](crate::StageHandle) was not carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HandleError {
+    /// The stage has been dropped.
+    #[error("the stage is gone")]
+    StageGone,
+    /// The agent is not on the stage.
+    #[error(transparent)]
+    NoSuchAgent(#[from] NoSuchAgent),
+    /// The agent is stopping, or is running a tree for someone else.
+    #[error("agent {0} is stopping or is running another script's tree")]
+    Busy(AgentId),
+    /// The agent was stopped or switched before the tree began.
+    #[error("agent {0} was taken away before it could run the tree")]
+    NeverRan(AgentId),
+    /// The call's closure panicked.
+    #[error("the call panicked")]
+    Panicked,
+}
 
 /// How many calls can wait for a tick, which is also the most that one tick serves.
-pub(super) const CAPACITY: usize = 4096;
+pub(in crate::driver) const CAPACITY: usize = 4096;
 
 /// The receiving end, which costs nothing until there is a caller.
-pub(super) struct Inbox<J>(Option<(Caller<J>, mpsc::Receiver<J>)>);
+pub(in crate::driver) struct Inbox<J>(Option<(Caller<J>, mpsc::Receiver<J>)>);
 
 impl<J> Inbox<J> {
-    pub(super) fn new() -> Self {
+    pub(in crate::driver) fn new() -> Self {
         Self(None)
     }
 
-    pub(super) fn caller(&mut self) -> Caller<J> {
+    pub(in crate::driver) fn caller(&mut self) -> Caller<J> {
         let (caller, _) = self.0.get_or_insert_with(|| {
             let (sender, receiver) = mpsc::channel(CAPACITY);
             (Caller(sender), receiver)
@@ -26,16 +47,16 @@ impl<J> Inbox<J> {
         caller.clone()
     }
 
-    pub(super) fn take(&mut self) -> Option<J> {
+    pub(in crate::driver) fn take(&mut self) -> Option<J> {
         self.0.as_mut()?.1.try_recv().ok()
     }
 }
 
-pub(super) struct Caller<J>(mpsc::Sender<J>);
+pub(in crate::driver) struct Caller<J>(mpsc::Sender<J>);
 
 impl<J> Caller<J> {
     /// Sends the job that `with_reply` makes, and awaits that reply.
-    pub(super) async fn call<T>(
+    pub(in crate::driver) async fn call<T>(
         &self,
         with_reply: impl FnOnce(oneshot::Sender<T>) -> J,
     ) -> Result<T, HandleError> {
@@ -45,7 +66,7 @@ impl<J> Caller<J> {
     }
 
     /// Awaits a reply. `unanswered` is the error if the stage drops it and lives on.
-    pub(super) async fn hear<T>(
+    pub(in crate::driver) async fn hear<T>(
         &self,
         reply: oneshot::Receiver<T>,
         unanswered: HandleError,

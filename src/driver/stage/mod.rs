@@ -1,20 +1,20 @@
 //! Many agents, stepped by the game.
 
-pub(super) mod boards;
-pub(super) mod cast;
+mod boards;
 mod census;
 mod control;
-mod cursor;
 mod figures;
 mod handle;
-mod inbox;
+pub(super) mod inbox;
+pub(super) mod known_boards;
 mod lender;
 mod node_control;
 mod observing;
-mod post;
 mod rate;
+pub(super) mod requests;
+pub(crate) mod saving;
 mod schedule;
-mod sharded;
+mod slots;
 mod sweep;
 mod tick;
 
@@ -23,27 +23,27 @@ use std::fmt;
 use std::sync::Weak;
 use std::time::Duration;
 
-use self::boards::KnownBoards;
-use self::cast::{Agent, Slot};
 pub use self::census::Census;
 pub use self::figures::Figures;
-use self::handle::Job;
-pub use self::handle::{HandleError, StageHandle};
+pub use self::handle::StageHandle;
+pub use self::inbox::HandleError;
 use self::inbox::Inbox;
+use self::known_boards::KnownBoards;
 pub use self::node_control::{ControlError, NodeControl};
 pub use self::observing::Activity;
-pub(super) use self::post::Place;
-use self::post::Post;
 pub use self::rate::FixedRate;
+use self::requests::Requests;
 use self::schedule::Schedule;
-pub use self::sharded::{ShardedHandle, ShardedStage, WorldView};
-use super::duties::Tokens;
-use super::mind::Mind;
+use self::slots::{Occupant, Slot};
+use super::agent::Agent;
+use super::tokens::Tokens;
 use crate::base::Name;
-use crate::engine::definition::Definition;
-use crate::engine::scope::Tick;
-use crate::engine::stop::Stop;
+use crate::engine::build::tree::Definition;
+use crate::engine::context::tick::Tick;
+use crate::model::stop::Stop;
 use crate::{AgentId, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, Topic, Tree};
+
+type Job<A, W> = Box<dyn FnOnce(&mut Stage<A, W>, &mut W) + Send>;
 
 /// Many agents of type `A`, on any number of trees, stepped by the game in a world of type `W`.
 ///
@@ -80,7 +80,7 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     pub(super) slots: Vec<Slot<A>>,
     len: usize,
     pub(super) schedule: Schedule,
-    post: Post<A>,
+    pub(super) requests: Requests<A>,
     pub(super) boards: KnownBoards,
     /// The last tree of each name that was given to `replace_tree`.
     reloaded: HashMap<Name, Weak<Definition>>,
@@ -91,7 +91,7 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     tokens: Tokens,
     /// The stop that a token has called for, which holds for later agents too.
     closing: Option<Stop>,
-    figures: Figures,
+    pub(super) figures: Figures,
 }
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
@@ -108,7 +108,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             slots: Vec::new(),
             len: 0,
             schedule: Schedule::default(),
-            post: Post::default(),
+            requests: Requests::default(),
             boards: KnownBoards::default(),
             reloaded: HashMap::new(),
             // Before the first tick it is no frame that a tick will have.
@@ -124,8 +124,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Adds an agent, whose tree begins on the next tick.
     pub fn spawn(&mut self, tree: &Tree<A, W>, agent: A) -> AgentId {
         let id = self.reserve();
-        let mind = Mind::new(&tree.definition);
-        self.place(id, Agent::new(mind, agent));
+        self.place(id, Agent::new(&tree.definition), agent);
         id
     }
 
@@ -177,17 +176,17 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     /// The tree that an agent is running.
     pub fn tree(&self, id: AgentId) -> Option<Tree<A, W>> {
-        Some(Tree::from_definition(self.get(id).ok()?.mind.tree().clone()))
+        Some(Tree::from_definition(self.get(id).ok()?.agent.tree().clone()))
     }
 
     /// The nodes that an agent is in, parents first. It is empty if the agent is not there.
     pub fn running(&self, id: AgentId) -> Vec<NodeRef> {
-        self.get(id).map(|agent| agent.mind.running()).unwrap_or_default()
+        self.get(id).map(|it| it.agent.running()).unwrap_or_default()
     }
 
     /// An agent's mailbox, to send to from anywhere.
     pub fn mailbox(&self, id: AgentId) -> Option<Mailbox> {
-        Some(self.get(id).ok()?.mind.extras().mailbox().clone())
+        Some(self.get(id).ok()?.agent.state.mailbox().clone())
     }
 
     /// Sends an agent a message, which wakes it if it is waiting on that topic.
@@ -198,7 +197,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         message: T,
     ) -> Result<(), SendError<T>> {
         match self.get(id) {
-            Ok(agent) => agent.mind.extras().mailbox().send(topic, message),
+            Ok(it) => it.agent.state.mailbox().send(topic, message),
             Err(_) => Err(SendError::Gone(message)),
         }
     }
@@ -212,6 +211,17 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     ) -> usize {
         let picked = self.agents().filter(|&(id, agent)| to(id, agent));
         picked.filter(|&(id, _)| self.send(id, topic, message.clone()).is_ok()).count()
+    }
+
+    /// The stage's counters, which are always kept.
+    #[doc(alias = "metrics", alias = "stats")]
+    pub fn figures(&self) -> Figures {
+        Figures {
+            agents: self.len,
+            preemptions: self.tick.preemptions.get(),
+            expired_graces: self.tick.expired_graces.get(),
+            ..self.figures
+        }
     }
 
     /// Sets the grace period, which is 5 seconds of game time by default.
@@ -228,52 +238,49 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 }
 
 impl<A: 'static, W: 'static> Stage<A, W> {
-    pub(super) fn get(&self, id: AgentId) -> Result<&Agent<A>, NoSuchAgent> {
+    pub(super) fn get(&self, id: AgentId) -> Result<&Occupant<A>, NoSuchAgent> {
         let slot = self.slots.get(id.index());
         slot.and_then(|slot| slot.get(id)).ok_or(NoSuchAgent(id))
     }
 
-    fn get_mut(&mut self, id: AgentId) -> Result<&mut Agent<A>, NoSuchAgent> {
+    fn get_mut(&mut self, id: AgentId) -> Result<&mut Occupant<A>, NoSuchAgent> {
         let slot = self.slots.get_mut(id.index());
         slot.and_then(|slot| slot.get_mut(id)).ok_or(NoSuchAgent(id))
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (AgentId, &Agent<A>)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (AgentId, &Occupant<A>)> {
         let slots = self.slots.iter().enumerate();
-        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.agent()?)))
+        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.occupant()?)))
     }
 
-    fn iter_mut(&mut self) -> impl Iterator<Item = (AgentId, &mut Agent<A>)> {
+    fn iter_mut(&mut self) -> impl Iterator<Item = (AgentId, &mut Occupant<A>)> {
         let slots = self.slots.iter_mut().enumerate();
-        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.agent_mut()?)))
-    }
-
-    pub(super) fn place_among_shards(&self) -> Place {
-        self.post.desk.borrow().place
+        slots.filter_map(|(index, slot)| Some((slot.id(index), slot.occupant_mut()?)))
     }
 
     pub(super) fn reserve(&mut self) -> AgentId {
-        self.post.desk.get_mut().reserve(|index| Some(self.slots.get(index)?.generation()))
+        self.requests.reserve(|index| Some(self.slots.get(index)?.generation()))
     }
 
     /// Appends a slot, as it was in a snapshot or for an id that was reserved.
     pub(super) fn push_slot(&mut self, generation: u32, is_free: bool) {
-        let (index, desk) = (self.slots.len(), self.post.desk.get_mut());
+        let (index, vacancies) = (self.slots.len(), self.requests.vacancies.get_mut());
         self.slots.push(Slot::Empty(generation));
         self.schedule.grow(index + 1);
-        desk.vacant.grow(index + 1);
-        desk.slots = desk.slots.max(index + 1);
+        vacancies.vacant.grow(index + 1);
+        vacancies.slots = vacancies.slots.max(index + 1);
         if is_free && self.slots[index].is_vacant() {
-            desk.vacant.insert(index);
+            vacancies.vacant.insert(index);
         }
     }
 
     /// Fills a reserved slot. Reserved slots past the end are filled in order.
-    pub(super) fn place(&mut self, id: AgentId, agent: Agent<A>) {
+    pub(super) fn place(&mut self, id: AgentId, agent: Agent, data: A) {
+        self.boards.note_user(id, &agent);
         if id.index() == self.slots.len() {
             self.push_slot(id.generation, false);
         }
-        self.slots[id.index()].fill(agent);
+        self.slots[id.index()].fill(agent, data);
         self.len += 1;
         // A late wake-up of the slot's last agent must not start this one a frame early.
         self.schedule.spend_turn(id.index());

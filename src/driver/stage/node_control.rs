@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Stage;
-use crate::driver::duties::Next;
-use crate::driver::mind::start_at_node;
-use crate::engine::stop::{Order, Request, Silent};
+use crate::driver::agent::controls::NextTree;
+use crate::driver::agent::mapping::start_at_node;
+use crate::model::stop::{Order, Request, Silent};
 use crate::{AgentId, Halt, NoSuchAgent, NodeRef, Outcome, PathError, StopCause};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
@@ -26,7 +26,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// # Ok::<(), arborway::ControlError>(())
     /// ```
     pub fn node(&mut self, id: AgentId, path: &str) -> Result<NodeControl<'_, A, W>, ControlError> {
-        let outline = &self.get(id)?.mind.tree().outline;
+        let outline = self.get(id)?.agent.tree().outline();
         let node = NodeRef::new(outline, outline.find(path)?);
         Ok(NodeControl { stage: self, id, node, is_silent: false })
     }
@@ -55,16 +55,15 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
     /// Asks the whole tree to stop, and then starts it again at this node. The nodes above begin
     /// afresh, as if they had chosen it.
     pub fn start(self) -> Result<(), ControlError> {
-        let mind = &self.stage.get(self.id)?.mind;
-        let (tree, node) = (Arc::clone(mind.tree()), self.node.id);
+        let (tree, node) = (Arc::clone(self.stage.get(self.id)?.agent.tree()), self.node.id);
         if start_at_node(&tree, node).is_err() {
             return Err(ControlError::IsTest(self.node));
         }
         if self.is_silent {
             return self.change_silently(Silent::Start(node));
         }
-        let (start_at, errand, now) = (Some(node), None, self.stage.tick.now);
-        let switched = self.stage.call(self.id)?.switch(Next { tree, start_at, errand }, now);
+        let (start_at, script, now) = (Some(node), None, self.stage.tick.now);
+        let switched = self.stage.call(self.id)?.switch(NextTree { tree, start_at, script }, now);
         switched.then_some(()).ok_or(ControlError::Stopping(self.id))
     }
 
@@ -91,10 +90,11 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
             return self.change_silently(Silent::End(node, outcome));
         }
         self.stage.resume(self.id)?;
-        let mut ledger = self.stage.call(self.id)?.extras().ledger.borrow_mut();
-        if matches!(order, Order::End(_)) || ledger.orders.get(node).is_none() {
-            ledger.orders.insert(node, order);
-        }
+        self.stage.call(self.id)?.state.tables(|tables| {
+            if matches!(order, Order::End(_)) || tables.orders.get(node).is_none() {
+                tables.orders.insert(node, order);
+            }
+        });
         Ok(())
     }
 
@@ -102,8 +102,8 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
     fn will_be_running(&self) -> bool {
         let outline = &self.node.outline;
         let covers = |above, below| outline.node(above).span.contains(below);
-        let duties = self.stage.get(self.id).ok().and_then(|agent| agent.mind.existing_duties());
-        let changes = duties.into_iter().flat_map(|duties| &duties.silent);
+        let told = self.stage.get(self.id).ok().and_then(|it| it.agent.instructions());
+        let changes = told.into_iter().flat_map(|told| &told.silent);
         changes.fold(self.stage.running(self.id).contains(&self.node), |is_running, change| {
             match *change {
                 Silent::Start(target) => covers(self.node.id, target),
@@ -113,14 +113,14 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
     }
 
     fn change_silently(self, change: Silent) -> Result<(), ControlError> {
-        if self.stage.get(self.id)?.mind.stop().is_some() {
+        if self.stage.get(self.id)?.agent.stop().is_some() {
             return Err(ControlError::Stopping(self.id));
         }
         self.stage.hold(self.id, true)?;
-        let mind = self.stage.call(self.id)?;
-        mind.duties().silent.push(change);
+        let agent = self.stage.call(self.id)?;
+        agent.instruct().silent.push(change);
         // Once the pause ends, an order does not wait for the agent's interval.
-        mind.extras().is_nudged.set(true);
+        agent.state.extras().wants_full_poll.set(true);
         Ok(())
     }
 }

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use super::Stage;
 use crate::base::time::Time;
-use crate::driver::mind::Mind;
-use crate::driver::observing::Scrutiny;
-use crate::engine::observers::{Observer, ObserverId};
-use crate::engine::scope::Tick;
-use crate::engine::watchdog::Watchdog;
-use crate::model::label::NodeId;
+use crate::driver::agent::Agent;
+use crate::driver::agent::controls::DebugFlags;
+use crate::engine::context::tick::Tick;
+use crate::engine::observe::observers::{Observer, ObserverId};
+use crate::engine::observe::watchdog::Watchdog;
+use crate::engine::state::tables::Stops;
+use crate::model::node_id::NodeId;
 use crate::{AgentId, NoSuchAgent, NodeRef};
 
 /// A running node and its timers. Made by [`Stage::activity`].
@@ -31,8 +32,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[doc(alias = "RunningActionChanged")]
     pub fn add_observer(&mut self, observer: Observer) -> ObserverId {
         for &id in observer.chosen().into_iter().flatten() {
-            if let Ok(agent) = self.get_mut(id) {
-                agent.mind.duties().scrutiny.is_chosen = true;
+            if let Ok(it) = self.get_mut(id) {
+                it.agent.instruct().debug.is_chosen = true;
             }
         }
         let id = self.tick.observers.add(observer);
@@ -45,7 +46,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         let Some(observer) = self.tick.observers.remove(id) else { return false };
         for &id in observer.chosen().into_iter().flatten() {
             let is_chosen = self.tick.observers.have_chosen(id);
-            let _ = self.scrutinise(id, |scrutiny| scrutiny.is_chosen = is_chosen);
+            let _ = self.set_debug_flags(id, |flags| flags.is_chosen = is_chosen);
         }
         self.review_everyone();
         true
@@ -56,7 +57,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Its events are logged at the debug level, and its nodes run in a span that has the fields
     /// `agent` and `node`, so the game's own lines carry both. The target is `arborway`.
     pub fn set_traced(&mut self, id: AgentId, is_traced: bool) -> Result<(), NoSuchAgent> {
-        self.scrutinise(id, |scrutiny| scrutiny.is_traced = is_traced)
+        self.set_debug_flags(id, |flags| flags.is_traced = is_traced)
     }
 
     /// Has `watchdog` time every leaf, or with `None` stops that.
@@ -67,7 +68,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     /// Lets an agent run for one more frame, and then [pauses](Self::pause) it.
     pub fn step(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
-        self.scrutinise(id, |scrutiny| scrutiny.is_stepping = true)?;
+        self.set_debug_flags(id, |flags| flags.is_stepping = true)?;
         self.schedule.wake(id.index());
         self.resume(id)
     }
@@ -75,31 +76,32 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// The agent whose id displays as `{place}v…`, for people who type ids.
     #[cfg(feature = "inspector")]
     pub(crate) fn id_at(&self, place: usize) -> Option<AgentId> {
-        self.slots.get(place).filter(|slot| slot.agent().is_some()).map(|slot| slot.id(place))
+        self.slots.get(place).filter(|slot| slot.occupant().is_some()).map(|slot| slot.id(place))
     }
 
     /// Like [`running`](Self::running), with each node's timers.
     pub fn activity(&self, id: AgentId) -> Vec<Activity> {
-        let Ok(agent) = self.get(id) else { return Vec::new() };
-        let (mind, mut deadlines) = (&agent.mind, Vec::new());
-        let outline = &mind.tree().outline;
-        mind.survey(|node, deadline| {
-            deadlines.extend(deadline.map(|deadline| (NodeRef::new(outline, node).id, deadline)));
+        let Ok(agent) = self.get(id).map(|it| &it.agent) else { return Vec::new() };
+        let (outline, mut deadlines) = (agent.tree().outline(), Vec::new());
+        agent.visit_running(|node| {
+            let deadline = node.node().rule.deadline(node);
+            deadlines.extend(deadline.map(|at| (NodeRef::new(outline, node.id()).id, at)));
         });
-        let ledger = mind.extras.get().map(|extras| extras.ledger.borrow());
-        let dropped_at = |node: NodeId| {
-            let stops = &ledger.as_ref()?.stops;
+        let earliest_drop = |stops: &Stops, node: NodeId| {
             let own = stops.nodes.iter().filter(|(at, _)| outline.node(*at).span.contains(node));
             let is_above = |at| outline.node(at).span.descendants().contains(node);
             let inherited = stops.children.iter().filter(|(at, _)| is_above(*at));
             let all = own.chain(inherited).map(|(_, stopping)| stopping).chain(&stops.tree);
             all.map(|stopping| stopping.deadline).min()
         };
-        let now = mind.now(&self.tick);
+        let now = agent.clock().read(self.tick.now);
         let left = |deadline: Time| (deadline != Time::NEVER).then(|| deadline.since(now).into());
         let describe = |node: NodeRef| {
             let own = deadlines.iter().filter(|(at, _)| *at == node.id).map(|&(_, time)| time);
-            let grace_left = dropped_at(node.id).map(|time| left(time).unwrap_or(Duration::MAX));
+            let grace_left = agent
+                .state
+                .in_tables(|it| earliest_drop(&it.stops, node.id))
+                .map(|time| left(time).unwrap_or(Duration::MAX));
             Activity { time_left: own.min().and_then(left), grace_left, node }
         };
         self.running(id).into_iter().map(describe).collect()
@@ -108,43 +110,43 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Tells observers of the agents that have been restored since the last tick or flush.
     pub(super) fn report_arrivals(&mut self) {
         for id in mem::take(&mut self.tick.observers.arrivals) {
-            if let Ok(agent) = self.get(id) {
-                agent.mind.report_arrival(id, &self.tick);
+            if let Ok(it) = self.get(id) {
+                it.agent.report_arrival(id, &self.tick);
             }
         }
     }
 
     /// Pauses an agent, unless it is leaving.
     pub(super) fn hold(&mut self, id: AgentId, is_silent: bool) -> Result<(), NoSuchAgent> {
-        let (mind, tick) = self.mind_and_tick(id)?;
-        if !mind.is_leaving() {
-            mind.duties().clock.pause(tick.now);
-            mind.report_pause(id, tick, is_silent);
+        let (agent, tick) = self.agent_and_tick(id)?;
+        if !agent.is_leaving() {
+            agent.clock_mut().pause(tick.now);
+            agent.report_pause(id, tick, is_silent);
         }
         Ok(())
     }
 
-    fn scrutinise(
+    fn set_debug_flags(
         &mut self,
         id: AgentId,
-        change: impl FnOnce(&mut Scrutiny),
+        change: impl FnOnce(&mut DebugFlags),
     ) -> Result<(), NoSuchAgent> {
-        let (mind, tick) = self.mind_and_tick(id)?;
-        change(&mut mind.duties().scrutiny);
-        mind.relax(tick);
+        let (agent, tick) = self.agent_and_tick(id)?;
+        change(&mut agent.instruct().debug);
+        agent.forget_observers(tick);
         Ok(())
     }
 
     fn review_everyone(&mut self) {
         let wants_everyone = self.tick.observers.want_everyone();
         if mem::replace(&mut self.tick.observes_all, wants_everyone) && !wants_everyone {
-            let agents = self.slots.iter_mut().filter_map(|slot| slot.agent_mut());
-            agents.for_each(|agent| agent.mind.relax(&self.tick));
+            let agents = self.slots.iter_mut().filter_map(|slot| slot.occupant_mut());
+            agents.for_each(|it| it.agent.forget_observers(&self.tick));
         }
     }
 
-    fn mind_and_tick(&mut self, id: AgentId) -> Result<(&mut Mind, &Tick), NoSuchAgent> {
+    fn agent_and_tick(&mut self, id: AgentId) -> Result<(&mut Agent, &Tick), NoSuchAgent> {
         let agent = self.slots.get_mut(id.index()).and_then(|slot| slot.get_mut(id));
-        Ok((&mut agent.ok_or(NoSuchAgent(id))?.mind, &self.tick))
+        Ok((&mut agent.ok_or(NoSuchAgent(id))?.agent, &self.tick))
     }
 }

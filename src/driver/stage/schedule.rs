@@ -2,10 +2,12 @@
 
 use std::mem;
 
-use crate::base::bitset::{BitSet, Marks};
+use crate::base::bitset::BitSet;
 use crate::base::time::Time;
 use crate::base::timers::Timers;
 use crate::base::wakers::Wakers;
+use crate::driver::agent::Due;
+use crate::engine::context::plan::NextPoll;
 
 /// All by slot. A tick's cost follows the slots that are due, not those that exist.
 #[derive(Default)]
@@ -18,9 +20,8 @@ pub(in crate::driver) struct Schedule {
     pub(in crate::driver) called: BitSet,
     /// Have had this tick's poll out of turn.
     spent: BitSet,
-    /// Hold an agent that has not been woken since it began to coast. A sweep's safety rests on
-    /// their not being empty.
-    pub(super) calm: Marks,
+    /// Why each is next to be polled.
+    pub(super) reasons: Vec<Due>,
     pub(super) timers: Timers,
     pub(super) wakers: Wakers,
     /// The turns that have been taken in this tick.
@@ -33,7 +34,7 @@ impl Schedule {
         self.next.grow(len);
         self.called.grow(len);
         self.spent.grow(len);
-        self.calm.grow(len);
+        self.reasons.resize(len, Due::Frame);
         self.timers.grow(len);
         self.wakers.grow(len);
     }
@@ -46,12 +47,12 @@ impl Schedule {
         while let Some(slot) = self.next.pop_first() {
             self.due.insert(slot);
         }
-        let mut wake = |slot| {
+        let mut wake = |slot: usize, reason: Due| {
             self.due.insert(slot);
-            self.calm.remove(slot);
+            self.reasons[slot] = reason.max(self.reasons[slot]);
         };
-        self.timers.expire(now, &mut wake);
-        self.wakers.drain(wake);
+        self.timers.expire(now, |slot| wake(slot, Due::Timer));
+        self.wakers.drain(|slot| wake(slot, Due::Woken));
     }
 
     /// Takes in the wakes so far in this tick, in which slots before `from` have had their turn.
@@ -63,22 +64,20 @@ impl Schedule {
             // One that is in `next` already is newborn.
             let has_turn = slot >= from && !self.next.contains(slot) && !self.spent.contains(slot);
             if has_turn { &mut self.due } else { &mut self.next }.insert(slot);
-            self.calm.remove(slot);
+            self.reasons[slot] = Due::Woken;
         });
     }
 
-    #[inline]
-    pub(super) fn wake_at(&mut self, slot: usize, time: Time) {
-        if time == Time::NEXT_FRAME {
-            // An older timer may stand. At worst it wakes an agent that is awake.
+    pub(super) fn plan(&mut self, slot: usize, next: NextPoll) {
+        if next.is_busy {
             self.next.insert(slot);
-        } else {
-            self.timers.set(slot, time);
         }
+        // An older timer may stand. At worst it wakes an agent that is awake.
+        next.timer.into_iter().for_each(|time| self.timers.set(slot, time));
     }
 
     pub(super) fn wake(&mut self, slot: usize) {
-        self.calm.remove(slot);
+        self.reasons[slot] = Due::Woken;
         self.next.insert(slot);
     }
 
@@ -90,7 +89,6 @@ impl Schedule {
     }
 
     pub(super) fn clear(&mut self, slot: usize) {
-        self.calm.remove(slot);
         self.due.remove(slot);
         self.next.remove(slot);
         self.called.remove(slot);

@@ -1,21 +1,20 @@
 //! Stepping a stage.
 
 use std::collections::BTreeSet;
-use std::mem;
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
 use super::Stage;
-use super::cast::Slot;
-use super::sweep::Interruption;
+use super::slots::{Occupant, Slot};
+use crate::base::unwind::catch;
+use crate::base::wakers::Subscriber;
 use crate::driver::exit::{End, Ending};
-use crate::driver::turn::Occasion;
-use crate::engine::budget::without_budget;
-use crate::engine::extras::Family;
-use crate::engine::host::Call;
-use crate::engine::loan::Loan;
-use crate::engine::stop::Stop;
-use crate::{AgentId, Halt, Outcome, SnapshotError, StopCause};
+use crate::engine::context::budget::without_budget;
+use crate::engine::context::host::Call;
+use crate::engine::context::scope::IdleScope;
+use crate::model::family::Family;
+use crate::model::stop::Stop;
+use crate::{AgentId, Halt, Outcome, StopCause};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Moves the clock on by `dt` and runs one frame.
@@ -43,14 +42,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             let mut from = 0;
             loop {
                 self.schedule.take_wakes(from);
-                let mut end = None;
-                let Some((index, interruption)) = self.sweep(world, &mut end) else { break };
+                let Some((index, end)) = self.sweep(world) else { break };
                 from = index + 1;
-                match interruption {
-                    Interruption::Woken => continue,
-                    Interruption::Instructed => end = self.poll_one(index, world, true),
-                    Interruption::Aftermath => {}
-                }
                 self.conclude(index, end);
                 self.serve_calls(world, true);
             }
@@ -68,24 +61,10 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         });
     }
 
-    /// Ends one agent at once, between ticks, and advances nobody else.
-    pub(in crate::driver) fn end_unsaveable(
-        &mut self,
-        id: AgentId,
-        world: &mut W,
-        cause: SnapshotError,
-    ) {
-        let Ok(agent) = self.get_mut(id) else { return };
-        agent.mind.duties().unsaveable = Some(Box::new(cause));
-        let end = self.poll_one(id.index(), world, false);
-        self.conclude(id.index(), end);
-    }
-
     fn take_instructions(&mut self, world: &mut W) {
         self.serve_handles(world);
         if let Some(stop) = self.tokens.poll(Waker::noop()) {
-            self.closing =
-                [self.closing, Some(stop)].into_iter().flatten().max_by_key(|stop| stop.rank());
+            self.closing = Some(stop.stronger(self.closing));
             self.stop_all(stop);
         }
         // After the handles, whose calls may take snapshots of what came before.
@@ -104,45 +83,38 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     }
 
     /// Does what is left to do after an agent's poll.
-    #[inline]
-    fn conclude(&mut self, index: usize, end: Option<End>) {
-        let slot = &self.slots[index];
-        let may_own = slot.agent().is_some_and(|agent| agent.mind.extras.get().is_some());
-        let id = slot.id(index);
-        if may_own || self.post.has_mail.get() {
-            self.follow_up(id);
+    pub(super) fn conclude(&mut self, index: usize, end: Option<End>) {
+        let id = self.slots[index].id(index);
+        if self.requests.any.replace(false) {
+            self.serve_requests();
+        }
+        if let Ok(Occupant { agent, .. }) = self.get(id)
+            && agent.is_leaving()
+            && let Some(owned) = agent.state.in_family(|family| family.owned.clone())
+        {
+            self.stop_owned(owned, agent.stop());
         }
         if let Some(end) = end {
             self.remove(id, end);
         }
     }
 
-    /// Does what the agent's leaves asked for, and hands its stop on to the agents that it owns.
+    /// Does what the agent's leaves asked for.
     #[inline(never)]
-    fn follow_up(&mut self, id: AgentId) {
-        if self.post.has_mail.replace(false) {
-            let mut births = mem::take(&mut self.post.desk.get_mut().births);
-            births.drain(..).for_each(|(id, agent)| self.place(id, agent));
-            let mut calls = mem::take(&mut self.post.desk.get_mut().calls);
-            calls.drain(..).for_each(|call| self.carry_out(call));
-            let desk = self.post.desk.get_mut();
-            (desk.births, desk.calls) = (births, calls);
-        }
-        if let Ok(agent) = self.get(id)
-            && agent.mind.is_leaving()
-        {
-            let owned = agent.mind.in_family(|family| family.owned.clone());
-            self.stop_owned(owned.unwrap_or_default(), agent.mind.stop());
-        }
+    fn serve_requests(&mut self) {
+        let (mut spawns, mut calls) = (self.requests.spawns.take(), self.requests.calls.take());
+        spawns.drain(..).for_each(|(id, agent, data)| self.place(id, agent, data));
+        calls.drain(..).for_each(|call| self.carry_out(call));
+        (self.requests.spawns, self.requests.calls) = (spawns.into(), calls.into());
     }
 
-    pub(super) fn carry_out(&mut self, call: Call) {
+    pub(in crate::driver) fn carry_out(&mut self, call: Call) {
         // A call about an agent that has left is no mistake.
         let _ = match call {
             Call::RequestStop(id) => self.stop(id, Stop::REQUEST),
             Call::ForceStop(id) => self.stop(id, Stop::Force),
             Call::ShareBoard(id, shared) => self.share_board(id, shared.as_ref()),
-            Call::AdmitBoard(_, shared) => return self.boards.admit(&shared),
+            Call::AdmitBoard(id, shared) => return self.admit_board(id, &shared),
             Call::SetInterval(id, interval) => self.set_interval(id, interval),
         };
     }
@@ -160,27 +132,24 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[inline(never)]
     fn remove(&mut self, id: AgentId, mut end: End) {
         let slot = &mut self.slots[id.index()];
-        let Some(agent) = slot.empty() else { return };
-        let desk = self.post.desk.get_mut();
+        let Some(Occupant { agent, data, .. }) = slot.empty() else { return };
         if slot.is_vacant() {
-            desk.vacant.insert(id.index());
+            self.requests.vacancies.get_mut().vacant.insert(id.index());
         }
         self.len -= 1;
         self.figures.panics += u64::from(end.ending == Ending::Panicked);
         self.schedule.clear(id.index());
 
-        if !desk.exit_watchers.is_empty() {
-            for watcher in desk.exit_watchers.remove(&id).unwrap_or_default() {
-                let _ = watcher.send(end.outcome);
-            }
+        self.requests.exit_watchers.get_mut().tell(id, Some(end.outcome));
+        if let Some(family) = agent.state.in_history(|history| history.family.take()) {
+            let stop = agent.stop().filter(|_| end.ending != Ending::Finished);
+            self.tell_family(id, family, end.outcome, stop);
         }
-        if let Some(family) = agent.mind.extras.get().and_then(|extras| extras.family.take()) {
-            let stop = agent.mind.stop().filter(|_| end.ending != Ending::Finished);
-            self.tell_family(id, *family, end.outcome, stop);
-        }
+        // Its board and memory hold users' values. The panic hook reports a `Drop` that panics.
+        let _ = catch(|| drop(agent));
 
         let panic = end.panic.take();
-        self.exits.push((id, end.into_exit(agent.data, ())));
+        self.exits.push((id, end.into_exit(data, ())));
         if let Some(panic) = panic {
             panic.resume();
         }
@@ -189,7 +158,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// The agent has left, under `stop` if any.
     fn tell_family(&mut self, id: AgentId, family: Family, outcome: Outcome, stop: Option<Stop>) {
         if let Some(Ok(owner)) = family.owner.map(|owner| self.get(owner)) {
-            owner.mind.extras().family(|family| family.note_departure(id, outcome));
+            owner.agent.state.family(|family| family.note_departure(id, outcome));
         }
         self.stop_owned(family.owned, stop);
     }
@@ -199,7 +168,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         let slot = &mut self.slots[id.index()];
         *slot = Slot::after(id.generation);
         if slot.is_vacant() {
-            self.post.desk.get_mut().vacant.insert(id.index());
+            self.requests.vacancies.get_mut().vacant.insert(id.index());
         }
         self.tell_family(id, family, Err(Halt::Error), None);
     }
@@ -207,13 +176,11 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
 impl<A: 'static, W: 'static> Drop for Stage<A, W> {
     fn drop(&mut self) {
+        let mut scope = IdleScope::without_world(&self.tick);
         for (index, slot) in self.slots.iter_mut().enumerate() {
-            let id = slot.id(index);
-            if let Some(agent) = slot.agent_mut() {
-                let occasion =
-                    Occasion { id, tick: &self.tick, waker: Waker::noop(), is_frame: false };
-                agent.mind.order(Stop::Force, self.tick.now);
-                agent.mind.take_turn(Loan::empty(), occasion);
+            let (id, waker) = (slot.id(index), self.schedule.wakers.waker(index));
+            if let Some(Occupant { agent, data, .. }) = slot.occupant_mut() {
+                agent.drop_tree(&mut scope.lend(data), id, Subscriber::Slot(&waker));
             }
         }
     }

@@ -1,8 +1,10 @@
 //! A stage and its world, played under a lease.
 
+mod copies;
 mod run;
 mod trial;
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,16 +12,18 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::copies::Copies;
 use self::trial::{Subject, Trials};
 use super::save::catching;
 use super::{Advert, Host, HostError, Loss, Receipt, Save};
 use crate::base::codec::round_trip::with_samples;
-use crate::driver::saving::salvage::Salvage;
-use crate::{Checkpoints, Snapshot, Stage, Tree};
+use crate::driver::playable::{Playable, Salvage};
+use crate::{Checkpoints, ShardedStage, Stage, Tree};
 
-/// A stage and its world, played by a [`Host`] and checkpointed together. Made by [`Host::play`].
+/// A stage and its world, played by a [`Host`] and checkpointed together. Made by [`Host::play`] or
+/// [`Host::play_sharded`].
 ///
-/// A checkpoint takes a snapshot and a clone of the world on the caller's thread. It is encoded and
+/// A checkpoint copies the agents and clones the world on the caller's thread. It is encoded and
 /// written elsewhere, so the clone must not share what later frames change.
 ///
 /// An agent that cannot be saved [ends](crate::Ending::Unsaveable) at the checkpoint, and the rest
@@ -27,15 +31,17 @@ use crate::{Checkpoints, Snapshot, Stage, Tree};
 /// [`Host::health`] tells of that, and of whatever else would spoil a take-over.
 ///
 /// Dropping a game is like a crash, and its agents are suspended, since they live on elsewhere.
-pub struct Game<A: Send + 'static, W: 'static> {
-    stage: Stage<A, W>,
-    world: W,
+pub struct Game<A: Send + 'static, W: 'static, S: Playable<A, W> = Stage<A, W>> {
+    stage: S,
+    world: S::World,
+    copies: Copies<A>,
+    clone_agent: Option<fn(&A) -> A>,
     host: Host,
     checkpoints: Checkpoints,
     interval: u32,
     frames_to_checkpoint: u32,
     max_frame_gap: Option<Duration>,
-    trials: Option<Arc<Trials<A, W>>>,
+    trials: Option<Arc<Trials<A, S::View>>>,
 }
 
 impl Host {
@@ -47,13 +53,43 @@ impl Host {
         A: Serialize + Send + 'static,
         W: Clone + Serialize + Send + 'static,
     {
-        stage.set_epoch(self.epoch());
-        stage.suspend_all_on(self.lost());
         let checkpoints = stage.keep_checkpoints();
-        Game {
+        Game::new(self, stage, world, checkpoints)
+    }
+
+    /// Like [`play`](Self::play), for a sharded stage. A frame is given the world in the `Arc` that
+    /// a tick takes, and the game keeps no clone of that.
+    pub fn play_sharded<A, W, C>(
+        self,
+        mut stage: ShardedStage<A, W, C>,
+        world: W,
+    ) -> Game<A, W, ShardedStage<A, W, C>>
+    where
+        A: Serialize + Send + 'static,
+        W: Clone + Serialize + Send + Sync + 'static,
+        C: Send + 'static,
+    {
+        let checkpoints = stage.keep_checkpoints();
+        Game::new(self, stage, Arc::new(world), checkpoints)
+    }
+}
+
+impl<A, W, S: Playable<A, W>> Game<A, W, S>
+where
+    A: Serialize + Send + 'static,
+    W: Clone + Serialize + Send + 'static,
+{
+    fn new(host: Host, mut stage: S, world: S::World, checkpoints: Checkpoints) -> Self {
+        for stage in stage.stages_mut() {
+            stage.set_epoch(host.epoch());
+            stage.suspend_all_on(host.lost());
+        }
+        Self {
             stage,
             world,
-            host: self,
+            copies: Copies::new(),
+            clone_agent: None,
+            host,
             checkpoints,
             interval: 10,
             frames_to_checkpoint: 1,
@@ -61,13 +97,21 @@ impl Host {
             trials: None,
         }
     }
-}
 
-impl<A, W> Game<A, W>
-where
-    A: Serialize + Send + 'static,
-    W: Clone + Serialize + Send + 'static,
-{
+    /// Has a checkpoint clone each agent's data, and encode it off the game's thread. That shortens
+    /// the frame where a clone is cheaper than the encoding. As with the world, the clone must not
+    /// share what later frames change.
+    ///
+    /// If a clone does not encode, that checkpoint fails, and the next one ends the agent.
+    #[must_use]
+    pub fn clone_agents(mut self) -> Self
+    where
+        A: Clone,
+    {
+        self.clone_agent = Some(A::clone);
+        self
+    }
+
     /// Sets how many frames apart checkpoints are: 10 by default, and at least 1. The first frame
     /// always has one.
     #[must_use]
@@ -106,14 +150,15 @@ where
     #[must_use]
     pub fn trial_restores<'a>(
         mut self,
-        trees: impl IntoIterator<Item = &'a Tree<A, W>>,
+        trees: impl IntoIterator<Item = &'a Tree<A, S::View>>,
         period: Duration,
     ) -> Self
     where
         A: DeserializeOwned,
         W: DeserializeOwned,
     {
-        self.trials = Some(Arc::new(Trials::new(trees.into_iter().cloned().collect(), period)));
+        self.trials =
+            Some(Arc::new(Trials::new::<W>(trees.into_iter().cloned().collect(), period)));
         self
     }
 
@@ -130,12 +175,9 @@ where
     /// # Errors
     ///
     /// If the lease has ended. `work` is not called, and every agent has been suspended.
-    pub fn frame<T>(
-        &mut self,
-        work: impl FnOnce(&mut Stage<A, W>, &mut W) -> T,
-    ) -> Result<T, Loss> {
+    pub fn frame<T>(&mut self, work: impl FnOnce(&mut S, &mut S::World) -> T) -> Result<T, Loss> {
         if let Some(loss) = self.host.loss() {
-            self.stage.flush(&mut self.world);
+            self.stage.settle(&mut self.world);
             return Err(loss);
         }
         self.expect_frame();
@@ -151,31 +193,44 @@ where
     /// Queues a checkpoint now. If the world or a shared board cannot be saved, that shows in
     /// [`Host::checkpoint_error`] and [`Host::wait_durable`].
     pub fn checkpoint(&mut self) -> Receipt {
-        self.frames_to_checkpoint = self.interval;
-        let trials = self.trials.clone().and_then(|it| Some((it.due_trees(&self.stage)?, it)));
-        let mut save = || self.stage.salvage(&mut self.world);
-        let (Salvage { snapshot, ended, name_clash, trees }, samples) =
-            if trials.is_some() { with_samples(save) } else { (save(), Vec::new()) };
-        self.host.note_salvage(&ended, name_clash);
-        let world = catching(|| self.world.clone());
+        self.checkpoint_with(self.clone_agent)
+    }
 
-        let mark = snapshot.as_ref().ok().map(Snapshot::mark);
-        let (checkpoints, tenure) = (self.checkpoints.clone(), self.host.tenure());
+    /// A last checkpoint is given no `clone`, since none follows that could end a bad agent.
+    fn checkpoint_with(&mut self, clone: Option<fn(&A) -> A>) -> Receipt {
+        self.frames_to_checkpoint = self.interval;
+        let first = &self.stage.stages()[0];
+        let frames = first.frames();
+        let trials = self.trials.clone().and_then(|it| Some((it.due_trees(first)?, it)));
+        let mut copy = self.copies.take(clone);
+        let mut save = || self.stage.salvage(&mut self.world, &mut copy);
+        let (Salvage { copied, ended, mut name_clash, trees }, samples) =
+            if trials.is_some() { with_samples(save) } else { (save(), Vec::new()) };
+        self.host.tenure().note_unsaveable(&ended);
+        let world = catching(|| self.world().clone());
+
+        let (mark, checkpoints, tenure) =
+            (copy.mark(), self.checkpoints.clone(), self.host.tenure());
         let on_durable = move |checkpoint| {
             mark.into_iter().for_each(|mark| checkpoints.confirm(mark));
             if let Some((listed, trials)) = trials {
                 trials.start(checkpoint, Subject { listed, running: trees, samples }, tenure);
             }
         };
-        let encode = move || Save::new(snapshot?, world?).to_bytes();
-        self.host.submit(self.stage.frames(), encode, on_durable)
+        let (copies, tenure) = (self.copies.clone(), self.host.tenure());
+        let encode = move || {
+            let snapshot = copied.and_then(|()| copies.encode(copy, &mut name_clash));
+            tenure.note_name_clash(name_clash);
+            Save::new(snapshot?, world?).to_bytes()
+        };
+        self.host.submit(frames, encode, on_durable)
     }
 
     /// Checkpoints this frame, and [passes](Host::hand_over) the zone to the standby.
     ///
     /// After any error but [`HostError::Lost`], the game can play on as if it had never asked.
     pub async fn hand_over(&mut self) -> Result<Advert, HostError> {
-        self.checkpoint();
+        self.checkpoint_with(None);
         self.host.expect_hand_over(self.max_frame_gap);
         let heir = self.host.hand_over().await;
         self.expect_frame();
@@ -184,19 +239,19 @@ where
 
     /// Checkpoints this frame, and [frees](Host::release) the zone for whoever wants it.
     pub async fn release(mut self) -> Result<(), HostError> {
-        self.checkpoint();
+        self.checkpoint_with(None);
         self.host.expect_hand_over(self.max_frame_gap);
         self.host.leave().await
     }
 
     /// The stage, between frames.
-    pub fn stage(&self) -> &Stage<A, W> {
+    pub fn stage(&self) -> &S {
         &self.stage
     }
 
     /// The world, between frames.
     pub fn world(&self) -> &W {
-        &self.world
+        self.world.borrow()
     }
 
     /// The lease, and how its checkpoints are faring.
@@ -205,14 +260,14 @@ where
     }
 }
 
-impl<A: Send + 'static, W: 'static> Drop for Game<A, W> {
+impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Drop for Game<A, W, S> {
     fn drop(&mut self) {
         // Dropping the stage would otherwise be a ForceStop.
-        self.stage.suspend_all();
+        self.stage.stages_mut().iter_mut().for_each(Stage::suspend_all);
     }
 }
 
-impl<A: Send + 'static, W: 'static> fmt::Debug for Game<A, W> {
+impl<A: Send + 'static, W: 'static, S: Playable<A, W>> fmt::Debug for Game<A, W, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Game")
             .field("zone", self.host.zone())

@@ -8,13 +8,13 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::Game;
-use crate::migration::HostError;
-use crate::{FixedRate, Stage};
+use crate::FixedRate;
+use crate::migration::{HostError, Playable};
 
 const MAX_UNSAVED: Duration = Duration::from_secs(30);
 const MAX_FRAME_GAP: Duration = Duration::from_secs(10);
 
-impl<A, W> Game<A, W>
+impl<A, W, S: Playable<A, W>> Game<A, W, S>
 where
     A: Serialize + Send + 'static,
     W: Clone + Serialize + Send + 'static,
@@ -42,7 +42,7 @@ where
         mut self,
         rate: impl Into<FixedRate>,
         quit: &CancellationToken,
-        mut work: impl FnMut(&mut Stage<A, W>, &mut W, Duration),
+        mut work: impl FnMut(&mut S, &mut S::World, Duration),
     ) -> Result<(), HostError> {
         let mut rate = rate.into();
         self.host.limit_unsaved(|limit| limit.unwrap_or(MAX_UNSAVED));
@@ -84,7 +84,7 @@ where
     fn play(
         &mut self,
         dt: Duration,
-        work: &mut impl FnMut(&mut Stage<A, W>, &mut W, Duration),
+        work: &mut impl FnMut(&mut S, &mut S::World, Duration),
     ) -> Result<(), HostError> {
         let played = self.frame(|stage, world| work(stage, world, dt));
         played.map_err(|cause| HostError::Lost { zone: self.host.zone().clone(), cause })

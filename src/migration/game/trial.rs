@@ -42,12 +42,13 @@ enum Schedule {
 }
 
 impl<A: Send + 'static, W: 'static> Trials<A, W> {
-    pub(super) fn new(trees: Vec<Tree<A, W>>, period: Duration) -> Self
+    /// The game saves its world as a `Saved`.
+    pub(super) fn new<Saved>(trees: Vec<Tree<A, W>>, period: Duration) -> Self
     where
         A: Serialize + DeserializeOwned,
-        W: Serialize + DeserializeOwned,
+        Saved: Serialize + DeserializeOwned,
     {
-        Self { trees, period, schedule: Mutex::new(Schedule::First), open: open::<A, W> }
+        Self { trees, period, schedule: Mutex::new(Schedule::First), open: open::<A, W, Saved> }
     }
 
     /// If a trial is due, the trees for it.
@@ -88,17 +89,18 @@ impl Schedule {
 
 /// Does what an heir would, noting how long that `took`, and then checks what an heir would not
 /// notice.
-fn open<A, W>(
+fn open<A, W, Saved>(
     checkpoint: &Checkpoint,
     Subject { listed, running, samples }: &Subject<A, W>,
     took: &mut Duration,
 ) -> Result<(), SaveError>
 where
     A: Serialize + DeserializeOwned + Send + 'static,
-    W: Serialize + DeserializeOwned + 'static,
+    W: 'static,
+    Saved: Serialize + DeserializeOwned,
 {
     let began = std::time::Instant::now();
-    let Save { snapshot, .. } = Save::<W>::from_bytes(checkpoint.payload())?;
+    let Save { snapshot, .. } = Save::<Saved>::from_bytes(checkpoint.payload())?;
     let mut misfit = None;
     let note = |_: &mut A, error: &RestoreError| {
         // Such an agent is winding down on a tree that was replaced. Other causes are found below.
@@ -116,7 +118,7 @@ where
         return Err(SnapshotError::DuplicateTree(tree.name().to_owned()).into());
     }
 
-    round_trip::check::<W>(split(checkpoint.payload())?.1)?;
+    round_trip::check::<Saved>(split(checkpoint.payload())?.1)?;
     snapshot.check_data::<A>()?;
     samples.iter().try_for_each(|sample| {
         let type_name = sample.type_name;

@@ -12,7 +12,6 @@ use tokio_util::sync::CancellationToken;
 use super::lease::{EndOnDrop, Lease};
 use super::writer::{CheckpointJob, Writer};
 use super::{Health, HostError, Loss, Receipt, Tenure, Timing};
-use crate::SnapshotError;
 use crate::migration::background::{BACKGROUND, keeps_real_time};
 use crate::migration::{BoxError, Checkpoint, Zone};
 
@@ -192,25 +191,6 @@ impl Host {
         limit: impl FnOnce(Option<Duration>) -> Duration,
     ) {
         self.lease.change_deadlines(|it| it.max_unsaved = Some(limit(it.max_unsaved)));
-    }
-
-    /// Reports the agents that a checkpoint has ended, and any clash of names in it.
-    pub(in crate::migration) fn note_salvage(
-        &self,
-        ended: &[SnapshotError],
-        name_clash: Option<SnapshotError>,
-    ) {
-        let zone = self.zone();
-        ended.iter().for_each(|error| tracing::error!(%zone, %error, "an agent is ended"));
-        if let Some(error) = &name_clash
-            && name_clash != self.lease.record.borrow().name_clash
-        {
-            tracing::warn!(%zone, %error, "a take-over would not be exact");
-        }
-        self.lease.record.send_modify(|record| {
-            record.unsaveable_agents += ended.len() as u64;
-            record.name_clash = name_clash;
-        });
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::lease::Lease;
 use super::{Health, TrialRestore};
+use crate::SnapshotError;
 
 /// A view of one [`Host`](super::Host)'s lease, which does not keep it alive. Made by
 /// [`Host::tenure`](super::Host::tenure).
@@ -21,6 +22,21 @@ impl Tenure {
     /// That host's [health](super::Host::health), also after its lease has ended.
     pub fn health(&self) -> Health {
         self.0.health()
+    }
+
+    pub(in crate::migration) fn note_unsaveable(&self, ended: &[SnapshotError]) {
+        let zone = &self.0.link.zone;
+        ended.iter().for_each(|error| tracing::error!(%zone, %error, "an agent is ended"));
+        self.0.record.send_modify(|record| record.unsaveable_agents += ended.len() as u64);
+    }
+
+    pub(in crate::migration) fn note_name_clash(&self, name_clash: Option<SnapshotError>) {
+        if let Some(error) = &name_clash
+            && name_clash != self.0.record.borrow().name_clash
+        {
+            tracing::warn!(zone = %self.0.link.zone, %error, "a take-over would not be exact");
+        }
+        self.0.record.send_modify(|record| record.name_clash = name_clash);
     }
 
     pub(in crate::migration) fn note_trial(&self, trial: TrialRestore) {

@@ -2,8 +2,6 @@
 
 use serde::de::DeserializeOwned;
 
-use crate::engine::pace::{Pace, Ticker};
-use crate::model::label::NodeId;
 use crate::node::kit::*;
 
 /// Runs the child whose index `pick` gives, and ends as that child does. An index past the last
@@ -101,7 +99,7 @@ impl<A: 'static, W: 'static, F: Fn(&A, &W) -> usize + Shared> Picker for ByIndex
         scope: &Scope<'_>,
         _: Option<usize>,
     ) -> Result<usize, Halt> {
-        Ok(scope.lend_to(node, |agent, world| self.0(agent, world)))
+        Ok(scope.read(node, |agent, world| self.0(agent, world)))
     }
 }
 
@@ -132,11 +130,34 @@ impl<P: Picker> Choosing<P> {
         let index = self.picker.pick(state, node, scope, None)?;
         if index < len { Ok(index) } else { Err(Halt::Failed) }
     }
+
+    /// Whether it would no longer pick the child that is running.
+    fn objects(&self, node: &mut Active<'_>) -> bool {
+        let (running, blank) = (node.running(), P::State::default());
+        let state = node.block.view().owned().unwrap_or(&blank);
+        self.picker.pick(state, node.id(), node, running).ok() != running
+    }
+
+    /// The child to poll: the running one, unless it has been stopped for another.
+    fn choose(&self, look: &mut LastLook, mut node: Active<'_>) -> Poll<Result<usize, Halt>> {
+        let objection =
+            |node: &mut Active<'_>| self.objects(node).then_some(StopCause::Reconsidered);
+        if let Some(running) = node.running()
+            && !ready!(self.pace.recheck(look, &mut node, self.within, objection))
+        {
+            return Poll::Ready(Ok(running));
+        }
+        self.pace.note_look(look, node.turn);
+        let blank = P::State::default();
+        let state = node.block.view().owned().unwrap_or(&blank);
+        Poll::Ready(self.pick_afresh(state, node.id(), &node, node.len()))
+    }
 }
 
 impl<P: Picker> Rule for Choosing<P> {
-    type Shape = shape::Composite;
-    type State = (Ticker, P::State);
+    type State = WithOwned<P::State, LastLook>;
+
+    const SHAPE: Shape = Shape::Composite;
 
     fn kind(&self) -> &'static str {
         P::KIND
@@ -144,45 +165,30 @@ impl<P: Picker> Rule for Choosing<P> {
 
     fn bind(&mut self, binder: &mut Binder, children: usize) {
         self.picker.bind(binder, children);
+        binder.bind_pace(&mut self.pace);
     }
 
-    fn poll(
-        &self,
-        state: Pin<&mut Self::State>,
-        node: &mut Active<'_, impl Slots>,
-    ) -> Poll<Outcome> {
-        let (ticker, state) = state.get_mut();
-        if let Some(running) = node.running() {
-            let is_leaving = node.own_request().is_some()
-                || self.pace.take_look(ticker, node.turn)
-                    && self.picker.pick(state, node.id(), node, Some(running)) != Ok(running);
-            if is_leaving {
-                ready!(node.ask(StopCause::Reconsidered, self.within));
-            }
-        }
+    fn poll(&self, state: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         loop {
-            let index = match node.running() {
-                Some(running) => running,
-                None => {
-                    self.pace.note_look(ticker, node.turn);
-                    self.pick_afresh(state, node.id(), node, node.len())?
-                }
+            let index = ready!(self.choose(&mut state.0, node.untyped()))?;
+            let Poll::Ready(outcome) = node.poll(index) else {
+                self.pace.sleep(state.0, node.level(), node.turn);
+                return Poll::Pending;
             };
-            match node.poll(index) {
-                Poll::Ready(outcome) if self.picker.tries_again(state, index, outcome) => {}
-                Poll::Ready(outcome) => return Poll::Ready(outcome),
-                Poll::Pending => {
-                    self.pace.sleep(ticker, node.turn);
-                    return Poll::Pending;
-                }
+            if !node.with_owned(|tried, _| self.picker.tries_again(tried, index, outcome)) {
+                return Poll::Ready(outcome);
             }
         }
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn poll_directly(&self, state: &mut Self::State, node: &mut Active<'_>) -> ControlFlow<()> {
+        self.pace.recheck_directly(&mut state.0, node, |node| self.objects(node))
+    }
+
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let mut state = P::State::default();
         loop {
-            let index = self.pick_afresh(&state, node.id, node.scope, node.len())?;
+            let index = self.pick_afresh(&state, node.id(), node.scope, node.len())?;
             let outcome = ready!(node.child(index));
             if !self.picker.tries_again(&mut state, index, outcome) {
                 return Poll::Ready(outcome);

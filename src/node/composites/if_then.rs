@@ -45,15 +45,16 @@ fn branch(tested: Outcome, len: usize) -> Result<usize, Halt> {
 }
 
 impl Rule for Branching {
-    type Shape = shape::Composite;
     type State = ();
+
+    const SHAPE: Shape = Shape::Composite;
 
     fn kind(&self) -> &'static str {
         "if_then"
     }
 
     #[inline]
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         let mut index = node.running().unwrap_or(0);
         loop {
             let outcome = ready!(node.poll(index));
@@ -64,12 +65,7 @@ impl Rule for Branching {
         }
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(branch(ready!(node.child(0)), node.len())?)
     }
 }

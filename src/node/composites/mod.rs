@@ -1,8 +1,7 @@
 //! Nodes that choose among their children, or run them together.
 
 pub(crate) mod choice;
-pub(crate) mod custom;
-pub(crate) mod handles;
+pub(crate) mod fold;
 pub(crate) mod if_then;
 pub(crate) mod parallel;
 mod preempt;

@@ -1,7 +1,7 @@
 //! Children that run at once: the one algorithm behind races and joins.
 
 use super::tally::Tally;
-use crate::engine::watch::{self, Watcher};
+use crate::engine::recheck::watcher::{self, Watcher};
 use crate::node::kit::*;
 
 /// Runs its children at once, and ends as the first to end does.
@@ -153,15 +153,18 @@ impl Counting {
     fn poll_child(
         &self,
         tally: &mut Tally,
-        node: &mut Active<'_, impl Slots>,
+        node: &mut Active<'_, impl Dispatch>,
         index: usize,
         unbegun: usize,
     ) {
         if let Poll::Ready(outcome) = node.poll(index) {
-            tally.note_end(outcome, |tally| self.judge(tally, node.running_count() + unbegun));
+            let undecided = node.running_count() + unbegun;
+            tally.note_end(outcome, |tally| self.judge(tally, undecided));
             if self.has_watchers(node) {
-                for watcher in self.watchers_of(index) {
-                    node.with_sensor(watcher.guard(), |it| it.branch_outcome = Some(outcome));
+                for Watcher { test, .. } in self.watchers_of(index) {
+                    test.with_sensor(&mut node.untyped(), |it, _| {
+                        it.branch_outcome = Some(outcome)
+                    });
                 }
             }
         }
@@ -172,22 +175,18 @@ impl Counting {
     fn conclude(
         &self,
         tally: &Tally,
-        mut node: Active<'_, impl Slots>,
+        mut node: Active<'_>,
         objection: Option<Request>,
     ) -> Poll<()> {
         let node = &mut node;
         let request = objection.unwrap_or(Request::new(tally.stop_cause(), node.id()));
-        let asker = watch::asker(&self.watchers, request);
-        watch::rest(&self.watchers, |branch| node.is_running(branch), node);
-        ready!(node.request(request, asker.map_or(self.within, |asker| asker.test.within)));
-        if self.has_watchers(node) {
-            node.forget_run(node.span().descendants());
-        }
-        Poll::Ready(())
+        let asker = watcher::asker(&self.watchers, request);
+        watcher::rest(&self.watchers, node);
+        node.request(request, asker.map_or(self.within, |asker| asker.test.within))
     }
 
     #[inline(always)]
-    fn has_watchers(&self, node: &Active<'_, impl Slots>) -> bool {
+    fn has_watchers(&self, node: &Active<'_, impl Dispatch>) -> bool {
         node.may_watch() && !self.watchers.is_empty()
     }
 
@@ -198,30 +197,28 @@ impl Counting {
 
     /// Reads the guards of the branches that have ended. Returns a request that ends the node.
     #[inline(never)]
-    fn check_guards(
-        &self,
-        tally: &mut Tally,
-        node: &mut Active<'_, impl Slots>,
-    ) -> Option<Request> {
+    fn check_guards(&self, tally: &mut Tally, node: &mut Active<'_>) -> Option<Request> {
+        // They are read after the children, which is not the order of direct polls.
+        node.plan.require_walks();
         for watcher in &self.watchers {
             if tally.verdict.is_some() || node.is_running(watcher.branch) {
                 continue;
             }
-            if let Some(request) = watcher.check(node.turn) {
+            if let Some(request) = watcher.check(node) {
                 if request.cause == StopCause::Error || !watcher.restarts {
                     let is_error = request.cause == StopCause::Error;
                     tally.verdict = Some(Err(if is_error { Halt::Error } else { Halt::Failed }));
                     return Some(request);
                 }
                 if let Some(ended) =
-                    node.with_sensor(watcher.guard(), |sensor| sensor.branch_outcome)
+                    watcher.test.with_sensor(node, |sensor, _| sensor.branch_outcome)
                 {
                     tally.count(ended, -1);
                 }
                 self.poll_child(tally, node, watcher.branch, 0);
             }
             if !node.is_running(watcher.branch) {
-                watcher.sleep(node.turn);
+                watcher.sleep(node);
             }
         }
         None
@@ -229,8 +226,9 @@ impl Counting {
 }
 
 impl Rule for Counting {
-    type Shape = shape::ConcurrentComposite;
     type State = Tally;
+
+    const SHAPE: Shape = Shape::ConcurrentComposite;
 
     fn kind(&self) -> &'static str {
         self.kind
@@ -243,11 +241,11 @@ impl Rule for Counting {
         {
             binder.refuse(BuildProblem::Count { count, children });
         }
-        self.watchers = binder.adopt_watchers().into();
+        self.watchers = binder.adopt_watchers();
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn poll(&self, mut tally: Pin<&mut Tally>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, tally: &mut Tally, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         tally.sweep(
             node,
             #[inline(always)]
@@ -256,34 +254,24 @@ impl Rule for Counting {
         let mut objection = None;
         if self.has_watchers(node) {
             objection =
-                node.own_request().or_else(|| self.check_guards(&mut tally, &mut node.reborrow()));
+                node.own_request().or_else(|| self.check_guards(tally, &mut node.untyped()));
         }
         if tally.verdict.is_none() && node.running_count() == 0 {
-            tally.verdict = self.judge(&tally, 0);
+            tally.verdict = self.judge(tally, 0);
         }
         let Some(verdict) = tally.verdict else {
             return Poll::Pending;
         };
 
-        self.conclude(&tally, node.reborrow(), objection).map(|()| verdict)
+        self.conclude(tally, node.untyped(), objection).map(|()| verdict)
     }
 
-    #[inline(always)]
-    fn coasting(&self, node: &Active<'_, impl Slots>) -> Coasting {
-        if self.has_watchers(node) { Coasting::Barred } else { node.coast.side_by_side() }
-    }
-
-    fn stop(
-        &self,
-        _: Pin<&mut Tally>,
-        node: &mut Active<'_, impl Slots>,
-        request: Request,
-    ) -> Poll<Outcome> {
-        watch::rest(&self.watchers, |branch| node.is_running(branch), node);
+    fn stop(&self, _: &mut Tally, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
+        watcher::rest(&self.watchers, node);
         node.pass_on(request).map(stopped)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let mut tally = Tally::default();
         for index in 0..node.len() {
             let undecided = node.len() - index - 1;

@@ -1,12 +1,13 @@
 //! How a sequence or a selector leaves its running child for an earlier one.
 
+use super::fold::Fold;
 use super::serial::{Form, Serial};
-use crate::engine::watch::{self, Watcher};
+use crate::engine::recheck::watcher::{self, Watcher};
 use crate::node::kit::*;
 
 impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
     /// The guards of the branches before `running`.
-    fn armed<'a>(
+    pub(super) fn armed<'a>(
         &'a self,
         form: &'a F::State,
         running: usize,
@@ -20,12 +21,12 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
     fn check_guards(
         &self,
         form: &F::State,
-        node: &Active<'_, impl Slots>,
+        node: &mut Active<'_>,
         branch: usize,
     ) -> Option<Request> {
         let mut best: Option<(usize, Request)> = None;
         for watcher in self.armed(form, branch) {
-            let Some(request) = watcher.check(node.turn) else {
+            let Some(request) = watcher.check(node) else {
                 continue;
             };
             if request.cause == StopCause::Error {
@@ -44,25 +45,25 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
     pub(super) fn reconsider(
         &self,
         form: &mut F::State,
-        mut node: Active<'_, impl Slots>,
+        mut node: Active<'_>,
     ) -> Poll<Result<Option<usize>, Halt>> {
         let node = &mut node;
         let objection = node
             .own_request()
-            .or_else(|| self.check_guards(form, node, node.running()?))
+            .or_else(|| node.running().and_then(|running| self.check_guards(form, node, running)))
             .or_else(|| {
-                let objects = self.form.objects(form, node, Self::PASSES);
+                let objects = self.form.objects(form, node, Fold::<SELECTS>::PASSES);
                 objects.then(|| Request::new(StopCause::Reconsidered, node.id()))
             });
         let Some(mut request) = objection else {
             return Poll::Ready(Ok(node.running()));
         };
-        let asker = watch::asker(&self.watchers, request);
+        let asker = watcher::asker(&self.watchers, request);
         self.rest(node);
         ready!(node.request(request, asker.map_or(self.form.within(), |asker| asker.test.within)));
 
         let branch = loop {
-            let branch = match watch::asker(&self.watchers, request) {
+            let branch = match watcher::asker(&self.watchers, request) {
                 _ if request.cause == StopCause::Error => return Poll::Ready(Err(Halt::Error)),
                 Some(asker) if !asker.restarts => return Poll::Ready(Err(Halt::Failed)),
                 asker => asker.map(|asker| asker.branch),
@@ -83,24 +84,19 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
 
     /// A child is left running, in a poll that began with `chosen`.
     #[inline(never)]
-    pub(super) fn watch(
-        &self,
-        form: &mut F::State,
-        node: Active<'_, impl Slots>,
-        chosen: Option<usize>,
-    ) {
+    pub(super) fn watch(&self, form: &mut F::State, mut node: Active<'_>, chosen: Option<usize>) {
         let Some(running) = node.running() else { return };
         let is_new_choice = chosen != Some(running);
         self.form.sleep(form, &node, is_new_choice);
         for watcher in self.armed(form, running) {
             if is_new_choice {
-                watcher.arm(node.turn);
+                watcher.arm(&mut node);
             }
-            watcher.sleep(node.turn);
+            watcher.sleep(&node);
         }
     }
 
-    pub(super) fn rest(&self, node: &Active<'_, impl Slots>) {
-        watch::rest(&self.watchers, |branch| node.is_running(branch), node);
+    pub(super) fn rest(&self, node: &mut Active<'_>) {
+        watcher::rest(&self.watchers, node);
     }
 }

@@ -57,13 +57,8 @@ pub struct Shuffled {
     weights: Option<Arc<[f64]>>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Shuffle {
-    seed: Option<u64>,
-    /// The children that can run, in the order that follows from `seed`.
-    #[serde(skip)]
-    order: SmallVec<[u32; 12]>,
-}
+/// The children that have a weight, in the order that follows from the seed.
+type Order = SmallVec<[u32; 12]>;
 
 impl Shuffled {
     fn weight(&self, index: usize) -> f64 {
@@ -85,7 +80,9 @@ impl Shuffled {
 }
 
 impl Form for Shuffled {
-    type State = Shuffle;
+    /// The seed of the shuffle.
+    type State = Option<u64>;
+    type Order = Order;
 
     const KINDS: [&'static str; 2] = ["random_sequence", "random_selector"];
     const IS_IN_ORDER: bool = false;
@@ -102,22 +99,31 @@ impl Form for Shuffled {
         }
     }
 
-    fn first(&self, state: &mut Shuffle, len: usize, bits: impl FnOnce() -> u64) -> Option<usize> {
-        if state.order.is_empty() {
-            let seed = Some(*state.seed.get_or_insert_with(bits));
-            state.order.extend((0..len as u32).filter(|&index| self.weight(index as usize) > 0.0));
-            state.order.sort_unstable_by(|&a, &b| self.compare(seed, a as usize, b as usize));
+    fn first(
+        &self,
+        (seed, order): (&mut Option<u64>, &mut Order),
+        len: usize,
+        bits: impl FnOnce() -> u64,
+    ) -> Option<usize> {
+        if order.is_empty() {
+            let seed = Some(*seed.get_or_insert_with(bits));
+            order.extend((0..len as u32).filter(|&index| self.weight(index as usize) > 0.0));
+            order.sort_unstable_by(|&a, &b| self.compare(seed, a as usize, b as usize));
         }
-        state.order.first().map(|&index| index as usize)
+        order.first().map(|&index| index as usize)
     }
 
-    fn after(&self, state: &Shuffle, _: usize, index: usize) -> Option<usize> {
-        let next =
-            state.order.partition_point(|&other| !self.precedes(state, index, other as usize));
-        state.order.get(next).map(|&index| index as usize)
+    fn after(
+        &self,
+        (seed, order): (&Option<u64>, &Order),
+        _: usize,
+        index: usize,
+    ) -> Option<usize> {
+        let next = order.partition_point(|&other| !self.precedes(seed, index, other as usize));
+        order.get(next).map(|&index| index as usize)
     }
 
-    fn precedes(&self, state: &Shuffle, a: usize, b: usize) -> bool {
-        self.weight(a) > 0.0 && self.compare(state.seed, a, b).is_lt()
+    fn precedes(&self, &seed: &Option<u64>, a: usize, b: usize) -> bool {
+        self.weight(a) > 0.0 && self.compare(seed, a, b).is_lt()
     }
 }

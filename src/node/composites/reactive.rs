@@ -4,8 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::serial::{Form, Serial};
-use crate::engine::Tests;
-use crate::engine::pace::{Pace, Ticker};
 use crate::node::kit::*;
 
 /// A [`selector`](crate::node::selector) that, on every frame, re-checks the children before the
@@ -91,9 +89,9 @@ pub struct Rechecking {
     has_warned: Arc<AtomicBool>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Rechecks {
-    ticker: Ticker,
+    look: LastLook,
     /// The child that was last pre-empted, and how often in a row it was chosen again.
     #[serde(skip)]
     displaced: Option<(u32, u8)>,
@@ -104,11 +102,30 @@ impl Rechecking {
         Self { tests, pace: Pace::EVERY_FRAME, within: Nanos::ENDLESS, has_warned: Arc::default() }
     }
 
+    /// Whether a child before the running one would no longer end with `passes`.
+    #[inline]
+    fn probe(&self, displaced: &mut Option<(u32, u8)>, node: &Active<'_>, passes: Outcome) -> bool {
+        let (running, probe) = (node.running().unwrap_or(0), node.probe(self.tests));
+        let still_passes = |index| matches!(probe.child(index), Poll::Ready(it) if it == passes || it == Err(Halt::Skipped));
+        let objects = !(0..running).all(still_passes);
+        *displaced = match *displaced {
+            other if !objects => other.filter(|&(child, _)| child as usize != running),
+            Some((child, futile)) if child as usize == running => {
+                Some((child, futile.saturating_add(1)))
+            }
+            _ => Some((running as u32, 0)),
+        };
+        if displaced.is_some_and(|(_, futile)| futile == FUTILE_LIMIT) {
+            self.warn(node);
+        }
+        objects
+    }
+
     #[cold]
-    fn warn(&self, node: &Active<'_, impl Slots>) {
+    fn warn(&self, node: &Active<'_>) {
         if !self.has_warned.swap(true, Ordering::Relaxed) {
             tracing::warn!(
-                node = %node.node_ref(node.id()),
+                node = %node.agent().node_ref(node.id()),
                 "a branch keeps being pre-empted to no effect, because a re-check reaches an action \
                  that is used as a test; make it a `condition`, or the test of a `guard` that stops \
                  lower priorities"
@@ -119,6 +136,7 @@ impl Rechecking {
 
 impl Form for Rechecking {
     type State = Rechecks;
+    type Order = ();
 
     const KINDS: [&'static str; 2] = ["reactive_sequence", "reactive_selector"];
     const RECHECKS: bool = true;
@@ -127,38 +145,32 @@ impl Form for Rechecking {
         self.has_warned = Arc::default();
     }
 
-    fn objects(
-        &self,
-        state: &mut Rechecks,
-        node: &Active<'_, impl Slots>,
-        passes: Outcome,
-    ) -> bool {
-        let running = node.running().unwrap_or(0);
-        if running == 0 || !self.pace.take_look(&mut state.ticker, node.turn) {
-            return false;
-        }
-        let probe = node.probe(self.tests);
-        let still_passes = |index| matches!(probe.child(index), Poll::Ready(outcome) if outcome == passes || outcome == Err(Halt::Skipped));
-        let objects = !(0..running).all(still_passes);
-        state.displaced = match state.displaced {
-            _ if !objects => state.displaced.filter(|&(child, _)| child as usize != running),
-            Some((child, futile)) if child as usize == running => {
-                Some((child, futile.saturating_add(1)))
-            }
-            _ => Some((running as u32, 0)),
-        };
-        if state.displaced.is_some_and(|(_, futile)| futile == FUTILE_LIMIT) {
-            self.warn(node);
-        }
-        objects
+    fn objects(&self, state: &mut Rechecks, node: &mut Active<'_>, passes: Outcome) -> bool {
+        let Rechecks { look, displaced } = state;
+        node.running() > Some(0)
+            && self.pace.objects(look, node, |node| self.probe(displaced, node, passes))
     }
 
-    fn sleep(&self, state: &mut Rechecks, node: &Active<'_, impl Slots>, is_new_choice: bool) {
+    #[inline]
+    fn recheck_directly(
+        &self,
+        state: &mut Rechecks,
+        node: &mut Active<'_>,
+        passes: Outcome,
+    ) -> ControlFlow<()> {
+        let Rechecks { look, displaced } = state;
+        if node.running() == Some(0) {
+            return ControlFlow::Continue(());
+        }
+        self.pace.recheck_directly(look, node, |node| self.probe(displaced, node, passes))
+    }
+
+    fn sleep(&self, state: &mut Rechecks, node: &Active<'_>, is_new_choice: bool) {
         if node.running() != Some(0) {
             if is_new_choice {
-                self.pace.note_choice(&mut state.ticker, node.turn);
+                self.pace.note_choice(&mut state.look, node.turn);
             }
-            self.pace.sleep(&mut state.ticker, node.turn);
+            self.pace.sleep(state.look, node.level(), node.turn);
         }
     }
 

@@ -1,8 +1,11 @@
 //! Sequences and selectors: the one algorithm behind their plain, random and reactive forms.
 
+use std::iter::successors;
+
 use serde::de::DeserializeOwned;
 
-use crate::engine::watch::Watcher;
+use super::fold::Fold;
+use crate::engine::recheck::watcher::Watcher;
 use crate::node::kit::*;
 
 /// Runs its children in order, until one fails. It succeeds if none does.
@@ -43,23 +46,32 @@ pub fn selector<C: Children>(children: C) -> Node<Serial<InOrder, true>, C> {
 
 /// What sets one form apart: the order of the children, and whether earlier ones are re-checked.
 pub(crate) trait Form: Shared {
-    type State: Default + Serialize + DeserializeOwned + Send + Unpin + 'static;
+    type State: Copy + Default + Serialize + DeserializeOwned + Send + 'static;
+    /// What it works out from that, to keep while it runs.
+    type Order: Default + Unpin + Send + 'static;
 
-    /// The kinds of the sequence and of the selector.
+    /// As a sequence, and as a selector.
     const KINDS: [&'static str; 2];
+    /// Whether the children are taken as they are written.
     const IS_IN_ORDER: bool = true;
+    /// Whether it may [object](Self::objects) to the running child.
     const RECHECKS: bool = false;
 
     fn bind(&mut self, _binder: &mut Binder, _children: usize) {}
 
-    /// Settles the order, if that is still to do, from random `bits`. Returns the first child.
+    /// The first child to try, if there is any. `bits` gives random ones.
     #[inline]
-    fn first(&self, _: &mut Self::State, len: usize, _bits: impl FnOnce() -> u64) -> Option<usize> {
+    fn first(
+        &self,
+        _: (&mut Self::State, &mut Self::Order),
+        len: usize,
+        _bits: impl FnOnce() -> u64,
+    ) -> Option<usize> {
         (len > 0).then_some(0)
     }
 
     #[inline]
-    fn after(&self, _: &Self::State, len: usize, index: usize) -> Option<usize> {
+    fn after(&self, _: (&Self::State, &Self::Order), len: usize, index: usize) -> Option<usize> {
         (index + 1 < len).then_some(index + 1)
     }
 
@@ -68,15 +80,25 @@ pub(crate) trait Form: Shared {
         a < b
     }
 
-    /// Whether to pre-empt the running child and choose afresh. `passes` is a passing outcome.
-    fn objects(&self, _: &mut Self::State, _: &Active<'_, impl Slots>, _passes: Outcome) -> bool {
+    /// Whether an earlier child would no longer end with `passes`.
+    fn objects(&self, _: &mut Self::State, _: &mut Active<'_>, _passes: Outcome) -> bool {
         false
     }
 
-    /// A child is left running, which was or was not newly chosen in this poll.
-    fn sleep(&self, _: &mut Self::State, _: &Active<'_, impl Slots>, _is_new_choice: bool) {}
+    /// The same in a direct poll.
+    fn recheck_directly(
+        &self,
+        _: &mut Self::State,
+        _: &mut Active<'_>,
+        _passes: Outcome,
+    ) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
 
-    /// The most grace that a pre-emption by the node itself allows.
+    /// Asks to be polled for the next re-check.
+    fn sleep(&self, _: &mut Self::State, _: &Active<'_>, _is_new_choice: bool) {}
+
+    /// The most grace that its own stops allow.
     fn within(&self) -> Nanos {
         Nanos::ENDLESS
     }
@@ -87,6 +109,7 @@ pub struct InOrder;
 
 impl Form for InOrder {
     type State = ();
+    type Order = ();
 
     const KINDS: [&'static str; 2] = ["sequence", "selector"];
 
@@ -103,99 +126,52 @@ pub struct Serial<F, const SELECTS: bool> {
 
 impl<A, W, F, const SELECTS: bool> Fits<A, W> for Serial<F, SELECTS> {}
 
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct State<F> {
-    /// Whether any child has ended other than by being skipped.
-    any_applied: bool,
-    form: F,
-}
-
 impl<F, const SELECTS: bool> Serial<F, SELECTS> {
-    /// The outcome after which the next child runs.
-    pub(super) const PASSES: Outcome = if SELECTS { Err(Halt::Failed) } else { Ok(()) };
-
     pub(super) fn new(form: F) -> Self {
         let watchers = Box::default();
         Self { form, watchers }
-    }
-
-    #[inline(always)]
-    fn passes(outcome: Outcome) -> bool {
-        matches!(
-            (outcome, SELECTS),
-            (Ok(()), false) | (Err(Halt::Failed), true) | (Err(Halt::Skipped), _)
-        )
-    }
-
-    /// Takes note of a child's outcome, and says whether it passes.
-    #[inline(always)]
-    fn count(any_applied: &mut bool, outcome: Outcome) -> bool {
-        if matches!((outcome, SELECTS), (Ok(()), false) | (Err(Halt::Failed), true)) {
-            *any_applied = true;
-            return true;
-        }
-        let is_skipped = matches!(outcome, Err(Halt::Skipped));
-        if is_skipped {
-            std::hint::cold_path();
-        }
-        is_skipped
-    }
-
-    #[inline(always)]
-    fn when_all_passed(any_applied: bool) -> Outcome {
-        if any_applied { Self::PASSES } else { Err(Halt::Skipped) }
     }
 }
 
 impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
     #[inline(always)]
-    fn has_watchers(&self, may_have: bool) -> bool {
-        may_have && !self.watchers.is_empty()
-    }
-
-    #[inline(always)]
-    fn can_preempt(&self, may_have_watchers: bool) -> bool {
-        F::RECHECKS || self.has_watchers(may_have_watchers)
-    }
-
-    #[inline(always)]
     fn advance(
         &self,
-        state: &mut State<F::State>,
-        node: &mut Active<'_, impl Slots>,
+        (fold, form): &mut (Fold<SELECTS>, F::State),
+        order: &mut F::Order,
+        node: &mut Active<'_, impl Dispatch>,
     ) -> Poll<Outcome> {
-        let State { any_applied, form } = state;
         let len = node.len();
-        let Some(first) = self.form.first(form, len, || node.roll_bits()) else {
-            return Poll::Ready(Self::PASSES);
+        let Some(first) = self.form.first((form, order), len, || node.roll_bits()) else {
+            return Poll::Ready(Fold::<SELECTS>::PASSES);
         };
-        let mut index = node.running().unwrap_or(first);
-        if self.can_preempt(node.may_watch()) && node.running().is_some() {
-            index = ready!(self.reconsider(form, node.reborrow()))?.unwrap_or(first);
+        let can_preempt = F::RECHECKS || node.may_watch() && !self.watchers.is_empty();
+        let mut chosen = node.running();
+        let mut index = chosen.unwrap_or(first);
+        if can_preempt && chosen.is_some() {
+            index = ready!(self.reconsider(form, node.untyped()))?.unwrap_or(first);
+            chosen = node.running();
         }
-        let chosen = node.running();
         loop {
-            let outcome = node
-                .poll_from(index, |outcome| Self::count(any_applied, outcome) && F::IS_IN_ORDER);
-            let Poll::Ready(outcome) = outcome else {
-                if self.can_preempt(node.may_watch()) {
-                    self.watch(form, node.reborrow(), chosen);
+            let go_on = |outcome| F::IS_IN_ORDER && fold.goes_on(outcome);
+            let Poll::Ready(outcome) = node.poll_from(index, go_on) else {
+                if can_preempt {
+                    self.watch(form, node.untyped(), chosen);
                 }
                 return Poll::Pending;
             };
-            match self.form.after(form, len, index) {
-                _ if !Self::passes(outcome) => return Poll::Ready(outcome),
-                Some(next) if !F::IS_IN_ORDER => index = next,
-                _ => return Poll::Ready(Self::when_all_passed(*any_applied)),
+            match self.form.after((form, order), len, index) {
+                Some(next) if !F::IS_IN_ORDER && fold.goes_on(outcome) => index = next,
+                _ => return Poll::Ready(fold.outcome(outcome)),
             }
         }
     }
 }
 
 impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
-    type Shape = shape::Composite;
-    type State = State<F::State>;
+    type State = (Fold<SELECTS>, F::State);
 
+    const SHAPE: Shape = Shape::Composite;
     const MAY_HALT: bool = false;
 
     fn kind(&self) -> &'static str {
@@ -204,65 +180,34 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
 
     fn bind(&mut self, binder: &mut Binder, children: usize) {
         self.form.bind(binder, children);
-        self.watchers = binder.adopt_watchers().into();
+        binder.keep_owned(const { OwnedType::of::<F::Order>() });
+        self.watchers = binder.adopt_watchers();
     }
 
     #[inline(always)]
-    fn open<S: Slots>(&self, state: &mut Self::State, node: Opening<'_, S>) -> Opened<S> {
-        if !F::IS_IN_ORDER || self.can_preempt(node.may_watch()) {
-            return Opened::Unfinished(S::default());
-        }
-        let opened = node.children(|outcome| Self::count(&mut state.any_applied, outcome));
-        opened.map_outcome(|last| {
-            if Self::passes(last) { Self::when_all_passed(state.any_applied) } else { last }
-        })
+    fn poll(&self, state: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        node.with_owned(
+            #[inline(always)]
+            |order, node| self.advance(state, order, node),
+        )
     }
 
-    #[inline(always)]
-    fn poll(
-        &self,
-        mut state: Pin<&mut Self::State>,
-        node: &mut Active<'_, impl Slots>,
-    ) -> Poll<Outcome> {
-        let polled = self.advance(&mut state, node);
-        if polled.is_ready() && self.has_watchers(node.may_watch()) {
-            node.forget_run(node.span().descendants());
-        }
-        polled
+    fn poll_directly(&self, (_, form): &mut Self::State, node: &mut Active<'_>) -> ControlFlow<()> {
+        let Some(running) = node.running() else { return ControlFlow::Break(()) };
+        self.armed(form, running).try_for_each(|watcher| watcher.test.read_directly(node))?;
+        self.form.recheck_directly(form, node, Fold::<SELECTS>::PASSES)
     }
 
-    #[inline(always)]
-    fn coasting(&self, node: &Active<'_, impl Slots>) -> Coasting {
-        match (F::RECHECKS, self.has_watchers(node.may_watch())) {
-            (true, _) => Coasting::Barred,
-            (false, false) => Coasting::Allowed,
-            (false, true) => Coasting::Watched,
-        }
-    }
-
-    fn stop(
-        &self,
-        _: Pin<&mut Self::State>,
-        node: &mut Active<'_, impl Slots>,
-        request: Request,
-    ) -> Poll<Outcome> {
+    fn stop(&self, _: &mut Self::State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
         self.rest(node);
         node.pass_on(request).map(stopped)
     }
 
     #[inline]
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
-        let (mut form, len) = (F::State::default(), node.len());
-        let mut next = self.form.first(&mut form, len, || node.scope.peek_bits());
-        let mut any_applied = next.is_none();
-        while let Some(index) = next {
-            let outcome = ready!(node.child(index));
-            if !Self::passes(outcome) {
-                return Poll::Ready(outcome);
-            }
-            any_applied |= outcome != Err(Halt::Skipped);
-            next = self.form.after(&form, len, index);
-        }
-        Poll::Ready(Self::when_all_passed(any_applied))
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
+        let ((mut form, mut order), len) = (Default::default(), node.len());
+        let first = self.form.first((&mut form, &mut order), len, || node.scope.peek_bits());
+        let children = successors(first, |&index| self.form.after((&form, &order), len, index));
+        Fold::<SELECTS> { any_applied: first.is_none() }.run(children, |index| node.child(index))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::node::kit::*;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Tally {
     pub(crate) successes: u32,
     pub(crate) failures: u32,
@@ -44,7 +44,7 @@ impl Tally {
     /// Has `poll` see to each child that is due, in order, until there is a verdict. It is given
     /// the child's index, and how many are still to be started after it.
     #[inline(always)]
-    pub(crate) fn sweep<'a, S: Slots>(
+    pub(crate) fn sweep<'a, S: Dispatch>(
         &mut self,
         node: &mut Active<'a, S>,
         mut poll: impl FnMut(&mut Self, &mut Active<'a, S>, usize, usize),

@@ -3,8 +3,6 @@
 use smallvec::SmallVec;
 
 use super::choice::{Choosing, Picker};
-use crate::engine::pace::Pace;
-use crate::model::label::NodeId;
 use crate::node::kit::*;
 
 /// A selector that tries its children from the highest score down. `scores` gives one for each.
@@ -74,7 +72,7 @@ where
     }
 
     fn scores(&self, node: NodeId, scope: &Scope<'_>) -> Result<impl AsRef<[f32]>, Halt> {
-        Ok(scope.lend_to(node, |agent, world| self.0(agent, world)))
+        Ok(scope.read(node, |agent, world| self.0(agent, world)))
     }
 }
 

@@ -31,21 +31,22 @@ impl Minimum {
 
 fits_any!(Minimum);
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct State {
     deadline: Deadline,
     held: Option<Outcome>,
 }
 
 impl Rule for Minimum {
-    type Shape = shape::Decorator;
     type State = State;
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "at_least"
     }
 
-    fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         let deadline = state.deadline.get_or(|| node.now.after(self.length));
         let outcome = match state.held {
             Some(held) => held,
@@ -58,7 +59,7 @@ impl Rule for Minimum {
         Poll::Pending
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         match node.child(0) {
             Poll::Ready(outcome) if self.holds(outcome) && self.length > Nanos::ZERO => {
                 Poll::Pending
@@ -67,7 +68,7 @@ impl Rule for Minimum {
         }
     }
 
-    fn deadline(&self, state: &State) -> Option<Time> {
+    fn deadline(&self, state: State, _: NodeView<'_>) -> Option<Time> {
         state.deadline.get()
     }
 }

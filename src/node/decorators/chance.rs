@@ -9,8 +9,9 @@ pub struct Chance(pub(crate) f64);
 fits_any!(Chance);
 
 impl Rule for Chance {
-    type Shape = shape::Decorator;
     type State = ();
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "chance"
@@ -22,19 +23,14 @@ impl Rule for Chance {
         }
     }
 
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         if node.running().is_none() && node.roll() >= self.0 {
             return Poll::Ready(Err(Halt::Failed));
         }
         node.poll(0)
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         if unit(node.scope.peek_bits()) >= self.0 {
             return Poll::Ready(Err(Halt::Failed));
         }

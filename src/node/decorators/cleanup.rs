@@ -1,6 +1,6 @@
 //! A branch that runs after a child, out of reach of stop requests.
 
-use crate::engine::scope::with_value;
+use crate::engine::context::turn::with_value;
 use crate::node::kit::*;
 
 const CHILD: usize = 0;
@@ -15,14 +15,15 @@ pub enum Cleanup {
 fits_any!(Cleanup);
 
 /// Polls the cleanup, whose result is only an event.
-fn clean_up(node: &mut Active<'_, impl Slots>) -> Poll<()> {
+fn clean_up(node: &mut Active<'_, impl Dispatch>) -> Poll<()> {
     node.poll(CLEANUP).map(|_| node.forget_faults(node.child_span(CLEANUP)))
 }
 
 impl Rule for Cleanup {
-    type Shape = shape::Decorator;
     /// How the child ended.
     type State = Option<Outcome>;
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         match self {
@@ -34,8 +35,8 @@ impl Rule for Cleanup {
     #[inline]
     fn poll(
         &self,
-        mut ended: Pin<&mut Option<Outcome>>,
-        node: &mut Active<'_, impl Slots>,
+        ended: &mut Option<Outcome>,
+        node: &mut Active<'_, impl Dispatch>,
     ) -> Poll<Outcome> {
         if !node.is_running(CLEANUP) {
             let outcome = ready!(node.poll(CHILD));
@@ -47,15 +48,10 @@ impl Rule for Cleanup {
         clean_up(node).map(|()| ended.unwrap_or(Ok(())))
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
     fn stop(
         &self,
-        ended: Pin<&mut Option<Outcome>>,
-        node: &mut Active<'_, impl Slots>,
+        ended: &mut Option<Outcome>,
+        node: &mut Active<'_>,
         request: Request,
     ) -> Poll<Outcome> {
         ready!(node.stop_child(CHILD, request));
@@ -65,7 +61,7 @@ impl Rule for Cleanup {
         with_value(&scope.request, reason, || clean_up(node)).map(stopped)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(CHILD)
     }
 }

@@ -1,7 +1,5 @@
 //! A rest between runs.
 
-use crate::engine::extras::Mark;
-use crate::model::label::NodeId;
 use crate::node::kit::*;
 
 /// The node made by [`Decorate::cooldown`].
@@ -49,29 +47,34 @@ impl Cooling {
 fits_any!(Cooling);
 
 /// When the cooldown is over, if it is not yet.
-fn cooling_until(node: NodeId, scope: &Scope<'_>) -> Option<Time> {
-    match scope.mark(node)? {
-        Mark::ReadyAt(time) if time > scope.now => Some(time),
+fn cooling_until(mark: Option<Mark>, now: Time) -> Option<Time> {
+    match mark? {
+        Mark::ReadyAt(time) if time > now => Some(time),
         _ => None,
     }
 }
 
 impl Rule for Cooling {
-    type Shape = shape::Decorator;
     /// The time being waited for. The cooldown itself is in the agent's memory.
     type State = Option<Time>;
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "cooldown"
     }
 
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.keep_mark();
+    }
+
     fn poll(
         &self,
-        mut waiting: Pin<&mut Option<Time>>,
-        node: &mut Active<'_, impl Slots>,
+        waiting: &mut Option<Time>,
+        node: &mut Active<'_, impl Dispatch>,
     ) -> Poll<Outcome> {
         if node.running().is_none() {
-            *waiting = cooling_until(node.id(), node);
+            *waiting = cooling_until(node.mark().get(), node.now);
             match *waiting {
                 Some(_) if !self.waits => return Poll::Ready(Err(Halt::Failed)),
                 Some(time) => {
@@ -79,34 +82,29 @@ impl Rule for Cooling {
                     return Poll::Pending;
                 }
                 None if self.starts_after_child => {
-                    node.set_mark(node.id(), Mark::ReadyAfterRun(self.length))
+                    node.mark().set(Some(Mark::ReadyAfterRun(self.length)))
                 }
-                None => node.set_mark(node.id(), Mark::ReadyAt(node.now.after(self.length))),
+                None => node.mark().set(Some(Mark::ReadyAt(node.now.after(self.length)))),
             }
         }
         let outcome = ready!(node.poll(0));
         if outcome == Err(Halt::Skipped) || self.resets_on_failure && outcome == Err(Halt::Failed) {
-            node.set_mark(node.id(), Mark::ReadyAt(Time::ZERO));
+            node.mark().set(Some(Mark::ReadyAt(Time::ZERO)));
         } else if self.starts_after_child {
-            node.set_mark(node.id(), Mark::ReadyAt(node.now.after(self.length)));
+            node.mark().set(Some(Mark::ReadyAt(node.now.after(self.length))));
         }
         Poll::Ready(outcome)
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
-        match cooling_until(node.id, node.scope) {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
+        match cooling_until(node.mark(), node.scope.now) {
             Some(_) if self.waits => Poll::Pending,
             Some(_) => Poll::Ready(Err(Halt::Failed)),
             None => node.child(0),
         }
     }
 
-    fn deadline(&self, waiting: &Option<Time>) -> Option<Time> {
-        *waiting
+    fn deadline(&self, waiting: Option<Time>, _: NodeView<'_>) -> Option<Time> {
+        waiting
     }
 }

@@ -1,6 +1,6 @@
 //! A subtree's own grace period.
 
-use crate::engine::scope::with_value;
+use crate::engine::context::turn::with_value;
 use crate::node::kit::*;
 
 #[derive(Clone)]
@@ -9,34 +9,25 @@ pub struct Grace(pub(crate) Nanos);
 fits_any!(Grace);
 
 impl Rule for Grace {
-    type Shape = shape::Decorator;
     type State = ();
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "grace"
     }
 
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         let scope = node.turn.scope;
         with_value(&scope.grace, Some(self.0), || node.poll(0))
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn stop(
-        &self,
-        _: Pin<&mut ()>,
-        node: &mut Active<'_, impl Slots>,
-        request: Request,
-    ) -> Poll<Outcome> {
+    fn stop(&self, _: &mut (), node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
         let scope = node.turn.scope;
         with_value(&scope.grace, Some(self.0), || node.request(request, self.0)).map(stopped)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(0)
     }
 }

@@ -1,10 +1,8 @@
 //! A test that gates a child, and keeps watch.
 
-use std::sync::Arc;
-
 use crate::OrHalt;
-use crate::engine::scope::Turn;
-use crate::engine::sensor::{Sensor, Test};
+use crate::engine::recheck::test::Test;
+use crate::engine::state::sensor::Phase;
 use crate::node::kit::*;
 
 /// Runs `child` only if `test` succeeds, and fails if not. Then it keeps testing, and by default
@@ -37,8 +35,8 @@ use crate::node::kit::*;
 #[doc(alias = "Condition", alias = "ObservingDecorator", alias = "Precondition")]
 pub fn guard<T: Decorate, C: Decorate>(test: T, child: C) -> Guard<T, C> {
     let name = test.label().names.name.as_ref().map(|name| format!("if {name}"));
-    let rule = Gate { test: Arc::new(Test::new(test)), stops: Stops::Own, test_type: PhantomData };
-    let node = Node::new(rule, (child,)).above(|rule| rule.test.node.label());
+    let node =
+        Node::new(Guarding { test: Test::default(), stops: Stops::Own }, WithTest((child,), test));
     match name {
         Some(name) => node.with_name(name),
         None => node,
@@ -87,7 +85,7 @@ impl Stops {
 }
 
 /// The node made by [`guard`].
-pub type Guard<T, C> = Node<Gate<T>, (C,)>;
+pub type Guard<T, C> = Node<Guarding, WithTest<(C,), T>>;
 
 impl<T, C> Guard<T, C> {
     /// Sets what the guard stops.
@@ -98,90 +96,66 @@ impl<T, C> Guard<T, C> {
 
     /// Tries the test only once in each `interval`, and on [demand](crate::Cx::recheck).
     pub fn every(mut self, interval: Duration) -> Self {
-        Arc::make_mut(&mut self.rule.test).interval = Some(interval.into());
+        self.rule.test.interval = Some(interval.into());
         self
     }
 
     /// Shortens the grace period of whatever the guard stops. With zero, death does not wait for a
     /// spell to be cast.
     pub fn stop_within(mut self, grace: Duration) -> Self {
-        Arc::make_mut(&mut self.rule.test).within = grace.into();
+        self.rule.test.within = grace.into();
         self
     }
 }
 
 #[derive(Clone)]
-pub struct Gate<T> {
-    test: Arc<Test>,
+pub struct Guarding {
+    test: Test,
     stops: Stops,
-    test_type: Types<T, ()>,
 }
 
-impl<A, W, T: Fits<A, W>> Fits<A, W> for Gate<T> {}
+fits_any!(Guarding);
 
-impl<T> Gate<T> {
-    /// A guard that stops lower priorities shares its sensor with its composite.
-    #[inline(always)]
-    fn with_sensor<R>(
-        &self,
-        own: &mut Sensor,
-        scope: &Scope<'_>,
-        work: impl FnOnce(&mut Sensor) -> R,
-    ) -> R {
-        if self.stops.lower() { scope.with_sensor(self.test.guard, work) } else { work(own) }
-    }
-
-    /// Reads the test, and gives what speaks against the child. It is pending while the first answer
-    /// is awaited.
+impl Guarding {
+    /// Reads the test. Gives the cause for which the child may not run, if there is one.
     #[inline(never)]
-    fn look(&self, own: &mut Sensor, turn: Turn<'_>, is_entering: bool) -> Poll<Option<StopCause>> {
-        self.with_sensor(
-            own,
-            &turn,
-            #[inline(always)]
-            move |sensor| {
-                if is_entering {
-                    sensor.ask(&self.test, turn);
-                }
-                match sensor.read(&self.test, turn) {
-                    Ok(Some(true)) if !self.stops.own() => sensor.rest(&self.test, &turn),
-                    Ok(None) if is_entering => return Poll::Pending,
-                    Ok(Some(true) | None) => {}
-                    Ok(Some(false)) => return Poll::Ready(Some(StopCause::Guard)),
-                    Err(_) => return Poll::Ready(Some(StopCause::Error)),
-                }
-                Poll::Ready(None)
-            },
-        )
-    }
-
-    /// After the child's poll.
-    #[inline(never)]
-    fn keep_watch(&self, own: &mut Sensor, turn: Turn<'_>, is_running: bool) {
-        self.with_sensor(
-            own,
-            &turn,
-            #[inline(always)]
-            move |sensor| {
-                if is_running {
-                    sensor.sleep(&self.test, turn);
-                } else if sensor.is_asking() {
-                    sensor.rest(&self.test, &turn);
-                }
-            },
-        );
+    fn look(&self, mut node: Active<'_>, is_entering: bool) -> Poll<Option<StopCause>> {
+        self.test.with_sensor(&mut node, |sensor, node| {
+            if is_entering {
+                self.test.ask(sensor, node);
+            }
+            match self.test.read(sensor, node) {
+                Ok(Some(true)) if !self.stops.own() => self.test.rest(sensor, node),
+                Ok(None) if is_entering => return Poll::Pending,
+                Ok(Some(true) | None) => {}
+                Ok(Some(false)) => return Poll::Ready(Some(StopCause::Guard)),
+                Err(_) => return Poll::Ready(Some(StopCause::Error)),
+            }
+            Poll::Ready(None)
+        })
     }
 
     #[inline(never)]
-    fn rest(&self, own: &mut Sensor, scope: &Scope<'_>) {
-        self.with_sensor(own, scope, |sensor| sensor.rest(&self.test, scope));
+    fn keep_watch(&self, mut node: Active<'_>, is_running: bool) {
+        self.test.with_sensor(&mut node, |sensor, node| {
+            if is_running {
+                self.test.sleep(*sensor, node);
+            } else if sensor.phase.is(Phase::ASKING) {
+                self.test.rest(sensor, node);
+            }
+        });
+    }
+
+    #[inline(never)]
+    fn rest(&self, mut node: Active<'_>) {
+        self.test.with_sensor(&mut node, |sensor, node| self.test.rest(sensor, node));
     }
 }
 
-impl<T: Protocol> Rule for Gate<T> {
-    type Shape = shape::Decorator;
-    type State = Sensor;
+impl Rule for Guarding {
+    type State = OfTest;
 
+    const SHAPE: Shape = Shape::Decorator;
     const MAY_BE_WATCHED: bool = true;
 
     fn kind(&self) -> &'static str {
@@ -189,28 +163,29 @@ impl<T: Protocol> Rule for Gate<T> {
     }
 
     fn bind(&mut self, binder: &mut Binder, _: usize) {
-        let test = Arc::make_mut(&mut self.test);
         if self.stops == Stops::Nothing {
-            // One look needs no subscription.
-            test.interval = Some(Nanos::ZERO);
+            // One look needs no watch on any key.
+            self.test.interval = Some(Nanos::ZERO);
         }
-        test.bind(binder);
+        binder.bind_test(&mut self.test);
         if self.stops.lower() {
-            binder.watch(Arc::clone(&self.test), self.stops.restarts());
+            binder.watch(&self.test, self.stops.restarts());
         }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn poll(&self, own: Pin<&mut Sensor>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
-        let (own, turn, is_entering) = (own.get_mut(), node.turn, node.running().is_none());
+    fn poll(&self, _: &mut OfTest, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        let is_entering = node.running().is_none();
         let objection = match node.own_request() {
             Some(request) => Some(request.cause),
-            None if is_entering || self.stops.own() => ready!(self.look(own, turn, is_entering)),
+            None if is_entering || self.stops.own() => {
+                ready!(self.look(node.untyped(), is_entering))
+            }
             None => None,
         };
         if let Some(cause) = objection {
             if !is_entering {
-                self.rest(own, &turn);
+                self.rest(node.untyped());
                 ready!(node.ask(cause, self.test.within));
             }
             let is_error = cause == StopCause::Error;
@@ -218,33 +193,26 @@ impl<T: Protocol> Rule for Gate<T> {
         }
         let polled = node.poll(0);
         if self.stops.own() {
-            self.keep_watch(own, turn, polled.is_pending());
+            self.keep_watch(node.untyped(), polled.is_pending());
         }
         polled
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Watched
+    fn poll_directly(&self, _: &mut OfTest, node: &mut Active<'_>) -> ControlFlow<()> {
+        if self.stops.own() { self.test.read_directly(node) } else { ControlFlow::Break(()) }
     }
 
-    fn stop(
-        &self,
-        own: Pin<&mut Sensor>,
-        node: &mut Active<'_, impl Slots>,
-        request: Request,
-    ) -> Poll<Outcome> {
-        self.rest(own.get_mut(), node);
+    fn stop(&self, _: &mut OfTest, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
+        self.rest(node.untyped());
         node.pass_on(request).map(stopped)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
-        // A test that takes time cannot be probed, but if it is watched its last answer stands.
-        let standing =
-            || node.scope.in_ledger(|ledger| ledger.sensors.get(self.test.guard)?.answer);
-        let tested = match self.test.node.probe(node.scope, node.tests) {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
+        let test = node.view.find(self.test.id);
+        let tested = match node.of(test) {
             Poll::Ready(tested) => tested,
-            Poll::Pending => match standing() {
+            // A test that takes time cannot be probed, but if it is watched its last answer stands.
+            Poll::Pending => match test.sensor().and_then(|sensor| sensor.get()?.answer) {
                 Some(answer) => answer.or_fail(),
                 None => return Poll::Pending,
             },

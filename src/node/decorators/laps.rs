@@ -1,10 +1,31 @@
 //! When each kind of loop ends.
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{Break, Continue};
 
-use super::loops::{Ended, Policy};
-use crate::model::label::NodeId;
+use super::loops::{Ended, Loop, Policy};
 use crate::node::kit::*;
+
+/// The node made by [`Decorate::repeat`].
+pub type Repeat<C> = Node<Loop<Times>, (C,)>;
+
+impl<C> Repeat<C> {
+    /// Goes on after a lap that fails.
+    pub fn despite_failure(mut self) -> Self {
+        self.rule.0.stops_on_failure = false;
+        self
+    }
+}
+
+/// The node made by [`Decorate::retry`].
+pub type Retry<C> = Node<Loop<Attempts>, (C,)>;
+
+impl<C> Retry<C> {
+    /// Waits `first` after the first failure, and twice as long after each next, up to `longest`.
+    pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
+        (self.rule.0.first_rest, self.rule.0.longest_rest) = (first.into(), longest.into());
+        self
+    }
+}
 
 type Next = ControlFlow<Outcome, usize>;
 
@@ -38,9 +59,9 @@ impl Count for Option<u32> {
 pub struct Forever;
 
 impl Policy for Forever {
-    type Shape = shape::Decorator;
     type State = ();
 
+    const SHAPE: Shape = Shape::Decorator;
     const KIND: &'static str = "forever";
 
     #[inline]
@@ -53,9 +74,9 @@ impl Policy for Forever {
 pub struct UntilFailure;
 
 impl Policy for UntilFailure {
-    type Shape = shape::Decorator;
     type State = ();
 
+    const SHAPE: Shape = Shape::Decorator;
     const KIND: &'static str = "repeat_until_failure";
 
     fn after(&self, (): &mut (), ended: Ended<'_>) -> Next {
@@ -71,9 +92,9 @@ impl Policy for UntilFailure {
 pub struct WhileDo;
 
 impl Policy for WhileDo {
-    type Shape = shape::Composite;
     type State = ();
 
+    const SHAPE: Shape = Shape::Composite;
     const KIND: &'static str = "while_do";
 
     fn after(&self, (): &mut (), ended: Ended<'_>) -> Next {
@@ -90,9 +111,9 @@ impl Policy for WhileDo {
 pub struct UntilTest;
 
 impl Policy for UntilTest {
-    type Shape = shape::Decorator;
     type State = ();
 
+    const SHAPE: Shape = Shape::Decorator;
     const KIND: &'static str = "repeat_until";
 
     fn after(&self, (): &mut (), ended: Ended<'_>) -> Next {
@@ -108,7 +129,7 @@ impl Policy for UntilTest {
 #[derive(Clone)]
 pub struct Times<N = Option<u32>> {
     count: N,
-    pub(super) stops_on_failure: bool,
+    stops_on_failure: bool,
 }
 
 impl<N> Times<N> {
@@ -119,10 +140,10 @@ impl<N> Times<N> {
 }
 
 impl<N: Count> Policy for Times<N> {
-    type Shape = shape::Decorator;
     /// The laps so far.
     type State = u32;
 
+    const SHAPE: Shape = Shape::Decorator;
     const KIND: &'static str = "repeat";
 
     fn before(&self, &laps: &u32, node: NodeId, scope: &Scope<'_>) -> ControlFlow<Outcome> {
@@ -143,8 +164,8 @@ impl<N: Count> Policy for Times<N> {
 #[derive(Clone)]
 pub struct Attempts<N = Option<u32>> {
     count: N,
-    pub(super) first_rest: Nanos,
-    pub(super) longest_rest: Nanos,
+    first_rest: Nanos,
+    longest_rest: Nanos,
 }
 
 impl<N> Attempts<N> {
@@ -153,16 +174,16 @@ impl<N> Attempts<N> {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Failures {
     count: u32,
     rests_until: Time,
 }
 
 impl<N: Count> Policy for Attempts<N> {
-    type Shape = shape::Decorator;
     type State = Failures;
 
+    const SHAPE: Shape = Shape::Decorator;
     const KIND: &'static str = "retry";
 
     fn before(&self, failures: &Failures, node: NodeId, scope: &Scope<'_>) -> ControlFlow<Outcome> {

@@ -7,7 +7,6 @@ use std::task::Waker;
 use crate::base::codec::CodecError;
 use crate::base::lock;
 use crate::base::shift::{ShardId, defer};
-use crate::engine::Tests;
 use crate::node::kit::*;
 
 /// A number of places for [`limit`](Decorate::limit), shared by any nodes, stages and threads.
@@ -197,8 +196,9 @@ impl Drop for Claim {
 }
 
 impl Rule for Limiting {
-    type Shape = shape::Decorator;
-    type State = Claim;
+    type State = WithOwned<Claim>;
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "limit"
@@ -210,18 +210,20 @@ impl Rule for Limiting {
         }
     }
 
-    fn poll(&self, mut claim: Pin<&mut Claim>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        let (turn, is_running) = (node.turn, node.running().is_some());
+        let claim = node.block.owned(Claim::default).get_mut();
         if !matches!(claim.standing, Standing::Inside) {
             claim.pool.get_or_insert_with(|| self.pool.clone());
             self.pool.change(Places::admit);
             if let Standing::Outside = claim.standing {
                 // A child that is running already, as under a new limit, keeps running.
-                if node.running().is_some() {
+                if is_running {
                     self.pool.change(|places| places.taken += 1);
                 } else if let Poll::Ready(standing) = claim.ask(self) {
                     claim.standing = standing;
                 } else {
-                    node.wake_next_frame();
+                    turn.wake_next_frame();
                     return Poll::Pending;
                 }
             }
@@ -231,7 +233,7 @@ impl Rule for Limiting {
             if let Standing::Queued(spot) = claim.standing
                 && let Some(waker) = lock(&self.pool.0).queue.get_mut(&spot)
             {
-                *waker = Some(node.turn.waker.clone());
+                *waker = Some(turn.waker.clone());
                 return Poll::Pending;
             }
             claim.standing = Standing::Inside;
@@ -239,7 +241,7 @@ impl Rule for Limiting {
         node.poll(0)
     }
 
-    fn probe(&self, mut node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, mut node: Probe<'_>) -> Poll<Outcome> {
         match (self.pool.has_room(), self.queues) {
             (true, _) => node.child(0),
             // A branch whose tests say no is not worth queueing for. Its effects need a place.
@@ -251,7 +253,8 @@ impl Rule for Limiting {
         }
     }
 
-    fn resumed(&self, claim: &mut Claim) -> Result<(), CodecError> {
+    fn resumed(&self, node: &mut NodeMut<'_>) -> Result<(), CodecError> {
+        let claim = node.owned(Claim::default).get_mut();
         let mut places = lock(&self.pool.0);
         match claim.standing {
             Standing::Outside | Standing::Refused => {}

@@ -23,9 +23,9 @@ impl Map {
 }
 
 impl Rule for Map {
-    type Shape = shape::Decorator;
     type State = ();
 
+    const SHAPE: Shape = Shape::Decorator;
     const MAY_HALT: bool = false;
 
     fn kind(&self) -> &'static str {
@@ -40,22 +40,12 @@ impl Rule for Map {
         binder.depends_only_on(&[]);
     }
 
-    #[inline(always)]
-    fn open<S: Slots>(&self, (): &mut (), node: Opening<'_, S>) -> Opened<S> {
-        node.children(|_| false).map_outcome(|outcome| self.apply(outcome))
-    }
-
     #[inline]
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         node.poll(0).map(|outcome| self.apply(outcome))
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(0).map(|outcome| self.apply(outcome))
     }
 }

@@ -5,6 +5,8 @@ pub(crate) mod at_least;
 pub(crate) mod chance;
 pub(crate) mod cleanup;
 pub(crate) mod cooldown;
+pub(crate) mod decorate;
+pub(crate) mod forever;
 pub(crate) mod grace;
 pub(crate) mod guard;
 pub(crate) mod laps;

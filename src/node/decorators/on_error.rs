@@ -11,14 +11,15 @@ pub struct OnError;
 fits_any!(OnError);
 
 impl Rule for OnError {
-    type Shape = shape::Decorator;
     type State = ();
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "on_error"
     }
 
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         if !node.is_running(HANDLER) {
             match ready!(node.poll(CHILD)) {
                 Err(Halt::Error) => node.catch_fault(node.child_span(CHILD)),
@@ -28,12 +29,7 @@ impl Rule for OnError {
         node.poll(HANDLER)
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         match ready!(node.child(CHILD)) {
             Err(Halt::Error) => node.child(HANDLER),
             outcome => Poll::Ready(outcome),

@@ -1,8 +1,5 @@
 //! A child that runs once in an agent's life.
 
-use crate::engine::Tests;
-use crate::engine::extras::Mark;
-use crate::model::label::NodeId;
 use crate::node::kit::*;
 
 /// The node made by [`Decorate::once`].
@@ -24,8 +21,8 @@ pub struct FirstTime {
 fits_any!(FirstTime);
 
 impl FirstTime {
-    fn remembered(&self, node: NodeId, scope: &Scope<'_>) -> Option<Outcome> {
-        match scope.mark(node)? {
+    fn remembered(&self, mark: Option<Mark>) -> Option<Outcome> {
+        match mark? {
             Mark::Finished(_) if self.then_skips => Some(Err(Halt::Skipped)),
             Mark::Finished(outcome) => Some(outcome),
             _ => None,
@@ -34,34 +31,34 @@ impl FirstTime {
 }
 
 impl Rule for FirstTime {
-    type Shape = shape::Decorator;
     type State = ();
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "once"
     }
 
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.keep_mark();
+    }
+
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         if node.running().is_none()
-            && let Some(outcome) = self.remembered(node.id(), node)
+            && let Some(outcome) = self.remembered(node.mark().get())
         {
             return Poll::Ready(outcome);
         }
         let outcome = ready!(node.poll(0));
         if let Ok(()) | Err(Halt::Failed) = outcome {
-            node.set_mark(node.id(), Mark::Finished(outcome));
+            node.mark().set(Some(Mark::Finished(outcome)));
         }
         Poll::Ready(outcome)
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn probe(&self, mut node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, mut node: Probe<'_>) -> Poll<Outcome> {
         // A probe would not remember an effect, and so must not run one.
         node.tests = Tests::Conditions;
-        self.remembered(node.id, node.scope).map_or_else(|| node.child(0), Poll::Ready)
+        self.remembered(node.mark()).map_or_else(|| node.child(0), Poll::Ready)
     }
 }

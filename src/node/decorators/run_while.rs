@@ -45,24 +45,19 @@ impl<S> Default for State<S> {
     }
 }
 
-impl<A: 'static, W: 'static, S, I, C> Rule for RunWhile<A, W, I, C>
+impl<A: 'static, W: 'static, S, I, C> RunWhile<A, W, I, C>
 where
-    S: Serialize + DeserializeOwned + Send + 'static,
-    I: Fn(&A, &W) -> S + Shared,
-    C: Fn(&A, &W, &mut S) -> Progress + Shared,
+    S: 'static,
+    I: Fn(&A, &W) -> S,
+    C: Fn(&A, &W, &mut S) -> Progress,
 {
-    type Shape = shape::Decorator;
-    type State = State<S>;
-
-    fn kind(&self) -> &'static str {
-        "run_while"
-    }
-
-    fn poll(&self, state: Pin<&mut State<S>>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
-        let state = state.get_mut();
-        if state.verdict.is_none() && state.checked_in != node.frame {
-            state.checked_in = node.frame;
-            let progress = node.lend(|agent, world| {
+    /// Runs the check, unless it has had this frame's turn. Gives its verdict, once it has one.
+    fn verdict(&self, node: &mut Active<'_>) -> Option<Outcome> {
+        let (id, scope) = (node.id(), node.turn.scope);
+        let state = node.block.owned(State::<S>::default).get_mut();
+        if state.verdict.is_none() && state.checked_in != scope.frame {
+            state.checked_in = scope.frame;
+            let progress = scope.read(id, |agent, world| {
                 let data = state.data.get_or_insert_with(|| Embedded((self.init)(agent, world)));
                 (self.check)(agent, world, &mut data.0)
             });
@@ -70,18 +65,45 @@ where
                 state.verdict = Some(outcome);
             }
         }
-        if let Some(verdict) = state.verdict {
+        state.verdict
+    }
+}
+
+impl<A: 'static, W: 'static, S, I, C> Rule for RunWhile<A, W, I, C>
+where
+    S: Serialize + DeserializeOwned + Send + 'static,
+    I: Fn(&A, &W) -> S + Shared,
+    C: Fn(&A, &W, &mut S) -> Progress + Shared,
+{
+    type State = WithOwned<State<S>>;
+
+    const SHAPE: Shape = Shape::Decorator;
+
+    fn kind(&self) -> &'static str {
+        "run_while"
+    }
+
+    fn poll(&self, _: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        node.plan.take_repeat(node.id());
+        if let Some(verdict) = self.verdict(&mut node.untyped()) {
             return node.ask(StopCause::Guard, Nanos::ENDLESS).map(|()| verdict);
         }
         let polled = node.poll(0);
         if polled.is_pending() {
-            node.wake_next_frame();
+            node.plan.poll_every_frame(node.level());
         }
         polled
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
-        match node.lend(|agent, world| (self.check)(agent, world, &mut (self.init)(agent, world))) {
+    fn poll_directly(&self, _: &mut Self::State, node: &mut Active<'_>) -> ControlFlow<()> {
+        let is_over = self.verdict(node).is_some();
+        node.go_on_directly(node.id(), Polled::Busy, is_over)
+    }
+
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
+        let check =
+            |agent: &A, world: &W| (self.check)(agent, world, &mut (self.init)(agent, world));
+        match node.scope.read(node.id(), check) {
             Progress::Done(outcome) => Poll::Ready(node.conclude(outcome)),
             Progress::Running | Progress::Blocked => node.child(0),
         }

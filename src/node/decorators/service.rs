@@ -1,6 +1,5 @@
 //! Work that is repeated beside a child.
 
-use crate::engine::pace::{Pace, Ticker};
 use crate::node::kit::*;
 
 const CHILD: usize = 0;
@@ -23,53 +22,69 @@ pub struct Serving(pub(crate) Pace);
 
 fits_any!(Serving);
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct State {
-    ticker: Ticker,
+    look: LastLook,
     /// Set when one of the two has ended the node, while the other winds down.
     verdict: Option<Outcome>,
 }
 
 impl Serving {
-    /// Gives the node's outcome once the child has ended or the service has had an error.
-    fn serve(&self, ticker: &mut Ticker, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
-        let is_due = node.is_running(SERVICE) || self.0.take_look(ticker, node.turn);
-        if is_due && let Poll::Ready(outcome) = node.poll(SERVICE) {
-            if outcome == Err(Halt::Error) {
-                return Poll::Ready(outcome);
-            }
-            ticker.spend_frame(node.turn);
+    /// Polls the service. Its error is the node's verdict.
+    fn serve(&self, state: &mut State, node: &mut Active<'_>) {
+        match node.poll(SERVICE) {
+            Poll::Ready(Err(Halt::Error)) => state.verdict = Some(Err(Halt::Error)),
+            // A second poll in this frame must not start it again.
+            Poll::Ready(_) => state.look.frame = node.frame,
+            // It goes before the child, which is not the order of direct polls.
+            Poll::Pending => node.plan.require_walks(),
         }
-        if node.is_running(SERVICE) && !node.is_running(CHILD) {
-            return Poll::Pending;
-        }
-        let polled = node.poll(CHILD);
-        if polled.is_pending() && !node.is_running(SERVICE) {
-            self.0.sleep(ticker, node.turn);
-        }
-        polled
     }
 }
 
 impl Rule for Serving {
-    type Shape = shape::ConcurrentDecorator;
     type State = State;
+
+    const SHAPE: Shape = Shape::ConcurrentDecorator;
 
     fn kind(&self) -> &'static str {
         "service"
     }
 
-    fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        let has_served = node.plan.take_repeat(node.id()).is_some() || state.verdict.is_some();
+        if !has_served && (node.is_running(SERVICE) || self.0.take_look(&mut state.look, node.turn))
+        {
+            self.serve(state, &mut node.untyped());
+        }
         let verdict = match state.verdict {
             Some(verdict) => verdict,
-            None => ready!(self.serve(&mut state.ticker, node)),
+            None if node.is_running(SERVICE) && !node.is_running(CHILD) => return Poll::Pending,
+            None => {
+                let polled = node.poll(CHILD);
+                if polled.is_pending() && !node.is_running(SERVICE) {
+                    self.0.sleep(state.look, node.level(), node.turn);
+                }
+                ready!(polled)
+            }
         };
         state.verdict = Some(verdict);
         let cause = if verdict == Err(Halt::Error) { StopCause::Error } else { StopCause::Parent };
         node.ask(cause, Nanos::ENDLESS).map(|()| verdict)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn poll_directly(&self, state: &mut State, node: &mut Active<'_>) -> ControlFlow<()> {
+        if node.is_running(SERVICE) || !self.0.take_look_directly(&mut state.look, node.turn) {
+            return ControlFlow::Continue(());
+        }
+        self.serve(state, node);
+        let is_news = state.verdict.is_some() || node.is_running(SERVICE);
+        node.go_on_directly(node.id(), Polled::Busy, is_news)?;
+        node.plan.forget_subtree();
+        ControlFlow::Continue(())
+    }
+
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(CHILD)
     }
 }

@@ -1,7 +1,7 @@
 //! A time limit.
 
 use crate::node::kit::*;
-use crate::node::leaves::wait::{Fixed, Length};
+use crate::node::length::{Fixed, Length};
 
 /// The node made by [`Decorate::timeout`].
 pub type Timeout<C> = Node<TimeLimit, (C,)>;
@@ -42,22 +42,23 @@ impl<L> TimeLimit<L> {
 
 impl<A, W, L> Fits<A, W> for TimeLimit<L> {}
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct State {
     deadline: Deadline,
     has_expired: bool,
 }
 
 impl<L: Length> Rule for TimeLimit<L> {
-    type Shape = shape::Decorator;
     type State = State;
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "timeout"
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         if !(state.has_expired && self.stops_child) {
             let deadline = self.limit.deadline(&mut state.deadline, node.id(), node)?;
             match node.poll(0) {
@@ -76,17 +77,7 @@ impl<L: Length> Rule for TimeLimit<L> {
         node.ask(StopCause::Timeout, self.within).map(|()| self.outcome)
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn stop(
-        &self,
-        state: Pin<&mut State>,
-        node: &mut Active<'_, impl Slots>,
-        request: Request,
-    ) -> Poll<Outcome> {
+    fn stop(&self, state: &mut State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
         // The limit still runs out during a stop from above, and may bring its deadline forward.
         let deadline = state.deadline.get().filter(|_| self.stops_child);
         let wound_down = if deadline.is_some_and(|deadline| node.has_reached(deadline)) {
@@ -97,11 +88,11 @@ impl<L: Length> Rule for TimeLimit<L> {
         wound_down.map(stopped)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(0)
     }
 
-    fn deadline(&self, state: &State) -> Option<Time> {
+    fn deadline(&self, state: State, _: NodeView<'_>) -> Option<Time> {
         state.deadline.get()
     }
 }

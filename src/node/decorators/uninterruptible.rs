@@ -1,6 +1,6 @@
 //! A child that does not hear of outside requests.
 
-use crate::engine::scope::with_value;
+use crate::engine::context::turn::with_value;
 use crate::node::kit::*;
 
 #[derive(Clone)]
@@ -9,28 +9,19 @@ pub struct Uninterruptible;
 fits_any!(Uninterruptible);
 
 impl Rule for Uninterruptible {
-    type Shape = shape::Decorator;
     type State = ();
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "uninterruptible"
     }
 
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         node.poll(0)
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn stop(
-        &self,
-        state: Pin<&mut ()>,
-        node: &mut Active<'_, impl Slots>,
-        _: Request,
-    ) -> Poll<Outcome> {
+    fn stop(&self, state: &mut (), node: &mut Active<'_>, _: Request) -> Poll<Outcome> {
         if node.running().is_some() {
             let scope = node.turn.scope;
             let _ = ready!(with_value(&scope.request, None, || self.poll(state, node)));
@@ -38,7 +29,7 @@ impl Rule for Uninterruptible {
         Poll::Ready(Err(Halt::Stopped))
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(0)
     }
 }

@@ -43,8 +43,9 @@ pub struct Constant(Poll<Outcome>);
 fits_any!(Constant);
 
 impl Rule for Constant {
-    type Shape = shape::Leaf;
     type State = ();
+
+    const SHAPE: Shape = Shape::Leaf;
 
     fn kind(&self) -> &'static str {
         match self.0 {
@@ -56,27 +57,25 @@ impl Rule for Constant {
 
     fn bind(&mut self, binder: &mut Binder, _: usize) {
         binder.depends_only_on(&[]);
-    }
-
-    #[inline]
-    fn open<S: Slots>(&self, (): &mut (), _: Opening<'_, S>) -> Opened<S> {
-        match self.0 {
-            Poll::Ready(outcome) => Opened::Ended(outcome),
-            Poll::Pending => Opened::Unfinished(S::default()),
+        if self.0.is_ready() {
+            binder.ends_at_once();
         }
     }
 
     #[inline]
-    fn poll(&self, _: Pin<&mut ()>, _: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn at_once(&self, _: NodeId, _: &Scope<'_>) -> Option<Outcome> {
+        match self.0 {
+            Poll::Ready(outcome) => Some(outcome),
+            Poll::Pending => None,
+        }
+    }
+
+    #[inline]
+    fn poll(&self, _: &mut (), _: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         self.0
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn probe(&self, _: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, _: Probe<'_>) -> Poll<Outcome> {
         self.0
     }
 }

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use crate::IntoOutcome;
-use crate::engine::Tests;
-use crate::model::label::NodeId;
+use crate::base::outcome::Answer;
 use crate::node::kit::*;
 
 /// Succeeds if `test` holds, and fails if not. It has no state, and is over before a stop can come.
@@ -23,8 +22,7 @@ where
     W: 'static,
     F: Fn(&A, &W) -> bool + Clone + Send + Sync + 'static,
 {
-    let run = move |agent: &mut A, world: &mut W| test(agent, world);
-    Node::leaf(name, Instant::test(OnAgent(run, PhantomData)))
+    Node::leaf(name, Instant::test(OnAgent::<_, _, _, false>(test, PhantomData)))
 }
 
 /// Changes the agent or the world, and ends at once with what `change` returns: `()` succeeds, and
@@ -43,7 +41,7 @@ where
     F: Fn(&mut A, &mut W) -> R + Clone + Send + Sync + 'static,
     R: IntoOutcome,
 {
-    Node::leaf(name, Instant::effect(OnAgent(change, PhantomData)))
+    Node::leaf(name, Instant::effect(OnAgent::<_, _, _, true>(change, PhantomData)))
 }
 
 /// The work of an instant leaf.
@@ -51,24 +49,31 @@ pub(crate) trait Work: Shared {
     fn run(&self, node: NodeId, scope: &Scope<'_>) -> Outcome;
 }
 
-struct OnAgent<A, W, F>(F, Types<A, W>);
+struct OnAgent<A, W, F, const CHANGES: bool>(F, Types<A, W>);
 
-impl<A, W, F: Clone> Clone for OnAgent<A, W, F> {
+impl<A, W, F: Clone, const CHANGES: bool> Clone for OnAgent<A, W, F, CHANGES> {
     fn clone(&self) -> Self {
         Self(self.0.clone(), self.1)
     }
 }
 
-impl<A, W, F> Fits<A, W> for OnAgent<A, W, F> {}
+impl<A, W, F, const CHANGES: bool> Fits<A, W> for OnAgent<A, W, F, CHANGES> {}
 
-impl<A: 'static, W: 'static, F, R> Work for OnAgent<A, W, F>
+impl<A: 'static, W: 'static, F: Fn(&A, &W) -> bool + Shared> Work for OnAgent<A, W, F, false> {
+    #[inline(always)]
+    fn run(&self, node: NodeId, scope: &Scope<'_>) -> Outcome {
+        scope.read(node, &self.0).into_outcome()
+    }
+}
+
+impl<A: 'static, W: 'static, F, R> Work for OnAgent<A, W, F, true>
 where
     F: Fn(&mut A, &mut W) -> R + Shared,
     R: IntoOutcome,
 {
     #[inline(always)]
     fn run(&self, node: NodeId, scope: &Scope<'_>) -> Outcome {
-        scope.lend_to(node, &self.0).into_outcome()
+        scope.lend(node, &self.0).into_outcome()
     }
 }
 
@@ -97,8 +102,9 @@ impl<T> Instant<T> {
 impl<A, W, T: Fits<A, W>> Fits<A, W> for Instant<T> {}
 
 impl<T: Work> Rule for Instant<T> {
-    type Shape = shape::Leaf;
     type State = ();
+
+    const SHAPE: Shape = Shape::Leaf;
 
     fn kind(&self) -> &'static str {
         if self.is_test { "condition" } else { "effect" }
@@ -108,22 +114,23 @@ impl<T: Work> Rule for Instant<T> {
         if let Some(keys) = &self.keys {
             binder.depends_only_on(keys);
         }
+        binder.ends_at_once();
     }
 
     #[inline(always)]
-    fn open<S: Slots>(&self, (): &mut (), node: Opening<'_, S>) -> Opened<S> {
-        Opened::Ended(self.work.run(node.id, &node.turn))
+    fn at_once(&self, node: NodeId, scope: &Scope<'_>) -> Option<Outcome> {
+        Some(self.work.run(node, scope))
     }
 
     #[inline(always)]
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         Poll::Ready(self.work.run(node.id(), node))
     }
 
     #[inline]
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         if self.is_test || node.tests == Tests::InstantLeaves {
-            Poll::Ready(node.conclude(self.work.run(node.id, node.scope)))
+            Poll::Ready(node.conclude(self.work.run(node.id(), node.scope)))
         } else {
             Poll::Pending
         }

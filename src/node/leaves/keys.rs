@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::instant::{Instant, Work};
 use crate::cx::or_halt::raise;
-use crate::model::label::NodeId;
 use crate::node::kit::*;
 use crate::{Board, IntoOutcome, Key, KeyValue};
 
@@ -43,7 +42,7 @@ pub(crate) fn key_test<R: IntoOutcome>(
     keys: Arc<[Name]>,
     test: impl Fn(&Board) -> R + Send + Sync + 'static,
 ) -> KeyLeaf {
-    let work = OnBoard(Arc::new(move |scope| test(scope.extras().board()).into_outcome()));
+    let work = OnBoard(Arc::new(move |scope| test(scope.agent().own_board()).into_outcome()));
     Node::leaf(name, Instant::key_test(keys, work))
 }
 
@@ -85,7 +84,7 @@ impl<T: KeyValue> Key<T> {
     pub fn set_to(&self, value: T) -> KeyLeaf {
         let key = self.clone();
         let work = OnBoard(Arc::new(move |scope| {
-            scope.extras().board().set(&key, value.clone());
+            scope.agent().set(&key, value.clone());
             Ok(())
         }));
         Node::leaf(format!("set {}", self.name), Instant::effect(work))
@@ -96,7 +95,12 @@ impl<T: KeyValue> Key<T> {
         what: &str,
         test: impl Fn(&Board) -> R + Send + Sync + 'static,
     ) -> KeyLeaf {
-        key_test(format!("{} {what}", self.name), [self.name.clone()].into(), test)
+        // It only reads, so a shared board will do.
+        let work = OnBoard(Arc::new(move |scope| test(scope.agent().board()).into_outcome()));
+        Node::leaf(
+            format!("{} {what}", self.name),
+            Instant::key_test([self.name.clone()].into(), work),
+        )
     }
 
     fn test_value(&self, what: &str, test: impl Fn(&T) -> bool + Send + Sync + 'static) -> KeyLeaf {
@@ -132,7 +136,7 @@ fits_any!(OnBoard);
 
 impl Work for OnBoard {
     fn run(&self, node: NodeId, scope: &Scope<'_>) -> Outcome {
-        scope.node.set(node);
+        scope.acting.set(node);
         self.0(scope)
     }
 }

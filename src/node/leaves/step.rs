@@ -6,8 +6,7 @@ use serde::de::DeserializeOwned;
 
 use crate::base::codec::Embedded;
 use crate::base::time::FrameStamp;
-use crate::engine::coast::{Berth, Coaster, Stride};
-use crate::engine::scope::Turn;
+use crate::node::Progress;
 use crate::node::kit::*;
 
 /// A leaf that calls `advance` once a frame, until that says it is done.
@@ -49,20 +48,6 @@ pub struct Step<'a, S = ()> {
     pub is_start: bool,
     /// The game time that this call stands for. See [`Cx::dt`](crate::Cx::dt).
     pub dt: Duration,
-}
-
-/// What a [`step`] leaf answers on each frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Progress {
-    /// Call again on the next frame.
-    #[doc(alias = "PROGRESS")]
-    Running,
-    /// It cannot begin yet. Start over on the next frame, with a fresh state.
-    Blocked,
-    /// It has ended.
-    #[doc(alias = "SUCCESS", alias = "FAILED")]
-    Done(Outcome),
 }
 
 /// The node made by [`step`].
@@ -123,40 +108,41 @@ impl<S> Unpin for State<S> {}
 impl<S: Default> State<S> {
     fn call<A: 'static, W: 'static>(
         &mut self,
+        node: NodeId,
         scope: &Scope<'_>,
         advance: impl FnOnce(&mut A, &mut W, Step<'_, S>) -> Progress,
     ) -> Progress {
         self.stepped_in = scope.frame;
         let (is_start, dt) = (self.user.is_none(), scope.dt.into());
-        scope.lend(|agent, world| {
+        scope.lend(node, |agent, world| {
             let state = &mut self.user.get_or_insert_default().0;
             advance(agent, world, Step { state, is_start, dt })
         })
     }
 }
 
-impl<A: 'static, W: 'static, S, F> Coaster for Stepper<A, W, S, F>
+impl<A: 'static, W: 'static, S, F> Stepper<A, W, S, F>
 where
     S: Default + Send + 'static,
     F: Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Shared,
 {
-    type State = State<S>;
-
-    #[inline(always)]
-    fn stride(&self, mut state: Pin<&mut State<S>>, turn: Turn<'_>) -> Stride {
-        if state.stepped_in != turn.frame {
+    #[inline(never)]
+    fn step(&self, node: &mut Active<'_>) -> Polled {
+        let (id, scope) = (node.id(), node.turn.scope);
+        let state = node.block.owned(State::<S>::default).get_mut();
+        if state.stepped_in != scope.frame {
             if let (None, Some(test)) = (&state.user, &self.start_test)
-                && !turn.lend(|agent, world| test(agent, world))
+                && !scope.read(id, |agent, world| test(agent, world))
             {
-                return Stride::Ended(Err(Halt::Failed));
+                return Polled::Ended(Err(Halt::Failed));
             }
-            match state.call(&turn, &*self.advance) {
+            match state.call(id, scope, &*self.advance) {
                 Progress::Running => {}
                 Progress::Blocked => state.user = None,
-                Progress::Done(outcome) => return Stride::Ended(outcome),
+                Progress::Done(outcome) => return Polled::Ended(outcome),
             }
         }
-        Stride::Again
+        Polled::Busy
     }
 }
 
@@ -165,55 +151,45 @@ where
     S: Default + Serialize + DeserializeOwned + Send + 'static,
     F: Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Shared,
 {
-    type Shape = shape::Leaf;
-    type State = Berth<State<S>>;
+    type State = WithOwned<State<S>>;
+
+    const SHAPE: Shape = Shape::Leaf;
 
     fn kind(&self) -> &'static str {
         "step"
     }
 
-    fn bind(&mut self, binder: &mut Binder, _: usize) {
-        binder.enlist(self);
-    }
-
-    #[inline]
-    fn poll(
-        &self,
-        berth: Pin<&mut Berth<State<S>>>,
-        node: &mut Active<'_, impl Slots>,
-    ) -> Poll<Outcome> {
-        self.poll_berth(berth, node.id(), node.turn)
+    #[inline(always)]
+    fn poll(&self, _: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        node.poll_leaf(|node| self.step(&mut node.untyped()))
     }
 
     #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
+    fn poll_directly(&self, _: &mut Self::State, node: &mut Active<'_>) -> ControlFlow<()> {
+        let polled = self.step(node);
+        leaf_went_on(node, polled)
     }
 
-    fn stop(
-        &self,
-        berth: Pin<&mut Berth<State<S>>>,
-        node: &mut Active<'_, impl Slots>,
-        request: Request,
-    ) -> Poll<Outcome> {
-        let mut state = berth.state();
+    fn stop(&self, _: &mut Self::State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
+        let (id, scope) = (node.id(), node.turn.scope);
+        let state = node.block.owned(State::<S>::default).get_mut();
         let (Some(cancel), Some(_)) = (&self.cancel, &state.user) else {
             return Poll::Ready(Err(Halt::Stopped));
         };
-        if request.is_fresh || state.stepped_in != node.frame {
-            match state.call(node, &**cancel) {
+        if request.is_fresh || state.stepped_in != scope.frame {
+            match state.call(id, scope, &**cancel) {
                 Progress::Running => {}
                 Progress::Blocked => return Poll::Ready(Err(Halt::Stopped)),
                 Progress::Done(outcome) => return Poll::Ready(outcome),
             }
         }
-        node.wake_next_frame();
+        scope.wake_next_frame();
         Poll::Pending
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         match &self.start_test {
-            Some(test) if !node.lend(|agent, world| test(agent, world)) => {
+            Some(test) if !node.scope.read(node.id(), |agent, world| test(agent, world)) => {
                 Poll::Ready(Err(Halt::Failed))
             }
             _ => Poll::Pending,

@@ -2,8 +2,8 @@
 
 use crate::Key;
 use crate::cx::or_halt::raise;
-use crate::model::label::NodeId;
 use crate::node::kit::*;
+use crate::node::length::{Fixed, Length};
 
 /// Succeeds after `duration` of game time. Zero ends at once.
 ///
@@ -61,28 +61,6 @@ impl<L> Wait<L> {
     }
 }
 
-/// Where a length of time comes from.
-pub(crate) trait Length: Shared {
-    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt>;
-
-    /// Fixes `deadline` this long from now, unless it is fixed already.
-    #[inline]
-    fn deadline(
-        &self,
-        deadline: &mut Deadline,
-        node: NodeId,
-        scope: &Scope<'_>,
-    ) -> Result<Time, Halt> {
-        match deadline.get() {
-            Some(fixed) => Ok(fixed),
-            None => self.get(node, scope).map(|length| deadline.get_or(|| scope.now.after(length))),
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Fixed(pub(crate) Nanos);
-
 pub struct Computed<A, W, F>(F, Types<A, W>);
 
 impl<A, W, F: Clone> Clone for Computed<A, W, F> {
@@ -91,28 +69,21 @@ impl<A, W, F: Clone> Clone for Computed<A, W, F> {
     }
 }
 
-fits_any!(Fixed, Key<Duration>);
+fits_any!(Key<Duration>);
 
 impl<A, W, F> Fits<A, W> for Computed<A, W, F> {}
-
-impl Length for Fixed {
-    #[inline]
-    fn get(&self, _: NodeId, _: &Scope<'_>) -> Result<Nanos, Halt> {
-        Ok(self.0)
-    }
-}
 
 impl<A: 'static, W: 'static, F: Fn(&A, &W) -> Duration + Shared> Length for Computed<A, W, F> {
     #[inline]
     fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
-        Ok(scope.lend_to(node, |agent, world| self.0(agent, world)).into())
+        Ok(scope.read(node, |agent, world| self.0(agent, world)).into())
     }
 }
 
 impl Length for Key<Duration> {
     fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
-        scope.node.set(node);
-        let length = scope.extras().board().try_get(self).map_err(raise)?;
+        scope.acting.set(node);
+        let length = scope.agent().board().try_get(self).map_err(raise)?;
         length.map(Nanos::from).ok_or(Halt::Failed)
     }
 }
@@ -147,29 +118,21 @@ fn vary(length: Nanos, spread: Nanos, scope: &Scope<'_>) -> Nanos {
 impl<A, W, L: Fits<A, W>> Fits<A, W> for Waiting<L> {}
 
 impl<L: Length> Rule for Waiting<L> {
-    type Shape = shape::Leaf;
     type State = Deadline;
+
+    const SHAPE: Shape = Shape::Leaf;
 
     fn kind(&self) -> &'static str {
         "wait"
     }
 
     #[inline]
-    fn poll(
-        &self,
-        mut state: Pin<&mut Deadline>,
-        node: &mut Active<'_, impl Slots>,
-    ) -> Poll<Outcome> {
-        let deadline = Length::deadline(self, &mut state, node.id(), node)?;
+    fn poll(&self, state: &mut Deadline, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        let deadline = Length::deadline(self, state, node.id(), node)?;
         if node.has_reached(deadline) { Poll::Ready(Ok(())) } else { Poll::Pending }
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn deadline(&self, state: &Deadline) -> Option<Time> {
+    fn deadline(&self, state: Deadline, _: NodeView<'_>) -> Option<Time> {
         state.get()
     }
 }

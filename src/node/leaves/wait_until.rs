@@ -1,6 +1,6 @@
 //! A leaf that waits for a test to pass.
 
-use crate::engine::sensor::{Sensor, Test};
+use crate::engine::recheck::test::Test;
 use crate::node::kit::*;
 
 /// Succeeds as soon as `test` does, which may be at once.
@@ -18,11 +18,11 @@ use crate::node::kit::*;
 /// ```
 #[doc(alias = "WaitForCondition")]
 pub fn wait_until<T: Decorate>(test: T) -> WaitUntil<T> {
-    Node::new(Until(Test::new(test), PhantomData), ()).above(|rule| rule.0.node.label())
+    Node::new(Until(Test::default()), WithTest((), test))
 }
 
 /// The node made by [`wait_until`].
-pub type WaitUntil<T> = Node<Until<T>>;
+pub type WaitUntil<T> = Node<Until, WithTest<(), T>>;
 
 impl<T> WaitUntil<T> {
     /// Tries the test only once in each `interval`, and on [demand](crate::Cx::recheck).
@@ -33,38 +33,47 @@ impl<T> WaitUntil<T> {
 }
 
 #[derive(Clone)]
-pub struct Until<T>(Test, Types<T, ()>);
+pub struct Until(Test);
 
-impl<A, W, T: Fits<A, W>> Fits<A, W> for Until<T> {}
+fits_any!(Until);
 
-impl<T: Protocol> Rule for Until<T> {
-    type Shape = shape::Leaf;
-    type State = Sensor;
+impl Rule for Until {
+    type State = OfTest;
+
+    const SHAPE: Shape = Shape::Leaf;
 
     fn kind(&self) -> &'static str {
         "wait_until"
     }
 
     fn bind(&mut self, binder: &mut Binder, _: usize) {
-        self.0.bind(binder);
+        binder.bind_test(&mut self.0);
     }
 
-    fn poll(
-        &self,
-        mut sensor: Pin<&mut Sensor>,
-        node: &mut Active<'_, impl Slots>,
-    ) -> Poll<Outcome> {
-        if sensor.read(&self.0, node.turn)? == Some(true) {
-            return Poll::Ready(Ok(()));
-        }
-        sensor.sleep(&self.0, node.turn);
-        Poll::Pending
+    fn poll(&self, _: &mut OfTest, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        self.look(&mut node.untyped())
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
-        match ready!(self.0.node.probe(node.scope, node.tests)) {
+    fn poll_directly(&self, _: &mut OfTest, node: &mut Active<'_>) -> ControlFlow<()> {
+        self.0.read_directly(node)
+    }
+
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
+        match ready!(node.of(node.view.find(self.0.id))) {
             Err(Halt::Failed | Halt::Skipped) => Poll::Pending,
             decided => Poll::Ready(decided),
         }
+    }
+}
+
+impl Until {
+    fn look(&self, node: &mut Active<'_>) -> Poll<Outcome> {
+        self.0.with_sensor(node, |sensor, node| {
+            if self.0.read(sensor, node)? == Some(true) {
+                return Poll::Ready(Ok(()));
+            }
+            self.0.sleep(*sensor, node);
+            Poll::Pending
+        })
     }
 }

@@ -3,7 +3,6 @@
 use super::format::millis;
 use super::leaves;
 use super::row::{NONE, ONE, Row, SOME, TWO};
-use crate::engine::pace::Pace;
 use crate::node::composites::choice::Choosing;
 use crate::node::composites::utility::ByScore;
 use crate::node::decorators::cleanup::Cleanup;

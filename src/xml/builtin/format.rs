@@ -2,7 +2,6 @@
 
 use super::leaves;
 use super::row::{NONE, ONE, Row, SOME};
-use crate::engine::Tests;
 use crate::node::decorators::laps::{Attempts, Times};
 use crate::node::decorators::loops::Loop;
 use crate::node::decorators::map::Map;

@@ -10,7 +10,7 @@ use crate::xml::rule::{Part, names, nothing, part};
 use crate::{Board, OrHalt};
 
 fn effect(work: impl Fn(&Board) -> Outcome + Send + Sync + 'static) -> Part {
-    let work = OnBoard(Arc::new(move |scope| work(scope.extras().board())));
+    let work = OnBoard(Arc::new(move |scope| work(scope.agent().own_board())));
     part(Node::new(Instant::effect(work), ()))
 }
 

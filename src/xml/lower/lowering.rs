@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::stand_in;
 use crate::Tree;
-use crate::engine::Protocol;
+use crate::engine::build::erased::TypedNode;
 use crate::xml::diagnostic::{ErrorKind, Report};
 use crate::xml::document::{Category, Document, External, Model, NodeDef, TreeDef};
 use crate::xml::limits::Limits;

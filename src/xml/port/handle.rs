@@ -47,7 +47,7 @@ impl<T: PortValue> Input<T> {
     pub fn try_get(&self) -> Result<Option<T>, Halt> {
         match &*self.0 {
             InputSource::Literal(value) => Ok(Some(value.clone())),
-            InputSource::Key(key, slot) => in_tree(|scope| read(scope.extras().board(), key, slot))
+            InputSource::Key(key, slot) => in_tree(|scope| read(scope.agent().board(), key, slot))
                 .map_err(|cause| slot.raise(cause)),
             InputSource::Nothing => Ok(None),
         }
@@ -90,7 +90,7 @@ impl<T: PortValue> Output<T> {
     /// Outside a running tree, as a [`Cx`](crate::Cx) does.
     pub fn set(&self, value: T) {
         if let Some(key) = &self.0 {
-            in_tree(|scope| scope.extras().board().set(key, value));
+            in_tree(|scope| scope.agent().set(key, value));
         }
     }
 }

@@ -2,8 +2,6 @@
 
 use super::Look;
 use crate::cx::or_halt::raise;
-use crate::engine::Tests;
-use crate::engine::pace::{Pace, Ticker};
 use crate::node::kit::*;
 
 const CONDITION: usize = 0;
@@ -14,9 +12,9 @@ pub(crate) struct Branches {
     pub(crate) rechecks: bool,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct State {
-    ticker: Ticker,
+    look: LastLook,
     /// How the node will end, once its children have stopped.
     verdict: Option<Outcome>,
 }
@@ -31,7 +29,7 @@ fn branch(_: Look<'_>, tested: Outcome, len: usize) -> Result<usize, Halt> {
     }
 }
 
-fn running_branch(node: &Active<'_, impl Slots>) -> Option<usize> {
+fn running_branch(node: &Active<'_, impl Dispatch>) -> Option<usize> {
     (1..node.len()).find(|&index| node.is_running(index))
 }
 
@@ -41,18 +39,18 @@ impl Branches {
     fn objects(
         &self,
         state: &mut State,
-        node: &mut Active<'_, impl Slots>,
+        node: &mut Active<'_, impl Dispatch>,
         running: usize,
     ) -> bool {
         let mut tested = Poll::Pending;
         if !node.is_running(CONDITION) {
-            if !self.rechecks || !Pace::EVERY_FRAME.take_look(&mut state.ticker, node.turn) {
+            if !self.rechecks || !Pace::EVERY_FRAME.take_look(&mut state.look, node.turn) {
                 return false;
             }
             tested = node.probe(Tests::InstantLeaves).child(CONDITION);
         }
         if tested.is_pending() {
-            Pace::EVERY_FRAME.note_look(&mut state.ticker, node.turn);
+            Pace::EVERY_FRAME.note_look(&mut state.look, node.turn);
             tested = node.poll(CONDITION);
             // A probe's error comes up again when the node chooses afresh, but this one is real.
             if tested == Poll::Ready(Err(Halt::Error)) {
@@ -65,16 +63,17 @@ impl Branches {
 }
 
 impl Rule for Branches {
-    type Shape = shape::ConcurrentComposite;
     type State = State;
+
+    const SHAPE: Shape = Shape::ConcurrentComposite;
 
     fn kind(&self) -> &'static str {
         "branches"
     }
 
-    fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         let is_leaving = node.own_request().is_some()
-            || running_branch(node).is_some_and(|running| self.objects(&mut state, node, running));
+            || running_branch(node).is_some_and(|running| self.objects(state, node, running));
         if is_leaving {
             ready!(node.ask(StopCause::Reconsidered, Nanos::ENDLESS));
             if let Some(verdict) = state.verdict {
@@ -84,7 +83,7 @@ impl Rule for Branches {
         let index = match running_branch(node) {
             Some(running) => running,
             None => {
-                Pace::EVERY_FRAME.note_look(&mut state.ticker, node.turn);
+                Pace::EVERY_FRAME.note_look(&mut state.look, node.turn);
                 let tested = ready!(node.poll(CONDITION));
                 branch(Look::of(node), tested, node.len())?
             }
@@ -99,7 +98,7 @@ impl Rule for Branches {
         node.ask(StopCause::Parent, Nanos::ENDLESS).map(|()| outcome)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let tested = ready!(node.child(CONDITION));
         node.child(branch(Look::probing(&node), tested, node.len())?)
     }

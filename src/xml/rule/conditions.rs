@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::gate::{Admission, Keeper, gate};
 use super::{Look, Part};
-use crate::engine::Tests;
-use crate::model::label::Names;
+use crate::model::outline::Names;
 use crate::node::kit::*;
 use crate::xml::document::Condition;
 use crate::xml::port::{Script, Slot};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Look, Part, names, over};
-use crate::engine::pace::{Pace, Ticker};
+use crate::engine::context::plan::Levels;
 use crate::node::kit::*;
 use crate::xml::literal::Status;
 use crate::xml::port::{Input, Script, Slot};
@@ -51,7 +51,7 @@ pub(crate) trait Keeper: Send + Sync + 'static {
 }
 
 pub(crate) fn gate(keeper: impl Keeper, child: Vec<Part>) -> Part {
-    let pace = Pace::Keys(names(keeper.keys()));
+    let pace = Pace::keys(names(keeper.keys()));
     over(Gate { keeper: Arc::new(keeper), pace }, child)
 }
 
@@ -61,9 +61,9 @@ struct Gate {
     pace: Pace,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct State {
-    ticker: Ticker,
+    look: LastLook,
     is_waiting: bool,
     /// How the node will end, once its child has stopped.
     verdict: Option<Outcome>,
@@ -72,63 +72,65 @@ struct State {
 impl Gate {
     /// Stops the running child if a re-check objects to it, and gives how the node then ends.
     /// `None` is to carry on, with the child or without.
-    fn recheck(
-        &self,
-        state: &mut State,
-        node: &mut Active<'_, impl Slots>,
-    ) -> Poll<Option<Outcome>> {
-        let is_stopping = node.own_request().is_some();
-        if !is_stopping {
-            if !self.pace.take_look(&mut state.ticker, node.turn) {
-                return Poll::Ready(None);
-            }
-            state.verdict = match self.keeper.recheck(Look::of(node)) {
-                Ok(Admission::Enter) => return Poll::Ready(None),
+    fn recheck(&self, state: &mut State, mut node: Active<'_>) -> Poll<Option<Outcome>> {
+        let State { look, verdict, .. } = state;
+        let objection = |node: &mut Active<'_>| {
+            *verdict = match self.keeper.recheck(Look::of(node)) {
+                Ok(Admission::Enter) => return None,
                 Ok(Admission::Wait) => None,
                 Ok(Admission::End(outcome)) => Some(outcome),
                 // Blamed now, so that the cause is in any snapshot that is taken meanwhile.
                 Err(_) => Some(Err(node.blame(node.span()))),
             };
+            Some(if *verdict == Some(Err(Halt::Error)) {
+                StopCause::Error
+            } else {
+                StopCause::Guard
+            })
+        };
+        if !ready!(self.pace.recheck(look, &mut node, Nanos::ENDLESS, objection)) {
+            return Poll::Ready(None);
         }
-        let is_error = state.verdict == Some(Err(Halt::Error));
-        ready!(
-            node.ask(if is_error { StopCause::Error } else { StopCause::Guard }, Nanos::ENDLESS)
-        );
-        Poll::Ready(self.keeper.halted(Look::of(node)).err().map(Err).or(state.verdict))
+        Poll::Ready(self.keeper.halted(Look::of(&node)).err().map(Err).or(*verdict))
     }
 
-    fn sleep(&self, state: &mut State, node: &Active<'_, impl Slots>) -> Poll<Outcome> {
-        self.pace.sleep(&mut state.ticker, node.turn);
+    fn sleep(&self, state: &mut State, node: &Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        self.pace.sleep(state.look, Levels::NONE, node.turn);
         Poll::Pending
     }
 }
 
 impl Rule for Gate {
-    type Shape = shape::Decorator;
     type State = State;
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "gate"
     }
 
-    fn poll(&self, state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
-        let (state, rechecks) = (state.get_mut(), self.keeper.rechecks());
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.bind_pace(&mut self.pace);
+    }
+
+    fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        let rechecks = self.keeper.rechecks();
         // A reload may have taken the re-check away in the middle of its stop.
         let is_watched = node.running().is_some() && (rechecks || node.own_request().is_some());
-        if is_watched && let Some(outcome) = ready!(self.recheck(state, node)) {
+        if is_watched && let Some(outcome) = ready!(self.recheck(state, node.untyped())) {
             return Poll::Ready(outcome);
         }
         if node.running().is_none() {
-            if state.is_waiting && !self.pace.take_look(&mut state.ticker, node.turn) {
+            if state.is_waiting && !self.pace.take_look(&mut state.look, node.turn) {
                 return self.sleep(state, node);
             }
             if rechecks {
-                self.pace.note_look(&mut state.ticker, node.turn);
+                self.pace.note_look(&mut state.look, node.turn);
             }
             let admission = self.keeper.admit(Look::of(node))?;
             state.is_waiting = matches!(admission, Admission::Wait);
             match admission {
-                Admission::Enter if !rechecks => state.ticker.unsubscribe(),
+                Admission::Enter if !rechecks => state.look.forget_keys(),
                 Admission::Enter => {}
                 Admission::Wait => return self.sleep(state, node),
                 Admission::End(outcome) => {
@@ -142,23 +144,13 @@ impl Rule for Gate {
         }
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        if self.keeper.rechecks() { Coasting::Barred } else { Coasting::Watched }
-    }
-
-    fn stop(
-        &self,
-        mut state: Pin<&mut State>,
-        node: &mut Active<'_, impl Slots>,
-        request: Request,
-    ) -> Poll<Outcome> {
-        state.ticker.unsubscribe();
+    fn stop(&self, state: &mut State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
+        state.look.forget_keys();
         ready!(node.pass_on(request));
         Poll::Ready(self.keeper.halted(Look::of(node)).and(Err(Halt::Stopped)))
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let outcome = match self.keeper.admit(Look::probing(&node))? {
             Admission::Enter => ready!(node.child(0)),
             Admission::Wait => return Poll::Pending,

@@ -1,6 +1,7 @@
 //! `SequenceWithMemory`, and version 3's `SequenceStar`.
 
 use super::Look;
+use crate::node::composites::fold::Fold;
 use crate::node::kit::*;
 
 /// A sequence whose place outlives its run. The place is an index, so an edit that moves the
@@ -16,52 +17,35 @@ fn place(look: Look<'_>, len: usize) -> Result<usize, Halt> {
     look.memory(|&mut place: &mut usize| if place < len { place } else { 0 })
 }
 
-fn when_all_passed(any_applied: bool) -> Poll<Outcome> {
-    Poll::Ready(if any_applied { Ok(()) } else { Err(Halt::Skipped) })
-}
-
 impl Rule for Remembering {
-    type Shape = shape::Composite;
-    /// Whether any child has ended other than by being skipped.
-    type State = bool;
+    type State = Fold<false>;
+
+    const SHAPE: Shape = Shape::Composite;
 
     fn kind(&self) -> &'static str {
         "sequence_with_memory"
     }
 
-    fn poll(
-        &self,
-        mut any_applied: Pin<&mut bool>,
-        node: &mut Active<'_, impl Slots>,
-    ) -> Poll<Outcome> {
+    fn poll(&self, fold: &mut Fold<false>, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         let first = match node.running() {
             Some(running) => running,
-            None => place(Look::of(node), node.len()).inspect(|&at| *any_applied = at > 0)?,
+            None => place(Look::of(node), node.len()).inspect(|&at| fold.any_applied = at > 0)?,
         };
-        for index in first..node.len() {
-            let polled = node.poll(index);
-            if let Poll::Ready(outcome @ (Ok(()) | Err(Halt::Skipped))) = polled {
-                *any_applied |= outcome.is_ok();
-                continue;
-            }
-            let keeps = polled.is_ready() || self.outlasts_stops;
-            Look::of(node).memory(|place| *place = if keeps { index } else { 0 })?;
-            return polled;
-        }
-        Look::of(node).memory(|place: &mut usize| *place = 0)?;
-        when_all_passed(*any_applied)
+        let mut last = first;
+        let polled = fold.run(first..node.len(), |index| {
+            last = index;
+            node.poll(index)
+        });
+        let keeps = match polled {
+            Poll::Ready(outcome) => !matches!(outcome, Ok(()) | Err(Halt::Skipped)),
+            Poll::Pending => self.outlasts_stops,
+        };
+        Look::of(node).memory(|place| *place = if keeps { last } else { 0 })?;
+        polled
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let first = place(Look::probing(&node), node.len())?;
-        let mut any_applied = first > 0;
-        for index in first..node.len() {
-            match ready!(node.child(index)) {
-                Ok(()) => any_applied = true,
-                Err(Halt::Skipped) => {}
-                other => return Poll::Ready(other),
-            }
-        }
-        when_all_passed(any_applied)
+        Fold::<false> { any_applied: first > 0 }.run(first..node.len(), |index| node.child(index))
     }
 }

@@ -12,15 +12,11 @@ pub(super) mod time;
 pub(super) mod try_catch;
 pub(super) mod update;
 
-use std::cell::OnceCell;
 use std::sync::Arc;
 
 pub(super) use self::conditions::with_conditions;
 use super::port::{Input, PortValue, Script, Slot};
 use crate::cx::or_halt::raise;
-use crate::engine::Tests;
-use crate::engine::extras::Extras;
-use crate::model::label::NodeId;
 use crate::node::kit::*;
 use crate::node::{Boxed, succeed};
 use crate::{Board, Cx};
@@ -28,7 +24,7 @@ use crate::{Board, Cx};
 /// A node of a file. The registry has checked its agent and world, so here it needs none.
 pub(super) type Part = Boxed<()>;
 
-pub(super) fn part(node: impl Protocol) -> Part {
+pub(super) fn part(node: impl TypedNode) -> Part {
     Boxed::from_erased(node.erase())
 }
 
@@ -53,28 +49,28 @@ pub(super) fn names<'a>(slots: impl IntoIterator<Item = &'a Arc<Slot>>) -> Arc<[
 /// A node's look at the board. An error that is raised next is that node's.
 #[derive(Clone, Copy)]
 pub(super) struct Look<'a> {
-    extras: &'a OnceCell<Box<Extras>>,
+    scope: &'a Scope<'a>,
     /// What may be run, if this is part of a probe.
     probe: Option<Tests>,
 }
 
 impl<'a> Look<'a> {
-    fn new(node: NodeId, scope: &Scope<'a>) -> Self {
-        scope.node.set(node);
-        Self { extras: &scope.head().extras, probe: None }
+    fn new(node: NodeId, scope: &'a Scope<'a>) -> Self {
+        scope.acting.set(node);
+        Self { scope, probe: None }
     }
 
-    fn of(node: &Active<'a, impl Slots>) -> Self {
+    fn of(node: &Active<'a, impl Dispatch>) -> Self {
         Self::new(node.id(), node.turn.scope)
     }
 
-    fn probing(node: &Probe<'a, impl List>) -> Self {
-        Self { probe: Some(node.tests), ..Self::new(node.id, node.scope) }
+    fn probing(node: &Probe<'a>) -> Self {
+        Self { probe: Some(node.tests), ..Self::new(node.id(), node.scope) }
     }
 
     /// Made only now, since a node with literal ports needs none.
     fn board(self) -> &'a Board {
-        self.extras.get_or_init(Box::default).board()
+        self.scope.agent().own_board()
     }
 
     fn read<T: PortValue>(self, port: &Input<T>) -> Result<T, Halt> {
@@ -111,23 +107,19 @@ struct Pass;
 impl Rule for Pass {
     /// A decorator has no part in the identity of what it wraps, and two subtrees that both begin
     /// with a sequence would then be twins.
-    type Shape = shape::Composite;
     type State = ();
+
+    const SHAPE: Shape = Shape::Composite;
 
     fn kind(&self) -> &'static str {
         "subtree"
     }
 
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         node.poll(0)
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(0)
     }
 }

@@ -74,14 +74,15 @@ impl Needed {
 }
 
 impl Rule for Thresholds {
-    type Shape = shape::ConcurrentComposite;
     type State = Tally;
+
+    const SHAPE: Shape = Shape::ConcurrentComposite;
 
     fn kind(&self) -> &'static str {
         "thresholds"
     }
 
-    fn poll(&self, mut tally: Pin<&mut Tally>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, tally: &mut Tally, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         if tally.verdict.is_none() {
             match self.read(Look::of(node), node.len()) {
                 Ok(needed) => tally.sweep(node, |tally, node, index, unbegun| {
@@ -92,12 +93,14 @@ impl Rule for Thresholds {
             }
         }
         let Some(verdict) = tally.verdict else {
+            // Its counts are read again whenever a child is polled.
+            node.plan.require_walks();
             return Poll::Pending;
         };
         node.ask(tally.stop_cause(), Nanos::ENDLESS).map(|()| verdict)
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let (needed, mut tally) = (self.read(Look::probing(&node), node.len())?, Tally::default());
         for index in 0..node.len() {
             needed.note(&mut tally, Poll::Ready(ready!(node.child(index))), node.len() - index - 1);

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::Look;
 use crate::cx::or_halt::raise;
-use crate::model::label::NodeId;
 use crate::node::composites::utility::Scorer;
 use crate::node::decorators::laps::Count;
 use crate::node::decorators::loops::{Ended, Policy};
@@ -28,9 +27,9 @@ impl Count for Input<i32> {
 pub(crate) struct KeepRunning;
 
 impl Policy for KeepRunning {
-    type Shape = shape::Decorator;
     type State = ();
 
+    const SHAPE: Shape = Shape::Decorator;
     const KIND: &'static str = "keep_running";
 
     fn after(&self, (): &mut (), ended: Ended<'_>) -> ControlFlow<Outcome, usize> {
@@ -49,14 +48,19 @@ impl RunOnce {
 }
 
 impl Rule for RunOnce {
-    type Shape = shape::Decorator;
     type State = ();
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "once"
     }
 
-    fn poll(&self, state: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.keep_mark();
+    }
+
+    fn poll(&self, state: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         // The port does not matter to a child that is running, so it cannot cut that short.
         let rule = match node.running() {
             Some(_) => FirstTime::default(),
@@ -65,12 +69,7 @@ impl Rule for RunOnce {
         rule.poll(state, node)
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         self.rule(Look::probing(&node))?.probe(node)
     }
 }

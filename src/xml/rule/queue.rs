@@ -14,7 +14,7 @@ pub(crate) struct Queue<T> {
     pub(crate) if_empty: Input<Status>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct State {
     /// How many items have been read from a list that is not consumed.
     taken: u32,
@@ -42,14 +42,15 @@ impl<T: PortValue> Queue<T> {
 }
 
 impl<T: PortValue> Rule for Queue<T> {
-    type Shape = shape::Decorator;
     type State = State;
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "queue"
     }
 
-    fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         loop {
             let has_suspended = node.running().is_some();
             if !has_suspended {
@@ -74,13 +75,8 @@ impl<T: PortValue> Rule for Queue<T> {
         Poll::Pending
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
     /// An empty list is an answer. Taking an item would be doing something.
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let look = Look::probing(&node);
         match self.items.try_get()? {
             Some(items) if !items.is_empty() => Poll::Pending,

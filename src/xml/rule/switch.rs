@@ -3,8 +3,6 @@
 use std::sync::Arc;
 
 use super::{Look, Part, names, over};
-use crate::engine::pace::Pace;
-use crate::model::label::NodeId;
 use crate::node::composites::choice::{Choosing, Picker};
 use crate::node::kit::*;
 use crate::xml::port::Operand;
@@ -12,7 +10,7 @@ use crate::xml::value::Enums;
 
 /// `operands` is the variable, and then the cases.
 pub(crate) fn switch(operands: Arc<[Operand]>, enums: Enums, children: Vec<Part>) -> Part {
-    let pace = Pace::Keys(names(operands.iter().filter_map(Operand::slot)));
+    let pace = Pace::keys(names(operands.iter().filter_map(Operand::slot)));
     over(Choosing::new(Cases { operands, enums }, pace), children)
 }
 

@@ -1,9 +1,8 @@
 //! Lengths of time from ports, and `Delay`.
 
 use super::Look;
-use crate::model::label::NodeId;
 use crate::node::kit::*;
-use crate::node::leaves::wait::Length;
+use crate::node::length::Length;
 use crate::xml::port::Input;
 
 #[derive(Clone)]
@@ -26,37 +25,31 @@ impl Length for Millis {
 pub(crate) struct Delay(pub(crate) Millis);
 
 impl Rule for Delay {
-    type Shape = shape::Decorator;
     type State = Deadline;
+
+    const SHAPE: Shape = Shape::Decorator;
 
     fn kind(&self) -> &'static str {
         "delay"
     }
 
-    fn poll(
-        &self,
-        mut end: Pin<&mut Deadline>,
-        node: &mut Active<'_, impl Slots>,
-    ) -> Poll<Outcome> {
-        if node.running().is_none()
-            && !node.has_reached(self.0.deadline(&mut end, node.id(), node)?)
-        {
+    fn poll(&self, end: &mut Deadline, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        if node.running().is_none() && !node.has_reached(self.0.deadline(end, node.id(), node)?) {
             return Poll::Pending;
         }
         *end = Deadline::default();
         node.poll(0)
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
+        if self.0.get(node.id(), node.scope)? == Nanos::ZERO {
+            node.child(0)
+        } else {
+            Poll::Pending
+        }
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
-        if self.0.get(node.id, node.scope)? == Nanos::ZERO { node.child(0) } else { Poll::Pending }
-    }
-
-    fn deadline(&self, end: &Deadline) -> Option<Time> {
+    fn deadline(&self, end: Deadline, _: NodeView<'_>) -> Option<Time> {
         end.get()
     }
 }

@@ -1,6 +1,7 @@
 //! `TryCatch`: a sequence, and a last child that runs if that fails.
 
 use super::Look;
+use crate::node::composites::fold::Fold;
 use crate::node::kit::*;
 use crate::xml::port::Input;
 
@@ -9,10 +10,9 @@ pub(crate) struct TryCatch {
     pub(crate) catch_on_halt: Input<bool>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct State {
-    /// Whether any child has ended other than by being skipped.
-    any_applied: bool,
+    fold: Fold<false>,
     has_caught: bool,
 }
 
@@ -23,20 +23,11 @@ fn attempt(
     catch: usize,
     mut run: impl FnMut(usize) -> Poll<Outcome>,
 ) -> Poll<Outcome> {
-    let mut has_failed = first == catch;
-    for index in first..catch {
-        match ready!(run(index)) {
-            Ok(()) => state.any_applied = true,
-            Err(Halt::Skipped) => {}
-            Err(Halt::Failed) => {
-                has_failed = true;
-                break;
-            }
-            error => return Poll::Ready(error),
+    if first < catch {
+        let outcome = ready!(state.fold.run(first..catch, &mut run));
+        if outcome != Err(Halt::Failed) {
+            return Poll::Ready(outcome);
         }
-    }
-    if !has_failed {
-        return Poll::Ready(if state.any_applied { Ok(()) } else { Err(Halt::Skipped) });
     }
     state.has_caught = true;
     run(catch)
@@ -44,29 +35,20 @@ fn attempt(
 }
 
 impl Rule for TryCatch {
-    type Shape = shape::Composite;
     type State = State;
+
+    const SHAPE: Shape = Shape::Composite;
 
     fn kind(&self) -> &'static str {
         "try_catch"
     }
 
-    fn poll(&self, mut state: Pin<&mut State>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         let (first, catch) = (node.running().unwrap_or(0), node.len() - 1);
-        attempt(&mut state, first, catch, |index| node.poll(index))
+        attempt(state, first, catch, |index| node.poll(index))
     }
 
-    #[inline(always)]
-    fn coasting(&self, _: &Active<'_, impl Slots>) -> Coasting {
-        Coasting::Allowed
-    }
-
-    fn stop(
-        &self,
-        mut state: Pin<&mut State>,
-        node: &mut Active<'_, impl Slots>,
-        request: Request,
-    ) -> Poll<Outcome> {
+    fn stop(&self, state: &mut State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
         ready!(node.pass_on(request));
         let catch = node.len() - 1;
         let catches = !std::mem::replace(&mut state.has_caught, true)
@@ -77,7 +59,7 @@ impl Rule for TryCatch {
         Poll::Ready(Err(Halt::Stopped))
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         attempt(&mut State::default(), 0, node.len() - 1, |index| node.child(index))
     }
 }

@@ -38,18 +38,19 @@ impl Updated {
 }
 
 impl Rule for Updated {
-    type Shape = shape::Leaf;
     type State = ();
+
+    const SHAPE: Shape = Shape::Leaf;
 
     fn kind(&self) -> &'static str {
         "updated"
     }
 
-    fn poll(&self, _: Pin<&mut ()>, node: &mut Active<'_, impl Slots>) -> Poll<Outcome> {
+    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         self.outcome(Look::of(node))
     }
 
-    fn probe(&self, node: Probe<'_, impl List>) -> Poll<Outcome> {
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         self.outcome(Look::probing(&node))
     }
 }

@@ -1,8 +1,8 @@
 //! The two drivers, and what each adds to the rules that they share.
 
 mod budget;
-mod coasting;
 mod depth;
+mod direct_polls;
 mod lists;
 mod rate;
 mod run;

@@ -1,5 +1,6 @@
 //! Leases, stores and hosts.
 
+mod cloning;
 mod conformance;
 mod flaky;
 #[cfg(unix)]
@@ -15,6 +16,7 @@ mod kit;
 mod processes;
 mod run;
 mod save;
+mod sharded;
 mod simulation;
 mod standby;
 mod trials;

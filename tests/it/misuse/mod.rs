@@ -1,6 +1,6 @@
 //! Attempts to break the `unsafe` code from safe code. CI runs them under AddressSanitizer too.
 
-mod convoys;
+mod neighbours;
 mod scope;
 mod state;
 mod wakers;

@@ -1,0 +1,13 @@
+//! One agent, and its turn.
+
+pub(super) mod controls;
+pub(super) mod mapping;
+mod observing;
+mod polling;
+mod reload;
+mod state;
+mod switching;
+pub(super) mod tables;
+mod turn;
+
+pub(super) use self::state::{Agent, Due, TurnStart};

@@ -1,0 +1,152 @@
+//! The events that are about an agent as a whole, which are told around its turn.
+
+use std::mem;
+
+use smallvec::SmallVec;
+
+use super::controls::DebugFlags;
+use super::state::{Advanced, Agent, Due, TurnStart};
+use crate::base::unwind::catch;
+use crate::base::wakers::Subscriber;
+use crate::engine::context::scope::Loan;
+use crate::engine::context::tick::Tick;
+use crate::engine::context::turn::hook;
+use crate::model::node_id::NodeId;
+use crate::model::outline::Role;
+use crate::model::stop::Stop;
+use crate::{AgentId, Event, EventKind, NodeRef};
+
+type Leaves = SmallVec<[NodeId; 4]>;
+
+impl Agent {
+    /// Gives the present tree its turn, and tells observers what that came to.
+    pub(super) fn observed_turn(
+        &mut self,
+        loan: &mut Loan<'_, '_>,
+        start: TurnStart<'_>,
+    ) -> Advanced {
+        let (id, tick) = (start.id, loan.tick());
+        let hooks = self.observer_hooks(tick);
+        self.report_pause(id, tick, false);
+        let mut before = Leaves::new();
+        if hooks != 0 {
+            let is_running = self.note_started();
+            if is_running && self.stop() == Some(Stop::Suspend) {
+                self.announce(id, tick, NodeId::ROOT, EventKind::Suspended, true);
+            }
+            before = self.reported_leaves();
+        }
+        let is_silent = self.instructions().is_some_and(|told| !told.silent.is_empty());
+
+        tick.observers.wants_pause.set(false);
+        let advanced = self.turn::<true>(loan, start, hooks);
+        if hooks != 0 {
+            tick.observers.release_thread();
+            self.report_leaves(id, tick, &before, is_silent);
+        }
+        if matches!(advanced, Advanced::Pending(_)) && !tick.observers.never_pause {
+            self.pause_if_wanted(start, tick);
+        }
+        advanced
+    }
+
+    /// A ForceStop, for a driver that is being dropped.
+    pub(in crate::driver) fn drop_tree(
+        &mut self,
+        loan: &mut Loan<'_, '_>,
+        id: AgentId,
+        subscriber: Subscriber<'_>,
+    ) {
+        self.order(Stop::Force, loan.tick().now);
+        self.observed_turn(loan, TurnStart { id, subscriber, due: Due::Woken, is_frame: false });
+    }
+
+    fn debug_flags(&self) -> DebugFlags {
+        self.instructions().map(|told| told.debug).unwrap_or_default()
+    }
+
+    /// Once nobody is looking, forgets what was reported.
+    pub(in crate::driver) fn forget_observers(&mut self, tick: &Tick) {
+        if self.observer_hooks(tick) == 0 {
+            self.state.in_tables(|tables| tables.started.take());
+        }
+        self.controls.take_if(|controls| {
+            controls.instructions.take_if(|instructions| instructions.is_blank());
+            let is_bare = controls.instructions.is_none() && controls.tokens.is_none();
+            is_bare && controls.clock == Default::default()
+        });
+    }
+
+    /// Reports a pause that has begun or ended since the last call.
+    pub(in crate::driver) fn report_pause(&mut self, id: AgentId, tick: &Tick, silent: bool) {
+        let is_paused = self.clock().is_paused();
+        if self.debug_flags().was_paused != is_paused {
+            self.instruct().debug.was_paused = is_paused;
+            let kind = if is_paused { EventKind::Suspended } else { EventKind::Resumed };
+            self.announce(id, tick, NodeId::ROOT, kind, silent);
+        }
+    }
+
+    pub(in crate::driver) fn report_arrival(&self, id: AgentId, tick: &Tick) {
+        self.announce(id, tick, NodeId::ROOT, EventKind::Resumed, true);
+    }
+
+    fn observer_hooks(&self, tick: &Tick) -> u8 {
+        let DebugFlags { is_chosen, is_traced, .. } = self.debug_flags();
+        let when = |holds: bool, hook: u8| if holds { hook } else { 0 };
+        when(tick.observes_all || is_chosen || is_traced, hook::OBSERVED)
+            | when(is_traced, hook::TRACED)
+            | when(tick.observers.watchdog.is_some(), hook::TIMED)
+    }
+
+    /// Takes the nodes that were running before anyone looked as reported. Says whether any are.
+    fn note_started(&self) -> bool {
+        self.state.tables(|tables| {
+            let started = tables.started.get_or_insert_with(|| {
+                let mut running = Vec::new();
+                self.visit_running(|node| running.push((node.id(), ())));
+                running.into_iter().collect()
+            });
+            !started.is_empty()
+        })
+    }
+
+    fn reported_leaves(&self) -> Leaves {
+        self.state.tables(|tables| {
+            let nodes = tables.started.iter().flat_map(|it| it.iter()).map(|(node, ())| node);
+            nodes.filter(|&node| self.tree().outline().node(node).role == Role::Leaf).collect()
+        })
+    }
+
+    /// Each new leaf takes the place of one that has gone, in order.
+    fn report_leaves(&self, id: AgentId, tick: &Tick, before: &[NodeId], silent: bool) {
+        let after = self.reported_leaves();
+        let mut gone = before.iter().filter(|leaf| after.binary_search(leaf).is_err());
+        for &leaf in after.iter().filter(|leaf| before.binary_search(leaf).is_err()) {
+            let from = gone.next().map(|&from| NodeRef::new(self.tree().outline(), from));
+            self.announce(id, tick, leaf, EventKind::LeafChanged { from }, silent);
+        }
+    }
+
+    fn pause_if_wanted(&mut self, TurnStart { id, is_frame, .. }: TurnStart<'_>, tick: &Tick) {
+        let stepping = self.instructions_mut().filter(|_| is_frame);
+        let has_stepped = stepping.is_some_and(|it| mem::take(&mut it.debug.is_stepping));
+        if (has_stepped || tick.observers.wants_pause.get()) && !self.is_leaving() {
+            self.clock_mut().pause(tick.now);
+            self.report_pause(id, tick, false);
+        }
+    }
+
+    fn announce(&self, agent: AgentId, tick: &Tick, node: NodeId, kind: EventKind, silent: bool) {
+        if self.observer_hooks(tick) == 0 {
+            return;
+        }
+        let (time, node) =
+            (self.clock().read(tick.now).into(), NodeRef::new(self.tree().outline(), node));
+        let event = Event { agent, frame: tick.frame, time, node, kind, silent };
+        let is_traced = self.debug_flags().is_traced;
+        // No poll is under way for a panic to end, and the driver's books must stay whole. The
+        // panic hook has reported it.
+        let _ = catch(|| tick.observers.tell(&event, is_traced));
+    }
+}

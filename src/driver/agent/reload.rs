@@ -1,0 +1,91 @@
+//! Hot reload: a save and a restore of one agent's tree, in place.
+
+use std::mem;
+use std::sync::Arc;
+
+use super::controls::NextTree;
+use super::mapping::Mapping;
+use super::state::{Agent, TurnStart};
+use super::tables::save_plain;
+use crate::Halt;
+use crate::base::unwind::catch;
+use crate::driver::exit::{End, Ending};
+use crate::engine::build::tree::{Block, Definition};
+use crate::engine::context::scope::Loan;
+use crate::engine::walk::saving::save_node;
+use crate::model::node_id::NodeId;
+use crate::snapshot::record::{TablesRecord, running_nodes};
+
+impl Agent {
+    /// Moves on to the mapping's tree or, if the running nodes do not fit, orders a switch to it.
+    /// Gives an end if dropping the old nodes panics.
+    #[cold]
+    pub(super) fn reload(
+        &mut self,
+        mapping: &Arc<Mapping>,
+        loan: &mut Loan<'_, '_>,
+        start: TurnStart<'_>,
+    ) -> Option<End> {
+        let old_tree = Arc::clone(self.tree());
+        self.replace_waiting_trees(|tree| {
+            Arc::ptr_eq(tree, &old_tree).then(|| Arc::clone(mapping))
+        });
+        // Serde runs the user's code here, in no leaf's poll. A panic in it is a misfit.
+        let Ok(Some((block, tables))) = catch(|| self.in_tree(mapping)) else {
+            if self.stop().is_none() {
+                // A temporary tree that starts again at one of its nodes is still temporary.
+                let start_at = self.instruct().home.is_some().then_some(NodeId::ROOT);
+                let next = NextTree { tree: Arc::clone(&mapping.tree), start_at, script: None };
+                self.switch(next, loan.tick().now);
+            }
+            return None;
+        };
+        // To observers the nodes carry on, so the old ones are dropped without events.
+        let _ = loan.enter(&self.split(start).0, |scope| scope.is_silent.set(true));
+        let end = self.close(loan, start, Ok(End::new(Ending::Suspended, Err(Halt::Suspended))));
+        if end.ending == Ending::Panicked {
+            return Some(end);
+        }
+        let stop = self.stop();
+        self.block = block;
+        self.set_stop(stop);
+        drop(self.state.in_tables(|tables| Some(mem::take(tables))));
+        self.load_tables(tables, mapping);
+        let silent = &mut self.instruct().silent;
+        *silent = mapping.carry_silent(mem::take(silent));
+        None
+    }
+
+    /// The agent's block, rebuilt for the mapping's tree, and its tables as they were.
+    fn in_tree(&self, mapping: &Mapping) -> Option<(Block, TablesRecord)> {
+        let (mut saved, mut result) = (Vec::new(), Ok(()));
+        self.visit_running(|node| {
+            result = result.clone().and_then(|()| save_node(node, &mut saved))
+        });
+        result.ok()?;
+        let nodes: Vec<_> = running_nodes(&saved).collect::<Result<_, _>>().ok()?;
+        let mut tables = self.save_tables().ok()?;
+        save_plain(&self.block, &mut tables);
+        Some((mapping.resume(&nodes).ok()?, tables))
+    }
+
+    /// Replaces the trees that the agent is to switch or return to.
+    pub(in crate::driver) fn replace_waiting_trees(
+        &mut self,
+        mut mapping_from: impl FnMut(&Arc<Definition>) -> Option<Arc<Mapping>>,
+    ) {
+        let Some(told) = self.instructions_mut() else { return };
+        if let Some(next) = &mut told.next
+            && let Some(mapping) = mapping_from(&next.tree)
+        {
+            next.tree = Arc::clone(&mapping.tree);
+            next.start_at = next.start_at.and_then(|node| mapping.get(node));
+        }
+        if let Some(home) = &mut told.home
+            && let Some(mapping) = mapping_from(&home.tree)
+        {
+            home.tree = Arc::clone(&mapping.tree);
+            home.memory = mapping.carry(mem::take(&mut home.memory).into_vec()).collect();
+        }
+    }
+}

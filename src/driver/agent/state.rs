@@ -1,0 +1,160 @@
+//! What a driver holds for one agent, beside its data.
+
+use std::sync::Arc;
+
+use super::controls::{Controls, Instructions};
+use crate::base::time::Time;
+use crate::base::wakers::Subscriber;
+use crate::driver::exit::End;
+use crate::driver::tokens::Tokens;
+use crate::engine::build::tree::{Block, Definition, Root};
+use crate::engine::context::agent::AgentRef;
+use crate::engine::context::plan::NextPoll;
+use crate::engine::state::agent::AgentState;
+use crate::engine::walk::entry::{NodeView, Nodes};
+use crate::engine::walk::saving::visit_running;
+use crate::model::clock::Clock;
+use crate::model::stop::{Order, Stop};
+use crate::{AgentId, NodeRef};
+
+pub(in crate::driver) struct Agent {
+    pub(in crate::driver) block: Block,
+    pub(in crate::driver) state: AgentState,
+    pub(in crate::driver) controls: Option<Box<Controls>>,
+}
+
+/// Whose turn it is, and why.
+#[derive(Clone, Copy)]
+pub(in crate::driver) struct TurnStart<'a> {
+    pub(in crate::driver) id: AgentId,
+    pub(in crate::driver) subscriber: Subscriber<'a>,
+    pub(in crate::driver) due: Due,
+    /// Off between frames, when instructions are carried out but no tree begins.
+    pub(in crate::driver) is_frame: bool,
+}
+
+impl<'a> TurnStart<'a> {
+    #[inline(always)]
+    pub(in crate::driver) fn in_frame(id: AgentId, subscriber: Subscriber<'a>, due: Due) -> Self {
+        Self { id, subscriber, due, is_frame: true }
+    }
+}
+
+/// Why an agent is polled. Each reason takes in those before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::driver) enum Due {
+    /// It wanted the next frame.
+    #[default]
+    Frame,
+    Timer,
+    /// By a waker or by the driver.
+    Woken,
+}
+
+pub(super) enum Advanced {
+    /// By the driver's clock. A waker may come sooner.
+    Pending(NextPoll),
+    Ended(End),
+}
+
+impl Agent {
+    pub(in crate::driver) fn new(tree: &Arc<Definition>) -> Self {
+        Self { block: Block::new(tree), state: AgentState::default(), controls: None }
+    }
+
+    #[inline(always)]
+    pub(in crate::driver) fn tree(&self) -> &Arc<Definition> {
+        self.block.layout()
+    }
+
+    /// The agent as its own leaves see it.
+    pub(in crate::driver) fn as_ref<'a>(
+        &'a self,
+        id: AgentId,
+        subscriber: Subscriber<'a>,
+    ) -> AgentRef<'a> {
+        let (cells, tree) = (self.block.cells(), &self.tree().tree.info);
+        AgentRef { id, state: &self.state, cells, tree, subscriber }
+    }
+
+    #[inline(always)]
+    pub(super) fn split<'a>(
+        &'a mut self,
+        start: TurnStart<'a>,
+    ) -> (AgentRef<'a>, &'a Root, Nodes<'a>) {
+        let (TurnStart { id, subscriber, .. }, (cells, root, nodes)) = (start, self.block.split());
+        (AgentRef { id, state: &self.state, cells, tree: &root.info, subscriber }, root, nodes)
+    }
+
+    #[inline(always)]
+    pub(in crate::driver) fn stop(&self) -> Option<Stop> {
+        self.block.cells().header().stop.get()
+    }
+
+    pub(in crate::driver) fn set_stop(&mut self, stop: Option<Stop>) {
+        self.block.cells().header().stop.set(stop);
+        self.block.cells().header().set_plain(false);
+    }
+
+    /// Whether the agent is on its way out.
+    #[inline]
+    pub(in crate::driver) fn is_leaving(&self) -> bool {
+        self.stop().is_some_and(|stop| stop != Stop::SWITCH)
+    }
+
+    pub(in crate::driver) fn clock(&self) -> Clock {
+        self.controls.as_ref().map(|controls| controls.clock).unwrap_or_default()
+    }
+
+    fn controls_mut(&mut self) -> &mut Controls {
+        self.block.cells().header().set_plain(false);
+        self.controls.get_or_insert_default()
+    }
+
+    pub(in crate::driver) fn clock_mut(&mut self) -> &mut Clock {
+        &mut self.controls_mut().clock
+    }
+
+    /// Ends a pause, if there is one.
+    pub(in crate::driver) fn resume_clock(&mut self, now: Time) {
+        self.controls.iter_mut().for_each(|controls| controls.clock.resume(now));
+    }
+
+    pub(in crate::driver) fn tokens(&mut self) -> &mut Tokens {
+        self.controls.get_or_insert_default().tokens.get_or_insert_default()
+    }
+
+    #[inline(always)]
+    pub(in crate::driver) fn instructions(&self) -> Option<&Instructions> {
+        self.controls.as_ref()?.instructions.as_deref()
+    }
+
+    pub(in crate::driver) fn instructions_mut(&mut self) -> Option<&mut Instructions> {
+        self.controls.as_mut()?.instructions.as_deref_mut()
+    }
+
+    /// The agent's instructions, made on first need.
+    pub(in crate::driver) fn instruct(&mut self) -> &mut Instructions {
+        self.controls_mut().instructions.get_or_insert_default()
+    }
+
+    /// Visits the running nodes, parents first.
+    pub(in crate::driver) fn visit_running<'a>(&'a self, mut visit: impl FnMut(NodeView<'a>)) {
+        visit_running(self.block.root(), &mut visit);
+    }
+
+    /// The nodes that the agent is in, parents first.
+    pub(in crate::driver) fn running(&self) -> Vec<NodeRef> {
+        let mut nodes = Vec::new();
+        self.visit_running(|node| {
+            // A node that was ended by hand is there only for its parent to collect.
+            let order = self.state.in_tables(|tables| tables.orders.get(node.id()).copied());
+            if !matches!(order, Some(Order::End(_))) {
+                nodes.push(NodeRef::new(self.tree().outline(), node.id()));
+            }
+        });
+        // A helper reports its child's name, so the repeat is dropped.
+        nodes.dedup();
+        nodes
+    }
+}

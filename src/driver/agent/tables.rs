@@ -1,0 +1,185 @@
+//! Saving what an agent keeps by node, and loading it for a tree that may have been edited.
+
+use std::collections::BTreeSet;
+use std::mem;
+
+use super::controls::Memory;
+use super::mapping::Mapping;
+use super::state::Agent;
+use crate::base::codec::Stored;
+use crate::base::time::Time;
+use crate::engine::build::tree::Block;
+use crate::engine::state::mark::Mark;
+use crate::engine::state::tables::{Faults, NodeTables, Stops};
+use crate::engine::walk::saving::{Unsaveable, visit_running};
+use crate::model::node_id::NodeId;
+use crate::model::node_map::NodeMap;
+use crate::model::outline::Role;
+use crate::model::stop::{Order, Request, Stopping};
+use crate::model::tree_error::Cause;
+use crate::snapshot::record::{FaultRecord, MemoryRecord, TablesRecord};
+
+fn marks(block: &Block) -> impl Iterator<Item = (NodeId, Mark)> {
+    let marks = block.layout().tree.info.marked_nodes.iter().zip(block.cells().marks());
+    marks.filter_map(|(&node, mark)| Some((node, mark.get()?)))
+}
+
+/// Adds what is in the plain part of a block: the marks, and the sensors that composites keep.
+pub(in crate::driver) fn save_plain(block: &Block, record: &mut TablesRecord) {
+    let outline = block.layout().outline();
+    visit_running(block.root(), &mut |node| {
+        for test in node.tests().filter(|_| outline.node(node.id()).role == Role::Composite) {
+            let sensor = test.sensor().and_then(|sensor| sensor.get());
+            record.sensors.extend(outline.node(test.id()).parent.zip(sensor));
+        }
+    });
+    record.sensors.sort_unstable_by_key(|&(guard, _)| guard);
+    record.memory.extend(marks(block).map(|(node, mark)| (node, MemoryRecord::Mark(mark))));
+    record.memory.sort_unstable_by_key(|&(node, _)| node);
+}
+
+fn save_user(node: NodeId, stored: &Stored) -> Option<Result<(NodeId, MemoryRecord), Unsaveable>> {
+    Some(stored.to_bytes()?.map(|it| (node, MemoryRecord::User(it))).map_err(|it| (node, it)))
+}
+
+pub(in crate::driver) fn save_memory(
+    memory: &NodeMap<Memory>,
+) -> Result<Vec<(NodeId, MemoryRecord)>, Unsaveable> {
+    let save = |(node, memory): (NodeId, &Memory)| match memory {
+        Memory::Mark(mark) => Some(Ok((node, MemoryRecord::Mark(*mark)))),
+        Memory::User(stored) => save_user(node, stored),
+    };
+    memory.iter().filter_map(save).collect()
+}
+
+pub(in crate::driver) fn load_memory(
+    records: Vec<(NodeId, MemoryRecord)>,
+    mapping: &Mapping,
+) -> NodeMap<Memory> {
+    let load = |(node, record)| match record {
+        MemoryRecord::Mark(mark) => (node, Memory::Mark(mark)),
+        MemoryRecord::User(bytes) => (node, Memory::User(Stored::Encoded(bytes))),
+    };
+    mapping.carry(records).map(load).collect()
+}
+
+/// What is left of the tables when their run is given up at `now`: only what outlives runs.
+pub(in crate::driver) fn without_run(record: TablesRecord, now: Time) -> TablesRecord {
+    let mut memory = record.memory;
+    for (_, memory) in &mut memory {
+        if let MemoryRecord::Mark(mark) = memory {
+            *mark = mark.after_run(now);
+        }
+    }
+    TablesRecord { memory, ..TablesRecord::default() }
+}
+
+impl Agent {
+    pub(super) fn take_memory(&mut self) -> NodeMap<Memory> {
+        let user = self.state.in_tables(|tables| Some(mem::take(&mut tables.memory).into_vec()));
+        let user = user.into_iter().flatten().map(|(node, stored)| (node, Memory::User(stored)));
+        marks(&self.block).map(|(node, mark)| (node, Memory::Mark(mark))).chain(user).collect()
+    }
+
+    pub(super) fn put_memory(&mut self, memory: NodeMap<Memory>) {
+        let marked = &self.tree().tree.info.marked_nodes;
+        for (node, memory) in memory.into_vec() {
+            match (memory, marked.binary_search(&node)) {
+                (Memory::Mark(mark), Ok(place)) => {
+                    self.block.cells().marks()[place].set(Some(mark))
+                }
+                (Memory::Mark(_), Err(_)) => {}
+                (Memory::User(stored), _) => {
+                    drop(self.state.tables(|it| it.memory.insert(node, stored)))
+                }
+            }
+        }
+    }
+
+    /// All but what [`save_plain`] adds.
+    pub(in crate::driver) fn save_tables(&self) -> Result<TablesRecord, Unsaveable> {
+        fn copy<T: Copy>(map: &NodeMap<T>) -> Vec<(NodeId, T)> {
+            map.iter().map(|(node, value)| (node, *value)).collect()
+        }
+        let fault = |(node, cause): &(NodeId, Cause)| {
+            (*node, (!matches!(cause, Cause::Unstated)).then(|| cause.to_string()))
+        };
+        let save = |tables: &mut NodeTables| {
+            let (faults, mut unreported) = (tables.faults.as_deref(), Vec::new());
+            if let Some(started) = &tables.started {
+                self.visit_running(|it| {
+                    unreported.extend(Some(it.id()).filter(|&id| started.get(id).is_none()))
+                });
+            }
+            let memory = tables.memory.iter().filter_map(|(node, stored)| save_user(node, stored));
+            Some(memory.collect::<Result<_, _>>().map(|memory| TablesRecord {
+                unreported,
+                tree_stop: tables.stops.tree,
+                node_stops: copy(&tables.stops.nodes),
+                child_stops: copy(&tables.stops.children),
+                orders: copy(&tables.orders),
+                sensors: Vec::new(),
+                rising: faults.iter().flat_map(|faults| &faults.rising).map(fault).collect(),
+                caught: faults.and_then(|faults| faults.caught.as_ref()).map(fault),
+                memory,
+            }))
+        };
+        self.state.in_tables(save).unwrap_or_else(|| Ok(TablesRecord::default()))
+    }
+
+    /// The agent already has the new block, and blank tables.
+    pub(in crate::driver) fn load_tables(&mut self, mut record: TablesRecord, mapping: &Mapping) {
+        self.put_memory(load_memory(mem::take(&mut record.memory), mapping));
+        let root = self.block.root();
+        for (guard, sensor) in mapping.carry(mem::take(&mut record.sensors)) {
+            // A guard that is no longer watched has a sensor of its own.
+            let guard = root.find(guard);
+            let test = guard.node().test.filter(|_| guard.tests().next().is_none());
+            test.and_then(|test| root.find(test).sensor()).inspect(|kept| kept.set(Some(sensor)));
+        }
+        if record.is_blank() {
+            return;
+        }
+
+        // Stops and orders hold only for running nodes. Those of an async test end with it.
+        let mut running = Vec::new();
+        self.visit_running(|node| running.push(node.id()));
+        let is_running = |node: &NodeId| running.binary_search(node).is_ok();
+        let request =
+            |request: Request| Request { by: request.by.and_then(|by| mapping.get(by)), ..request };
+        let stopping =
+            |stopping: Stopping| Stopping { request: request(stopping.request), ..stopping };
+        let stops = |old| {
+            let stops = mapping.carry(old).filter(|(node, _)| is_running(node));
+            stops.map(|(node, old)| (node, stopping(old))).collect()
+        };
+        let order = |(node, order)| match order {
+            Order::Stop(old) => (node, Order::Stop(request(old))),
+            Order::End(_) => (node, order),
+        };
+        let fault = |(node, message): FaultRecord| {
+            Some((mapping.get(node)?, message.map_or(Cause::Unstated, Cause::given)))
+        };
+        let unreported: BTreeSet<_> =
+            record.unreported.iter().filter_map(|&old| mapping.get(old)).collect();
+        let reported =
+            running.iter().filter(|node| !unreported.contains(node)).map(|&node| (node, ()));
+        let has_faults = !record.rising.is_empty() || record.caught.is_some();
+        let faults = Faults {
+            rising: record.rising.into_iter().filter_map(fault).collect(),
+            caught: record.caught.and_then(fault),
+            stated: NodeMap::default(),
+        };
+        let stops = Stops {
+            tree: record.tree_stop.map(stopping),
+            nodes: stops(record.node_stops),
+            children: stops(record.child_stops),
+        };
+        let orders = mapping.carry(record.orders).filter(|(node, _)| is_running(node)).map(order);
+        self.state.tables(|tables| {
+            (tables.stops, tables.orders) = (stops, orders.collect());
+            tables.faults = has_faults.then(|| Box::new(faults));
+            tables.started = (!unreported.is_empty()).then(|| reported.collect());
+        });
+    }
+}

@@ -1,0 +1,272 @@
+//! The part of a snapshot that needs the agents themselves.
+//!
+//! The plain part of each block is copied as bytes. Whatever only the game's own serde can write,
+//! such as a leaf's records or a board's values, is encoded here and now.
+
+use serde::Serialize;
+
+use super::boards::Boards;
+use super::trees::Trees;
+use crate::base::codec::{self, CodecError};
+use crate::base::unwind::catch;
+use crate::driver::agent::controls::Controls;
+use crate::driver::agent::{Agent, tables};
+use crate::engine::build::tree::Definition;
+use crate::engine::context::tick::Tick;
+use crate::engine::state::agent::Extras;
+use crate::engine::walk::saving::{Unsaveable, save_node, saves_more_than_plain};
+use crate::snapshot::record::{ControlsRecord, ExtrasRecord, Header, NextRecord};
+use crate::{AgentId, SharedBoard, Snapshot, SnapshotError};
+
+/// Some agents between two frames. It can be used again, which saves making its room anew.
+pub(crate) struct AgentsCopy<A> {
+    /// With this, agents' data is cloned, to be encoded later.
+    pub(crate) clone: Option<fn(&A) -> A>,
+    pub(super) data: Vec<A>,
+    pub(super) rest: Untyped,
+}
+
+/// All but the agents' data, so that most of the work is compiled once.
+#[derive(Default)]
+pub(super) struct Untyped {
+    pub(super) header: Option<Header>,
+    pub(super) slots: Vec<SlotCopy>,
+    /// For each agent its encoded data, the nodes that were encoded, and its own board.
+    pub(super) bytes: Vec<u8>,
+    /// For those agents that have them, in order.
+    pub(super) extras: Vec<ExtrasCopy>,
+    pub(super) controls: Vec<ControlsRecord>,
+    pub(super) trees: Trees,
+    pub(super) boards: Boards,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct SlotCopy {
+    pub(super) id: AgentId,
+    /// The places of its tree and its shared board, or [`NONE`].
+    pub(super) tree: u32,
+    pub(super) board: u32,
+    /// How many bytes it has of each.
+    pub(super) data: u32,
+    pub(super) nodes: u32,
+    pub(super) is_called: bool,
+    pub(super) has_extras: bool,
+    pub(super) has_controls: bool,
+}
+
+pub(super) const NONE: u32 = u32::MAX;
+
+pub(super) struct ExtrasCopy {
+    pub(super) rolls: u64,
+    pub(super) demands: u32,
+    pub(super) wants_full_poll: bool,
+    pub(super) was_saved: bool,
+    /// How many bytes its own board has, if it has one.
+    pub(super) board: Option<u32>,
+    /// The tables, messages and history, unless all are blank.
+    pub(super) rare: Option<Box<ExtrasRecord>>,
+}
+
+/// Why an agent could not be copied.
+pub(crate) enum CopyError {
+    /// The fault is its own, and the copy is as it was.
+    Agent(SnapshotError),
+    Other(SnapshotError),
+}
+
+impl From<CopyError> for SnapshotError {
+    fn from((CopyError::Agent(error) | CopyError::Other(error)): CopyError) -> Self {
+        error
+    }
+}
+
+pub(super) fn unsaveable(id: AgentId, part: &str, CodecError(cause): CodecError) -> SnapshotError {
+    let place = format!("{part} of agent {id}");
+    SnapshotError::Encode { place, cause }
+}
+
+fn unsaveable_node(id: AgentId, tree: &Definition, (node, cause): Unsaveable) -> SnapshotError {
+    unsaveable(id, &format!("node `{}`", tree.outline().path(node)), cause)
+}
+
+impl<A> Default for AgentsCopy<A> {
+    fn default() -> Self {
+        Self { clone: None, data: Vec::new(), rest: Untyped::default() }
+    }
+}
+
+impl<A: Serialize> AgentsCopy<A> {
+    /// Begins anew, for a stage that has this many `slots`.
+    pub(in crate::driver) fn begin(
+        &mut self,
+        tick: &Tick,
+        frames: u64,
+        slots: usize,
+        is_whole: bool,
+    ) -> Result<(), SnapshotError> {
+        self.clear();
+        let Tick { now, grace, seed, origin, mark, epoch, .. } = *tick;
+        self.rest.header = Some(Header { frames, now, grace, seed, origin, mark, epoch, is_whole });
+        if slots > Snapshot::MAX_AGENTS { Err(SnapshotError::TooLarge) } else { Ok(()) }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        let Untyped { header, slots, bytes, extras, controls, trees, boards } = &mut self.rest;
+        *header = None;
+        (self.data.clear(), slots.clear(), bytes.clear(), extras.clear(), controls.clear());
+        (trees.clear(), boards.clear());
+    }
+
+    pub(in crate::driver) fn add_kept_board(
+        &mut self,
+        board: &SharedBoard,
+    ) -> Result<(), SnapshotError> {
+        self.rest.boards.add_kept(board)
+    }
+
+    pub(in crate::driver) fn add_vacant(&mut self, id: AgentId) {
+        self.rest.slots.push(SlotCopy::vacant(id));
+    }
+
+    #[inline(always)]
+    pub(in crate::driver) fn add(
+        &mut self,
+        id: AgentId,
+        data: &A,
+        agent: &Agent,
+        is_called: bool,
+    ) -> Result<(), CopyError> {
+        let start = self.rest.bytes.len();
+        let cloned = match self.clone {
+            Some(clone) => catch(|| Some(clone(data)))
+                .map_err(|panic| CodecError(format!("its clone panicked: {}", panic.message()))),
+            None => codec::encode_into(data, &mut self.rest.bytes).map(|()| None),
+        };
+        let cloned = cloned.map_err(|cause| {
+            self.rest.bytes.truncate(start);
+            CopyError::Agent(unsaveable(id, "the data", cause))
+        })?;
+        self.rest.add(SlotCopy { is_called, ..SlotCopy::vacant(id) }, agent, start)?;
+        self.data.extend(cloned);
+        Ok(())
+    }
+
+    /// The frame's mark, for when the snapshot is durable.
+    pub(crate) fn mark(&self) -> Option<crate::SnapshotMark> {
+        self.rest.header.map(|header| crate::SnapshotMark(header.mark))
+    }
+}
+
+impl SlotCopy {
+    #[inline(always)]
+    fn vacant(id: AgentId) -> Self {
+        let (is_called, has_extras, has_controls) = (false, false, false);
+        Self { id, tree: NONE, board: NONE, data: 0, nodes: 0, is_called, has_extras, has_controls }
+    }
+}
+
+impl Untyped {
+    /// The agent's bytes begin at `start`.
+    #[inline(always)]
+    fn add(&mut self, mut slot: SlotCopy, agent: &Agent, start: usize) -> Result<(), CopyError> {
+        // What is wrong with a shared board is no one agent's fault.
+        let board = match (agent.state.existing_own_board(), agent.state.sole_shared_board()) {
+            (Some(own), _) => own.parent().map(|shared| self.boards.add(&shared)),
+            (None, shared) => shared.map(|shared| self.boards.add(shared)),
+        };
+        slot.board = board.transpose().map_err(CopyError::Other)?.unwrap_or(NONE);
+        slot.data = (self.bytes.len() - start) as u32;
+        if let Err(error) = self.encode_the_rest(&mut slot, agent) {
+            self.bytes.truncate(start);
+            return Err(CopyError::Agent(error));
+        }
+        if self.bytes.len() > Snapshot::MAX_BYTES {
+            return Err(CopyError::Other(SnapshotError::TooLarge));
+        }
+        let tree = self.trees.place_of(agent.tree());
+        self.trees.copies()[tree].1.push(&agent.block);
+        self.slots.push(SlotCopy { tree: tree as u32, ..slot });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn encode_the_rest(&mut self, slot: &mut SlotCopy, agent: &Agent) -> Result<(), SnapshotError> {
+        let (id, root, start) = (slot.id, agent.block.root(), self.bytes.len());
+        for &level in &agent.tree().tree.info.levels_with_more {
+            if let Some(node) = root.on_level(level).filter(|&node| saves_more_than_plain(node)) {
+                save_node(node, &mut self.bytes)
+                    .map_err(|it| unsaveable_node(id, agent.tree(), it))?;
+            }
+        }
+        slot.nodes = (self.bytes.len() - start) as u32;
+        if agent.controls.is_some() || agent.state.existing_extras().is_some() {
+            let extras = agent
+                .state
+                .existing_extras()
+                .map(|extras| self.extras(id, agent, extras))
+                .transpose()?;
+            let controls = agent.controls.as_ref().map(|it| self.controls(id, it)).transpose()?;
+            (slot.has_extras, slot.has_controls) = (extras.is_some(), controls.is_some());
+            self.extras.extend(extras);
+            self.controls.extend(controls);
+        }
+        Ok(())
+    }
+
+    fn extras(
+        &mut self,
+        id: AgentId,
+        agent: &Agent,
+        extras: &Extras,
+    ) -> Result<ExtrasCopy, SnapshotError> {
+        let start = self.bytes.len();
+        let board = agent.state.existing_own_board().map(|board| {
+            board.append_saved(&mut self.bytes).map(|()| (self.bytes.len() - start) as u32)
+        });
+        let mut rare = None::<Box<ExtrasRecord>>;
+        if extras.tables.get().is_some() {
+            let tables = agent.save_tables().map_err(|it| unsaveable_node(id, agent.tree(), it))?;
+            if !tables.is_blank() {
+                rare.get_or_insert_default().tables = tables;
+            }
+        }
+        if let Some(mailbox) = extras.mailbox.get().filter(|mailbox| !mailbox.is_blank()) {
+            let rare = rare.get_or_insert_default();
+            rare.mailbox = mailbox.save().map_err(|cause| unsaveable(id, "the mailbox", cause))?;
+            rare.has_news = mailbox.has_news();
+        }
+        if let Some(history) = extras.history.get().map(|history| history.borrow().clone()) {
+            let rare = rare.get_or_insert_default();
+            (rare.birth, rare.family) = (history.birth, history.family);
+            rare.activations = history.activations.into_iter().collect();
+        }
+        Ok(ExtrasCopy {
+            rolls: extras.rolls.get(),
+            demands: extras.demands.get(),
+            wants_full_poll: extras.wants_full_poll.get(),
+            was_saved: extras.was_saved.get(),
+            board: board.transpose().map_err(|cause| unsaveable(id, "the board", cause))?,
+            rare,
+        })
+    }
+
+    fn controls(
+        &mut self,
+        id: AgentId,
+        controls: &Controls,
+    ) -> Result<ControlsRecord, SnapshotError> {
+        let mut record = ControlsRecord { clock: controls.clock, ..ControlsRecord::default() };
+        let Some(told) = &controls.instructions else { return Ok(record) };
+        if let Some(home) = &told.home {
+            let memory = tables::save_memory(&home.memory);
+            let memory = memory.map_err(|node| unsaveable_node(id, &home.tree, node))?;
+            record.home = Some((self.trees.tag_of(&home.tree), memory));
+        }
+        record.next = told.next.as_ref().map(|next| NextRecord {
+            tree: self.trees.tag_of(&next.tree),
+            start_at: next.start_at,
+            is_temporary: next.script.is_some(),
+        });
+        Ok(ControlsRecord { within: told.within, silent: told.silent.clone(), ..record })
+    }
+}

@@ -1,0 +1,95 @@
+//! The trees of the agents that are being saved.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use crate::base::random::{draw, fold};
+use crate::engine::build::tree::{Definition, PlainCopies};
+use crate::model::outline::NodeInfo;
+use crate::snapshot::record::{NodeRecord, TreeRecord, TreeTag};
+
+#[derive(Default)]
+pub(super) struct Trees {
+    /// Each with the plain part of its agents' blocks. Those past `len` are only kept for their room.
+    copies: Vec<(TreeTag, PlainCopies)>,
+    len: usize,
+    /// By the definition's address. Neighbours mostly share a tree, hence the last one apart.
+    places: HashMap<usize, usize>,
+    last: (usize, usize),
+    /// The fingerprint of the tree that has each tag, and its place.
+    tags: BTreeMap<TreeTag, (u64, usize)>,
+}
+
+impl Trees {
+    pub(super) fn clear(&mut self) {
+        self.copies.truncate(self.len);
+        *self = Self { copies: std::mem::take(&mut self.copies), ..Self::default() };
+    }
+
+    #[inline(always)]
+    pub(super) fn place_of(&mut self, tree: &Arc<Definition>) -> usize {
+        let address = Arc::as_ptr(tree).addr();
+        if self.last.0 != address {
+            self.last = (address, self.find(tree));
+        }
+        self.last.1
+    }
+
+    fn find(&mut self, tree: &Arc<Definition>) -> usize {
+        // Few games have many trees, and a search is then quicker than a hash.
+        let mut first_few = self.copies[..self.len].iter().take(8);
+        if let Some(place) = first_few.position(|(_, copies)| Arc::ptr_eq(copies.layout(), tree)) {
+            return place;
+        }
+        *self.places.entry(Arc::as_ptr(tree).addr()).or_insert_with(|| {
+            let (fingerprint, place) = (fingerprint(tree), self.len);
+            let claim = |&tag: &TreeTag| {
+                self.tags.entry(tag).or_insert((fingerprint, place)).0 == fingerprint
+            };
+            let tag =
+                TreeTag::candidates(fingerprint).find(claim).expect("there is no end of them");
+            match self.copies.get_mut(place) {
+                Some(spare) => (spare.0, ()) = (tag, spare.1.reuse(tree)),
+                None => self.copies.push((tag, PlainCopies::new(tree))),
+            }
+            self.len += 1;
+            place
+        })
+    }
+
+    pub(super) fn tag_of(&mut self, tree: &Arc<Definition>) -> TreeTag {
+        let place = self.place_of(tree);
+        self.copies[place].0
+    }
+
+    #[inline(always)]
+    pub(super) fn copies(&mut self) -> &mut [(TreeTag, PlainCopies)] {
+        &mut self.copies[..self.len]
+    }
+
+    /// Sorted by tag.
+    pub(super) fn records(&self) -> Vec<TreeRecord> {
+        self.tags
+            .iter()
+            .map(|(&tag, &(_, place))| describe(self.copies[place].1.layout(), tag))
+            .collect()
+    }
+}
+
+fn fingerprint(tree: &Definition) -> u64 {
+    let mix = |hash, node: &NodeInfo| draw(draw(hash, node.identity), node.span.end.0.into());
+    tree.outline().nodes.iter().fold(fold(0, &tree.outline().name), mix)
+}
+
+fn describe(tree: &Definition, tag: TreeTag) -> TreeRecord {
+    let nodes = tree.outline().nodes.iter().map(|node| NodeRecord {
+        identity: node.identity,
+        parent: node.parent,
+        // A helper has its child's name, so the child adds nothing to the path.
+        segment: match node.parent {
+            Some(parent) if tree.outline().node(parent).names.is_helper => String::new(),
+            _ => node.segment(),
+        },
+    });
+    TreeRecord { tag, name: tree.outline().name.to_string(), nodes: nodes.collect() }
+}

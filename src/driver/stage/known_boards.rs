@@ -1,0 +1,70 @@
+//! The shared boards that a stage knows by name.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use crate::base::shift::defer;
+use crate::board::{Merge, OtherStages, RestoredBoard};
+use crate::driver::agent::Agent;
+use crate::{AgentId, SharedBoard};
+
+/// Shared boards by name, apart from those that are found through agents.
+#[derive(Default)]
+pub(in crate::driver) struct KnownBoards {
+    pub(in crate::driver) kept: BTreeMap<String, SharedBoard>,
+    /// Those that a restore made anew, and that the game has yet to bring its own for.
+    restored: HashMap<String, (RestoredBoard, Arrival)>,
+    /// By this, boards know that the stage is still there.
+    presence: Arc<()>,
+    /// For each name, an agent that was seen to use such a board. It is kept from the first import on.
+    pub(super) users: Option<HashMap<String, AgentId>>,
+}
+
+/// How a board came to a stage.
+#[derive(Clone, Copy)]
+pub(in crate::driver) enum Arrival {
+    WithStage,
+    WithImport,
+}
+
+impl KnownBoards {
+    pub(in crate::driver) fn note_restored(&mut self, board: &SharedBoard, arrival: Arrival) {
+        // Names come and go with imports. Pruning only when the map would grow keeps it cheap.
+        if self.restored.len() == self.restored.capacity() {
+            self.restored.retain(|_, (board, _)| board.is_alive());
+            self.restored.reserve(self.restored.len());
+        }
+        self.restored.insert(board.name().to_owned(), (RestoredBoard::new(board), arrival));
+    }
+
+    #[inline]
+    pub(super) fn note_user(&mut self, id: AgentId, agent: &Agent) {
+        let Some(users) = &mut self.users else { return };
+        for board in agent.state.shared_board().iter().flat_map(SharedBoard::lineage) {
+            match users.get_mut(board.name()) {
+                Some(user) => *user = id,
+                None => _ = users.insert(board.name().to_owned(), id),
+            }
+        }
+    }
+
+    /// The game has brought `board`. It and its ancestors take the place of restored namesakes.
+    pub(in crate::driver) fn admit(&mut self, board: &SharedBoard) {
+        for board in board.lineage() {
+            let others = board.note_stage(&self.presence);
+            let Some((restored, arrival)) = self.restored.get(board.name()) else { continue };
+            if restored.is(&board) {
+                continue;
+            }
+            let merge = match (arrival, others) {
+                (Arrival::WithImport, _) | (_, OtherStages::Live) => Merge::Own,
+                // Its other keys are left from frames that the restored stage never had.
+                (Arrival::WithStage, OtherStages::Gone) => Merge::Restored,
+                (Arrival::WithStage, OtherStages::None) => Merge::RestoredOverOwn,
+            };
+            if let Some((restored, _)) = self.restored.remove(board.name()) {
+                defer(move || restored.merge_into(&board, merge));
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! A stage's snapshots, and a host's, which one agent's fault must not prevent.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::Serialize;
+use tokio::sync::watch;
+
+use super::Stage;
+use super::requests::Place;
+use crate::driver::agent::Agent;
+use crate::driver::saving::checkpoints::Checkpoints;
+use crate::driver::saving::copy::{AgentsCopy, CopyError};
+use crate::engine::build::tree::Definition;
+use crate::model::stop::Stop;
+use crate::{AgentId, Snapshot, SnapshotError};
+
+/// What a copy notes, where it would otherwise give up or not look.
+#[derive(Default)]
+pub(in crate::driver) struct Findings {
+    pub(in crate::driver) unsaveable: Vec<(AgentId, SnapshotError)>,
+    pub(in crate::driver) name_clash: Option<SnapshotError>,
+    pub(in crate::driver) trees: BTreeMap<String, Arc<Definition>>,
+    /// The addresses of some trees that have been noted.
+    recent: [usize; 4],
+}
+
+impl Findings {
+    #[inline(always)]
+    fn note_tree_of(&mut self, agent: &Agent) {
+        let tree = agent.lasting_tree();
+        if !self.recent.contains(&Arc::as_ptr(tree).addr()) {
+            self.note_tree(tree);
+        }
+    }
+
+    fn note_tree(&mut self, tree: &Arc<Definition>) {
+        self.recent.rotate_right(1);
+        self.recent[0] = Arc::as_ptr(tree).addr();
+        let name = &*tree.outline().name;
+        match self.trees.get(name) {
+            None => _ = self.trees.insert(name.to_owned(), Arc::clone(tree)),
+            Some(first) if Arc::ptr_eq(first, tree) => {}
+            Some(_) => {
+                self.name_clash.get_or_insert_with(|| SnapshotError::DuplicateTree(name.into()));
+            }
+        }
+    }
+}
+
+/// # Snapshots
+impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
+    /// Saves the whole stage. It runs no leaf and disturbs nothing.
+    ///
+    /// One shard of several is saved as chosen agents are; the whole is [`ShardedStage::snapshot`](crate::ShardedStage::snapshot).
+    pub fn snapshot(&self) -> Result<Snapshot, SnapshotError> {
+        let mut copy = AgentsCopy::default();
+        copy_whole(std::slice::from_ref(self), &mut copy, None)?;
+        copy.into_snapshot()
+    }
+
+    /// Saves these agents and all that they own, as to hand them to another zone. Once they have
+    /// been [imported](crate::Restore::import_into) there, [`suspend`](Self::suspend) them here.
+    pub fn snapshot_of(
+        &self,
+        ids: impl IntoIterator<Item = AgentId>,
+    ) -> Result<Snapshot, SnapshotError> {
+        let (mut unvisited, mut chosen): (Vec<_>, BTreeSet<_>) =
+            (ids.into_iter().collect(), BTreeSet::new());
+        let stays = |id| self.get(id).is_ok_and(|it| it.agent.stop() != Some(Stop::Suspend));
+        while let Some(id) = unvisited.pop() {
+            let agent = &self.get(id)?.agent;
+            if agent.stop() == Some(Stop::Suspend) {
+                return Err(SnapshotError::Suspending(id));
+            }
+            if chosen.insert(id.index()) {
+                agent.state.in_family(|family| {
+                    unvisited.extend(family.owned.iter().filter(|&&id| stays(id)))
+                });
+            }
+        }
+        let mut copy = AgentsCopy::default();
+        copy.begin(&self.tick, self.frames, self.slots.len(), false)?;
+        self.copy_slots(chosen.into_iter(), &mut copy, None)?;
+        copy.into_snapshot()
+    }
+}
+
+impl<A: Serialize, W> Stage<A, W> {
+    /// With `findings`, it carries on past what is wrong with one agent.
+    fn copy_slots(
+        &self,
+        indices: impl Iterator<Item = usize>,
+        copy: &mut AgentsCopy<A>,
+        mut findings: Option<&mut Findings>,
+    ) -> Result<(), SnapshotError> {
+        for index in indices {
+            let (slot, is_called) = (&self.slots[index], self.schedule.called.contains(index));
+            let Some(occupant) = slot.occupant() else {
+                copy.add_vacant(slot.id(index));
+                continue;
+            };
+            match (
+                copy.add(slot.id(index), &occupant.data, &occupant.agent, is_called),
+                &mut findings,
+            ) {
+                (Ok(()), Some(findings)) => findings.note_tree_of(&occupant.agent),
+                (Err(CopyError::Agent(error)), Some(findings)) => {
+                    findings.unsaveable.push((slot.id(index), error))
+                }
+                (copied, _) => copied?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Copies a stage, or all the shards of one, with the first one's grace period and epoch.
+pub(in crate::driver) fn copy_whole<A: Serialize, W>(
+    shards: &[Stage<A, W>],
+    copy: &mut AgentsCopy<A>,
+    mut findings: Option<&mut Findings>,
+) -> Result<(), SnapshotError> {
+    let (first, slots) = (&shards[0], shards.iter().map(|shard| shard.slots.len().max(1)).sum());
+    let is_whole = first.requests.place == Place { number: 0, count: shards.len() };
+    copy.begin(&first.tick, first.frames, slots, is_whole)?;
+    let mut kept = shards.iter().flat_map(|shard| shard.boards.kept.values());
+    kept.try_for_each(|board| copy.add_kept_board(board))?;
+    for (number, shard) in shards.iter().enumerate() {
+        shard.copy_slots(0..shard.slots.len(), copy, findings.as_deref_mut())?;
+        if shard.slots.is_empty() && shards.len() > 1 {
+            // A slot that has never been used is as good as none, and shows that the shard is there.
+            copy.add_vacant(AgentId::first(number, 0));
+        }
+    }
+    Ok(())
+}
+
+impl<A: Send + 'static, W: 'static> Stage<A, W> {
+    /// Ends these agents at once, between ticks, and advances nobody else.
+    pub(in crate::driver) fn end_unsaveable(
+        &mut self,
+        agents: &[(AgentId, SnapshotError)],
+        world: &mut W,
+    ) {
+        for (id, cause) in agents {
+            if let Ok(occupant) = self.get_mut(*id) {
+                occupant.agent.instruct().unsaveable = Some(Box::new(cause.clone()));
+                let end = self.poll_one(id.index(), world, false);
+                self.conclude(id.index(), end);
+            }
+        }
+    }
+
+    /// The number that tells this host's term from its forerunners'. It is 0 until it is set, and a
+    /// restore keeps it.
+    pub fn epoch(&self) -> u64 {
+        self.tick.epoch
+    }
+
+    /// Sets the epoch, which goes into snapshots and is at [`Cx::epoch`](crate::Cx::epoch).
+    pub fn set_epoch(&mut self, epoch: u64) {
+        self.tick.epoch = epoch;
+    }
+
+    /// From now on, [`Cx::checkpointed`](crate::Cx::checkpointed) waits until a snapshot is
+    /// confirmed through the returned handle. Once every clone of that is dropped, it is an error.
+    pub fn keep_checkpoints(&mut self) -> Checkpoints {
+        let (sender, receiver) = watch::channel(0);
+        self.tick.durable = Some(receiver);
+        Checkpoints(sender)
+    }
+}

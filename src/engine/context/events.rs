@@ -1,0 +1,131 @@
+//! The bookkeeping at the start and end of each node, which a plain walk leaves out.
+
+use super::scope::Scope;
+use super::turn::{hook, with_value};
+use crate::model::event::{Event, EventKind};
+use crate::model::node_id::{NodeId, Span};
+use crate::model::stop::Request;
+use crate::{Halt, Outcome};
+
+impl Scope<'_> {
+    #[inline]
+    pub(crate) fn is_observed(&self) -> bool {
+        self.hooks.get() & hook::OBSERVED != 0
+    }
+
+    /// Runs `work` with no events, as for a guard's test, which would report on every frame.
+    #[inline]
+    pub(crate) fn quietly<T>(&self, work: impl FnOnce() -> T) -> T {
+        with_value(&self.hooks, self.hooks.get() & !hook::OBSERVED, work)
+    }
+
+    pub(crate) fn emit(&self, node: NodeId, kind: impl FnOnce() -> EventKind) {
+        if self.is_observed() {
+            let kind = kind();
+            if self.agent().tree.outline.node(node).names.is_helper
+                && kind != EventKind::GraceExpired
+            {
+                return;
+            }
+            let event = Event {
+                agent: self.agent().id,
+                frame: self.tick.frame,
+                time: self.now.into(),
+                node: self.agent().node_ref(node),
+                kind,
+                silent: self.is_silent.get(),
+            };
+            self.tick.observers.tell(&event, self.hooks.get() & hook::TRACED != 0);
+        }
+    }
+
+    /// Whatever runs from now on is the doing of `node`, to the log and the watchdog.
+    fn hand_thread_to(&self, node: NodeId) {
+        let (hooks, agent) = (self.hooks.get(), self.agent());
+        if hooks & (hook::TRACED | hook::TIMED) != 0 {
+            let is_traced = hooks & hook::TRACED != 0;
+            self.tick.observers.hand_thread_to(agent.id, agent.node_ref(node), is_traced);
+        }
+    }
+
+    /// A node is about to be polled. Returns whether it may have an order.
+    #[cold]
+    pub(crate) fn entered(&self, node: NodeId) -> bool {
+        if self.is_observed() && self.order_for(node).is_none() {
+            let is_new = self
+                .state()
+                .tables(|tables| tables.started.get_or_insert_default().insert(node, ()).is_none());
+            if is_new {
+                self.emit(node, || EventKind::Started);
+            }
+        }
+        self.hand_thread_to(node);
+        self.is_full_poll()
+    }
+
+    /// A node has ended by itself. Returns what its parent is told.
+    #[cold]
+    pub(crate) fn ended(&self, span: Span, outcome: Outcome) -> Outcome {
+        self.hand_thread_to(
+            self.agent().tree.outline.node(span.start).parent.unwrap_or(span.start),
+        );
+        self.report_ends(span, outcome);
+        self.settle(span, outcome)
+    }
+
+    /// What a parent that asked for no stop makes of `outcome`.
+    #[cold]
+    pub(crate) fn settle(&self, span: Span, outcome: Outcome) -> Outcome {
+        match outcome {
+            Err(Halt::Stopped | Halt::Suspended) => Err(Halt::Failed),
+            Err(Halt::Error) => Err(self.blame(span)),
+            other => other,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn stop_arrived(&self, node: NodeId, request: Request) {
+        // A leaf that is not listening is dropped next, and is to blame if that panics.
+        self.acting.set(node);
+        if self.is_observed() {
+            self.report_stop(node, request);
+        }
+    }
+
+    #[cold]
+    fn report_stop(&self, node: NodeId, request: Request) {
+        let has_started =
+            || self.state().in_tables(|tables| tables.started.as_ref()?.get(node).copied());
+        if request.is_fresh && has_started().is_some() {
+            self.emit(node, || EventKind::StopRequested(self.reason(request)));
+        }
+        self.hand_thread_to(node);
+    }
+
+    /// Ends every node of `span` that is reported as running, children first. The first has
+    /// `outcome`; the others were cut short.
+    pub(crate) fn report_ends(&self, span: Span, outcome: Outcome) {
+        if !self.is_observed() {
+            return;
+        }
+        while let Some((node, ())) =
+            self.state().in_tables(|tables| tables.started.as_mut()?.pop_in(span))
+        {
+            let outcome = match outcome {
+                Err(Halt::Suspended) => outcome,
+                _ if node == span.start => outcome,
+                _ => Err(Halt::Stopped),
+            };
+            self.emit(node, || EventKind::Ended(outcome));
+        }
+    }
+
+    /// A panic has ended `culprit`, and everything above it.
+    pub(crate) fn report_panic(&self, culprit: NodeId) {
+        let mut next = Some(culprit);
+        while let Some(node) = next.map(|id| self.agent().tree.outline.node(id)) {
+            self.report_ends(node.span, Err(Halt::Error));
+            next = node.parent;
+        }
+    }
+}

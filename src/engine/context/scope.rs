@@ -1,0 +1,265 @@
+//! Lending the agent, the world and the frame to code that has no reference to them.
+//!
+//! One [`Scope`] serves many agents in turn, so that each costs only a few stores.
+//!
+//! # Invariants
+//!
+//! 1. A `&Scope` exists only during [`Loan::enter`], which lends it under a lifetime that its closure
+//!    cannot name. So does [`with_current`].
+//! 2. `CURRENT` is null, or points to the scope of an `enter` further up this thread's stack, which
+//!    puts the old value back when it returns or unwinds.
+//! 3. During `enter`, all the scope's pointers are live, those to data and world being unique.
+//!    `types` names the `(A, W)` that they point to, and `host_types` the `(A, T)` of the host.
+//! 4. `access` is `types` while data and world are free, `Shared` while there are `&` references to
+//!    them, and `Unique` while there are `&mut` ones. A scope is not `Sync`, so that needs no atomics.
+#![allow(unsafe_code)]
+
+use std::any::{TypeId, type_name};
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
+
+use super::agent::AgentRef;
+use super::host::Host;
+use super::leaf::LeafCells;
+use super::plan::Plan;
+use super::tick::Tick;
+use crate::base::time::{FrameStamp, Nanos, Time};
+use crate::base::unwind::{Panic, catch};
+use crate::model::node_id::NodeId;
+use crate::model::stop::Request;
+
+/// One agent's surroundings.
+pub(crate) struct Scope<'a> {
+    pub(crate) tick: &'a Tick,
+    /// The agent's own clock, and the time that this turn stands for.
+    pub(crate) now: Time,
+    pub(crate) dt: Nanos,
+    pub(crate) frame: FrameStamp,
+    pub(crate) plan: Plan,
+    pub(crate) leaf: LeafCells,
+    /// See [`hook`](super::turn::hook).
+    pub(crate) hooks: Cell<u8>,
+    /// Set while state is changed silently, as when it is dropped to live on elsewhere.
+    pub(crate) is_silent: Cell<bool>,
+    /// The last node to run user code.
+    pub(crate) acting: Cell<NodeId>,
+    /// The request that the present work winds down for.
+    pub(crate) request: Cell<Option<Request>>,
+    /// The grace period, where a node has overridden the tick's.
+    pub(crate) grace: Cell<Option<Nanos>>,
+    agent: NonNull<AgentRef<'static>>,
+    data: NonNull<()>,
+    world: NonNull<()>,
+    host: NonNull<()>,
+    types: &'static TypeId,
+    host_types: &'static TypeId,
+    access: Cell<&'static TypeId>,
+}
+
+/// States of `access`. Neither is a pair, so neither matches any `(A, W)`.
+enum Shared {}
+enum Unique {}
+
+#[inline(always)]
+fn id_of<T: 'static>() -> &'static TypeId {
+    const { &TypeId::of::<T>() }
+}
+
+thread_local! {
+    static CURRENT: Cell<*const Scope<'static>> = const { Cell::new(ptr::null()) };
+}
+
+#[inline(always)]
+pub(crate) fn with_current<T>(work: impl FnOnce(Option<&Scope<'_>>) -> T) -> T {
+    // SAFETY: the scope outlives this call (2), and `work` cannot keep it (1).
+    work(unsafe { CURRENT.get().as_ref() })
+}
+
+/// A scope for agents of type `A`, between their turns.
+pub(crate) struct IdleScope<'a, A>(Scope<'a>, PhantomData<fn(&mut A) -> &mut A>);
+
+impl<'a, A: 'static> IdleScope<'a, A> {
+    #[inline(always)]
+    pub(crate) fn new<W: 'static, T: 'static>(
+        tick: &'a Tick,
+        world: &'a mut W,
+        host: &'a &'a dyn Host<A, T>,
+    ) -> Self {
+        let mut idle = Self::without_world(tick);
+        let scope = &mut idle.0;
+        (scope.world, scope.host) = (NonNull::from(world).cast(), NonNull::from(host).cast());
+        (scope.types, scope.host_types) = (id_of::<(A, W)>(), id_of::<(A, T)>());
+        scope.access.set(scope.types);
+        idle
+    }
+
+    /// A scope that lends nothing, for when there is no world at hand.
+    #[inline(always)]
+    pub(crate) fn without_world(tick: &'a Tick) -> Self {
+        let scope = Scope {
+            tick,
+            now: tick.now,
+            dt: tick.dt,
+            frame: FrameStamp::of(tick.frame),
+            plan: Plan::default(),
+            leaf: LeafCells::default(),
+            hooks: Cell::new(0),
+            is_silent: Cell::new(false),
+            acting: Cell::new(NodeId::ROOT),
+            request: Cell::new(None),
+            grace: Cell::new(None),
+            agent: NonNull::dangling(),
+            data: NonNull::dangling(),
+            world: NonNull::dangling(),
+            host: NonNull::dangling(),
+            types: id_of::<()>(),
+            host_types: id_of::<()>(),
+            access: Cell::new(id_of::<()>()),
+        };
+        Self(scope, PhantomData)
+    }
+
+    #[inline(always)]
+    pub(crate) fn lend<'b>(&'b mut self, data: &'b mut A) -> Loan<'b, 'a> {
+        self.0.data = NonNull::from(data).cast();
+        Loan(&mut self.0)
+    }
+}
+
+/// A scope that has been given one agent's data.
+pub(crate) struct Loan<'b, 'a>(&'b mut Scope<'a>);
+
+impl<'a> Loan<'_, 'a> {
+    #[inline(always)]
+    pub(crate) fn tick(&self) -> &'a Tick {
+        self.0.tick
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_clock(&mut self, now: Time, dt: Nanos) {
+        (self.0.now, self.0.dt) = (now, dt);
+    }
+
+    /// Runs `work` where a `Cx` can find the scope, and keeps a panic to this agent.
+    #[inline(always)]
+    pub(crate) fn enter<T>(
+        &mut self,
+        agent: &AgentRef<'_>,
+        work: impl FnOnce(&Scope<'_>) -> T,
+    ) -> Result<T, Panic> {
+        self.0.agent = NonNull::from(agent).cast();
+        let scope = &*self.0;
+        let outer = CURRENT.replace(ptr::from_ref(scope).cast());
+        let result = catch(
+            #[inline(always)]
+            || work(scope),
+        );
+        CURRENT.set(outer);
+        result
+    }
+}
+
+/// Why data and world cannot be lent.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Refusal {
+    OtherTypes,
+    AlreadyLent,
+    NoWorld,
+}
+
+impl Refusal {
+    #[cold]
+    #[track_caller]
+    pub(crate) fn panic<A, W>(self) -> ! {
+        match self {
+            Self::OtherTypes => panic!(
+                "a `Cx<{}, {}>` was used in a tree of other types; use the `Cx` that the leaf was given",
+                type_name::<A>(),
+                type_name::<W>(),
+            ),
+            Self::NoWorld => {
+                panic!("a dropped stage has no world to lend; use `cx.try_with` in `Drop`")
+            }
+            Self::AlreadyLent => panic!(
+                "the agent and world are already lent; use the references that the enclosing closure was given instead of calling `cx.with` inside it"
+            ),
+        }
+    }
+}
+
+/// Puts `access` back, even after a panic.
+struct Return<'a>(&'a Cell<&'static TypeId>, &'static TypeId);
+
+impl Drop for Return<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.set(self.1);
+    }
+}
+
+impl Scope<'_> {
+    #[inline(always)]
+    pub(crate) fn agent(&self) -> &AgentRef<'_> {
+        // SAFETY: it is borrowed for as long as the scope is (1, 3).
+        unsafe { self.agent.as_ref() }
+    }
+
+    fn check(known: TypeId, wanted: TypeId) -> Result<(), Refusal> {
+        match known {
+            _ if known == wanted => Ok(()),
+            _ if known == TypeId::of::<()>() => Err(Refusal::NoWorld),
+            _ => Err(Refusal::OtherTypes),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check_access(&self, types: &TypeId, also: &TypeId) -> Result<(), Refusal> {
+        Self::check(*self.types, *types)?;
+        [types, also].contains(&self.access.get()).then_some(()).ok_or(Refusal::AlreadyLent)
+    }
+
+    /// Takes access of kind `Kind`, which must be free or else be `Beside`.
+    #[inline(always)]
+    fn take_access<A: 'static, W: 'static, Kind: 'static, Beside: 'static>(
+        &self,
+    ) -> Result<Return<'_>, Refusal> {
+        // One comparison mostly settles both questions. A constant can have several addresses,
+        // though, so only a match is conclusive.
+        let (types, before) = (id_of::<(A, W)>(), self.access.get());
+        if !ptr::eq(before, types) {
+            self.check_access(types, id_of::<Beside>())?;
+        }
+        self.access.set(id_of::<Kind>());
+        Ok(Return(&self.access, before))
+    }
+
+    #[inline(always)]
+    pub(crate) fn try_lend<A: 'static, W: 'static, T>(
+        &self,
+        work: impl FnOnce(&mut A, &mut W) -> T,
+    ) -> Result<T, Refusal> {
+        let _access = self.take_access::<A, W, Unique, (A, W)>()?;
+        // SAFETY: the types are right and the pointers live (3), and nobody else has them (4).
+        let (data, world) = unsafe { (self.data.cast().as_mut(), self.world.cast().as_mut()) };
+        Ok(work(data, world))
+    }
+
+    #[inline(always)]
+    pub(crate) fn try_read<A: 'static, W: 'static, T>(
+        &self,
+        work: impl FnOnce(&A, &W) -> T,
+    ) -> Result<T, Refusal> {
+        let _access = self.take_access::<A, W, Shared, Shared>()?;
+        // SAFETY: the types are right and the pointers live (3), and others can only read (4).
+        let (data, world) = unsafe { (self.data.cast().as_ref(), self.world.cast().as_ref()) };
+        Ok(work(data, world))
+    }
+
+    pub(crate) fn host<A: 'static, T: 'static>(&self) -> Result<&dyn Host<A, T>, Refusal> {
+        Self::check(*self.host_types, TypeId::of::<(A, T)>())?;
+        // SAFETY: it points to a live `&dyn Host<A, T>` (3).
+        Ok(unsafe { self.host.cast::<&dyn Host<A, T>>().read() })
+    }
+}

@@ -1,0 +1,53 @@
+//! A frame, as all its agents see it.
+
+use std::cell::Cell;
+
+use tokio::sync::watch;
+
+use crate::base::time::{Nanos, Time};
+use crate::engine::observe::observers::Observers;
+
+/// What is the same for all agents that are polled together.
+pub(crate) struct Tick {
+    /// The current frame, from 0.
+    pub(crate) frame: u64,
+    pub(crate) now: Time,
+    pub(crate) dt: Nanos,
+    pub(crate) grace: Nanos,
+    pub(crate) seed: u64,
+    /// See [`Birth::origin`](crate::base::id::Birth::origin).
+    pub(crate) origin: u64,
+    /// Counts the times that agents may have been polled. A snapshot holds all up to its mark.
+    pub(crate) mark: u64,
+    pub(crate) epoch: u64,
+    /// The mark of the last durable snapshot, if anyone is keeping them.
+    pub(crate) durable: Option<watch::Receiver<u64>>,
+    /// Out of line, since every awaited tree has a tick and few have observers.
+    pub(crate) observers: Box<Observers>,
+    /// Whether any of them wants every agent, rather than chosen ones.
+    pub(crate) observes_all: bool,
+    pub(crate) preemptions: Cell<u64>,
+    pub(crate) expired_graces: Cell<u64>,
+    pub(crate) passes_panics_on: bool,
+}
+
+impl Default for Tick {
+    fn default() -> Self {
+        Self {
+            frame: 0,
+            now: Time::ZERO,
+            dt: Nanos::ZERO,
+            grace: Nanos(5_000_000_000),
+            seed: 0,
+            origin: crate::base::random::fresh(),
+            mark: 0,
+            epoch: 0,
+            durable: None,
+            observers: Box::default(),
+            observes_all: false,
+            preemptions: Cell::new(0),
+            expired_graces: Cell::new(0),
+            passes_panics_on: false,
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! What one kind of node has to say for itself.
+
+use std::ops::ControlFlow;
+use std::task::Poll;
+
+use super::binder::Binder;
+use super::shape::Shape;
+use super::state::NodeState;
+use crate::base::codec::CodecError;
+use crate::base::time::Time;
+use crate::engine::context::plan::Polled;
+use crate::engine::context::scope::Scope;
+use crate::engine::context::turn::Turn;
+use crate::engine::walk::active::{Active, ByTable, Dispatch};
+use crate::engine::walk::entry::{AnyRule, NodeMut, NodeView, Tests};
+use crate::engine::walk::probe::Probe;
+use crate::model::node_id::NodeId;
+use crate::model::stop::Request;
+use crate::{Halt, Outcome};
+
+/// The behaviour of one kind of node.
+///
+/// Like a future, a pending rule must ask for every poll that it needs. Others may be left out.
+pub(crate) trait Rule: Clone + Send + Sync + 'static {
+    /// A rule can find a child running while this is still the default: it was started by hand, or
+    /// this decorator is newer than the snapshot. The rule then carries on from that child.
+    type State: NodeState;
+
+    const SHAPE: Shape;
+    /// Whether it may ask the composite above to watch it.
+    const MAY_BE_WATCHED: bool = false;
+    /// Whether it can stop or raise an error of its own, rather than only pass on its children's.
+    const MAY_HALT: bool = true;
+
+    fn kind(&self) -> &'static str;
+
+    /// Checks the parameters, and declares what the node needs. Its `children` have been bound.
+    fn bind(&mut self, _binder: &mut Binder, _children: usize) {}
+
+    /// Runs a leaf that ends at once, and so needs no state.
+    #[inline(always)]
+    fn at_once(&self, _node: NodeId, _scope: &Scope<'_>) -> Option<Outcome> {
+        None
+    }
+
+    /// Begins or carries on. A second poll in one frame does no second step. It is never called once
+    /// the node has been asked to stop.
+    fn poll(&self, state: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome>;
+
+    /// Does what the node asked the [plan](crate::engine::context::plan) for, and no more. Breaks if
+    /// the tree must be walked.
+    fn poll_directly(&self, _state: &mut Self::State, _node: &mut Active<'_>) -> ControlFlow<()> {
+        ControlFlow::Break(())
+    }
+
+    /// Winds down. The outcome is for the node's event alone.
+    fn stop(
+        &self,
+        _state: &mut Self::State,
+        node: &mut Active<'_>,
+        request: Request,
+    ) -> Poll<Outcome> {
+        node.pass_on(request).map(stopped)
+    }
+
+    /// How the node would end if it were begun now.
+    fn probe(&self, _node: Probe<'_>) -> Poll<Outcome> {
+        Poll::Pending
+    }
+
+    /// When the node's timer runs out, for those who watch.
+    fn deadline(&self, _state: Self::State, _node: NodeView<'_>) -> Option<Time> {
+        None
+    }
+
+    /// Completes or refuses a state that was just loaded.
+    fn resumed(&self, _node: &mut NodeMut<'_>) -> Result<(), CodecError> {
+        Ok(())
+    }
+}
+
+pub(crate) fn stopped((): ()) -> Outcome {
+    Err(Halt::Stopped)
+}
+
+/// The direct poll of a leaf, which has news unless it is still busy.
+#[inline(always)]
+pub(crate) fn leaf_went_on(node: &Active<'_>, polled: Polled) -> ControlFlow<()> {
+    node.go_on_directly(node.id(), polled, polled != Polled::Busy)
+}
+
+#[inline(always)]
+fn active<'a, R: Rule>(node: NodeMut<'a>, turn: Turn<'a>) -> (R::State, Active<'a>) {
+    (node.state(), Active::new(node, turn, &ByTable, const { R::SHAPE.is_concurrent() }))
+}
+
+impl<R: Rule> AnyRule for R {
+    fn at_once(&self, node: NodeId, scope: &Scope<'_>) -> Option<Outcome> {
+        Rule::at_once(self, node, scope)
+    }
+
+    fn poll(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+        let (mut state, mut node) = active::<R>(node, turn);
+        let polled = Rule::poll(self, &mut state, &mut node);
+        node.block.set_state(state);
+        polled
+    }
+
+    fn poll_directly(&self, node: NodeMut<'_>, turn: Turn<'_>) -> ControlFlow<()> {
+        let (mut state, mut node) = active::<R>(node, turn);
+        let flow = Rule::poll_directly(self, &mut state, &mut node);
+        node.block.set_state(state);
+        flow
+    }
+
+    fn stop(&self, node: NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<Outcome> {
+        let (mut state, mut node) = active::<R>(node, turn);
+        let polled = Rule::stop(self, &mut state, &mut node, request);
+        node.block.set_state(state);
+        polled
+    }
+
+    fn probe(&self, view: NodeView<'_>, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome> {
+        Rule::probe(self, Probe { view, scope, tests })
+    }
+
+    fn deadline(&self, node: NodeView<'_>) -> Option<Time> {
+        Rule::deadline(self, node.state(), node)
+    }
+
+    fn save(&self, node: NodeView<'_>, out: &mut Vec<u8>) -> Result<(), CodecError> {
+        NodeState::save(node.state::<R::State>(), node, out)
+    }
+
+    fn load(&self, mut node: NodeMut<'_>, bytes: &[u8]) -> Result<(), CodecError> {
+        let state = <R::State as NodeState>::load(bytes, &mut node)?;
+        node.set_state(state);
+        self.resumed(&mut node)
+    }
+}

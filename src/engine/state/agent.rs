@@ -1,0 +1,167 @@
+//! What belongs to an agent whichever tree it runs. Most agents need none of it, and pay two words.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+
+use super::tables::NodeTables;
+use crate::base::id::Birth;
+use crate::mailbox::OwnMailbox;
+use crate::model::family::Family;
+use crate::{Board, Mailbox, SharedBoard};
+
+#[derive(Default)]
+pub(crate) struct AgentState {
+    /// The parent that its own board would have. Until it has one, it reads and writes here.
+    shared: Option<SharedBoard>,
+    extras: OnceCell<Box<Extras>>,
+}
+
+/// What games commonly use, in a cache line.
+#[derive(Default)]
+pub(crate) struct Extras {
+    board: OnceCell<Board>,
+    pub(crate) mailbox: OnceCell<OwnMailbox>,
+    /// The position in the agent's random stream.
+    pub(crate) rolls: Cell<u64>,
+    /// Counts the demands for a re-check.
+    pub(crate) demands: Cell<u32>,
+    /// Whether the next poll must reach every running node.
+    pub(crate) wants_full_poll: Cell<bool>,
+    /// Whether it was restored with a record of these, so that it is saved alike.
+    pub(crate) was_saved: Cell<bool>,
+    pub(crate) tables: OnceCell<Box<RefCell<NodeTables>>>,
+    pub(crate) history: OnceCell<Box<RefCell<History>>>,
+}
+
+/// Where an agent is from, and what it has done that outlasts its trees.
+#[derive(Clone, Default)]
+pub(crate) struct History {
+    /// Set if the agent was born elsewhere.
+    pub(crate) birth: Option<Birth>,
+    /// For each node's identity, how many of its activations have taken an idempotency key.
+    pub(crate) activations: BTreeMap<u64, u64>,
+    pub(crate) family: Option<Family>,
+}
+
+impl AgentState {
+    #[inline]
+    pub(crate) fn existing_extras(&self) -> Option<&Extras> {
+        self.extras.get().map(Box::as_ref)
+    }
+
+    pub(crate) fn extras(&self) -> &Extras {
+        self.extras.get_or_init(Box::default)
+    }
+
+    /// Works on the tables, making them if need be. `work` must run no user code.
+    pub(crate) fn tables<T>(&self, work: impl FnOnce(&mut NodeTables) -> T) -> T {
+        work(&mut self.extras().tables.get_or_init(Box::default).borrow_mut())
+    }
+
+    /// Like [`tables`](Self::tables), for work that empty ones make moot.
+    #[inline]
+    pub(crate) fn in_tables<T>(
+        &self,
+        work: impl FnOnce(&mut NodeTables) -> Option<T>,
+    ) -> Option<T> {
+        work(&mut self.existing_extras()?.tables.get()?.borrow_mut())
+    }
+
+    pub(crate) fn history<T>(&self, work: impl FnOnce(&mut History) -> T) -> T {
+        work(&mut self.extras().history.get_or_init(Box::default).borrow_mut())
+    }
+
+    #[inline]
+    pub(crate) fn in_history<T>(&self, work: impl FnOnce(&mut History) -> Option<T>) -> Option<T> {
+        work(&mut self.existing_extras()?.history.get()?.borrow_mut())
+    }
+
+    pub(crate) fn family<T>(&self, work: impl FnOnce(&mut Family) -> T) -> T {
+        self.history(|history| work(history.family.get_or_insert_default()))
+    }
+
+    #[inline]
+    pub(crate) fn in_family<T>(&self, work: impl FnOnce(&mut Family) -> T) -> Option<T> {
+        self.in_history(|history| history.family.as_mut().map(work))
+    }
+
+    pub(crate) fn mailbox(&self) -> &Mailbox {
+        self.extras().mailbox.get_or_init(OwnMailbox::default)
+    }
+
+    pub(crate) fn existing_mailbox(&self) -> Option<&OwnMailbox> {
+        self.existing_extras()?.mailbox.get()
+    }
+
+    #[inline]
+    pub(crate) fn demands(&self) -> u32 {
+        self.existing_extras().map_or(0, |extras| extras.demands.get())
+    }
+
+    pub(crate) fn demand_recheck(&self) {
+        self.extras().demands.update(|count| count.wrapping_add(1));
+        self.extras().wants_full_poll.set(true);
+    }
+
+    /// Whether a poll must reach every running node, after a demand or an order.
+    #[inline]
+    pub(crate) fn wants_full_poll(&self) -> bool {
+        self.existing_extras().is_some_and(|extras| extras.wants_full_poll.get())
+            || self.in_tables(|tables| Some(!tables.orders.is_empty())) == Some(true)
+    }
+
+    #[inline]
+    pub(crate) fn take_full_poll(&self) -> bool {
+        let wants = self.wants_full_poll();
+        if wants {
+            self.extras().wants_full_poll.set(false);
+        }
+        wants
+    }
+}
+
+/// # The board
+impl AgentState {
+    #[inline]
+    pub(crate) fn existing_own_board(&self) -> Option<&Board> {
+        self.existing_extras()?.board.get()
+    }
+
+    /// The first board that a read looks at.
+    #[inline]
+    pub(crate) fn nearest_board(&self) -> Option<&Board> {
+        self.existing_own_board().or(self.shared.as_deref())
+    }
+
+    /// The agent's own board. One that is made now is shown to `on_new`.
+    pub(crate) fn own_board(&self, on_new: impl FnOnce(&Board)) -> &Board {
+        self.extras().board.get_or_init(|| {
+            let board = Board::new(None);
+            board.set_parent(self.shared.as_ref());
+            on_new(&board);
+            board
+        })
+    }
+
+    /// The parent of the agent's board.
+    pub(crate) fn shared_board(&self) -> Option<SharedBoard> {
+        self.existing_own_board().map_or_else(|| self.shared.clone(), Board::parent)
+    }
+
+    /// That parent, if the agent has no board of its own.
+    #[inline]
+    pub(crate) fn sole_shared_board(&self) -> Option<&SharedBoard> {
+        self.shared.as_ref().filter(|_| self.existing_own_board().is_none())
+    }
+
+    /// The agent must watch no keys.
+    pub(crate) fn set_shared_board(&mut self, shared: Option<&SharedBoard>) {
+        self.shared = match self.existing_own_board() {
+            Some(own) => {
+                own.set_parent(shared);
+                None
+            }
+            None => shared.cloned(),
+        };
+    }
+}

@@ -1,0 +1,13 @@
+//! One agent's memory: a [block](block) that its tree lays out, and side tables for what is rare.
+
+pub(crate) mod agent;
+pub(crate) mod alarms;
+pub(crate) mod block;
+pub(crate) mod header;
+pub(crate) mod key_watch;
+pub(crate) mod mark;
+pub(crate) mod ports;
+pub(crate) mod records;
+pub(crate) mod sensor;
+pub(crate) mod tables;
+pub(crate) mod wide;

@@ -1,0 +1,56 @@
+//! A built tree's table of nodes, through which any node can be reached without its type.
+
+use std::ops::{ControlFlow, Range};
+use std::task::Poll;
+
+use crate::Outcome;
+use crate::base::codec::CodecError;
+use crate::base::time::Time;
+use crate::engine::context::plan::Levels;
+use crate::engine::context::scope::Scope;
+use crate::engine::context::turn::Turn;
+use crate::engine::state::block;
+use crate::model::node_id::{NodeId, Span};
+use crate::model::stop::Request;
+
+pub(crate) type NodeView<'a> = block::NodeView<'a, Entry>;
+pub(crate) type NodeSlot<'a> = block::NodeSlot<'a, Entry>;
+pub(crate) type NodeMut<'a> = block::NodeMut<'a, Entry>;
+pub(crate) type Nodes<'a> = block::Nodes<'a, Entry>;
+
+/// What a tree keeps for one node.
+pub(crate) struct Entry {
+    pub(crate) rule: Box<dyn AnyRule>,
+    pub(crate) span: Span,
+    /// Its own level, if it can be polled directly, and those of its subtree.
+    pub(crate) level: Levels,
+    pub(crate) levels: Levels,
+    /// The marks of its subtree, its own first.
+    pub(crate) marks: Range<usize>,
+    pub(crate) test: Option<NodeId>,
+    /// The tests in its subtree that a composite above it watches.
+    pub(crate) watched_tests: Box<[NodeId]>,
+    pub(crate) is_wide: bool,
+    /// Whether a snapshot takes in its owned value, and its records.
+    pub(crate) saves_owned: bool,
+    pub(crate) saves_records: bool,
+}
+
+/// What a probe may run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tests {
+    Conditions,
+    InstantLeaves,
+}
+
+/// A [`Rule`](crate::engine::contract::rule::Rule), in a form that can be a trait object.
+pub(crate) trait AnyRule: Send + Sync {
+    fn at_once(&self, node: NodeId, scope: &Scope<'_>) -> Option<Outcome>;
+    fn poll(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Poll<Outcome>;
+    fn poll_directly(&self, node: NodeMut<'_>, turn: Turn<'_>) -> ControlFlow<()>;
+    fn stop(&self, node: NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<Outcome>;
+    fn probe(&self, node: NodeView<'_>, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
+    fn deadline(&self, node: NodeView<'_>) -> Option<Time>;
+    fn save(&self, node: NodeView<'_>, out: &mut Vec<u8>) -> Result<(), CodecError>;
+    fn load(&self, node: NodeMut<'_>, bytes: &[u8]) -> Result<(), CodecError>;
+}

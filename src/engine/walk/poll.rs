@@ -1,0 +1,124 @@
+//! Polling and stopping a node through the table, with all that nodes have in common.
+
+use std::task::{Poll, ready};
+
+use super::entry::{Entry, NodeMut, NodeSlot};
+use crate::base::outcome::is_ordinary;
+use crate::base::time::Nanos;
+use crate::engine::context::scope::Scope;
+use crate::engine::context::turn::Turn;
+use crate::engine::state::tables::Target;
+use crate::model::node_id::NodeId;
+use crate::model::stop::{Order, Request};
+use crate::{Halt, Outcome};
+
+/// What the parent of a node that has ended by itself is told.
+#[inline(always)]
+pub(crate) fn conclude(entry: &Entry, outcome: Outcome, scope: &Scope<'_>) -> Outcome {
+    if is_ordinary(outcome) { outcome } else { scope.settle(entry.span, outcome) }
+}
+
+/// Begins a node or carries on with it.
+pub(crate) fn poll(slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+    let (entry, mut node) = (slot.node(), slot.enter());
+    let outcome = if turn.is_hooked() {
+        ready!(poll_hooked(&mut node, turn))
+    } else {
+        conclude(entry, ready!(entry.rule.poll(node.reborrow(), turn)), &turn)
+    };
+    node.end();
+    Poll::Ready(outcome)
+}
+
+#[cold]
+fn poll_hooked(node: &mut NodeMut<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+    let entry = node.node();
+    turn.plan.require_walks();
+    if turn.entered(entry.span.start)
+        && let Some(ordered) = obey(node, turn, None)
+    {
+        return ordered;
+    }
+    entry.rule.poll(node.reborrow(), turn).map(|outcome| turn.ended(entry.span, outcome))
+}
+
+/// Runs a test that ends at once.
+#[inline(always)]
+pub(crate) fn run_instant_test(entry: &Entry, scope: &Scope<'_>) -> Outcome {
+    let (id, is_hooked) = (entry.span.start, scope.is_hooked());
+    if is_hooked {
+        scope.entered(id);
+    }
+    let outcome = entry.rule.at_once(id, scope).expect("it was bound as ending at once");
+    if is_hooked { scope.ended(entry.span, outcome) } else { conclude(entry, outcome, scope) }
+}
+
+/// Takes the place of [`poll`] from a stop request until the node has ended. No outcome comes back,
+/// so a stopped node cannot steer the one that asked. One that is not running is ready.
+pub(crate) fn stop(slot: NodeSlot<'_>, turn: Turn<'_>, request: Request) -> Poll<()> {
+    let Some(mut node) = slot.running() else { return Poll::Ready(()) };
+    match turn.is_hooked().then(|| obey(&mut node, turn, Some(request))).flatten() {
+        Some(ordered) => ready!(ordered.map(|_| turn.forget_faults(node.node().span))),
+        None => ready!(wind_down(&mut node, turn, request)),
+    }
+    node.end();
+    Poll::Ready(())
+}
+
+fn wind_down(node: &mut NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<()> {
+    let entry = node.node();
+    turn.stop_arrived(entry.span.start, request);
+    let outcome = ready!(entry.rule.stop(node.reborrow(), turn, request));
+    dropped(node, entry, outcome, &turn);
+    turn.forget_faults(entry.span);
+    Poll::Ready(())
+}
+
+/// Carries out an order given by hand, if this node has one. `outer` is a request from above.
+#[cold]
+fn obey(node: &mut NodeMut<'_>, turn: Turn<'_>, outer: Option<Request>) -> Option<Poll<Outcome>> {
+    let entry = node.node();
+    let outcome = match turn.order_for(entry.span.start)? {
+        Order::End(outcome) => outcome,
+        Order::Stop(own) => {
+            let (target, request) = (Target::Node(entry.span), outer.unwrap_or(own));
+            let stop = |request| wind_down(node, turn, request);
+            if turn.wind_down(target, request, Nanos::ENDLESS, stop).is_pending() {
+                return Some(Poll::Pending);
+            }
+            Err(Halt::Stopped)
+        }
+    };
+    node.restart();
+    dropped(node, entry, outcome, &turn);
+    Some(Poll::Ready(turn.settle(entry.span, outcome)))
+}
+
+/// The run of `subtree`, which is `node` or lies below it, is over whether or not it had ended.
+pub(crate) fn dropped(
+    node: &mut NodeMut<'_>,
+    subtree: &Entry,
+    outcome: Outcome,
+    scope: &Scope<'_>,
+) {
+    scope.report_ends(subtree.span, outcome);
+    forget_run(subtree, scope);
+    for &test in &subtree.watched_tests {
+        node.sensor(test).set(None);
+        end_test(node, test);
+    }
+}
+
+/// Clears what the agent holds, outside its nodes, for the present run of a subtree.
+pub(crate) fn forget_run(subtree: &Entry, scope: &Scope<'_>) {
+    scope.plan.withdraw(subtree.levels);
+    scope.state().in_tables(|tables| Some(tables.forget_run(subtree.span)));
+    for mark in &scope.agent().cells.marks()[subtree.marks.clone()] {
+        mark.update(|mark| Some(mark?.after_run(scope.now)));
+    }
+}
+
+/// Drops a test that is under way, and says whether it was.
+pub(crate) fn end_test(node: &mut NodeMut<'_>, test: NodeId) -> bool {
+    node.test(test).and_then(NodeSlot::running).map(NodeMut::end).is_some()
+}
