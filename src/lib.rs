@@ -67,8 +67,6 @@ pub use tokio_util::sync::CancellationToken;
 
 pub use self::base::codec::Transient;
 pub use self::base::envelope::FormatError;
-pub use self::base::id::{AgentId, NoSuchAgent};
-pub use self::base::outcome::{Halt, IntoOutcome, Outcome};
 pub use self::board::{Board, Key, KeyError, KeyObserver, KeyValue, SharedBoard};
 pub use self::cx::{Cx, IdempotencyKey, OrHalt, Recordable, Ticket, TooLate};
 pub use self::driver::exit::{Ending, Exit};
@@ -81,8 +79,10 @@ pub use self::driver::stage::{
 };
 pub use self::engine::build::tree::Tree;
 pub use self::mailbox::{Mailbox, SendError, Topic};
+pub use self::model::agent_id::{AgentId, NoSuchAgent};
 pub use self::model::build_error::{BuildError, BuildProblem};
 pub use self::model::event::{Event, EventKind};
+pub use self::model::outcome::{Halt, IntoOutcome, Outcome};
 pub use self::model::outline::{NodeRef, PathError};
 pub use self::model::stop::{StopCause, StopReason};
 pub use self::model::tree_error::TreeError;

@@ -3,9 +3,7 @@
 pub(crate) mod bitset;
 pub(crate) mod codec;
 pub(crate) mod envelope;
-pub(crate) mod id;
 pub(crate) mod json;
-pub(crate) mod outcome;
 pub(crate) mod prefetch;
 pub(crate) mod random;
 pub(crate) mod shift;

@@ -9,9 +9,10 @@ use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use super::id::MAX_SHARDS;
 use super::lock;
 use super::unwind::{Panic, catch};
+
+pub(crate) const MAX_SHARDS: usize = 256;
 
 /// A change that waits for the merge.
 pub(crate) type Deferred = Box<dyn FnOnce() + Send>;

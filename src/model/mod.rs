@@ -1,5 +1,6 @@
 //! Plain data about trees and agents: ids, outlines, outcomes, events and reasons to stop.
 
+pub(crate) mod agent_id;
 pub(crate) mod build_error;
 pub(crate) mod clock;
 pub(crate) mod event;
@@ -7,6 +8,7 @@ pub(crate) mod family;
 pub(crate) mod identity;
 pub(crate) mod node_id;
 pub(crate) mod node_map;
+pub(crate) mod outcome;
 pub(crate) mod outline;
 pub(crate) mod stop;
 pub(crate) mod tree_error;

@@ -21,8 +21,7 @@ use self::workers::Workers;
 use super::stage::inbox::Inbox;
 use super::stage::requests::{ExitWatchers, Place};
 use super::stage::{Figures, Stage};
-use crate::base::id::MAX_SHARDS;
-use crate::base::shift::Round;
+use crate::base::shift::{MAX_SHARDS, Round};
 use crate::{AgentId, Exit, Tree};
 
 type Shard<A, W, C> = Stage<A, WorldView<W, C>>;

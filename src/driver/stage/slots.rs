@@ -3,8 +3,8 @@
 use std::mem;
 
 use crate::AgentId;
-use crate::base::id::is_last;
 use crate::driver::agent::Agent;
+use crate::model::agent_id::is_last;
 
 pub(in crate::driver) struct Occupant<A> {
     pub(in crate::driver) agent: Agent,

@@ -1,8 +1,8 @@
 //! Each agent's own random numbers.
 
 use super::scope::Scope;
-use crate::base::id::Birth;
 use crate::base::random::{draw, unit};
+use crate::model::agent_id::Birth;
 
 impl Scope<'_> {
     pub(crate) fn birth(&self) -> Birth {

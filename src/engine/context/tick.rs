@@ -15,7 +15,7 @@ pub(crate) struct Tick {
     pub(crate) dt: Nanos,
     pub(crate) grace: Nanos,
     pub(crate) seed: u64,
-    /// See [`Birth::origin`](crate::base::id::Birth::origin).
+    /// See [`Birth::origin`](crate::model::agent_id::Birth::origin).
     pub(crate) origin: u64,
     /// Counts the times that agents may have been polled. A snapshot holds all up to its mark.
     pub(crate) mark: u64,

@@ -4,8 +4,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 use super::tables::NodeTables;
-use crate::base::id::Birth;
 use crate::mailbox::OwnMailbox;
+use crate::model::agent_id::Birth;
 use crate::model::family::Family;
 use crate::{Board, Mailbox, SharedBoard};
 

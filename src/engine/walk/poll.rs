@@ -3,12 +3,12 @@
 use std::task::{Poll, ready};
 
 use super::entry::{Entry, NodeMut, NodeSlot};
-use crate::base::outcome::is_ordinary;
 use crate::base::time::Nanos;
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::state::tables::Target;
 use crate::model::node_id::NodeId;
+use crate::model::outcome::is_ordinary;
 use crate::model::stop::{Order, Request};
 use crate::{Halt, Outcome};
 

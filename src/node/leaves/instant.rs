@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::IntoOutcome;
-use crate::base::outcome::Answer;
+use crate::model::outcome::Answer;
 use crate::node::kit::*;
 
 /// Succeeds if `test` holds, and fails if not. It has no state, and is over before a stop can come.

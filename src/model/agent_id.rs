@@ -5,10 +5,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::shift::MAX_SHARDS;
+
 /// The top bits of a generation are the number of the agent's shard. So a stage finds nobody by
 /// another shard's id, with no check but the one that it makes anyway.
-const SHARD_SHIFT: u32 = 24;
-pub(crate) const MAX_SHARDS: usize = 1 << (u32::BITS - SHARD_SHIFT);
+const SHARD_SHIFT: u32 = u32::BITS - MAX_SHARDS.ilog2();
 /// The bits below, which count a slot's agents.
 const REUSES: u32 = (1 << SHARD_SHIFT) - 1;
 
