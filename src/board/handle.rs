@@ -20,7 +20,7 @@ use crate::base::{Name, lock};
 /// A handle to a blackboard. Clones are the same board, and work from any thread.
 ///
 /// Each agent has a board of its own, made when it is first used. Its parent may be a
-/// [`SharedBoard`], which may have a parent in turn. A key is read from the nearest board that
+/// [`SharedBoard`](crate::SharedBoard), which may have a parent in turn. A key is read from the nearest board that
 /// holds it, and written there too; a key that none holds is written to this board.
 ///
 /// A write is readable at once, or by other [shards](crate::ShardedStage) at the merge. It wakes

@@ -2,7 +2,7 @@
 
 use crate::Outcome;
 
-/// What a [`step`] leaf answers on each frame.
+/// What a [`step`](crate::node::step) leaf answers on each frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Progress {

@@ -113,8 +113,13 @@ impl<A: Serialize> AgentsCopy<A> {
     pub(crate) fn clear(&mut self) {
         let Untyped { header, slots, bytes, extras, controls, trees, boards } = &mut self.rest;
         *header = None;
-        (self.data.clear(), slots.clear(), bytes.clear(), extras.clear(), controls.clear());
-        (trees.clear(), boards.clear());
+        self.data.clear();
+        slots.clear();
+        bytes.clear();
+        extras.clear();
+        controls.clear();
+        trees.clear();
+        boards.clear();
     }
 
     pub(in crate::driver) fn add_kept_board(

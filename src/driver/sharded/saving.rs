@@ -27,7 +27,7 @@ impl<A: Serialize + Send + 'static, W: Send + Sync + 'static, C: Send + 'static>
 }
 
 impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStage<A, W, C> {
-    /// Like [`Stage::keep_checkpoints`], for the leaves of all shards.
+    /// Like [`Stage::keep_checkpoints`](crate::Stage::keep_checkpoints), for the leaves of all shards.
     pub fn keep_checkpoints(&mut self) -> Checkpoints {
         let (sender, receiver) = watch::channel(0);
         self.shards_mut().iter_mut().for_each(|shard| shard.tick.durable = Some(receiver.clone()));

@@ -112,7 +112,10 @@ pub(crate) fn dropped(
 /// Clears what the agent holds, outside its nodes, for the present run of a subtree.
 pub(crate) fn forget_run(subtree: &Entry, scope: &Scope<'_>) {
     scope.plan.withdraw(subtree.levels);
-    scope.state().in_tables(|tables| Some(tables.forget_run(subtree.span)));
+    scope.state().in_tables(|tables| {
+        tables.forget_run(subtree.span);
+        Some(())
+    });
     for mark in &scope.agent().cells.marks()[subtree.marks.clone()] {
         mark.update(|mark| Some(mark?.after_run(scope.now)));
     }

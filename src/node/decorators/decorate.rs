@@ -30,7 +30,7 @@ use crate::node::{
 ///
 /// Name it as `impl Behavior<A, W>` to build subtrees in functions. Nodes are plain values that can
 /// be cloned and used in many places. The trait is sealed: new kinds of node are async functions,
-/// by way of [`action`](super::action), [`composite`](super::composite) and
+/// by way of [`action`](crate::node::action), [`composite`](crate::node::composite) and
 /// [`decorate`](Decorate::decorate).
 ///
 /// ```
@@ -214,7 +214,7 @@ pub trait Decorate: TypedNode {
         Node::new(FirstTime::default(), (self,))
     }
 
-    /// Runs the node `count` times, or endlessly for `None`, in laps as [`forever`](super::forever)
+    /// Runs the node `count` times, or endlessly for `None`, in laps as [`forever`](crate::node::forever)
     /// does. It fails as soon as a lap does. A stop goes to the present lap and no other begins;
     /// the next run counts from zero.
     ///
@@ -410,7 +410,7 @@ pub trait Decorate: TypedNode {
     }
 
     /// A decorator of your own: an async function that runs the node through a [`Child`]. It
-    /// behaves as a [`composite`](super::composite) of your own does.
+    /// behaves as a [`composite`](crate::node::composite) of your own does.
     ///
     /// ```
     /// # use std::time::Duration;
