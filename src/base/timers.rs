@@ -103,6 +103,10 @@ impl Timers {
         }
     }
 
+    pub(crate) fn get(&self, slot: usize) -> Time {
+        self.levels[0].blocks[slot / FAN].0[slot % FAN]
+    }
+
     /// No timer is due before this.
     pub(crate) fn earliest(&self) -> Time {
         self.levels[self.levels.len() - 1].blocks[0].earliest()

@@ -16,6 +16,9 @@ use crate::model::family::Family;
 use crate::model::stop::Stop;
 use crate::{AgentId, Halt, Outcome, StopCause};
 
+/// For how many exits a stage keeps room, however few agents it has.
+const EXITS_KEPT: usize = 1024;
+
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Moves the clock on by `dt` and runs one frame.
     ///
@@ -37,6 +40,10 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             self.frames = self.frames.wrapping_add(1);
             self.schedule.begin_tick(self.tick.now);
 
+            // The room that a crowd's exits took is given back once the crowd is small.
+            if self.exits.is_empty() && self.exits.capacity() > 4 * self.len.max(EXITS_KEPT) {
+                self.exits.shrink_to(EXITS_KEPT);
+            }
             self.report_arrivals();
             self.serve_calls(world, true);
             let mut from = 0;

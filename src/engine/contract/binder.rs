@@ -149,7 +149,7 @@ impl Binder {
             let (draft, span) =
                 (std::mem::take(&mut self.drafts[id.index()]), outline.node(id).span);
             let marks_before = |node| marked.partition_point(|&marked| marked < node);
-            let is_direct = !draft.is_below_wide && !draft.is_in_test;
+            let is_direct = !draft.is_wide && !draft.is_below_wide && !draft.is_in_test;
             // A test that is under way is not saved.
             let [saves_owned, saves_records] =
                 [draft.saves_owned, draft.has_task].map(|it| it && !draft.is_in_test);

@@ -15,6 +15,8 @@ pub(crate) struct Wide {
     pub(crate) wakers: Wakers,
     pub(crate) timers: Timers,
     pub(crate) due: BitSet,
+    /// Children that have ended, and whose guards are due a look.
+    pub(crate) ended: BitSet,
     /// Children that were woken after the node had passed them.
     pub(crate) late: Vec<usize>,
 }
@@ -26,6 +28,7 @@ impl Wide {
         wide.wakers.grow(len);
         wide.timers.grow(len);
         wide.due.grow(len);
+        wide.ended.grow(len);
         (0..len).for_each(|index| wide.due.insert(index));
         wide
     }

@@ -258,6 +258,28 @@ impl<'a, C: Dispatch> Active<'a, C> {
 }
 
 impl Active<'_> {
+    /// The next child, from `from` on, that is not running and whose guards may have news.
+    pub(crate) fn next_ended(&mut self, from: usize) -> Option<usize> {
+        match self.is_wide() {
+            true => wide::next_ended(self.block.reborrow(), from),
+            false => (from..self.len()).find(|&index| !self.is_running(index)),
+        }
+    }
+
+    /// Has `watch` see to the guards of that child. It must poll no child.
+    pub(crate) fn watch_ended<T>(
+        &mut self,
+        index: usize,
+        watch: impl FnOnce(&mut Active<'_>) -> T,
+    ) -> T {
+        if !self.is_wide() {
+            return watch(self);
+        }
+        wide::watch_ended(self.block.reborrow(), index, self.turn, |block, turn| {
+            watch(&mut Active::new(block, turn, &ByTable, true))
+        })
+    }
+
     /// Like [`ask`](Self::ask), in another's name.
     #[inline(never)]
     pub(crate) fn request(&mut self, request: Request, within: Nanos) -> Poll<()> {

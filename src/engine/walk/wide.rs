@@ -48,7 +48,10 @@ pub(super) fn in_own_turn<T>(
         // A child that has ended may still have asked for a frame, for another node's re-check.
         turn.wake_at(own);
         wide.timers.set_exactly(index, if polled.is_ready() { Time::NEVER } else { own });
-        wide.running += usize::from(polled.is_pending());
+        match polled {
+            Poll::Ready(_) => wide.ended.insert(index),
+            Poll::Pending => wide.running += 1,
+        }
         polled
     })
 }
@@ -60,7 +63,7 @@ pub(super) fn next_due(
     all: bool,
     turn: Turn<'_>,
 ) -> Option<usize> {
-    with_wide(&mut node, |Wide { wakers, timers, due, late, .. }, node| {
+    with_wide(&mut node, |Wide { wakers, timers, due, ended, late, .. }, node| {
         if from == 0 {
             wakers.forward_to(turn.waker);
             timers.expire(turn.now, |index| due.insert(index));
@@ -72,13 +75,49 @@ pub(super) fn next_due(
         // A child woken by an earlier sibling is polled in this pass, as in a narrow parallel.
         wakers.drain(|index| due.insert(index));
         while let Some(index) = due.pop_first() {
-            if index < from {
+            if !node.view().child(index).is_running() {
+                ended.insert(index);
+            } else if index < from {
                 late.push(index);
-            } else if node.view().child(index).is_running() {
+            } else {
                 return Some(index);
             }
         }
         turn.wake_at(timers.earliest());
         None
+    })
+}
+
+/// The next child that has ended and whose guards are due a look, in a pass after the running ones.
+pub(super) fn next_ended(mut node: NodeMut<'_>, from: usize) -> Option<usize> {
+    with_wide(&mut node, |Wide { wakers, due, ended, late, .. }, node| {
+        wakers.drain(|index| due.insert(index));
+        while let Some(index) = due.pop_first() {
+            ended.insert(index);
+        }
+        while let Some(index) = ended.pop_first() {
+            if index >= from && !node.view().child(index).is_running() {
+                return Some(index);
+            }
+            late.push(index);
+        }
+        None
+    })
+}
+
+/// Has `watch` see to the guards of a child that has ended, with that child's waker and timer.
+pub(super) fn watch_ended<T>(
+    mut node: NodeMut<'_>,
+    index: usize,
+    turn: Turn<'_>,
+    watch: impl FnOnce(NodeMut<'_>, Turn<'_>) -> T,
+) -> T {
+    with_wide(&mut node, |wide, node| {
+        let others = turn.plan.replace_walk_time(Time::NEVER);
+        let result = watch(node.reborrow(), Turn { waker: &wide.wakers.waker(index), ..turn });
+        let own = turn.plan.replace_walk_time(others);
+        turn.wake_at(own);
+        wide.timers.set_exactly(index, own.min(wide.timers.get(index)));
+        result
     })
 }

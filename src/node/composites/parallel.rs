@@ -200,25 +200,30 @@ impl Counting {
     fn check_guards(&self, tally: &mut Tally, node: &mut Active<'_>) -> Option<Request> {
         // They are read after the children, which is not the order of direct polls.
         node.plan.require_walks();
-        for watcher in &self.watchers {
-            if tally.verdict.is_some() || node.is_running(watcher.branch) {
-                continue;
-            }
-            if let Some(request) = watcher.check(node) {
-                if request.cause == StopCause::Error || !watcher.restarts {
-                    let is_error = request.cause == StopCause::Error;
-                    tally.verdict = Some(Err(if is_error { Halt::Error } else { Halt::Failed }));
-                    return Some(request);
+        let mut from = 0;
+        while let Some(branch) = node.next_ended(from) {
+            from = branch + 1;
+            for watcher in self.watchers_of(branch) {
+                if tally.verdict.is_some() || node.is_running(branch) {
+                    break;
                 }
-                if let Some(ended) =
-                    watcher.test.with_sensor(node, |sensor, _| sensor.branch_outcome)
-                {
-                    tally.count(ended, -1);
+                if let Some(request) = node.watch_ended(branch, |node| watcher.check(node)) {
+                    if request.cause == StopCause::Error || !watcher.restarts {
+                        let is_error = request.cause == StopCause::Error;
+                        tally.verdict =
+                            Some(Err(if is_error { Halt::Error } else { Halt::Failed }));
+                        return Some(request);
+                    }
+                    if let Some(ended) =
+                        watcher.test.with_sensor(node, |sensor, _| sensor.branch_outcome)
+                    {
+                        tally.count(ended, -1);
+                    }
+                    self.poll_child(tally, node, branch, 0);
                 }
-                self.poll_child(tally, node, watcher.branch, 0);
-            }
-            if !node.is_running(watcher.branch) {
-                watcher.sleep(node);
+                if !node.is_running(branch) {
+                    node.watch_ended(branch, |node| watcher.sleep(node));
+                }
             }
         }
         None

@@ -80,3 +80,24 @@ fn a_decorators_function_sees_each_poll_of_its_child() {
     (0..5).for_each(|_| stage.tick(&mut (), FRAME));
     assert_eq!(stage.agent(id), Some(&5));
 }
+
+#[test]
+fn a_wide_parallel_hears_the_keys_and_timers_of_branches_that_have_ended() {
+    const CALL: Key<bool> = Key::new("call");
+    let counts =
+        |name: &'static str| effect(name, move |(): &mut (), log: &mut Vec<&str>| log.push(name));
+    let on_call = guard(CALL.is(true), counts("called")).stops(Stops::LowerAndRestart);
+    let is_late = condition("late", |(): &(), log: &Vec<&str>| log.contains(&"called"));
+    let on_time = guard(is_late, counts("late")).stops(Stops::LowerAndRestart).every(FRAME * 4);
+    let mut children = vec![on_call.boxed(), on_time.boxed()];
+    children.extend((0..100).map(|_| idle().boxed()));
+    let (mut stage, mut log) = (Stage::new(), Vec::new());
+    let id = stage.spawn(&Tree::new("wide", parallel(100, children)), ());
+    stage.tick(&mut log, FRAME);
+    stage.board(id).unwrap().set(&CALL, true);
+    let seen = [(); 5].map(|()| {
+        stage.tick(&mut log, FRAME);
+        log.len()
+    });
+    assert_eq!(seen, [1, 1, 1, 2, 2]);
+}
