@@ -262,7 +262,7 @@ impl Agent {
         let dropped = loan.enter(&agent, |scope| {
             culprit = scope.acting.get();
             // A leaf that panicked never put its state away.
-            scope.leaf.abandon();
+            scope.leaf.leave();
             nodes.root().running().into_iter().for_each(NodeMut::end);
         });
         // Apart, so that it is done even if a destructor has panicked.

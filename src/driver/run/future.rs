@@ -221,7 +221,7 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
         let mut scope = IdleScope::new(tick, world, &host);
         // Tokio does not say why a task is polled.
         let subscriber = Subscriber::Task(*this.id, task.waker());
-        let start = TurnStart { id: AgentId::SOLE, subscriber, due: Due::Woken, is_frame: true };
+        let start = TurnStart::in_frame(AgentId::SOLE, subscriber, Due::Woken);
         let mut end = None;
         let next = budget::with_budget(|| {
             let _budget = budget::lend();

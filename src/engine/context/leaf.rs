@@ -72,11 +72,6 @@ impl LeafCells {
         self.if_pending.get()
     }
 
-    /// Ends the poll of a leaf that panicked.
-    pub(crate) fn abandon(&self) {
-        self.leave();
-    }
-
     #[inline(always)]
     pub(crate) fn is_polling(&self) -> bool {
         self.waker.get() > UNCALM

@@ -30,6 +30,21 @@ pub(super) fn note_all_ended(mut node: NodeMut<'_>) {
     with_wide(&mut node, |wide, _| wide.running = 0);
 }
 
+/// Runs `work` with a child's waker, and gives too the time for which it asked.
+fn as_child<T>(
+    wide: &Wide,
+    index: usize,
+    turn: Turn<'_>,
+    work: impl FnOnce(Turn<'_>) -> T,
+) -> (T, Time) {
+    let others = turn.plan.replace_walk_time(Time::NEVER);
+    let result = work(Turn { waker: &wide.wakers.waker(index), ..turn });
+    let own = turn.plan.replace_walk_time(others);
+    // A child that has ended may still have asked for a frame, for another node's re-check.
+    turn.wake_at(own);
+    (result, own)
+}
+
 /// Polls or stops a child with its own waker, and notes when it wants to be polled next.
 #[inline(never)]
 pub(super) fn in_own_turn<T>(
@@ -42,11 +57,7 @@ pub(super) fn in_own_turn<T>(
         wide.due.remove(index);
         wide.wakers.forward_to(turn.waker);
         wide.running -= usize::from(node.view().child(index).is_running());
-        let others = turn.plan.replace_walk_time(Time::NEVER);
-        let polled = poll(node.child(index), Turn { waker: &wide.wakers.waker(index), ..turn });
-        let own = turn.plan.replace_walk_time(others);
-        // A child that has ended may still have asked for a frame, for another node's re-check.
-        turn.wake_at(own);
+        let (polled, own) = as_child(wide, index, turn, |turn| poll(node.child(index), turn));
         wide.timers.set_exactly(index, if polled.is_ready() { Time::NEVER } else { own });
         match polled {
             Poll::Ready(_) => wide.ended.insert(index),
@@ -113,10 +124,7 @@ pub(super) fn watch_ended<T>(
     watch: impl FnOnce(NodeMut<'_>, Turn<'_>) -> T,
 ) -> T {
     with_wide(&mut node, |wide, node| {
-        let others = turn.plan.replace_walk_time(Time::NEVER);
-        let result = watch(node.reborrow(), Turn { waker: &wide.wakers.waker(index), ..turn });
-        let own = turn.plan.replace_walk_time(others);
-        turn.wake_at(own);
+        let (result, own) = as_child(wide, index, turn, |turn| watch(node.reborrow(), turn));
         wide.timers.set_exactly(index, own.min(wide.timers.get(index)));
         result
     })
