@@ -82,7 +82,9 @@ impl Timers {
     /// Replaces the slot's timer. Bounds that this leaves too low are mended when they expire.
     #[inline]
     pub(crate) fn set(&mut self, slot: usize, at: Time) {
-        *self.levels[0].entry(slot) = at;
+        if std::mem::replace(self.levels[0].entry(slot), at) <= at {
+            return;
+        }
         let mut entry = slot / FAN;
         for level in &mut self.levels[1..] {
             let bound = level.entry(entry);

@@ -62,6 +62,10 @@ impl End {
         Self { outcome, ending, error: None, panic: None }
     }
 
+    pub(super) fn finished(outcome: Outcome) -> Self {
+        Self::new(Ending::Finished, outcome)
+    }
+
     pub(super) fn into_exit<A, W>(self, agent: A, world: W) -> Exit<A, W> {
         Exit {
             outcome: self.outcome,

@@ -67,8 +67,9 @@ pub(crate) mod kit {
     pub(crate) use crate::engine::build::list::{List, WithTest};
     pub(crate) use crate::engine::context::plan::Polled;
     pub(crate) use crate::engine::context::scope::Scope;
+    pub(crate) use crate::engine::context::turn::Turn;
     pub(crate) use crate::engine::contract::binder::Binder;
-    pub(crate) use crate::engine::contract::rule::{Rule, leaf_went_on, stopped};
+    pub(crate) use crate::engine::contract::rule::{Rule, stopped};
     pub(crate) use crate::engine::contract::shape::Shape;
     pub(crate) use crate::engine::contract::state::{NodeState, OfTest, WithOwned};
     pub(crate) use crate::engine::recheck::pace::Pace;

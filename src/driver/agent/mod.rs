@@ -1,8 +1,10 @@
 //! One agent, and its turn.
 
 pub(super) mod controls;
+mod instructed;
 pub(super) mod mapping;
 mod observing;
+mod own_clock;
 mod polling;
 mod reload;
 mod state;

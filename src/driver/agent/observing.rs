@@ -5,9 +5,11 @@ use std::mem;
 use smallvec::SmallVec;
 
 use super::controls::DebugFlags;
-use super::state::{Advanced, Agent, Due, TurnStart};
+use super::state::{Agent, Due, TurnStart};
 use crate::base::unwind::catch;
 use crate::base::wakers::Subscriber;
+use crate::driver::exit::End;
+use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::Loan;
 use crate::engine::context::tick::Tick;
 use crate::engine::context::turn::hook;
@@ -24,7 +26,8 @@ impl Agent {
         &mut self,
         loan: &mut Loan<'_, '_>,
         start: TurnStart<'_>,
-    ) -> Advanced {
+        end: &mut Option<End>,
+    ) -> Option<NextPoll> {
         let (id, tick) = (start.id, loan.tick());
         let hooks = self.observer_hooks(tick);
         self.report_pause(id, tick, false);
@@ -39,15 +42,15 @@ impl Agent {
         let is_silent = self.instructions().is_some_and(|told| !told.silent.is_empty());
 
         tick.observers.wants_pause.set(false);
-        let advanced = self.turn::<true>(loan, start, hooks);
+        let next = self.instructed_turn(loan, start, end, hooks);
         if hooks != 0 {
             tick.observers.release_thread();
             self.report_leaves(id, tick, &before, is_silent);
         }
-        if matches!(advanced, Advanced::Pending(_)) && !tick.observers.never_pause {
+        if next.is_some() && !tick.observers.never_pause {
             self.pause_if_wanted(start, tick);
         }
-        advanced
+        next
     }
 
     /// A ForceStop, for a driver that is being dropped.
@@ -58,7 +61,8 @@ impl Agent {
         subscriber: Subscriber<'_>,
     ) {
         self.order(Stop::Force, loan.tick().now);
-        self.observed_turn(loan, TurnStart { id, subscriber, due: Due::Woken, is_frame: false });
+        let start = TurnStart { id, subscriber, due: Due::Woken, is_frame: false };
+        self.observed_turn(loan, start, &mut None);
     }
 
     fn debug_flags(&self) -> DebugFlags {

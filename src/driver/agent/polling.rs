@@ -1,69 +1,85 @@
 //! Polling a tree: only its [planned](crate::engine::context::plan) nodes if that will do, and
 //! otherwise from the root.
 
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::task::Poll;
 
 use super::state::Due;
 use crate::Outcome;
 use crate::engine::build::erased::TypedNode;
 use crate::engine::build::tree::Root;
-use crate::engine::context::plan::NextPoll;
+use crate::engine::context::agent::AgentRef;
+use crate::engine::context::plan::{NextPoll, Polled};
+use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::{Turn, hook};
-use crate::engine::walk::entry::Nodes;
+use crate::engine::walk::entry::{Direct, NodeSlot, Nodes};
 use crate::engine::walk::poll;
 use crate::model::node_id::NodeId;
 
 /// Continues with when to poll the tree again, or breaks with its outcome.
 pub(super) type TreePoll<T = Outcome> = ControlFlow<T, NextPoll>;
 
-#[inline(always)]
-pub(super) fn poll_tree(root: &Root, nodes: &mut Nodes<'_>, turn: Turn<'_>, due: Due) -> TreePoll {
-    let header = turn.agent().cells.header();
-    let busy = header.busy.get();
-    if due == Due::Frame && busy != 0 {
-        if poll_directly(nodes, busy, turn).is_continue() {
-            turn.plan.take_look_time();
-            return ControlFlow::Continue(NextPoll::NEXT_FRAME);
-        }
-    } else if due == Due::Timer
-        && turn.now < header.walk_at()
-        && poll_directly(nodes, busy | header.timed.get(), turn).is_continue()
-    {
-        let timer = Some(header.walk_at().min(turn.plan.take_look_time()));
-        return ControlFlow::Continue(NextPoll { is_busy: busy != 0, timer });
-    }
-    walk(root, nodes, turn)
+/// An agent's tree, in its turn.
+pub(super) struct TreeTurn<'a> {
+    pub(super) root: &'a Root,
+    pub(super) nodes: Nodes<'a>,
+    /// The same as the scope's, which would have to be read again after each call.
+    pub(super) agent: AgentRef<'a>,
+    pub(super) turn: Turn<'a>,
 }
 
-#[inline(always)]
-fn poll_directly(nodes: &mut Nodes<'_>, mut levels: u32, turn: Turn<'_>) -> ControlFlow<()> {
-    while levels != 0 {
-        let Some(node) = nodes.on_level(levels.trailing_zeros() as usize) else {
-            return ControlFlow::Break(());
-        };
-        node.node().rule.poll_directly(node, turn)?;
-        levels &= levels - 1;
+impl TreeTurn<'_> {
+    #[inline(always)]
+    pub(super) fn poll(&mut self, due: Due) -> TreePoll {
+        let (header, plan) = (self.agent.cells.header(), &self.turn.scope.plan);
+        let busy = header.busy.get();
+        if due == Due::Frame && busy != 0 {
+            if self.poll_directly(busy).is_continue() {
+                plan.take_look_time();
+                return Continue(NextPoll::Frame);
+            }
+        } else if due == Due::Timer
+            && self.turn.now < header.walk_at()
+            && self.poll_directly(busy | header.timed.get()).is_continue()
+        {
+            let timer = header.walk_at().min(plan.take_look_time());
+            return Continue(NextPoll::new(busy != 0, timer));
+        }
+        match walk(self.root, self.nodes.root(), self.turn) {
+            Poll::Ready(outcome) => Break(outcome),
+            Poll::Pending => Continue(end_walk(self.turn.scope)),
+        }
     }
-    // A subtree that was run to its end may have given an order.
-    turn.hooks.set(0);
-    ControlFlow::Continue(())
+
+    #[inline(always)]
+    fn poll_directly(&mut self, mut levels: u32) -> ControlFlow<()> {
+        while levels != 0 {
+            let Some(node) = self.nodes.on_level(levels.trailing_zeros() as usize) else {
+                return Break(());
+            };
+            let entry = node.node();
+            match entry.rule.poll_directly(node, self.turn) {
+                Direct::Stepped(polled) => {
+                    let (id, is_news) = (entry.span.start, polled != Polled::Busy);
+                    self.turn.plan.go_on_directly(id, polled, is_news, &self.agent)?;
+                }
+                Direct::Looked(flow) => flow?,
+            }
+            levels &= levels - 1;
+        }
+        // A subtree that was run to its end may have given an order.
+        self.turn.hooks.set(0);
+        Continue(())
+    }
 }
 
 #[inline(never)]
-pub(super) fn walk(root: &Root, nodes: &mut Nodes<'_>, turn: Turn<'_>) -> TreePoll {
+fn walk(root: &Root, slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
     // A demand from the leaf that has just been polled is for the next turn.
     if !turn.plan.is_catching_up() {
         begin_walk(turn);
     }
-    let polled = match turn.is_hooked() {
-        true => poll::poll(nodes.root(), turn),
-        false => root.node.poll(nodes.root(), turn),
-    };
-    match polled {
-        Poll::Ready(outcome) => ControlFlow::Break(outcome),
-        Poll::Pending => ControlFlow::Continue(end_walk(turn)),
-    }
+    if turn.is_hooked() { poll::poll(slot, turn) } else { root.node.poll(slot, turn) }
 }
 
 #[inline(always)]
@@ -74,8 +90,8 @@ pub(super) fn begin_walk(turn: Turn<'_>) {
     }
 }
 
-#[inline(always)]
-pub(super) fn end_walk(turn: Turn<'_>) -> NextPoll {
-    turn.hooks.set(0);
-    turn.plan.finish(turn.agent())
+#[inline(never)]
+pub(super) fn end_walk(scope: &Scope<'_>) -> NextPoll {
+    scope.hooks.set(0);
+    scope.plan.finish(scope.agent())
 }

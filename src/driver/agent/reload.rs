@@ -18,14 +18,15 @@ use crate::snapshot::record::{TablesRecord, running_nodes};
 
 impl Agent {
     /// Moves on to the mapping's tree or, if the running nodes do not fit, orders a switch to it.
-    /// Gives an end if dropping the old nodes panics.
+    /// If dropping the old nodes panics, `None` is returned and `end` is set.
     #[cold]
     pub(super) fn reload(
         &mut self,
         mapping: &Arc<Mapping>,
         loan: &mut Loan<'_, '_>,
         start: TurnStart<'_>,
-    ) -> Option<End> {
+        end: &mut Option<End>,
+    ) -> Option<()> {
         let old_tree = Arc::clone(self.tree());
         self.replace_waiting_trees(|tree| {
             Arc::ptr_eq(tree, &old_tree).then(|| Arc::clone(mapping))
@@ -38,14 +39,13 @@ impl Agent {
                 let next = NextTree { tree: Arc::clone(&mapping.tree), start_at, script: None };
                 self.switch(next, loan.tick().now);
             }
-            return None;
+            return Some(());
         };
         // To observers the nodes carry on, so the old ones are dropped without events.
         let _ = loan.enter(&self.split(start).0, |scope| scope.is_silent.set(true));
-        let end = self.close(loan, start, Ok(End::new(Ending::Suspended, Err(Halt::Suspended))));
-        if end.ending == Ending::Panicked {
-            return Some(end);
-        }
+        *end = Some(End::new(Ending::Suspended, Err(Halt::Suspended)));
+        self.close(loan, start, None, end);
+        end.take_if(|end| end.ending != Ending::Panicked)?;
         let stop = self.stop();
         self.block = block;
         self.set_stop(stop);
@@ -53,7 +53,7 @@ impl Agent {
         self.load_tables(tables, mapping);
         let silent = &mut self.instruct().silent;
         *silent = mapping.carry_silent(mem::take(silent));
-        None
+        Some(())
     }
 
     /// The agent's block, rebuilt for the mapping's tree, and its tables as they were.

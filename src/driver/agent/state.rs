@@ -5,11 +5,9 @@ use std::sync::Arc;
 use super::controls::{Controls, Instructions};
 use crate::base::time::Time;
 use crate::base::wakers::Subscriber;
-use crate::driver::exit::End;
 use crate::driver::tokens::Tokens;
 use crate::engine::build::tree::{Block, Definition, Root};
 use crate::engine::context::agent::AgentRef;
-use crate::engine::context::plan::NextPoll;
 use crate::engine::state::agent::AgentState;
 use crate::engine::walk::entry::{NodeView, Nodes};
 use crate::engine::walk::saving::visit_running;
@@ -38,6 +36,12 @@ impl<'a> TurnStart<'a> {
     pub(in crate::driver) fn in_frame(id: AgentId, subscriber: Subscriber<'a>, due: Due) -> Self {
         Self { id, subscriber, due, is_frame: true }
     }
+
+    /// A copy for a call that is seldom made, so that the original need never be in memory.
+    #[inline(always)]
+    pub(super) fn again(self) -> Self {
+        Self { id: self.id, subscriber: self.subscriber, due: self.due, is_frame: self.is_frame }
+    }
 }
 
 /// Why an agent is polled. Each reason takes in those before it.
@@ -49,12 +53,6 @@ pub(in crate::driver) enum Due {
     Timer,
     /// By a waker or by the driver.
     Woken,
-}
-
-pub(super) enum Advanced {
-    /// By the driver's clock. A waker may come sooner.
-    Pending(NextPoll),
-    Ended(End),
 }
 
 impl Agent {

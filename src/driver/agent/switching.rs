@@ -72,16 +72,12 @@ impl Agent {
         }
     }
 
-    /// The present tree is over. Moves on to the next if there is one, or else gives `end` back.
-    #[cold]
-    pub(super) fn carry_on(&mut self, end: End) -> Option<End> {
+    /// The present tree is over. Moves on to the next, if there is one, and then clears `ended`.
+    pub(super) fn carry_on(&mut self, ended: &mut Option<End>) -> Option<()> {
+        let end = ended.as_ref()?;
         let is_final =
             self.is_leaving() || matches!(end.ending, Ending::Panicked | Ending::Unsaveable);
-        let Some(told) =
-            self.instructions_mut().filter(|it| it.next.is_some() || it.home.is_some())
-        else {
-            return Some(end);
-        };
+        let told = self.instructions_mut().filter(|it| it.next.is_some() || it.home.is_some())?;
         let (mut next, way_back) = (told.next.take(), told.home.take());
         told.within = None;
         let (mut home, mut memory) = (Arc::clone(self.tree()), self.take_memory());
@@ -101,8 +97,9 @@ impl Agent {
             }
         }
         if is_final {
-            return Some(end);
+            return None;
         }
+        *ended = None;
 
         let tree = next.as_ref().map_or(&home, |next| &next.tree).clone();
         if let Some(reply) = next.as_mut().and_then(|next| next.script.take()) {
@@ -121,6 +118,6 @@ impl Agent {
         }
         self.block = begun.unwrap_or_else(|| Block::new(&tree));
         self.put_memory(memory);
-        None
+        Some(())
     }
 }

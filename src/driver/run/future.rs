@@ -223,8 +223,7 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
         let subscriber = Subscriber::Task(*this.id, task.waker());
         let start = TurnStart::in_frame(AgentId::SOLE, subscriber, Due::Woken);
         let mut end = None;
-        let next = budget::with_budget(|| {
-            let _budget = budget::lend();
+        let next = budget::with_budget(|_| {
             loop {
                 let next = agent.advance_fully(&mut scope.lend(data), start, &mut end)?;
                 if !alone.0.take().is_some_and(|stop| agent.order(stop, tick.now)) {
@@ -233,7 +232,8 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
             }
         });
         let Some(wake_at) = next.map(NextPoll::time) else {
-            let end = end.expect("an agent with no next poll has ended");
+            let mut end = end.expect("an agent with no next poll has ended");
+            agent.leave(&mut end, tick);
             let (data, world) = this.parts.take().expect("they were there a moment ago");
             return Poll::Ready(Exit { snapshot, ..end.into_exit(data, world) });
         };

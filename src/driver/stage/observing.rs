@@ -37,7 +37,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             }
         }
         let id = self.tick.observers.add(observer);
-        self.tick.observes_all = self.tick.observers.want_everyone();
+        self.review_everyone();
         id
     }
 
@@ -139,9 +139,11 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     fn review_everyone(&mut self) {
         let wants_everyone = self.tick.observers.want_everyone();
-        if mem::replace(&mut self.tick.observes_all, wants_everyone) && !wants_everyone {
-            let agents = self.slots.iter_mut().filter_map(|slot| slot.occupant_mut());
-            agents.for_each(|it| it.agent.forget_observers(&self.tick));
+        if mem::replace(&mut self.tick.observes_all, wants_everyone) != wants_everyone {
+            for it in self.slots.iter_mut().filter_map(|slot| slot.occupant_mut()) {
+                it.agent.block.cells().header().set_plain(false);
+                it.agent.forget_observers(&self.tick);
+            }
         }
     }
 

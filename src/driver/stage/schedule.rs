@@ -69,11 +69,11 @@ impl Schedule {
     }
 
     pub(super) fn plan(&mut self, slot: usize, next: NextPoll) {
-        if next.is_busy {
+        if next.is_busy() {
             self.next.insert(slot);
         }
         // An older timer may stand. At worst it wakes an agent that is awake.
-        next.timer.into_iter().for_each(|time| self.timers.set(slot, time));
+        next.timer().into_iter().for_each(|time| self.timers.set(slot, time));
     }
 
     pub(super) fn wake(&mut self, slot: usize) {

@@ -31,7 +31,7 @@ fn take_turn<A: 'static>(
         |slot| {
             let Occupant { agent, data, generation } = slot.occupant_mut()?;
             let id = AgentId { index: index as u32, generation: *generation };
-            let (waker, _budget) = (wakers.waker(index), budget::lend());
+            let waker = wakers.waker(index);
             advance(agent, &mut scope.lend(data), id, Subscriber::Slot(&waker))
         },
     )
@@ -49,60 +49,73 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         let (host, slots): (&dyn Host<A, Tree<A, W>>, _) = (&stage, &stage.slots);
         let mut scope = IdleScope::new(&self.tick, world, &host);
         let mut end = None;
-        let last = budget::with_budget(|| {
-            // For how many more words the agents have been fetched.
-            let mut fetched = 1usize;
-            while let Some(mut unpolled) = due.take_first_batch() {
-                let (mut busy, group) = (unpolled, wakers.group(unpolled.start()));
-                *polls += u64::from(unpolled.len());
-                let (mut near, mut far) = (Batch::default(), Batch::default());
-                if unpolled.len() < FEW {
-                    fetched = fetched.checked_sub(1).unwrap_or_else(|| prefetch(slots, due));
-                } else if !unpolled.is_full() {
-                    let mut ahead = due.batches();
-                    (near, far) =
-                        (ahead.next().unwrap_or_default(), ahead.next().unwrap_or_default());
-                }
-                let mut last = None;
-                while let Some(index) = unpolled.pop_first() {
-                    prefetch_one(slots, &mut near, &mut far);
-                    let (reason, mut is_leaving) = (mem::take(&mut reasons[index]), false);
-                    let next = take_turn(
-                        (slots, index),
-                        &mut scope,
-                        group,
-                        #[inline(always)]
-                        |agent, loan, id, subscriber| {
-                            let next = agent.advance(
-                                loan,
-                                TurnStart::in_frame(id, subscriber, reason),
-                                &mut end,
-                            );
-                            is_leaving = reason == Due::Woken && agent.is_leaving();
-                            next
-                        },
-                    );
-                    if !next.is_some_and(|next| next.is_busy) {
-                        busy.remove(index);
+        let last = budget::with_budget(
+            #[inline(always)]
+            |budget| {
+                // For how many more words the agents have been fetched.
+                let mut fetched = 1usize;
+                while let Some(mut unpolled) = due.take_first_batch() {
+                    let (mut busy, group) = (unpolled, wakers.group(unpolled.start()));
+                    *polls += u64::from(unpolled.len());
+                    let (mut near, mut far) = (Batch::default(), Batch::default());
+                    if unpolled.len() < FEW {
+                        fetched = fetched.checked_sub(1).unwrap_or_else(|| prefetch(slots, due));
+                    } else if !unpolled.is_full() {
+                        let mut ahead = due.batches();
+                        (near, far) =
+                            (ahead.next().unwrap_or_default(), ahead.next().unwrap_or_default());
                     }
-                    if let Some(time) = next.and_then(|next| next.timer) {
-                        timers.set(index, time);
+                    let mut last = None;
+                    while let Some(index) = unpolled.pop_first() {
+                        prefetch_one(slots, &mut near, &mut far);
+                        budget.renew();
+                        let reason = mem::take(&mut reasons[index]);
+                        let next = take_turn(
+                            (slots, index),
+                            &mut scope,
+                            group,
+                            #[inline(always)]
+                            |agent, loan, id, subscriber| {
+                                let next = agent.advance(
+                                    loan,
+                                    TurnStart::in_frame(id, subscriber, reason),
+                                    &mut end,
+                                );
+                                // A token has stopped it, and so those that it owns.
+                                if reason == Due::Woken && agent.is_leaving() {
+                                    alert.raise();
+                                }
+                                next
+                            },
+                        );
+                        match next {
+                            Some(NextPoll::Frame) => {}
+                            Some(NextPoll::FrameAndAt(time)) => timers.set(index, time),
+                            Some(NextPoll::At(time)) => {
+                                busy.remove(index);
+                                timers.set(index, time);
+                            }
+                            None => {
+                                busy.remove(index);
+                                alert.raise();
+                            }
+                        }
+                        if alert.is_raised() {
+                            last = Some(index);
+                            break;
+                        }
                     }
-                    if next.is_none() || is_leaving || alert.is_raised() {
-                        last = Some(index);
-                        break;
+                    *polls -= u64::from(unpolled.len());
+                    due.insert_batch(unpolled);
+                    next.insert_batch(busy.without(unpolled));
+                    if last.is_some() {
+                        return last;
                     }
+                    while prefetch_one(slots, &mut near, &mut far) {}
                 }
-                *polls -= u64::from(unpolled.len());
-                due.insert_batch(unpolled);
-                next.insert_batch(busy.without(unpolled));
-                if last.is_some() {
-                    return last;
-                }
-                while prefetch_one(slots, &mut near, &mut far) {}
-            }
-            None
-        });
+                None
+            },
+        );
         Some((last?, end))
     }
 
@@ -114,7 +127,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         let host: &dyn Host<A, Tree<A, W>> = &stage;
         let mut scope = IdleScope::new(&self.tick, world, &host);
         let mut end = None;
-        let next = budget::with_budget(|| {
+        let next = budget::with_budget(|_| {
             take_turn(
                 (&stage.slots, index),
                 &mut scope,

@@ -139,7 +139,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[inline(never)]
     fn remove(&mut self, id: AgentId, mut end: End) {
         let slot = &mut self.slots[id.index()];
-        let Some(Occupant { agent, data, .. }) = slot.empty() else { return };
+        let Some(Occupant { mut agent, data, .. }) = slot.empty() else { return };
+        agent.leave(&mut end, &self.tick);
         if slot.is_vacant() {
             self.requests.vacancies.get_mut().vacant.insert(id.index());
         }

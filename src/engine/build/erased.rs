@@ -3,9 +3,10 @@
 use std::task::Poll;
 
 use crate::Outcome;
+use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::contract::binder::Binder;
-use crate::engine::walk::entry::NodeSlot;
+use crate::engine::walk::entry::{NodeSlot, NodeView};
 use crate::model::build_error::{BuildProblem, MAX_DEPTH};
 use crate::model::outline::Names;
 
@@ -32,6 +33,12 @@ pub(crate) trait TypedNode: Clone + Send + Sync + 'static {
 
     /// Takes the node's place in a tree, and reports what is wrong with it.
     fn bind(&mut self, binder: &mut Binder);
+
+    /// Runs the node, if its type shows that it ends at once.
+    #[inline(always)]
+    fn at_once(&self, _: NodeView<'_>, _: &Scope<'_>) -> Option<Outcome> {
+        None
+    }
 
     /// Begins or carries on, in a walk that has no hooks. The polls of a tree are inlined into one
     /// another, but only with optimisation: without it, frames would be too large for deep trees.

@@ -5,10 +5,11 @@ use std::task::{Poll, ready};
 use super::erased::TypedNode;
 use super::fits::Fits;
 use crate::Outcome;
+use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::contract::binder::Binder;
 use crate::engine::walk::active::Dispatch;
-use crate::engine::walk::entry::{NodeMut, NodeSlot};
+use crate::engine::walk::entry::{NodeMut, NodeSlot, NodeView};
 
 /// The children of a composite: a tuple of up to 12 nodes, or an array or `Vec` of nodes of one
 /// type. [`boxed`](crate::Decorate::boxed) gives different nodes one type.
@@ -93,6 +94,14 @@ macro_rules! tuple {
                     $($i => self.$i.poll(child, turn),)*
                     _ => no_such_child(),
                 }
+            }
+
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn first_at_once(&self, parent: NodeView<'_>, scope: &Scope<'_>) -> Option<Outcome> {
+                $(if const { $i == 0 && $len > 1 } {
+                    return self.$i.at_once(parent.child($i), scope);
+                })*
+                None
             }
 
             // Unrolled, so that going on to the next child is a fall-through and not a jump.

@@ -8,13 +8,13 @@ use super::fits::Fits;
 use super::list::List;
 use crate::Outcome;
 use crate::base::Name;
+use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::contract::binder::Binder;
 use crate::engine::contract::rule::Rule;
 use crate::engine::contract::state::NodeState;
-use crate::engine::state::block::PlainType;
 use crate::engine::walk::active::Active;
-use crate::engine::walk::entry::NodeSlot;
+use crate::engine::walk::entry::{NodeSlot, NodeView};
 use crate::engine::walk::poll::conclude;
 use crate::model::outline::Role;
 
@@ -65,11 +65,7 @@ impl<R, C> fmt::Debug for Node<R, C> {
 /// Apart from the children, so that it is compiled once for each rule.
 fn bind_rule<R: Rule>(rule: &mut R, binder: &mut Binder, children: usize) {
     rule.bind(binder, children);
-    binder.close(
-        Box::new(rule.clone()),
-        const { PlainType::of::<R::State>() },
-        R::State::SAVED_OWNED,
-    );
+    binder.close(Box::new(rule.clone()), R::State::PLAIN, R::State::SAVED_OWNED);
 }
 
 impl<R: Rule, C: List> TypedNode for Node<R, C> {
@@ -91,17 +87,29 @@ impl<R: Rule, C: List> TypedNode for Node<R, C> {
         bind_rule(&mut self.rule, binder, children);
     }
 
+    #[inline(always)]
+    fn at_once(&self, node: NodeView<'_>, scope: &Scope<'_>) -> Option<Outcome> {
+        Some(conclude(node.node(), self.rule.at_once(node.id(), scope)?, scope))
+    }
+
     #[inline]
-    fn poll(&self, slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
-        let entry = slot.node();
-        if slot.is_vacant()
-            && let Some(outcome) = self.rule.at_once(slot.view().id(), turn.scope)
-        {
-            return Poll::Ready(conclude(entry, outcome, turn.scope));
+    fn poll(&self, mut slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+        let (entry, mut opening) = (slot.node(), None);
+        if slot.is_vacant() {
+            if let Some(outcome) = self.at_once(slot.view(), turn.scope) {
+                return Poll::Ready(outcome);
+            }
+            if let Some(goes_on) = R::GOES_ON {
+                opening = self.children.first_at_once(slot.view(), turn.scope);
+                if let Some(outcome) = opening.filter(|&outcome| !goes_on(outcome)) {
+                    return Poll::Ready(outcome);
+                }
+            }
         }
-        let node = slot.enter();
+        let node = slot.reborrow().enter();
         let mut state = node.state();
         let mut node = Active::new(node, turn, &self.children, const { R::SHAPE.is_concurrent() });
+        node.opening = opening;
         let Poll::Ready(mut outcome) = self.rule.poll(&mut state, &mut node) else {
             node.block.set_state(state);
             return Poll::Pending;
@@ -109,7 +117,7 @@ impl<R: Rule, C: List> TypedNode for Node<R, C> {
         if R::MAY_HALT {
             outcome = conclude(entry, outcome, turn.scope);
         }
-        node.block.end();
+        slot.end();
         Poll::Ready(outcome)
     }
 }

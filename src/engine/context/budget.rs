@@ -39,18 +39,32 @@ pub(crate) fn without_budget<T>(work: impl FnOnce() -> T) -> T {
     }
 }
 
-/// Runs `work` with a full budget, which it must [`lend`] to each turn.
+/// Runs `work` with a full budget, which it must [renew](Budget::renew) for each later turn.
 #[inline(always)]
-pub(crate) fn with_budget<T>(work: impl FnOnce() -> T) -> T {
-    without_budget(|| {
-        refill();
-        work()
-    })
+pub(crate) fn with_budget<T>(work: impl FnOnce(&mut Budget) -> T) -> T {
+    without_budget(
+        #[inline(always)]
+        || {
+            refill();
+            work(&mut Budget(guard()))
+        },
+    )
 }
 
-/// Begins an agent's turn. What is spent from now on is made good when the guard is dropped.
+pub(crate) struct Budget(Poll<RestoreOnPending>);
+
+impl Budget {
+    /// Makes good what the last turn spent.
+    #[inline(always)]
+    pub(crate) fn renew(&mut self) {
+        self.0 = Poll::Pending;
+        self.0 = guard();
+    }
+}
+
+/// What is spent from now on is made good when this is dropped.
 #[inline(always)]
-pub(crate) fn lend() -> Poll<RestoreOnPending> {
+fn guard() -> Poll<RestoreOnPending> {
     poll_proceed(&mut Context::from_waker(Waker::noop()))
 }
 
@@ -75,19 +89,20 @@ pub(crate) fn poll_leaf<F: Future>(
     }
 }
 
+#[inline(never)]
 fn refill() {
     let take = || ManuallyDrop::into_inner(FULL.replace(ManuallyDrop::new(Poll::Pending)));
     if take().is_pending() {
         take_first_guard();
         drop(take());
     }
-    FULL.set(ManuallyDrop::new(lend()));
+    FULL.set(ManuallyDrop::new(guard()));
 }
 
 /// A local task begins with a full budget, and needs no runtime.
 #[cold]
 fn take_first_guard() {
     let tasks = pin!(LocalSet::new());
-    tasks.spawn_local(async { FULL.set(ManuallyDrop::new(lend())) });
+    tasks.spawn_local(async { FULL.set(ManuallyDrop::new(guard())) });
     let _ = tasks.poll(&mut Context::from_waker(Waker::noop()));
 }

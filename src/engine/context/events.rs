@@ -19,6 +19,7 @@ impl Scope<'_> {
         with_value(&self.hooks, self.hooks.get() & !hook::OBSERVED, work)
     }
 
+    #[inline(never)]
     pub(crate) fn emit(&self, node: NodeId, kind: impl FnOnce() -> EventKind) {
         if self.is_observed() {
             let kind = kind();
@@ -104,13 +105,13 @@ impl Scope<'_> {
 
     /// Ends every node of `span` that is reported as running, children first. The first has
     /// `outcome`; the others were cut short.
+    #[inline(always)]
     pub(crate) fn report_ends(&self, span: Span, outcome: Outcome) {
-        if !self.is_observed() {
-            return;
-        }
-        while let Some((node, ())) =
-            self.state().in_tables(|tables| tables.started.as_mut()?.pop_in(span))
+        while self.is_observed()
+            && let Some((node, ())) =
+                self.state().in_tables(|tables| tables.started.as_mut()?.pop_in(span))
         {
+            std::hint::cold_path();
             let outcome = match outcome {
                 Err(Halt::Suspended) => outcome,
                 _ if node == span.start => outcome,

@@ -47,8 +47,11 @@ impl Scope<'_> {
         })
     }
 
+    #[inline(always)]
     pub(crate) fn forget_faults(&self, span: Span) {
-        self.take_fault(span);
+        if self.in_faults(|_| Some(())).is_some() {
+            self.take_fault(span);
+        }
     }
 
     pub(crate) fn catch_fault(&self, span: Span) {

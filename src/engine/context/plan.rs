@@ -7,6 +7,7 @@
 //! instead of running again. So no rule can tell that it was left out.
 
 use std::cell::Cell;
+use std::ops::ControlFlow;
 
 use super::agent::AgentRef;
 use crate::Outcome;
@@ -32,27 +33,42 @@ impl Levels {
     pub(crate) const NONE: Self = Self(0);
 }
 
-/// When an agent is to be polled next.
+/// When an agent is to be polled next. It fits two registers.
 #[derive(Clone, Copy)]
-pub(crate) struct NextPoll {
-    pub(crate) is_busy: bool,
-    /// What to set its timer to. `None` leaves that as it is.
-    pub(crate) timer: Option<Time>,
+pub(crate) enum NextPoll {
+    /// On the next frame. Its timer stays as it is.
+    Frame,
+    /// On the next frame, and its timer is set.
+    FrameAndAt(Time),
+    At(Time),
 }
 
 impl NextPoll {
-    pub(crate) const NEXT_FRAME: Self = Self { is_busy: true, timer: None };
+    #[inline(always)]
+    pub(crate) fn new(is_busy: bool, timer: Time) -> Self {
+        if is_busy { Self::FrameAndAt(timer) } else { Self::At(timer) }
+    }
 
     #[inline(always)]
     pub(crate) fn at(time: Time) -> Self {
-        match time {
-            Time::NEXT_FRAME => Self::NEXT_FRAME,
-            _ => Self { is_busy: false, timer: Some(time) },
+        if time == Time::NEXT_FRAME { Self::Frame } else { Self::At(time) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_busy(self) -> bool {
+        !matches!(self, Self::At(_))
+    }
+
+    #[inline(always)]
+    pub(crate) fn timer(self) -> Option<Time> {
+        match self {
+            Self::Frame => None,
+            Self::FrameAndAt(time) | Self::At(time) => Some(time),
         }
     }
 
     pub(crate) fn time(self) -> Time {
-        self.timer.filter(|_| !self.is_busy).unwrap_or(Time::NEXT_FRAME)
+        self.timer().filter(|_| !self.is_busy()).unwrap_or(Time::NEXT_FRAME)
     }
 }
 
@@ -154,21 +170,27 @@ impl Plan {
         self.repeat.get().is_some()
     }
 
-    /// Whether a node that was polled directly has disturbed what the rest of the tree waits for.
+    /// Ends the direct poll of `node`. Breaks if the tree must catch up: the node has news, or has
+    /// disturbed what the rest of the tree waits for.
     #[inline(always)]
-    pub(crate) fn is_disturbed(&self, agent: &AgentRef<'_>) -> bool {
-        let asks_for_walk = self.walk_at.get() != Time::NEVER && {
-            let time = self.walk_at.replace(Time::NEVER);
-            let is_sooner = time < agent.cells.header().walk_at();
-            self.walk_at.set(if is_sooner { time } else { Time::NEVER });
-            is_sooner
-        };
-        asks_for_walk || agent.is_woken()
-    }
-
-    #[inline(always)]
-    pub(crate) fn catch_up_to(&self, node: NodeId, polled: Polled) {
-        self.repeat.set(Some((node, polled)));
+    pub(crate) fn go_on_directly(
+        &self,
+        node: NodeId,
+        polled: Polled,
+        is_news: bool,
+        agent: &AgentRef<'_>,
+    ) -> ControlFlow<()> {
+        if !is_news && self.walk_at.get() != Time::NEVER {
+            std::hint::cold_path();
+            if self.walk_at.get() >= agent.cells.header().walk_at() {
+                self.walk_at.set(Time::NEVER);
+            }
+        }
+        if is_news || self.walk_at.get() != Time::NEVER || agent.is_woken() {
+            self.repeat.set(Some((node, polled)));
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
     }
 
     /// What `node` is to repeat, if the tree has now caught up with it.
@@ -226,7 +248,7 @@ impl Plan {
             NextPoll::at(if busy == 0 { first } else { Time::NEXT_FRAME })
         } else {
             header.set_plan(walk_at, busy, self.timed.get());
-            NextPoll { is_busy: busy != 0, timer: Some(first) }
+            NextPoll::new(busy != 0, first)
         };
         header.set_news(self.has_unseen_keys.get());
         let unneeded = header.keys.get() & !self.keys.get();

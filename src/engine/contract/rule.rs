@@ -12,7 +12,7 @@ use crate::engine::context::plan::Polled;
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::walk::active::{Active, ByTable, Dispatch};
-use crate::engine::walk::entry::{AnyRule, NodeMut, NodeView, Tests};
+use crate::engine::walk::entry::{AnyRule, Direct, NodeMut, NodeView, Tests};
 use crate::engine::walk::probe::Probe;
 use crate::model::node_id::NodeId;
 use crate::model::stop::Request;
@@ -31,6 +31,9 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
     const MAY_BE_WATCHED: bool = false;
     /// Whether it can stop or raise an error of its own, rather than only pass on its children's.
     const MAY_HALT: bool = true;
+    /// If it runs its children in order: whether it goes on after the first has ended so. A first
+    /// child that ends at once is then run before the node begins, which it mostly need not.
+    const GOES_ON: Option<fn(Outcome) -> bool> = None;
 
     fn kind(&self) -> &'static str;
 
@@ -47,8 +50,14 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
     /// the node has been asked to stop.
     fn poll(&self, state: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome>;
 
-    /// Does what the node asked the [plan](crate::engine::context::plan) for, and no more. Breaks if
-    /// the tree must be walked.
+    /// The direct poll of a leaf that carries on from frame to frame.
+    #[inline(always)]
+    fn step(&self, _node: NodeMut<'_>, _turn: Turn<'_>) -> Option<Polled> {
+        None
+    }
+
+    /// The direct poll of any other node. Does what the node asked the [plan](crate::engine::context::plan) for,
+    /// and no more. Breaks if the tree must be walked.
     fn poll_directly(&self, _state: &mut Self::State, _node: &mut Active<'_>) -> ControlFlow<()> {
         ControlFlow::Break(())
     }
@@ -83,15 +92,18 @@ pub(crate) fn stopped((): ()) -> Outcome {
     Err(Halt::Stopped)
 }
 
-/// The direct poll of a leaf, which has news unless it is still busy.
 #[inline(always)]
-pub(crate) fn leaf_went_on(node: &Active<'_>, polled: Polled) -> ControlFlow<()> {
-    node.go_on_directly(node.id(), polled, polled != Polled::Busy)
-}
-
-#[inline(always)]
-fn active<'a, R: Rule>(node: NodeMut<'a>, turn: Turn<'a>) -> (R::State, Active<'a>) {
-    (node.state(), Active::new(node, turn, &ByTable, const { R::SHAPE.is_concurrent() }))
+fn with_active<R: Rule, T>(
+    node: NodeMut<'_>,
+    turn: Turn<'_>,
+    work: impl FnOnce(&mut R::State, &mut Active<'_>) -> T,
+) -> T {
+    node.with_state(
+        #[inline(always)]
+        |state, node| {
+            work(state, &mut Active::new(node, turn, &ByTable, const { R::SHAPE.is_concurrent() }))
+        },
+    )
 }
 
 impl<R: Rule> AnyRule for R {
@@ -100,24 +112,19 @@ impl<R: Rule> AnyRule for R {
     }
 
     fn poll(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Poll<Outcome> {
-        let (mut state, mut node) = active::<R>(node, turn);
-        let polled = Rule::poll(self, &mut state, &mut node);
-        node.block.set_state(state);
-        polled
+        with_active::<R, _>(node, turn, |state, node| Rule::poll(self, state, node))
     }
 
-    fn poll_directly(&self, node: NodeMut<'_>, turn: Turn<'_>) -> ControlFlow<()> {
-        let (mut state, mut node) = active::<R>(node, turn);
-        let flow = Rule::poll_directly(self, &mut state, &mut node);
-        node.block.set_state(state);
-        flow
+    fn poll_directly(&self, mut node: NodeMut<'_>, turn: Turn<'_>) -> Direct {
+        if let Some(polled) = self.step(node.reborrow(), turn) {
+            return Direct::Stepped(polled);
+        }
+        let look = |state: &mut _, node: &mut Active<'_>| Rule::poll_directly(self, state, node);
+        Direct::Looked(with_active::<R, _>(node, turn, look))
     }
 
     fn stop(&self, node: NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<Outcome> {
-        let (mut state, mut node) = active::<R>(node, turn);
-        let polled = Rule::stop(self, &mut state, &mut node, request);
-        node.block.set_state(state);
-        polled
+        with_active::<R, _>(node, turn, |state, node| Rule::stop(self, state, node, request))
     }
 
     fn probe(&self, view: NodeView<'_>, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome> {

@@ -6,13 +6,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::codec::{self, CodecError};
-use crate::engine::state::block::OwnedType;
+use crate::engine::state::block::{OwnedType, PlainType};
 use crate::engine::walk::entry::{NodeMut, NodeView};
 use crate::engine::walk::task::Task;
 
 /// One agent's plain state in one node. Its saved form is part of the snapshot format, and holds no
 /// child's index, since an edit may move the children. Any `Copy` type with serde is one.
 pub(crate) trait NodeState: Copy + Default + Send + 'static {
+    const PLAIN: PlainType = PlainType::of::<Self>();
     /// The type of an owned value that is saved along with it.
     const SAVED_OWNED: Option<OwnedType> = None;
 
@@ -87,12 +88,20 @@ impl NodeState for OfTest {
     }
 }
 
-impl NodeState for Task {
+/// The state of an async leaf. It is a [`Task`], which the leaf reaches by itself so that its step is
+/// one call.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct OfTask;
+
+impl NodeState for OfTask {
+    const PLAIN: PlainType = PlainType::of::<Task>();
+
     fn save(self, node: NodeView<'_>, out: &mut Vec<u8>) -> Result<(), CodecError> {
-        self.save(node, out)
+        node.state::<Task>().save(node, out)
     }
 
     fn load(bytes: &[u8], node: &mut NodeMut<'_>) -> Result<Self, CodecError> {
-        Ok(Self::load(codec::read_compactly(bytes)?, node.view()))
+        node.set_state(Task::load(codec::read_compactly(bytes)?, node.view()));
+        Ok(Self)
     }
 }

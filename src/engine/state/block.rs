@@ -18,8 +18,10 @@
 //!    name, if it is running and its tag has their flag. An owned value never moves, and is
 //!    dropped before its tag is reused.
 //! 4. A [`NodeMut`] is for a running node. The handles that exist at one time are a chain of unique
-//!    reborrows from the block, with rising ids. A handle can end only nodes whose id is at least its
-//!    own, so none ends a node that an outer handle is for.
+//!    reborrows from the block. Only a [`NodeSlot`] ends a node, and a `NodeMut` gives slots only for
+//!    nodes with a higher id, so none ends a node that an outer `NodeMut` is for.
+//! 5. A handle's `place` may reach all of its layout's places, and is one of them. So is the place of
+//!    any name that a tag or a place holds, and of each child and test that a place counts.
 #![allow(unsafe_code)]
 
 use std::alloc;
@@ -187,13 +189,15 @@ struct Place<N> {
     children_tag: u32,
     state: u32,
     owned: u32,
-    /// What the tag holds while the node runs, less the flags. Siblings' are consecutive.
+    /// Zero if it has none.
+    records: u32,
+    /// What the tag holds while the node runs, less the flags: where this place ends, in bytes.
     name: u32,
-    /// Its children are these places, and the tests whose sensors it keeps follow them.
-    first_child: u32,
+    /// How many bytes on its children's places are. The tests whose sensors it keeps follow them.
+    to_children: u32,
     children: u32,
     tests: u32,
-    /// Whether an end has only the node and one level below it to look at.
+    /// Whether an end has only the node itself and one level below it to look at.
     is_simple: bool,
     is_concurrent: bool,
     link: Link,
@@ -201,43 +205,43 @@ struct Place<N> {
     owned_type: &'static TypeId,
     node: N,
     id: NodeId,
+    records_index: u32,
+    /// The name of its parent.
     parent: u32,
     sensor: u32,
-    /// Out of bounds if it has none.
-    records: u32,
     drop: unsafe fn(NonNull<u8>),
+    sections: Arc<Sections>,
+}
+
+impl<N> Place<N> {
+    const SIZE: u32 = size_of::<Self>() as u32;
 }
 
 /// Where each section of a block begins, in bytes, and how many items it has.
-#[derive(Clone, Copy)]
 struct Sections {
     levels: usize,
     sensors: (usize, usize),
     marks: (usize, usize),
     records: (usize, usize),
     size: alloc::Layout,
+    /// By id.
+    names: Box<[u32]>,
 }
 
 const TAGS: usize = size_of::<Header>();
 const _: () = assert!(TAGS.is_multiple_of(4) && align_of::<Option<Sensor>>() == 1);
 
-/// The nodes of a tree, each an `N`, with their places.
-struct Places<N> {
-    sections: Sections,
-    /// Siblings are side by side.
-    all: Box<[Place<N>]>,
-    by_id: Box<[u32]>,
-}
-
-/// How the blocks of a tree `T` are laid out.
+/// How the blocks of a tree `T` are laid out. It keeps an `N` for each node.
 pub(crate) struct Layout<N, T> {
-    places: Places<N>,
+    sections: Arc<Sections>,
+    /// The root is first, and siblings are side by side.
+    places: Box<[Place<N>]>,
     pub(crate) tree: T,
 }
 
 impl<N> Layout<N, ()> {
     pub(crate) fn of<T>(self, tree: T) -> Layout<N, T> {
-        Layout { places: self.places, tree }
+        Layout { sections: self.sections, places: self.places, tree }
     }
 
     /// `needs` are by id. `node` is called in that order, with the levels of each subtree.
@@ -290,15 +294,18 @@ impl<N> Layout<N, ()> {
         let records = marks_at + marks * size_of::<Option<Mark>>();
         let owned = (records + total.records * size_of::<Records>()).next_multiple_of(8);
         let size = alloc::Layout::from_size_align(owned + total.owned, ALIGN);
-        let sections = Sections {
+        let narrow = |number: usize| u32::try_from(number).expect("the size of a tree is limited");
+        let name = |index: usize| narrow((index + 1) * size_of::<Place<N>>());
+        let sections = Arc::new(Sections {
             levels: total.levels,
             sensors: (sensors, total.sensors),
             marks: (marks_at, marks),
             records: (records, total.records),
             size: size.expect("the size of a tree is limited"),
-        };
-        let narrow = |number: usize| u32::try_from(number).expect("the size of a tree is limited");
+            names: by_id.iter().copied().map(name).collect(),
+        });
         let tag_of = |id: usize| narrow(TAGS + starts[id].levels * size_of::<u32>());
+        let records_of = |start: Room| records + start.records * size_of::<Records>();
         let place = |(id, it): (usize, &Needs)| {
             let (start, children) =
                 (starts[id], below[id].iter().filter(|&&id| is_child(id)).count());
@@ -308,26 +315,28 @@ impl<N> Layout<N, ()> {
                 children_tag: tag_of(if children > 0 { below[id][0] } else { id }),
                 state: narrow(states + start.state),
                 owned: narrow((owned + start.owned).next_multiple_of(align)),
-                name: narrow((by_id[id] as usize + 1) * (FLAGS as usize + 1)),
-                first_child: first_children[id],
+                records: narrow(usize::from(it.has_records) * records_of(start)),
+                name: sections.names[id],
+                to_children: name(first_children[id]) - sections.names[id],
                 children: narrow(children),
                 tests: narrow(below[id].len() - children),
-                is_simple: !it.is_concurrent && !it.has_records && children == below[id].len(),
+                is_simple: !it.is_concurrent && children == below[id].len(),
                 is_concurrent: it.is_concurrent,
                 link: it.link,
                 state_type: it.state.map_or(type_of::<Undeclared>(), |it| it.0),
                 owned_type: it.owned.map_or(type_of::<Undeclared>(), |it| it.id),
                 node: node(NodeId(narrow(id)), start.levels..start.levels + rooms[id].levels),
                 id: NodeId(narrow(id)),
-                parent: it.parent.map_or(0, |parent| by_id[parent.index()]),
-                sensor: narrow(start.sensors),
-                records: if it.has_records { narrow(start.records) } else { u32::MAX },
+                records_index: if it.has_records { narrow(start.records) } else { u32::MAX },
+                parent: sections.names[it.parent.map_or(0, NodeId::index)],
+                sensor: narrow(sensors + start.sensors * size_of::<Option<Sensor>>()),
                 drop: it.owned.map_or(drop_owned::<()>, |it| it.drop),
+                sections: Arc::clone(&sections),
             }
         };
-        let mut all: Box<[_]> = needs.iter().enumerate().map(place).collect();
-        all.sort_unstable_by_key(|place| place.name);
-        Self { places: Places { sections, all, by_id: by_id.into() }, tree: () }
+        let mut places: Box<[_]> = needs.iter().enumerate().map(place).collect();
+        places.sort_unstable_by_key(|place| place.name);
+        Self { sections, places, tree: () }
     }
 }
 
@@ -342,7 +351,7 @@ unsafe impl<N: Send + Sync, T: Send + Sync> Send for Block<N, T> {}
 
 impl<N, T> Block<N, T> {
     pub(crate) fn new(layout: &Arc<Layout<N, T>>) -> Self {
-        let Sections { levels, sensors, marks, records, size } = layout.places.sections;
+        let Sections { levels, sensors, marks, records, size, .. } = *layout.sections;
         // SAFETY: a block is at least a header, and each section is within it and aligned.
         let base = unsafe {
             let base = NonNull::new(alloc::alloc(size));
@@ -364,20 +373,19 @@ impl<N, T> Block<N, T> {
 
     #[inline(always)]
     pub(crate) fn cells(&self) -> Cells<'_> {
-        Cells { sections: &self.layout.places.sections, base: self.base }
+        Cells { sections: &self.layout.sections, base: self.base }
     }
 
     #[inline(always)]
     pub(crate) fn root(&self) -> NodeView<'_, N> {
-        let places = &self.layout.places;
-        NodeView { places, place: &places.all[0], base: self.base }
+        let place = NonNull::from(&*self.layout.places).cast();
+        NodeView { place, base: self.base, borrow: PhantomData }
     }
 
     /// The parts of the block that anyone may reach, the tree, and the way to its nodes.
     #[inline(always)]
     pub(crate) fn split(&mut self) -> (Cells<'_>, &T, Nodes<'_, N>) {
-        let nodes = Nodes { places: &self.layout.places, base: self.base, unique: PhantomData };
-        (self.cells(), &self.layout.tree, nodes)
+        (self.cells(), &self.layout.tree, Nodes(self.root()))
     }
 
     /// Fetches what a poll begins with, and where a leaf's state mostly is.
@@ -385,7 +393,7 @@ impl<N, T> Block<N, T> {
     pub(crate) fn prefetch(&self) {
         let base = self.base.as_ptr();
         prefetch(base, 128);
-        prefetch(base.wrapping_add(self.layout.places.sections.size.size()).wrapping_sub(64), 64);
+        prefetch(base.wrapping_add(self.layout.sections.size.size()).wrapping_sub(64), 64);
     }
 }
 
@@ -393,7 +401,7 @@ impl<N, T> Drop for Block<N, T> {
     fn drop(&mut self) {
         // The panic hook has reported any panic, and no agent is left for it to end.
         drop(self.root().end_all());
-        let (cells, size) = (self.cells(), self.layout.places.sections.size);
+        let (cells, size) = (self.cells(), self.layout.sections.size);
         cells.records().iter().for_each(|records| drop(records.take()));
         // SAFETY: it was allocated with this layout, and holds nothing more to drop (3).
         unsafe { alloc::dealloc(self.base.as_ptr(), size) };
@@ -430,12 +438,6 @@ impl<'a> Cells<'a> {
     }
 
     #[inline(always)]
-    fn sensors(self) -> &'a [Cell<Option<Sensor>>] {
-        // SAFETY: the type is the section's.
-        unsafe { self.section(self.sections.sensors) }
-    }
-
-    #[inline(always)]
     pub(crate) fn marks(self) -> &'a [Cell<Option<Mark>>] {
         // SAFETY: the type is the section's.
         unsafe { self.section(self.sections.marks) }
@@ -448,11 +450,11 @@ impl<'a> Cells<'a> {
     }
 }
 
-/// A node of a block, to be read. It need not be running.
+/// A node of a block, to be read. It need not be running. It is two words, to be passed in registers.
 pub(crate) struct NodeView<'a, N> {
-    places: &'a Places<N>,
-    place: &'a Place<N>,
+    place: NonNull<Place<N>>,
     base: NonNull<u8>,
+    borrow: PhantomData<&'a Place<N>>,
 }
 
 impl<N> Clone for NodeView<'_, N> {
@@ -465,37 +467,43 @@ impl<N> Copy for NodeView<'_, N> {}
 
 impl<'a, N> NodeView<'a, N> {
     #[inline(always)]
+    fn place(self) -> &'a Place<N> {
+        // SAFETY: the layout is borrowed for `'a` (5).
+        unsafe { self.place.as_ref() }
+    }
+
+    #[inline(always)]
     pub(crate) fn id(self) -> NodeId {
-        self.place.id
+        self.place().id
     }
 
     #[inline(always)]
     pub(crate) fn node(self) -> &'a N {
-        &self.place.node
+        &self.place().node
     }
 
     #[inline(always)]
     pub(crate) fn cells(self) -> Cells<'a> {
-        Cells { sections: &self.places.sections, base: self.base }
+        Cells { sections: &self.place().sections, base: self.base }
     }
 
     /// # Safety
     ///
-    /// `offset` is one of the tags of a place that is not an instant test.
+    /// The block has a tag, a sensor or records at `offset`, of type `T`. An instant test has no tag.
     #[inline(always)]
-    unsafe fn tag_at(self, offset: u32) -> &'a Cell<u32> {
-        // SAFETY: there is a tag there (1).
+    unsafe fn cell_at<T>(self, offset: u32) -> &'a Cell<T> {
+        // SAFETY: the block is borrowed for `'a` (1).
         unsafe { self.base.add(offset as usize).cast().as_ref() }
     }
 
     /// The flags of its tag, if the node is running.
     #[inline(always)]
     fn flags(self) -> Option<u32> {
-        if self.place.link == Link::InstantTest {
+        if self.place().link == Link::InstantTest {
             return None;
         }
         // SAFETY: it has a level.
-        let flags = unsafe { self.tag_at(self.place.tag) }.get() ^ self.place.name;
+        let flags = unsafe { self.cell_at::<u32>(self.place().tag) }.get() ^ self.place().name;
         (flags <= FLAGS).then_some(flags)
     }
 
@@ -504,51 +512,70 @@ impl<'a, N> NodeView<'a, N> {
         self.flags().is_some()
     }
 
+    /// # Safety
+    ///
+    /// `name` is that of one of the tree's places.
     #[inline(always)]
-    fn at(self, index: u32) -> Self {
-        Self { place: &self.places.all[index as usize], ..self }
+    unsafe fn named(self, name: u32) -> Self {
+        let distance = name as isize - self.place().name as isize;
+        // SAFETY: it is among the places (5).
+        Self { place: unsafe { self.place.byte_offset(distance) }, ..self }
+    }
+
+    /// # Safety
+    ///
+    /// `index` is that of a child, or of a test after the children.
+    #[inline(always)]
+    unsafe fn below(self, index: usize) -> Self {
+        let distance = self.place().to_children as usize + index * size_of::<Place<N>>();
+        // SAFETY: it is among the places (5).
+        Self { place: unsafe { self.place.byte_add(distance) }, ..self }
     }
 
     /// Any node of the tree.
     #[inline(always)]
     pub(crate) fn find(self, id: NodeId) -> Self {
-        self.at(self.places.by_id[id.index()])
+        // SAFETY: it is a name.
+        unsafe { self.named(self.place().sections.names[id.index()]) }
     }
 
     /// How many children it has, not counting a test.
     #[inline(always)]
     pub(crate) fn len(self) -> usize {
-        self.place.children as usize
+        self.place().children as usize
     }
 
     #[inline(always)]
     pub(crate) fn is_concurrent(self) -> bool {
-        self.place.is_concurrent
+        self.place().is_concurrent
     }
 
     #[inline(always)]
     pub(crate) fn child(self, index: usize) -> Self {
         assert!(index < self.len(), "a rule asked for a child that its node does not have");
-        self.at(self.place.first_child + index as u32)
+        // SAFETY: it is a child.
+        unsafe { self.below(index) }
     }
 
     /// The tests whose sensors last as long as this node runs.
     #[inline]
     pub(crate) fn tests(self) -> impl Iterator<Item = Self> {
-        let first = self.place.first_child + self.place.children;
-        (first..first + self.place.tests).map(move |index| self.at(index))
+        let tests = self.len()..self.len() + self.place().tests as usize;
+        // SAFETY: it is a test.
+        tests.map(move |index| unsafe { self.below(index) })
     }
 
     /// Which child is running, where the children take turns and this node is running.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn running_child(self) -> Option<usize> {
-        if self.place.children == 0 {
+        if self.place().children == 0 {
             return None;
         }
         // SAFETY: a child has a level.
-        let tag = unsafe { self.tag_at(self.place.children_tag) }.get();
-        let index = (tag / (FLAGS + 1)).wrapping_sub(self.place.first_child + 1);
-        (index < self.place.children).then_some(index as usize)
+        let tag = unsafe { self.cell_at::<u32>(self.place().children_tag) }.get();
+        let first = self.place().name + self.place().to_children;
+        let index = tag.checked_sub(first)? / Place::<N>::SIZE;
+        (index < self.place().children).then_some(index as usize)
     }
 
     #[inline]
@@ -564,8 +591,8 @@ impl<'a, N> NodeView<'a, N> {
     #[inline(always)]
     pub(crate) fn on_level(self, level: usize) -> Option<Self> {
         let tag = self.cells().tags().get(level)?.get();
-        let place = self.places.all.get(((tag / (FLAGS + 1)) as usize).wrapping_sub(1))?;
-        Some(Self { place, ..self })
+        // SAFETY: a tag is zero or holds a name.
+        (tag != 0).then(|| unsafe { self.named(tag & !FLAGS) })
     }
 
     /// The node's plain state, which is the default until it has been set.
@@ -583,9 +610,9 @@ impl<'a, N> NodeView<'a, N> {
         if size_of::<S>() == 0 || flags & HAS_STATE == 0 {
             return S::default();
         }
-        check_type::<S>(self.place.state_type);
+        check_type::<S>(self.place().state_type);
         // SAFETY: it is initialised with this type (3).
-        unsafe { self.base.add(self.place.state as usize).cast().read_unaligned() }
+        unsafe { self.base.add(self.place().state as usize).cast().read_unaligned() }
     }
 
     #[inline(always)]
@@ -596,13 +623,13 @@ impl<'a, N> NodeView<'a, N> {
     #[inline(always)]
     fn owned_room(self) -> NonNull<u8> {
         // SAFETY: the offset is within the block, or at its end.
-        unsafe { self.base.add(self.place.owned as usize) }
+        unsafe { self.base.add(self.place().owned as usize) }
     }
 
     #[inline]
     pub(crate) fn owned<T: 'static>(self) -> Option<&'a T> {
         self.has_owned().then(|| {
-            check_type::<T>(self.place.owned_type);
+            check_type::<T>(self.place().owned_type);
             // SAFETY: it is initialised with this type (3), and no handle is in use for `'a` (4).
             unsafe { owned_at::<T>(self.owned_room()).as_ref() }
         })
@@ -611,19 +638,23 @@ impl<'a, N> NodeView<'a, N> {
     /// Which of the block's [records](Cells::records) are this node's while it runs.
     #[inline(always)]
     pub(crate) fn records_index(self) -> u32 {
-        self.place.records
+        self.place().records_index
     }
 
     #[inline(always)]
     pub(crate) fn records(self) -> Option<&'a Cell<Records>> {
-        self.cells().records().get(self.place.records as usize)
+        // SAFETY: its records are there (1).
+        (self.place().records != 0).then(|| unsafe { self.cell_at(self.place().records) })
     }
 
     /// The sensor of a test, while the node that keeps it is running.
     #[inline(always)]
     pub(crate) fn sensor(self) -> Option<&'a Cell<Option<Sensor>>> {
-        let is_kept = self.place.link != Link::Child && self.at(self.place.parent).is_running();
-        is_kept.then(|| &self.cells().sensors()[self.place.sensor as usize])
+        let Place { link, parent, sensor, .. } = *self.place();
+        // SAFETY: its parent is a name, and a test has a sensor there (1).
+        unsafe {
+            (link != Link::Child && self.named(parent).is_running()).then(|| self.cell_at(sensor))
+        }
     }
 
     /// Ends the node and all below it, parents first, whatever panics. Gives the first panic.
@@ -635,60 +666,44 @@ impl<'a, N> NodeView<'a, N> {
         let mut note = |result: Result<(), Panic>| panic = panic.take().or(result.err());
         // SAFETY: it is running, so it has a level, and then any owned value is live (3).
         unsafe {
-            self.tag_at(self.place.tag).set(self.place.name);
+            self.cell_at::<u32>(self.place().tag).set(self.place().name);
             if flags & HAS_OWNED != 0 {
-                note(catch(|| (self.place.drop)(self.owned_room())));
+                note(catch(|| (self.place().drop)(self.owned_room())));
             }
         }
-        match self.records().map(Cell::take) {
-            None | Some(Records::None) => {}
-            Some(records) => note(catch(|| records.recycle())),
-        }
+        note(catch(|| self.records().into_iter().for_each(recycle)));
         for test in self.tests() {
             note(test.end_all().map_or(Ok(()), Err));
-            self.cells().sensors()[test.place.sensor as usize].set(None);
+            test.sensor().into_iter().for_each(|sensor| sensor.set(None));
         }
         self.running_children().for_each(|child| note(child.end_all().map_or(Ok(()), Err)));
         // SAFETY: it has a level.
-        unsafe { self.tag_at(self.place.tag) }.set(0);
+        unsafe { self.cell_at::<u32>(self.place().tag) }.set(0);
         panic
     }
 }
 
 /// The way to a block's nodes, to change them.
-pub(crate) struct Nodes<'a, N> {
-    places: &'a Places<N>,
-    base: NonNull<u8>,
-    unique: PhantomData<&'a mut ()>,
-}
+pub(crate) struct Nodes<'a, N>(NodeView<'a, N>);
 
 impl<'a, N> Nodes<'a, N> {
     pub(crate) fn root_node(&self) -> &'a N {
-        &self.places.all[0].node
-    }
-
-    #[inline(always)]
-    pub(crate) fn view(&self) -> NodeView<'_, N> {
-        NodeView { places: self.places, place: &self.places.all[0], base: self.base }
+        self.0.node()
     }
 
     #[inline(always)]
     pub(crate) fn root(&mut self) -> NodeSlot<'_, N> {
-        NodeSlot(self.view())
+        NodeSlot(self.0)
     }
 
     /// The node that is running on a level.
     #[inline(always)]
     pub(crate) fn on_level(&mut self, level: usize) -> Option<NodeMut<'_, N>> {
-        // The root is not looked at, which saves a bounds check.
-        let tag =
-            Cells { sections: &self.places.sections, base: self.base }.tags().get(level)?.get();
-        let place = self.places.all.get(((tag / (FLAGS + 1)) as usize).wrapping_sub(1))?;
-        Some(NodeMut(NodeView { places: self.places, place, base: self.base }))
+        self.0.on_level(level).map(NodeMut)
     }
 
     pub(crate) fn running(&mut self, id: NodeId) -> Option<NodeMut<'_, N>> {
-        Some(self.view().find(id)).filter(|node| node.is_running()).map(NodeMut)
+        Some(self.0.find(id)).filter(|node| node.is_running()).map(NodeMut)
     }
 }
 
@@ -709,7 +724,7 @@ impl<'a, N> NodeSlot<'a, N> {
     #[inline(always)]
     fn tag(&self) -> &Cell<u32> {
         // SAFETY: it has a level.
-        unsafe { self.0.tag_at(self.0.place.tag) }
+        unsafe { self.0.cell_at(self.0.place().tag) }
     }
 
     /// Whether no node is running on its level.
@@ -725,7 +740,7 @@ impl<'a, N> NodeSlot<'a, N> {
     /// If a sibling that it takes turns with is running.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn enter(self) -> NodeMut<'a, N> {
-        let (tag, name) = (self.tag(), self.0.place.name);
+        let (tag, name) = (self.tag(), self.0.place().name);
         if self.is_vacant() {
             tag.set(name);
         } else {
@@ -736,7 +751,26 @@ impl<'a, N> NodeSlot<'a, N> {
 
     #[inline(always)]
     pub(crate) fn running(self) -> Option<NodeMut<'a, N>> {
-        (self.tag().get() ^ self.0.place.name <= FLAGS).then_some(NodeMut(self.0))
+        (self.tag().get() ^ self.0.place().name <= FLAGS).then_some(NodeMut(self.0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> NodeSlot<'_, N> {
+        NodeSlot(self.0)
+    }
+
+    /// Ends the node if it is running, and drops all that it and the nodes below it hold.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn end(self) {
+        let (tag, place) = (self.tag().replace(0), self.0.place());
+        // SAFETY: it is a child's tag, or its own.
+        let below = unsafe { self.0.cell_at::<u32>(place.children_tag) }.get();
+        if tag & !HAS_STATE != place.name || below != 0 || !place.is_simple {
+            self.tag().set(tag);
+            end_slowly(self.0);
+        } else if let Some(records) = self.0.records() {
+            recycle(records);
+        }
     }
 }
 
@@ -762,7 +796,7 @@ impl<'a, N> NodeMut<'a, N> {
     #[inline(always)]
     fn tag(&self) -> &'a Cell<u32> {
         // SAFETY: it is running (4), so it has a level.
-        unsafe { self.0.tag_at(self.0.place.tag) }
+        unsafe { self.0.cell_at(self.0.place().tag) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -790,7 +824,8 @@ impl<'a, N> NodeMut<'a, N> {
     #[inline]
     pub(crate) fn test(&mut self, id: NodeId) -> Option<NodeSlot<'_, N>> {
         let test = self.0.find(id);
-        let can_run = test.place.link == Link::Test && id > self.0.id() && test.sensor().is_some();
+        let can_run =
+            test.place().link == Link::Test && id > self.0.id() && test.sensor().is_some();
         can_run.then_some(NodeSlot(test))
     }
 
@@ -803,11 +838,34 @@ impl<'a, N> NodeMut<'a, N> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_state<S: Copy + 'static>(&mut self, state: S) {
         if size_of::<S>() > 0 {
-            check_type::<S>(self.0.place.state_type);
+            check_type::<S>(self.0.place().state_type);
             // SAFETY: the room is this node's (2, 4), and is for this type.
-            unsafe { self.0.base.add(self.0.place.state as usize).cast().write_unaligned(state) };
+            unsafe { self.0.base.add(self.0.place().state as usize).cast().write_unaligned(state) };
             self.tag().update(|tag| tag | HAS_STATE);
         }
+    }
+
+    /// Works on the plain state, which is put back unless `work` panics.
+    #[inline(always)]
+    pub(crate) fn with_state<S: Copy + Default + 'static, T>(
+        mut self,
+        work: impl FnOnce(&mut S, NodeMut<'_, N>) -> T,
+    ) -> T {
+        if const { size_of::<S>() == 0 } {
+            return work(&mut S::default(), self);
+        }
+        check_type::<S>(self.0.place().state_type);
+        let (tag, room) = (self.tag(), self.0.place().state as usize);
+        // SAFETY: the room is this node's (2, 4), and is for this type.
+        let room = unsafe { self.0.base.add(room).cast::<S>() };
+        // SAFETY: it is initialised (3).
+        let kept = (tag.get() & HAS_STATE != 0).then(|| unsafe { room.read_unaligned() });
+        let mut state = kept.unwrap_or_default();
+        let result = work(&mut state, self.reborrow());
+        // SAFETY: the room is still this node's (4).
+        unsafe { room.write_unaligned(state) };
+        tag.update(|tag| tag | HAS_STATE);
+        result
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -818,7 +876,7 @@ impl<'a, N> NodeMut<'a, N> {
     /// The node's owned value, which is made on first need and dropped when the node ends.
     #[inline(always)]
     pub(crate) fn owned<T: 'static>(&mut self, make: impl FnOnce() -> T) -> Pin<&mut T> {
-        check_type::<T>(self.0.place.owned_type);
+        check_type::<T>(self.0.place().owned_type);
         let room = self.0.owned_room();
         // SAFETY: the room is this node's (2, 4), and is for this type. The value is pinned (3).
         unsafe {
@@ -838,37 +896,32 @@ impl<'a, N> NodeMut<'a, N> {
     pub(crate) fn drop_owned(&mut self) {
         if self.tag().replace(self.tag().get() & !HAS_OWNED) & HAS_OWNED != 0 {
             // SAFETY: it was live (3), and its flag is gone.
-            unsafe { (self.0.place.drop)(self.0.owned_room()) };
-        }
-    }
-
-    /// Ends the node, and drops all that it and the nodes below it hold.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn end(self) {
-        let tag = self.tag().replace(0);
-        // SAFETY: it is a child's tag, or its own.
-        let below = unsafe { self.0.tag_at(self.0.place.children_tag) }.get();
-        if tag & HAS_OWNED != 0 || below != 0 || !self.0.place.is_simple {
-            self.tag().set(tag);
-            end_slowly(self.0.places, self.0.place, self.0.base);
+            unsafe { (self.0.place().drop)(self.0.owned_room()) };
         }
     }
 
     /// Puts the node back as it began.
     pub(crate) fn restart(&mut self) {
         let panic = self.0.end_all();
-        self.tag().set(self.0.place.name);
+        self.tag().set(self.0.place().name);
         if let Some(panic) = panic {
             panic.resume();
         }
     }
 }
 
-/// Takes the view's fields, so that a caller need not put them in memory.
 #[inline(never)]
-fn end_slowly<N>(places: &Places<N>, place: &Place<N>, base: NonNull<u8>) {
-    if let Some(panic) = (NodeView { places, place, base }).end_all() {
+fn end_slowly<N>(node: NodeView<'_, N>) {
+    if let Some(panic) = node.end_all() {
         panic.resume();
+    }
+}
+
+#[inline(never)]
+fn recycle(records: &Cell<Records>) {
+    match records.take() {
+        Records::None => {}
+        records => records.recycle(),
     }
 }
 
@@ -895,7 +948,7 @@ impl<N, T> PlainCopies<N, T> {
 
     fn size(&self, block: &Block<N, T>) -> usize {
         assert!(Arc::ptr_eq(&self.layout, &block.layout), "the block is of another tree");
-        self.layout.places.sections.records.0
+        self.layout.sections.records.0
     }
 
     #[inline(always)]

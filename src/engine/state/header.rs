@@ -68,7 +68,7 @@ impl Header {
         self.set_flag(HAS_NEWS, has_news);
     }
 
-    /// Whether the driver has found that the agent has no stop, instructions or clock of its own.
+    /// Whether the driver has found that the agent has no stop, instructions, observer or own clock.
     #[inline(always)]
     pub(crate) fn is_plain(&self) -> bool {
         self.flags.get() & IS_PLAIN != 0

@@ -5,7 +5,7 @@ use std::mem;
 use std::ops::{ControlFlow, Deref};
 use std::task::{Poll, ready};
 
-use super::entry::{Entry, NodeMut, NodeSlot, Tests};
+use super::entry::{Entry, NodeMut, NodeSlot, NodeView, Tests};
 use super::probe::Probe;
 use super::{poll, wide};
 use crate::base::time::Nanos;
@@ -25,6 +25,12 @@ pub(crate) trait Dispatch {
     const MAY_BE_WATCHED: bool;
 
     fn poll(&self, index: usize, child: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome>;
+
+    /// Runs the first of several children, if it ends at once.
+    #[inline(always)]
+    fn first_at_once(&self, _parent: NodeView<'_>, _: &Scope<'_>) -> Option<Outcome> {
+        None
+    }
 
     /// See [`Active::poll_from`].
     #[inline]
@@ -60,6 +66,8 @@ impl Dispatch for ByTable {
 pub(crate) struct Active<'a, C = ByTable> {
     pub(crate) block: NodeMut<'a>,
     pub(crate) turn: Turn<'a>,
+    /// How its first child ended, if that was run [before the node began](Dispatch::first_at_once).
+    pub(crate) opening: Option<Outcome>,
     children: &'a C,
     /// A constant wherever the rule is inlined.
     is_concurrent: bool,
@@ -73,7 +81,7 @@ impl<'a, C: Dispatch> Active<'a, C> {
         children: &'a C,
         is_concurrent: bool,
     ) -> Self {
-        Self { block, turn, children, is_concurrent }
+        Self { block, turn, opening: None, children, is_concurrent }
     }
 
     /// The same node, for code that is compiled once rather than for each type of children.
@@ -214,20 +222,18 @@ impl<'a, C: Dispatch> Active<'a, C> {
         polled: Polled,
         is_news: bool,
     ) -> ControlFlow<()> {
-        let plan = &self.turn.plan;
-        if is_news || plan.is_disturbed(self.turn.agent()) {
-            plan.catch_up_to(node, polled);
-            return ControlFlow::Break(());
-        }
-        ControlFlow::Continue(())
+        self.turn.plan.go_on_directly(node, polled, is_news, self.turn.agent())
     }
 
     /// The walk of a leaf that can be polled directly. `step` runs it, unless it has had its turn.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn poll_leaf(&mut self, step: impl FnOnce(&mut Self) -> Polled) -> Poll<Outcome> {
+    pub(crate) fn poll_leaf(
+        &mut self,
+        step: impl FnOnce(NodeMut<'_>, Turn<'_>) -> Polled,
+    ) -> Poll<Outcome> {
         let polled = match self.turn.plan.take_repeat(self.id()) {
             Some(repeated) => repeated,
-            None => step(self),
+            None => step(self.block.reborrow(), self.turn),
         };
         match polled {
             Polled::Ended(outcome) => return Poll::Ready(outcome),
@@ -299,9 +305,7 @@ impl Active<'_> {
     fn drop_children(&mut self) {
         let only = (self.running_count() == 1).then(|| self.next_running(0, true)).flatten();
         let dropped = only.map_or(0..self.len(), |index| index..index + 1);
-        dropped
-            .clone()
-            .for_each(|index| self.block.child(index).running().into_iter().for_each(NodeMut::end));
+        dropped.clone().for_each(|index| self.block.child(index).end());
         if self.is_wide() {
             wide::note_all_ended(self.block.reborrow());
         }
@@ -319,6 +323,7 @@ impl Active<'_> {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn stop_child(&mut self, index: usize, request: Request) -> Poll<()> {
         let stop = |child: NodeSlot<'_>, turn: Turn<'_>| poll::stop(child, turn, request);
         match self.is_wide() {
@@ -327,10 +332,15 @@ impl Active<'_> {
         }
     }
 
+    #[inline(always)]
     fn stop_children(&mut self, request: Request) -> Poll<()> {
-        if !self.is_concurrent {
-            return self.running().map_or(Poll::Ready(()), |index| self.stop_child(index, request));
+        match self.is_concurrent {
+            false => self.running().map_or(Poll::Ready(()), |it| self.stop_child(it, request)),
+            true => self.stop_each_child(request),
         }
+    }
+
+    fn stop_each_child(&mut self, request: Request) -> Poll<()> {
         let (all, mut from) = (request.is_fresh || self.turn.is_full_poll(), 0);
         while let Some(index) = self.next_running(from, all) {
             let _ = self.stop_child(index, request);

@@ -6,7 +6,7 @@ use std::task::Poll;
 use crate::Outcome;
 use crate::base::codec::CodecError;
 use crate::base::time::Time;
-use crate::engine::context::plan::Levels;
+use crate::engine::context::plan::{Levels, Polled};
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::state::block;
@@ -43,11 +43,19 @@ pub(crate) enum Tests {
     InstantLeaves,
 }
 
+/// What came of a direct poll.
+pub(crate) enum Direct {
+    /// A leaf took its step.
+    Stepped(Polled),
+    /// A node looked at its tests, and breaks if the tree must be walked.
+    Looked(ControlFlow<()>),
+}
+
 /// A [`Rule`](crate::engine::contract::rule::Rule), in a form that can be a trait object.
 pub(crate) trait AnyRule: Send + Sync {
     fn at_once(&self, node: NodeId, scope: &Scope<'_>) -> Option<Outcome>;
     fn poll(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Poll<Outcome>;
-    fn poll_directly(&self, node: NodeMut<'_>, turn: Turn<'_>) -> ControlFlow<()>;
+    fn poll_directly(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Direct;
     fn stop(&self, node: NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<Outcome>;
     fn probe(&self, node: NodeView<'_>, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
     fn deadline(&self, node: NodeView<'_>) -> Option<Time>;

@@ -19,14 +19,14 @@ pub(crate) fn conclude(entry: &Entry, outcome: Outcome, scope: &Scope<'_>) -> Ou
 }
 
 /// Begins a node or carries on with it.
-pub(crate) fn poll(slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
-    let (entry, mut node) = (slot.node(), slot.enter());
+pub(crate) fn poll(mut slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+    let (entry, mut node) = (slot.node(), slot.reborrow().enter());
     let outcome = if turn.is_hooked() {
         ready!(poll_hooked(&mut node, turn))
     } else {
-        conclude(entry, ready!(entry.rule.poll(node.reborrow(), turn)), &turn)
+        conclude(entry, ready!(entry.rule.poll(node, turn)), &turn)
     };
-    node.end();
+    slot.end();
     Poll::Ready(outcome)
 }
 
@@ -55,16 +55,17 @@ pub(crate) fn run_instant_test(entry: &Entry, scope: &Scope<'_>) -> Outcome {
 
 /// Takes the place of [`poll`] from a stop request until the node has ended. No outcome comes back,
 /// so a stopped node cannot steer the one that asked. One that is not running is ready.
-pub(crate) fn stop(slot: NodeSlot<'_>, turn: Turn<'_>, request: Request) -> Poll<()> {
-    let Some(mut node) = slot.running() else { return Poll::Ready(()) };
+pub(crate) fn stop(mut slot: NodeSlot<'_>, turn: Turn<'_>, request: Request) -> Poll<()> {
+    let Some(mut node) = slot.reborrow().running() else { return Poll::Ready(()) };
     match turn.is_hooked().then(|| obey(&mut node, turn, Some(request))).flatten() {
         Some(ordered) => ready!(ordered.map(|_| turn.forget_faults(node.node().span))),
         None => ready!(wind_down(&mut node, turn, request)),
     }
-    node.end();
+    slot.end();
     Poll::Ready(())
 }
 
+#[inline(always)]
 fn wind_down(node: &mut NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<()> {
     let entry = node.node();
     turn.stop_arrived(entry.span.start, request);
@@ -95,6 +96,7 @@ fn obey(node: &mut NodeMut<'_>, turn: Turn<'_>, outer: Option<Request>) -> Optio
 }
 
 /// The run of `subtree`, which is `node` or lies below it, is over whether or not it had ended.
+#[inline(always)]
 pub(crate) fn dropped(
     node: &mut NodeMut<'_>,
     subtree: &Entry,
@@ -110,18 +112,19 @@ pub(crate) fn dropped(
 }
 
 /// Clears what the agent holds, outside its nodes, for the present run of a subtree.
+#[inline]
 pub(crate) fn forget_run(subtree: &Entry, scope: &Scope<'_>) {
     scope.plan.withdraw(subtree.levels);
     scope.state().in_tables(|tables| {
         tables.forget_run(subtree.span);
         Some(())
     });
-    for mark in &scope.agent().cells.marks()[subtree.marks.clone()] {
-        mark.update(|mark| Some(mark?.after_run(scope.now)));
+    for mark in subtree.marks.clone() {
+        scope.agent().cells.marks()[mark].update(|mark| Some(mark?.after_run(scope.now)));
     }
 }
 
 /// Drops a test that is under way, and says whether it was.
 pub(crate) fn end_test(node: &mut NodeMut<'_>, test: NodeId) -> bool {
-    node.test(test).and_then(NodeSlot::running).map(NodeMut::end).is_some()
+    node.test(test).filter(|test| test.view().is_running()).map(NodeSlot::end).is_some()
 }

@@ -53,7 +53,7 @@ impl Task {
     #[inline(always)]
     pub(crate) fn poll<F: Future<Output = Outcome> + 'static>(
         &mut self,
-        node: &mut NodeMut<'_>,
+        mut node: NodeMut<'_>,
         turn: Turn<'_>,
         begin: impl FnOnce() -> F,
     ) -> Polled {

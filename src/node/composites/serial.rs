@@ -147,7 +147,8 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
         };
         let can_preempt = F::RECHECKS || node.may_watch() && !self.watchers.is_empty();
         let mut chosen = node.running();
-        let mut index = chosen.unwrap_or(first);
+        let opened = node.opening.is_some_and(|outcome| fold.goes_on(outcome));
+        let mut index = chosen.unwrap_or(first + usize::from(opened));
         if can_preempt && chosen.is_some() {
             index = ready!(self.reconsider(form, node.untyped()))?.unwrap_or(first);
             chosen = node.running();
@@ -173,6 +174,10 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
 
     const SHAPE: Shape = Shape::Composite;
     const MAY_HALT: bool = false;
+    const GOES_ON: Option<fn(Outcome) -> bool> = match F::IS_IN_ORDER {
+        true => Some(|outcome| Fold::<SELECTS>::default().goes_on(outcome)),
+        false => None,
+    };
 
     fn kind(&self) -> &'static str {
         F::KINDS[usize::from(SELECTS)]

@@ -1,6 +1,7 @@
 //! Leaves that are futures.
 
 use crate::base::codec::{CodecError, Record};
+use crate::engine::contract::state::OfTask;
 use crate::engine::walk::task::{Task, with_records};
 use crate::node::kit::*;
 use crate::{Cx, Recordable};
@@ -76,8 +77,11 @@ where
 {
     // As the only caller of the user's code, it has that inlined, and only once.
     #[inline(never)]
-    fn step(&self, task: &mut Task, node: &mut Active<'_>) -> Polled {
-        task.poll(&mut node.block, node.turn, || self.run.clone()(Cx::current()))
+    fn poll_future(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Polled {
+        node.with_state(
+            #[inline(always)]
+            |task: &mut Task, node| task.poll(node, turn, || self.run.clone()(Cx::current())),
+        )
     }
 }
 
@@ -86,7 +90,7 @@ where
     F: FnOnce(Cx<A, W>) -> Fut + Shared,
     Fut: Future<Output = Outcome> + Send + 'static,
 {
-    type State = Task;
+    type State = OfTask;
 
     const SHAPE: Shape = Shape::Leaf;
 
@@ -99,9 +103,9 @@ where
     }
 
     #[inline(always)]
-    fn poll(&self, task: &mut Task, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        let polled = node.poll_leaf(|node| self.step(task, &mut node.untyped()));
-        if polled.is_pending() && task.is_foreign() {
+    fn poll(&self, _: &mut OfTask, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        let polled = node.poll_leaf(|node, turn| self.poll_future(node, turn));
+        if polled.is_pending() && node.block.state::<Task>().is_foreign() {
             // It is polled whenever its agent is, as it would be in any task.
             node.plan.require_walks();
         }
@@ -109,20 +113,19 @@ where
     }
 
     #[inline(always)]
-    fn poll_directly(&self, task: &mut Task, node: &mut Active<'_>) -> ControlFlow<()> {
-        let polled = self.step(task, node);
-        leaf_went_on(node, polled)
+    fn step(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Option<Polled> {
+        Some(self.poll_future(node, turn))
     }
 
-    fn stop(&self, task: &mut Task, node: &mut Active<'_>, _: Request) -> Poll<Outcome> {
-        if task.hear_stop(node.block.view()) {
-            self.poll(task, node)
+    fn stop(&self, state: &mut OfTask, node: &mut Active<'_>, _: Request) -> Poll<Outcome> {
+        if node.block.reborrow().with_state(|task: &mut Task, node| task.hear_stop(node.view())) {
+            self.poll(state, node)
         } else {
             Poll::Ready(Err(Halt::Stopped))
         }
     }
 
-    fn deadline(&self, _: Task, node: NodeView<'_>) -> Option<Time> {
+    fn deadline(&self, _: OfTask, node: NodeView<'_>) -> Option<Time> {
         Task::deadline(node)
     }
 

@@ -103,7 +103,7 @@ where
     ) -> Poll<Outcome> {
         drive(state, node, stop, &|task, node| {
             let handle = H::new(Handles { node: node.id(), len: node.len() });
-            task.poll(&mut node.block, node.turn, || self.run.clone()(Cx::current(), handle))
+            task.poll(node.block.reborrow(), node.turn, || self.run.clone()(Cx::current(), handle))
         })
     }
 }

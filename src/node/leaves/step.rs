@@ -127,9 +127,9 @@ where
     F: Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Shared,
 {
     #[inline(never)]
-    fn step(&self, node: &mut Active<'_>) -> Polled {
-        let (id, scope) = (node.id(), node.turn.scope);
-        let state = node.block.owned(State::<S>::default).get_mut();
+    fn advance(&self, mut node: NodeMut<'_>, scope: &Scope<'_>) -> Polled {
+        let id = node.view().id();
+        let state = node.owned(State::<S>::default).get_mut();
         if state.stepped_in != scope.frame {
             if let (None, Some(test)) = (&state.user, &self.start_test)
                 && !scope.read(id, |agent, world| test(agent, world))
@@ -161,13 +161,12 @@ where
 
     #[inline(always)]
     fn poll(&self, _: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        node.poll_leaf(|node| self.step(&mut node.untyped()))
+        node.poll_leaf(|node, turn| self.advance(node, turn.scope))
     }
 
     #[inline(always)]
-    fn poll_directly(&self, _: &mut Self::State, node: &mut Active<'_>) -> ControlFlow<()> {
-        let polled = self.step(node);
-        leaf_went_on(node, polled)
+    fn step(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Option<Polled> {
+        Some(self.advance(node, turn.scope))
     }
 
     fn stop(&self, _: &mut Self::State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
