@@ -1,5 +1,6 @@
 //! Tokens that stop an agent or a whole stage.
 
+use std::mem;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker, ready};
 
@@ -13,10 +14,14 @@ use crate::model::stop::Stop;
 /// Up to this many are each polled whenever one may have fired.
 const FEW: usize = 8;
 
+/// A chain, so that one token is one allocation.
 #[derive(Default)]
-pub(super) struct Tokens {
-    few: Vec<Pin<Box<Token>>>,
-    rest: Option<Box<FuturesUnordered<Token>>>,
+pub(super) struct Tokens(Option<Pin<Box<Link>>>);
+
+#[pin_project(project = LinkMut)]
+enum Link {
+    One(#[pin] Token, Tokens),
+    Rest(FuturesUnordered<Token>),
 }
 
 #[pin_project]
@@ -33,26 +38,42 @@ impl Future for Token {
 }
 
 impl Tokens {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub(super) fn add(&mut self, stop: Stop, token: CancellationToken) {
-        let token = Token(stop, token.cancelled_owned());
-        if self.few.len() < FEW {
-            self.few.reserve_exact(1);
-            self.few.push(Box::pin(token));
-        } else {
-            self.rest.get_or_insert_default().push(token);
+        self.add_within(FEW, Token(stop, token.cancelled_owned()));
+    }
+
+    fn add_within(&mut self, links: usize, token: Token) {
+        match self.0.as_mut().map(|link| link.as_mut().project()) {
+            Some(LinkMut::One(_, next)) => next.add_within(links - 1, token),
+            Some(LinkMut::Rest(rest)) => rest.push(token),
+            None if links == 0 => {
+                self.0 = Some(Box::pin(Link::Rest([token].into_iter().collect())))
+            }
+            None => self.0 = Some(Box::pin(Link::One(token, Self::default()))),
         }
     }
 
     /// The strongest stop whose token has been cancelled since the last call.
     pub(super) fn poll(&mut self, waker: &Waker) -> Option<Stop> {
-        let (mut task, mut strongest) = (Context::from_waker(waker), None);
-        let mut note = |stop: Stop| strongest = Some(stop.stronger(strongest));
-        self.few.retain_mut(|token| token.as_mut().poll(&mut task).map(&mut note).is_pending());
-        while let Some(rest) = &mut self.rest
-            && let Poll::Ready(Some(stop)) = rest.poll_next_unpin(&mut task)
-        {
-            note(stop);
+        let task = &mut Context::from_waker(waker);
+        match self.0.as_mut()?.as_mut().project() {
+            LinkMut::One(token, next) => {
+                let later = next.poll(waker);
+                let Poll::Ready(stop) = token.poll(task) else { return later };
+                *self = mem::take(next);
+                Some(stop.stronger(later))
+            }
+            LinkMut::Rest(rest) => {
+                let mut strongest = None;
+                while let Poll::Ready(Some(stop)) = rest.poll_next_unpin(task) {
+                    strongest = Some(stop.stronger(strongest));
+                }
+                strongest
+            }
         }
-        strongest
     }
 }

@@ -21,7 +21,7 @@ use crate::model::stop::Silent;
 #[derive(Default)]
 pub(in crate::driver) struct Controls {
     pub(in crate::driver) clock: Clock,
-    pub(in crate::driver) tokens: Option<Box<Tokens>>,
+    pub(in crate::driver) tokens: Tokens,
     pub(in crate::driver) instructions: Option<Box<Instructions>>,
 }
 

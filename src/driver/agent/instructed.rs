@@ -4,8 +4,8 @@ use std::mem;
 use std::ops::ControlFlow::{Break, Continue};
 use std::task::Poll;
 
-use super::polling::{TreePoll, TreeTurn, begin_walk, end_walk};
-use super::state::{Agent, Due, TurnStart};
+use super::polling::{Due, TreePoll, TreeTurn, begin_walk, end_walk};
+use super::state::{Agent, TurnStart};
 use super::turn::reset;
 use crate::base::time::{Nanos, Time};
 use crate::driver::exit::{End, Ending};
@@ -72,7 +72,7 @@ impl Agent {
                     return polled;
                 }
                 match own_turn {
-                    Continue(_) if tree.turn.is_hooked() => tree.poll(Due::Woken),
+                    Continue(_) if tree.turn.is_hooked() => tree.poll(Due::Walk),
                     Continue(due) => tree.poll(due),
                     Break(rests_until) => {
                         reset(&tree.turn);

@@ -12,4 +12,5 @@ mod switching;
 pub(super) mod tables;
 mod turn;
 
-pub(super) use self::state::{Agent, Due, TurnStart};
+pub(super) use self::polling::Due;
+pub(super) use self::state::{Agent, TurnStart};

@@ -5,7 +5,8 @@ use std::mem;
 use smallvec::SmallVec;
 
 use super::controls::DebugFlags;
-use super::state::{Agent, Due, TurnStart};
+use super::polling::Due;
+use super::state::{Agent, TurnStart};
 use crate::base::unwind::catch;
 use crate::base::wakers::Subscriber;
 use crate::driver::exit::End;
@@ -76,7 +77,7 @@ impl Agent {
         }
         self.controls.take_if(|controls| {
             controls.instructions.take_if(|instructions| instructions.is_blank());
-            let is_bare = controls.instructions.is_none() && controls.tokens.is_none();
+            let is_bare = controls.instructions.is_none() && controls.tokens.is_empty();
             is_bare && controls.clock == Default::default()
         });
     }

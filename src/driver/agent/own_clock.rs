@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::state::{Agent, Due};
+use super::polling::Due;
+use super::state::Agent;
 use crate::base::time::Time;
 use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::Loan;

@@ -4,7 +4,6 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::task::Poll;
 
-use super::state::Due;
 use crate::Outcome;
 use crate::engine::build::erased::TypedNode;
 use crate::engine::build::tree::Root;
@@ -15,6 +14,19 @@ use crate::engine::context::turn::{Turn, hook};
 use crate::engine::walk::entry::{Direct, NodeSlot, Nodes};
 use crate::engine::walk::poll;
 use crate::model::node_id::NodeId;
+
+/// Why an agent is polled. Each reason takes in those before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::driver) enum Due {
+    /// It wanted the next frame.
+    #[default]
+    Frame,
+    Timer,
+    /// Direct polls will not do.
+    Walk,
+    /// By a waker or by the driver.
+    Woken,
+}
 
 /// Continues with when to poll the tree again, or breaks with its outcome.
 pub(super) type TreePoll<T = Outcome> = ControlFlow<T, NextPoll>;
@@ -31,24 +43,31 @@ pub(super) struct TreeTurn<'a> {
 impl TreeTurn<'_> {
     #[inline(always)]
     pub(super) fn poll(&mut self, due: Due) -> TreePoll {
-        let (header, plan) = (self.agent.cells.header(), &self.turn.scope.plan);
-        let busy = header.busy.get();
-        if due == Due::Frame && busy != 0 {
-            if self.poll_directly(busy).is_continue() {
-                plan.take_look_time();
-                return Continue(NextPoll::Frame);
-            }
-        } else if due == Due::Timer
-            && self.turn.now < header.walk_at()
-            && self.poll_directly(busy | header.timed.get()).is_continue()
-        {
-            let timer = header.walk_at().min(plan.take_look_time());
-            return Continue(NextPoll::new(busy != 0, timer));
+        if let Some(next) = self.poll_planned(due) {
+            return Continue(next);
         }
         match walk(self.root, self.nodes.root(), self.turn) {
             Poll::Ready(outcome) => Break(outcome),
             Poll::Pending => Continue(end_walk(self.turn.scope)),
         }
+    }
+
+    /// Polls the nodes that have asked for it, unless the tree must be walked, then or afterwards.
+    #[inline(always)]
+    pub(super) fn poll_planned(&mut self, due: Due) -> Option<NextPoll> {
+        let (header, plan) = (self.agent.cells.header(), &self.turn.scope.plan);
+        let busy = header.busy.get();
+        let levels = match due {
+            Due::Frame if busy != 0 => busy,
+            Due::Timer if self.turn.now < header.walk_at() => busy | header.timed.get(),
+            _ => return None,
+        };
+        self.poll_directly(levels).continue_value()?;
+        let look_at = plan.take_look_time();
+        Some(match due {
+            Due::Frame => NextPoll::Frame,
+            _ => NextPoll::new(header.busy.get() != 0, header.walk_at().min(look_at)),
+        })
     }
 
     #[inline(always)]
@@ -63,7 +82,8 @@ impl TreeTurn<'_> {
                     let (id, is_news) = (entry.span.start, polled != Polled::Busy);
                     self.turn.plan.go_on_directly(id, polled, is_news, &self.agent)?;
                 }
-                Direct::Looked(flow) => flow?,
+                Direct::Unchanged => {}
+                Direct::NeedsWalk => return Break(()),
             }
             levels &= levels - 1;
         }

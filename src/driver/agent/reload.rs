@@ -42,7 +42,8 @@ impl Agent {
             return Some(());
         };
         // To observers the nodes carry on, so the old ones are dropped without events.
-        let _ = loan.enter(&self.split(start).0, |scope| scope.is_silent.set(true));
+        let _ =
+            self.in_scope(loan, (start.id, start.subscriber), |tree| tree.turn.is_silent.set(true));
         *end = Some(End::new(Ending::Suspended, Err(Halt::Suspended)));
         self.close(loan, start, None, end);
         end.take_if(|end| end.ending != Ending::Panicked)?;

@@ -3,13 +3,17 @@
 use std::sync::Arc;
 
 use super::controls::{Controls, Instructions};
+use super::polling::{Due, TreeTurn};
 use crate::base::time::Time;
+use crate::base::unwind::Panic;
 use crate::base::wakers::Subscriber;
 use crate::driver::tokens::Tokens;
-use crate::engine::build::tree::{Block, Definition, Root};
+use crate::engine::build::tree::{Block, Definition};
 use crate::engine::context::agent::AgentRef;
+use crate::engine::context::scope::Loan;
+use crate::engine::context::turn::Turn;
 use crate::engine::state::agent::AgentState;
-use crate::engine::walk::entry::{NodeView, Nodes};
+use crate::engine::walk::entry::NodeView;
 use crate::engine::walk::saving::visit_running;
 use crate::model::clock::Clock;
 use crate::model::stop::{Order, Stop};
@@ -29,30 +33,6 @@ pub(in crate::driver) struct TurnStart<'a> {
     pub(in crate::driver) due: Due,
     /// Off between frames, when instructions are carried out but no tree begins.
     pub(in crate::driver) is_frame: bool,
-}
-
-impl<'a> TurnStart<'a> {
-    #[inline(always)]
-    pub(in crate::driver) fn in_frame(id: AgentId, subscriber: Subscriber<'a>, due: Due) -> Self {
-        Self { id, subscriber, due, is_frame: true }
-    }
-
-    /// A copy for a call that is seldom made, so that the original need never be in memory.
-    #[inline(always)]
-    pub(super) fn again(self) -> Self {
-        Self { id: self.id, subscriber: self.subscriber, due: self.due, is_frame: self.is_frame }
-    }
-}
-
-/// Why an agent is polled. Each reason takes in those before it.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::driver) enum Due {
-    /// It wanted the next frame.
-    #[default]
-    Frame,
-    Timer,
-    /// By a waker or by the driver.
-    Woken,
 }
 
 impl Agent {
@@ -75,13 +55,24 @@ impl Agent {
         AgentRef { id, state: &self.state, cells, tree, subscriber }
     }
 
+    /// Runs `work` on the present tree, within the scope.
     #[inline(always)]
-    pub(super) fn split<'a>(
-        &'a mut self,
-        start: TurnStart<'a>,
-    ) -> (AgentRef<'a>, &'a Root, Nodes<'a>) {
-        let (TurnStart { id, subscriber, .. }, (cells, root, nodes)) = (start, self.block.split());
-        (AgentRef { id, state: &self.state, cells, tree: &root.info, subscriber }, root, nodes)
+    pub(super) fn in_scope<T>(
+        &mut self,
+        loan: &mut Loan<'_, '_>,
+        (id, subscriber): (AgentId, Subscriber<'_>),
+        work: impl FnOnce(TreeTurn<'_>) -> T,
+    ) -> Result<T, Panic> {
+        let (cells, root, nodes) = self.block.split();
+        let agent = || AgentRef { id, state: &self.state, cells, tree: &root.info, subscriber };
+        loan.enter(
+            &agent(),
+            #[inline(always)]
+            |scope| {
+                let turn = Turn { scope, waker: subscriber.waker() };
+                work(TreeTurn { root, nodes, agent: agent(), turn })
+            },
+        )
     }
 
     #[inline(always)]
@@ -119,7 +110,7 @@ impl Agent {
     }
 
     pub(in crate::driver) fn tokens(&mut self) -> &mut Tokens {
-        self.controls.get_or_insert_default().tokens.get_or_insert_default()
+        &mut self.controls.get_or_insert_default().tokens
     }
 
     #[inline(always)]

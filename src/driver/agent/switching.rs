@@ -57,7 +57,7 @@ impl Agent {
     #[inline]
     pub(super) fn listen(&mut self, waker: &Waker, now: Time) {
         if let Some(controls) = &mut self.controls {
-            if let Some(stop) = controls.tokens.as_mut().and_then(|tokens| tokens.poll(waker)) {
+            if let Some(stop) = controls.tokens.poll(waker) {
                 self.order(stop, now);
             }
             self.listen_to_script(waker, now);

@@ -1,46 +1,49 @@
 //! One agent's turn, on either driver.
 
-use std::ops::ControlFlow::{Break, Continue};
+use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::polling::{TreePoll, TreeTurn};
-use super::state::{Agent, Due, TurnStart};
-use crate::base::unwind::Panic;
+use super::polling::{Due, TreePoll, TreeTurn};
+use super::state::{Agent, TurnStart};
+use crate::base::unwind::{Panic, catch};
+use crate::base::wakers::Subscriber;
 use crate::driver::exit::{End, Ending};
 use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::{Loan, Scope};
 use crate::engine::context::tick::Tick;
-use crate::engine::context::turn::Turn;
 use crate::engine::walk::poll;
 use crate::model::clock::Clock;
 use crate::model::node_id::NodeId;
 use crate::model::tree_error::Cause;
-use crate::{Halt, NodeRef, Outcome, TreeError};
+use crate::{AgentId, Halt, NodeRef, TreeError};
 
 impl Agent {
-    /// Gives the agent its turn. If that ends it, `None` is returned and `end` is set. An `End` is
-    /// large, and returning one would cost every turn a copy.
+    /// Most turns, in a form that is short enough for a crowd's loop: the agent has been told nothing,
+    /// and direct polls will do. Breaks with what is left for [`advance`](Self::advance).
     #[inline(always)]
-    pub(in crate::driver) fn advance(
+    pub(in crate::driver) fn advance_directly(
         &mut self,
         loan: &mut Loan<'_, '_>,
-        start: TurnStart<'_>,
-        end: &mut Option<End>,
-    ) -> Option<NextPoll> {
-        if start.due == Due::Woken || !self.block.cells().header().is_plain() {
-            return self.advance_fully(loan, start.again(), end);
+        who: (AgentId, Subscriber<'_>),
+        due: Due,
+    ) -> ControlFlow<Result<Due, Panic>, NextPoll> {
+        if !self.block.cells().header().is_plain() {
+            return Break(Ok(due));
         }
-        self.turn(
+        match self.in_scope(
             loan,
-            start,
-            end,
+            who,
             #[inline(always)]
-            |mut tree| tree.poll(start.due).map_break(End::finished),
-        )
+            |mut tree| tree.poll_planned(due),
+        ) {
+            Ok(Some(next)) => Continue(next),
+            polled => Break(polled.map(|_| due.max(Due::Walk))),
+        }
     }
 
-    /// Like [`advance`](Self::advance), with all that the agent can have been told.
+    /// Gives the agent its turn. If that ends it, `None` is returned and `end` is set. An `End` is
+    /// large, and returning one would cost every turn a copy.
     #[inline(never)]
-    pub(in crate::driver) fn advance_fully(
+    pub(in crate::driver) fn advance(
         &mut self,
         loan: &mut Loan<'_, '_>,
         start: TurnStart<'_>,
@@ -84,65 +87,56 @@ impl Agent {
         end: &mut Option<End>,
         poll: impl FnOnce(TreeTurn<'_>) -> TreePoll<End>,
     ) -> Option<NextPoll> {
-        let (agent, root, nodes) = self.split(start);
-        let polled = loan.enter(
-            &{ agent },
+        let polled = self.in_scope(
+            loan,
+            (start.id, start.subscriber),
             #[inline(always)]
-            |scope| {
-                let turn = Turn { scope, waker: start.subscriber.waker() };
-                match poll(TreeTurn { root, nodes, agent, turn }) {
-                    Continue(next) => return Some(next),
-                    Break(ended) => *end = Some(ended),
-                }
-                None
-            },
+            |tree| poll(tree).map_break(|ended| *end = Some(ended)).continue_value(),
         );
         if let Ok(Some(next)) = polled {
             return Some(next);
         }
-        self.close(loan, start.again(), polled.err(), end);
-        None
+        self.close(loan, start, polled.err(), end)
     }
 
-    /// Drops what is left of the run, within the scope, and completes how the tree ended.
+    /// Drops what is left of the run, within the scope, and completes how the tree ended. There is no
+    /// next poll.
     #[inline(never)]
-    pub(super) fn close(
+    pub(in crate::driver) fn close(
         &mut self,
         loan: &mut Loan<'_, '_>,
         start: TurnStart<'_>,
         panic: Option<Panic>,
         end: &mut Option<End>,
-    ) {
-        let outcome: Outcome = end.as_ref().map_or(Err(Halt::Error), |end| end.outcome);
-        let (agent, _, mut nodes) = self.split(start);
+    ) -> Option<NextPoll> {
+        let outcome = end.as_ref().map_or(Err(Halt::Error), |end| end.outcome);
         let mut culprit = NodeId::ROOT;
-        let dropped = loan.enter(&agent, |scope| {
+        let closed = self.in_scope(loan, (start.id, start.subscriber), |mut tree| {
+            let (scope, root) = (tree.turn.scope, tree.nodes.root_node());
             culprit = scope.acting.get();
             // A leaf that panicked never put its state away.
             scope.leaf.leave();
-            nodes.root().end();
-        });
-        // Apart, so that it is done even if a destructor has panicked.
-        let root = nodes.root_node();
-        let reported = loan.enter(&agent, |scope| {
-            if panic.is_some() {
-                scope.report_panic(culprit);
-            }
-            scope.report_ends(root.span, outcome);
-        });
-        let forgotten = loan.enter(&agent, |scope| {
+            // Each is done even if a destructor or an observer has panicked in the one before.
+            let dropped = catch(|| tree.nodes.root().end());
+            let reported = catch(|| {
+                panic.iter().for_each(|_| scope.report_panic(culprit));
+                scope.report_ends(root.span, outcome);
+            });
             poll::forget_run(root, scope);
             reset(scope);
-            agent.unwatch_all(false);
+            tree.agent.unwatch_all(false);
             if let Some(End { outcome: Err(Halt::Error), error: error @ None, .. }) = end {
                 let fault = scope.take_fault(root.span);
-                *error = fault.map(|(node, cause)| TreeError::new(agent.node_ref(node), cause));
+                *error =
+                    fault.map(|(node, cause)| TreeError::new(tree.agent.node_ref(node), cause));
             }
             scope.forget_faults(root.span);
+            dropped.and(reported)
         });
-        if let Some(panic) = panic.or(dropped.and(reported).and(forgotten).err()) {
-            *end = Some(panicked(agent.node_ref(culprit), panic, loan.tick()));
+        if let Some(panic) = panic.or(closed.flatten().err()) {
+            *end = Some(panicked(NodeRef::new(self.tree().outline(), culprit), panic, loan.tick()));
         }
+        None
     }
 
     /// The agent's last tree is over. Its unread messages are dropped.

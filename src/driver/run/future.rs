@@ -221,11 +221,11 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
         let mut scope = IdleScope::new(tick, world, &host);
         // Tokio does not say why a task is polled.
         let subscriber = Subscriber::Task(*this.id, task.waker());
-        let start = TurnStart::in_frame(AgentId::SOLE, subscriber, Due::Woken);
+        let start = TurnStart { id: AgentId::SOLE, subscriber, due: Due::Woken, is_frame: true };
         let mut end = None;
-        let next = budget::with_budget(|_| {
+        let next = budget::with_budget(|_budget| {
             loop {
-                let next = agent.advance_fully(&mut scope.lend(data), start, &mut end)?;
+                let next = agent.advance(&mut scope.lend(data), start, &mut end)?;
                 if !alone.0.take().is_some_and(|stop| agent.order(stop, tick.now)) {
                     break Some(next);
                 }

@@ -34,7 +34,7 @@ impl Schedule {
         self.next.grow(len);
         self.called.grow(len);
         self.spent.grow(len);
-        self.reasons.resize(len, Due::Frame);
+        self.reasons.resize(len.next_multiple_of(64), Due::Frame);
         self.timers.grow(len);
         self.wakers.grow(len);
     }

@@ -1,6 +1,8 @@
 //! Giving agents their turns, one after another in one scope.
 
+use std::iter::from_fn;
 use std::mem;
+use std::ops::ControlFlow::{Break, Continue};
 
 use super::Stage;
 use super::lender::Lender;
@@ -8,7 +10,9 @@ use super::requests::StageHost;
 use super::schedule::Schedule;
 use super::slots::{Occupant, Slot};
 use crate::base::bitset::{Batch, BitSet};
-use crate::base::wakers::{Subscriber, WakerGroup};
+use crate::base::timers::Timers;
+use crate::base::unwind::Panic;
+use crate::base::wakers::{Alert, Subscriber, WakerGroup};
 use crate::driver::agent::{Agent, Due, TurnStart};
 use crate::driver::exit::End;
 use crate::engine::context::budget;
@@ -17,24 +21,86 @@ use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::{IdleScope, Loan};
 use crate::{AgentId, Tree};
 
-/// Has `advance` give the agent in a slot its turn. `None` is for a slot that is or will be empty.
+/// Has `work` give the agent in a slot its turn. `None` is for a slot that is or will be empty.
 #[inline(always)]
-fn take_turn<A: 'static>(
+fn lend_agent<A: 'static, T>(
     (slots, index): (&Lender<'_, Slot<A>>, usize),
     scope: &mut IdleScope<'_, A>,
     wakers: WakerGroup<'_>,
-    advance: impl FnOnce(&mut Agent, &mut Loan<'_, '_>, AgentId, Subscriber<'_>) -> Option<NextPoll>,
-) -> Option<NextPoll> {
+    work: impl FnOnce(&mut Agent, &mut Loan<'_, '_>, (AgentId, Subscriber<'_>)) -> Option<T>,
+) -> Option<T> {
     slots.lend(
         index,
         #[inline(always)]
         |slot| {
             let Occupant { agent, data, generation } = slot.occupant_mut()?;
             let id = AgentId { index: index as u32, generation: *generation };
-            let waker = wakers.waker(index);
-            advance(agent, &mut scope.lend(data), id, Subscriber::Slot(&waker))
+            work(agent, &mut scope.lend(data), (id, Subscriber::Slot(&wakers.waker(index))))
         },
     )
+}
+
+/// What a sweep needs to give an agent its turn.
+struct Sweep<'a, A> {
+    slots: &'a Lender<'a, Slot<A>>,
+    scope: IdleScope<'a, A>,
+    timers: &'a mut Timers,
+    /// It is raised when the sweep cannot go on.
+    alert: Alert<'a>,
+    /// Those of the present batch who want the next frame, or have yet to say.
+    busy: Batch,
+    end: Option<End>,
+}
+
+impl<A: 'static> Sweep<'_, A> {
+    #[inline(always)]
+    fn take_turn(&mut self, index: usize, wakers: WakerGroup<'_>, reason: &mut Due) {
+        let due = mem::take(reason);
+        let advanced = lend_agent(
+            (self.slots, index),
+            &mut self.scope,
+            wakers,
+            #[inline(always)]
+            |agent, loan, who| Some(agent.advance_directly(loan, who, due)),
+        );
+        let next = match advanced {
+            Some(Continue(NextPoll::Frame)) => return,
+            Some(Continue(next)) => Some(next),
+            Some(Break(due)) => self.finish_turn(index, wakers, due),
+            None => None,
+        };
+        if !next.is_some_and(NextPoll::is_busy) {
+            self.busy.remove(index);
+        }
+        match next {
+            Some(next) => next.timer().into_iter().for_each(|at| self.timers.set(index, at)),
+            None => self.alert.raise(),
+        }
+    }
+
+    /// Out of line, so that the loop over a busy crowd is short.
+    #[inline(never)]
+    fn finish_turn(
+        &mut self,
+        index: usize,
+        wakers: WakerGroup<'_>,
+        due: Result<Due, Panic>,
+    ) -> Option<NextPoll> {
+        let Self { slots, scope, alert, end, .. } = self;
+        lend_agent((slots, index), scope, wakers, |agent, loan, (id, subscriber)| {
+            let start = |due| TurnStart { id, subscriber, due, is_frame: true };
+            let due = match due {
+                Ok(due) => due,
+                Err(panic) => return agent.close(loan, start(Due::Walk), Some(panic), end),
+            };
+            let next = agent.advance(loan, start(due), end);
+            // A token that stops an agent stops those that it owns.
+            if due == Due::Woken && agent.is_leaving() {
+                alert.raise();
+            }
+            next
+        })
+    }
 }
 
 impl<A: 'static, W: 'static> Stage<A, W> {
@@ -47,59 +113,33 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         let (slots, alert) = (Lender::new(&mut self.slots), wakers.alert());
         let stage = StageHost { slots, requests: &self.requests, alert };
         let (host, slots): (&dyn Host<A, Tree<A, W>>, _) = (&stage, &stage.slots);
-        let mut scope = IdleScope::new(&self.tick, world, &host);
-        let mut end = None;
+        let scope = IdleScope::new(&self.tick, world, &host);
+        let mut sweep = Sweep { slots, scope, timers, alert, busy: Batch::default(), end: None };
         let last = budget::with_budget(
             #[inline(always)]
-            |budget| {
+            |mut budget| {
                 // For how many more words the agents have been fetched.
                 let mut fetched = 1usize;
                 while let Some(mut unpolled) = due.take_first_batch() {
-                    let (mut busy, group) = (unpolled, wakers.group(unpolled.start()));
-                    *polls += u64::from(unpolled.len());
+                    let group = wakers.group(unpolled.start());
+                    let reasons = &mut reasons.as_chunks_mut::<64>().0[unpolled.start() / 64];
+                    (sweep.busy, *polls) = (unpolled, *polls + u64::from(unpolled.len()));
                     let (mut near, mut far) = (Batch::default(), Batch::default());
                     if unpolled.len() < FEW {
                         fetched = fetched.checked_sub(1).unwrap_or_else(|| prefetch(slots, due));
                     } else if !unpolled.is_full() {
                         let mut ahead = due.batches();
-                        (near, far) =
-                            (ahead.next().unwrap_or_default(), ahead.next().unwrap_or_default());
+                        near = ahead.next().unwrap_or_default();
+                        far = ahead.next().unwrap_or_default();
                     }
                     let mut last = None;
                     while let Some(index) = unpolled.pop_first() {
-                        prefetch_one(slots, &mut near, &mut far);
-                        budget.renew();
-                        let reason = mem::take(&mut reasons[index]);
-                        let next = take_turn(
-                            (slots, index),
-                            &mut scope,
-                            group,
-                            #[inline(always)]
-                            |agent, loan, id, subscriber| {
-                                let next = agent.advance(
-                                    loan,
-                                    TurnStart::in_frame(id, subscriber, reason),
-                                    &mut end,
-                                );
-                                // A token has stopped it, and so those that it owns.
-                                if reason == Due::Woken && agent.is_leaving() {
-                                    alert.raise();
-                                }
-                                next
-                            },
-                        );
-                        match next {
-                            Some(NextPoll::Frame) => {}
-                            Some(NextPoll::FrameAndAt(time)) => timers.set(index, time),
-                            Some(NextPoll::At(time)) => {
-                                busy.remove(index);
-                                timers.set(index, time);
-                            }
-                            None => {
-                                busy.remove(index);
-                                alert.raise();
-                            }
+                        if let Some(index) = near.pop_first() {
+                            prefetch_block(slots, index);
+                            far.pop_first().into_iter().for_each(|index| slots.prefetch(index));
                         }
+                        sweep.take_turn(index, group, &mut reasons[index % 64]);
+                        budget = budget.renew();
                         if alert.is_raised() {
                             last = Some(index);
                             break;
@@ -107,16 +147,17 @@ impl<A: 'static, W: 'static> Stage<A, W> {
                     }
                     *polls -= u64::from(unpolled.len());
                     due.insert_batch(unpolled);
-                    next.insert_batch(busy.without(unpolled));
+                    next.insert_batch(sweep.busy.without(unpolled));
                     if last.is_some() {
                         return last;
                     }
-                    while prefetch_one(slots, &mut near, &mut far) {}
+                    from_fn(|| near.pop_first()).for_each(|index| prefetch_block(slots, index));
+                    from_fn(|| far.pop_first()).for_each(|index| slots.prefetch(index));
                 }
                 None
             },
         );
-        Some((last?, end))
+        Some((last?, sweep.end))
     }
 
     /// Gives one agent a turn, whether or not it is due.
@@ -127,13 +168,13 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         let host: &dyn Host<A, Tree<A, W>> = &stage;
         let mut scope = IdleScope::new(&self.tick, world, &host);
         let mut end = None;
-        let next = budget::with_budget(|_| {
-            take_turn(
+        let next = budget::with_budget(|_budget| {
+            lend_agent(
                 (&stage.slots, index),
                 &mut scope,
                 wakers.group(index),
-                |agent, loan, id, subscriber| {
-                    agent.advance_fully(
+                |agent, loan, (id, subscriber)| {
+                    agent.advance(
                         loan,
                         TurnStart { id, subscriber, due: Due::Woken, is_frame },
                         &mut end,
@@ -148,14 +189,6 @@ impl<A: 'static, W: 'static> Stage<A, W> {
 
 /// With fewer due in a word than this, two words are not far enough ahead to fetch.
 const FEW: u32 = 8;
-
-/// Fetches a slot of the word after next, and a block of the next, whose slots are here by now. Says
-/// whether there was either.
-#[inline(always)]
-fn prefetch_one<A>(slots: &Lender<'_, Slot<A>>, near: &mut Batch, far: &mut Batch) -> bool {
-    let slot = far.pop_first().map(|index| slots.prefetch(index));
-    near.pop_first().map(|index| prefetch_block(slots, index)).or(slot).is_some()
-}
 
 #[inline(always)]
 fn prefetch_block<A>(slots: &Lender<'_, Slot<A>>, index: usize) {

@@ -17,12 +17,11 @@ use tokio::task::LocalSet;
 use tokio::task::coop::{RestoreOnPending, has_budget_remaining, poll_proceed, unconstrained};
 
 /// How many budgets one leaf may spend in a frame.
-const BUDGETS_IN_A_FRAME: u32 = 128;
+const BUDGETS_IN_A_FRAME: u16 = 128;
 
 thread_local! {
     /// Never dropped, so that it is still there for the destructors of other thread-locals.
-    static FULL: Cell<ManuallyDrop<Poll<RestoreOnPending>>> =
-        const { Cell::new(ManuallyDrop::new(Poll::Pending)) };
+    static FULL: Cell<ManuallyDrop<Option<Budget>>> = const { Cell::new(ManuallyDrop::new(None)) };
 }
 
 /// A leaf has spent all that it may in this frame.
@@ -41,40 +40,45 @@ pub(crate) fn without_budget<T>(work: impl FnOnce() -> T) -> T {
 
 /// Runs `work` with a full budget, which it must [renew](Budget::renew) for each later turn.
 #[inline(always)]
-pub(crate) fn with_budget<T>(work: impl FnOnce(&mut Budget) -> T) -> T {
+pub(crate) fn with_budget<T>(work: impl FnOnce(Budget) -> T) -> T {
     without_budget(
         #[inline(always)]
         || {
             refill();
-            work(&mut Budget(guard()))
+            work(Budget::lend())
         },
     )
 }
 
-pub(crate) struct Budget(Poll<RestoreOnPending>);
+/// What is spent while this lives is made good when it is dropped.
+pub(crate) struct Budget {
+    _guard: RestoreOnPending,
+}
 
 impl Budget {
-    /// Makes good what the last turn spent.
     #[inline(always)]
-    pub(crate) fn renew(&mut self) {
-        self.0 = Poll::Pending;
-        self.0 = guard();
+    fn lend() -> Self {
+        match poll_proceed(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(_guard) => Self { _guard },
+            Poll::Pending => unreachable!("the budget has just been filled"),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn renew(self) -> Self {
+        drop(self);
+        Self::lend()
     }
 }
 
-/// What is spent from now on is made good when this is dropped.
-#[inline(always)]
-fn guard() -> Poll<RestoreOnPending> {
-    poll_proceed(&mut Context::from_waker(Waker::noop()))
-}
-
-/// Polls a leaf's future, and again at once whenever it stops for want of budget.
+/// Polls a leaf's future, and again at once whenever it stops for want of budget. `refills` counts
+/// those times.
 #[inline(always)]
 pub(crate) fn poll_leaf<F: Future>(
     mut future: Pin<&mut F>,
     waker: &Waker,
+    refills: &Cell<u16>,
 ) -> Result<Poll<F::Output>, Spent> {
-    let mut budgets = 0;
     loop {
         let polled = future.as_mut().poll(&mut Context::from_waker(waker));
         if polled.is_ready() || has_budget_remaining() {
@@ -82,8 +86,7 @@ pub(crate) fn poll_leaf<F: Future>(
         }
         std::hint::cold_path();
         refill();
-        budgets += 1;
-        if budgets == BUDGETS_IN_A_FRAME {
+        if refills.replace(refills.get() + 1) + 1 == BUDGETS_IN_A_FRAME {
             return Err(Spent);
         }
     }
@@ -91,18 +94,18 @@ pub(crate) fn poll_leaf<F: Future>(
 
 #[inline(never)]
 fn refill() {
-    let take = || ManuallyDrop::into_inner(FULL.replace(ManuallyDrop::new(Poll::Pending)));
-    if take().is_pending() {
+    let take = || ManuallyDrop::into_inner(FULL.replace(ManuallyDrop::new(None)));
+    if take().is_none() {
         take_first_guard();
         drop(take());
     }
-    FULL.set(ManuallyDrop::new(guard()));
+    FULL.set(ManuallyDrop::new(Some(Budget::lend())));
 }
 
 /// A local task begins with a full budget, and needs no runtime.
 #[cold]
 fn take_first_guard() {
     let tasks = pin!(LocalSet::new());
-    tasks.spawn_local(async { FULL.set(ManuallyDrop::new(guard())) });
+    tasks.spawn_local(async { FULL.set(ManuallyDrop::new(Some(Budget::lend()))) });
     let _ = tasks.poll(&mut Context::from_waker(Waker::noop()));
 }

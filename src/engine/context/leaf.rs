@@ -36,12 +36,14 @@ const UNCALM: usize = 1;
 
 /// Where a leaf's state is put for its `Cx` to find. Leaves never nest, so one set is enough.
 #[derive(Default)]
+#[repr(C)]
 pub(crate) struct LeafCells {
     flags: Cell<u32>,
-    /// These two last for one poll. As bits of a word they would be written narrow and read wide,
+    /// These three last for one poll. As bits of a word they would be written narrow and read wide,
     /// which stalls the processor for longer than the rest of a poll takes.
     if_pending: Cell<Polled>,
     ready_waits: Cell<u8>,
+    pub(crate) refills: Cell<u16>,
     /// The address of the leaf's waker, to tell it from one that a combinator put in between. It is
     /// zero between polls.
     waker: Cell<usize>,
@@ -56,6 +58,7 @@ impl LeafCells {
         self.flags.set(flags);
         self.if_pending.set(Polled::Waiting);
         self.ready_waits.set(0);
+        self.refills.set(0);
         self.waker.set(address(waker));
     }
 

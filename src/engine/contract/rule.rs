@@ -50,7 +50,7 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
     /// the node has been asked to stop.
     fn poll(&self, state: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome>;
 
-    /// The direct poll of a leaf that carries on from frame to frame.
+    /// The step of a leaf that carries on from frame to frame. Its `poll` is [`Active::poll_leaf`].
     #[inline(always)]
     fn step(&self, _node: NodeMut<'_>, _turn: Turn<'_>) -> Option<Polled> {
         None
@@ -115,12 +115,17 @@ impl<R: Rule> AnyRule for R {
         with_active::<R, _>(node, turn, |state, node| Rule::poll(self, state, node))
     }
 
+    // Walks call it too. As the only caller of a leaf's code, it has that inlined, and only once.
+    #[inline(never)]
     fn poll_directly(&self, mut node: NodeMut<'_>, turn: Turn<'_>) -> Direct {
         if let Some(polled) = self.step(node.reborrow(), turn) {
             return Direct::Stepped(polled);
         }
         let look = |state: &mut _, node: &mut Active<'_>| Rule::poll_directly(self, state, node);
-        Direct::Looked(with_active::<R, _>(node, turn, look))
+        match with_active::<R, _>(node, turn, look) {
+            ControlFlow::Continue(()) => Direct::Unchanged,
+            ControlFlow::Break(()) => Direct::NeedsWalk,
+        }
     }
 
     fn stop(&self, node: NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<Outcome> {

@@ -8,6 +8,7 @@ use crate::base::time::Nanos;
 use crate::engine::context::plan::{Levels, Polled};
 use crate::engine::state::sensor::{Phase, Sensor};
 use crate::engine::walk::active::Active;
+use crate::engine::walk::entry::Entry;
 use crate::engine::walk::poll;
 use crate::model::node_id::NodeId;
 use crate::{Halt, Outcome};
@@ -55,10 +56,10 @@ impl Test {
     }
 
     #[inline(always)]
-    fn run(&self, node: &mut Active<'_>) -> Poll<Outcome> {
+    fn run(&self, entry: &Entry, node: &mut Active<'_>) -> Poll<Outcome> {
         let turn = node.turn;
         if self.is_instant {
-            return Poll::Ready(poll::run_instant_test(node.block.find_node(self.id), &turn));
+            return Poll::Ready(poll::run_instant_test(entry, &turn));
         }
         poll::poll(node.block.test(self.id).expect("its sensor is kept"), turn)
     }
@@ -95,7 +96,7 @@ impl Test {
                 );
                 Poll::Pending
             }
-            None => turn.quietly(|| self.run(node)),
+            None => turn.quietly(|| self.run(node.block.find_node(self.id), node)),
         };
         sensor.phase.replace(Phase::ASKING, polled.is_pending());
         if let Poll::Ready(outcome) = polled {
@@ -117,7 +118,7 @@ impl Test {
         if !matches!(self.pace, Pace::Every(_)) {
             return ControlFlow::Continue(());
         }
-        let cell = node.block.sensor(self.id);
+        let (cell, entry) = node.block.find_test(self.id);
         // A test that is under way has a waker or a timer of its own.
         let Some(mut sensor) = cell.get().filter(|sensor| !sensor.phase.is(Phase::ASKING)) else {
             return ControlFlow::Continue(());
@@ -126,12 +127,16 @@ impl Test {
             return ControlFlow::Continue(());
         }
         cell.set(Some(sensor));
-        let (polled, is_same) = match self.run(node) {
-            Poll::Ready(outcome @ Err(Halt::Error)) => (Polled::Ended(outcome), false),
-            Poll::Ready(outcome) => {
-                (Polled::Ended(outcome), sensor.answer == Some(outcome.is_ok()))
-            }
-            Poll::Pending => (Polled::Waiting, false),
+        let polled = self.run(entry, node);
+        let is_same = match (polled, sensor.answer) {
+            (Poll::Ready(Ok(())), Some(true)) => true,
+            (Poll::Ready(Err(halt)), Some(false)) => halt != Halt::Error,
+            _ => false,
+        };
+        let polled = if let Poll::Ready(outcome) = polled {
+            Polled::Ended(outcome)
+        } else {
+            Polled::Waiting
         };
         node.go_on_directly(self.id, polled, !is_same)?;
         if !self.is_instant {

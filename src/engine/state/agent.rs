@@ -59,7 +59,7 @@ impl AgentState {
     }
 
     /// Like [`tables`](Self::tables), for work that empty ones make moot.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn in_tables<T>(
         &self,
         work: impl FnOnce(&mut NodeTables) -> Option<T>,

@@ -184,7 +184,7 @@ impl Room {
 
 /// Where one node's state is in a block, and what the tree keeps for the node.
 struct Place<N> {
-    /// Offsets in bytes. A leaf's `children_tag` is its own.
+    /// Offsets in bytes. A leaf's `children_tag` is its own. An instant test is given the root's tag.
     tag: u32,
     children_tag: u32,
     state: u32,
@@ -210,7 +210,7 @@ struct Place<N> {
     parent: u32,
     sensor: u32,
     drop: unsafe fn(NonNull<u8>),
-    sections: Arc<Sections>,
+    directory: Arc<Directory>,
 }
 
 impl<N> Place<N> {
@@ -218,12 +218,18 @@ impl<N> Place<N> {
 }
 
 /// Where each section of a block begins, in bytes, and how many items it has.
+#[derive(Clone, Copy)]
 struct Sections {
     levels: usize,
     sensors: (usize, usize),
     marks: (usize, usize),
     records: (usize, usize),
     size: alloc::Layout,
+}
+
+/// What a handle to any node can find out about the whole tree.
+struct Directory {
+    sections: Sections,
     /// By id.
     names: Box<[u32]>,
 }
@@ -233,7 +239,7 @@ const _: () = assert!(TAGS.is_multiple_of(4) && align_of::<Option<Sensor>>() == 
 
 /// How the blocks of a tree `T` are laid out. It keeps an `N` for each node.
 pub(crate) struct Layout<N, T> {
-    sections: Arc<Sections>,
+    sections: Sections,
     /// The root is first, and siblings are side by side.
     places: Box<[Place<N>]>,
     pub(crate) tree: T,
@@ -296,15 +302,19 @@ impl<N> Layout<N, ()> {
         let size = alloc::Layout::from_size_align(owned + total.owned, ALIGN);
         let narrow = |number: usize| u32::try_from(number).expect("the size of a tree is limited");
         let name = |index: usize| narrow((index + 1) * size_of::<Place<N>>());
-        let sections = Arc::new(Sections {
+        let sections = Sections {
             levels: total.levels,
             sensors: (sensors, total.sensors),
             marks: (marks_at, marks),
             records: (records, total.records),
             size: size.expect("the size of a tree is limited"),
-            names: by_id.iter().copied().map(name).collect(),
-        });
-        let tag_of = |id: usize| narrow(TAGS + starts[id].levels * size_of::<u32>());
+        };
+        let names = by_id.iter().copied().map(name).collect();
+        let directory = Arc::new(Directory { sections, names });
+        let tag_of = |id: usize| match needs[id].link {
+            Link::InstantTest => narrow(TAGS),
+            _ => narrow(TAGS + starts[id].levels * size_of::<u32>()),
+        };
         let records_of = |start: Room| records + start.records * size_of::<Records>();
         let place = |(id, it): (usize, &Needs)| {
             let (start, children) =
@@ -316,8 +326,8 @@ impl<N> Layout<N, ()> {
                 state: narrow(states + start.state),
                 owned: narrow((owned + start.owned).next_multiple_of(align)),
                 records: narrow(usize::from(it.has_records) * records_of(start)),
-                name: sections.names[id],
-                to_children: name(first_children[id]) - sections.names[id],
+                name: directory.names[id],
+                to_children: name(first_children[id]) - directory.names[id],
                 children: narrow(children),
                 tests: narrow(below[id].len() - children),
                 is_simple: !it.is_concurrent && children == below[id].len(),
@@ -328,10 +338,10 @@ impl<N> Layout<N, ()> {
                 node: node(NodeId(narrow(id)), start.levels..start.levels + rooms[id].levels),
                 id: NodeId(narrow(id)),
                 records_index: if it.has_records { narrow(start.records) } else { u32::MAX },
-                parent: sections.names[it.parent.map_or(0, NodeId::index)],
+                parent: directory.names[it.parent.map_or(0, NodeId::index)],
                 sensor: narrow(sensors + start.sensors * size_of::<Option<Sensor>>()),
                 drop: it.owned.map_or(drop_owned::<()>, |it| it.drop),
-                sections: Arc::clone(&sections),
+                directory: Arc::clone(&directory),
             }
         };
         let mut places: Box<[_]> = needs.iter().enumerate().map(place).collect();
@@ -351,7 +361,7 @@ unsafe impl<N: Send + Sync, T: Send + Sync> Send for Block<N, T> {}
 
 impl<N, T> Block<N, T> {
     pub(crate) fn new(layout: &Arc<Layout<N, T>>) -> Self {
-        let Sections { levels, sensors, marks, records, size, .. } = *layout.sections;
+        let Sections { levels, sensors, marks, records, size } = layout.sections;
         // SAFETY: a block is at least a header, and each section is within it and aligned.
         let base = unsafe {
             let base = NonNull::new(alloc::alloc(size));
@@ -385,15 +395,17 @@ impl<N, T> Block<N, T> {
     /// The parts of the block that anyone may reach, the tree, and the way to its nodes.
     #[inline(always)]
     pub(crate) fn split(&mut self) -> (Cells<'_>, &T, Nodes<'_, N>) {
-        (self.cells(), &self.layout.tree, Nodes(self.root()))
+        (self.cells(), &self.layout.tree, Nodes(self.root(), self.cells().tags()))
     }
 
     /// Fetches what a poll begins with, and where a leaf's state mostly is.
     #[inline(always)]
     pub(crate) fn prefetch(&self) {
         let base = self.base.as_ptr();
-        prefetch(base, 128);
-        prefetch(base.wrapping_add(self.layout.sections.size.size()).wrapping_sub(64), 64);
+        let end = base.wrapping_add(self.layout.sections.size.size());
+        [base, base.wrapping_add(64), end.wrapping_sub(65), end.wrapping_sub(1)]
+            .into_iter()
+            .for_each(|line| prefetch(line, 1));
     }
 }
 
@@ -484,12 +496,12 @@ impl<'a, N> NodeView<'a, N> {
 
     #[inline(always)]
     pub(crate) fn cells(self) -> Cells<'a> {
-        Cells { sections: &self.place().sections, base: self.base }
+        Cells { sections: &self.place().directory.sections, base: self.base }
     }
 
     /// # Safety
     ///
-    /// The block has a tag, a sensor or records at `offset`, of type `T`. An instant test has no tag.
+    /// The block has a tag, a sensor or records at `offset`, of type `T`.
     #[inline(always)]
     unsafe fn cell_at<T>(self, offset: u32) -> &'a Cell<T> {
         // SAFETY: the block is borrowed for `'a` (1).
@@ -499,10 +511,7 @@ impl<'a, N> NodeView<'a, N> {
     /// The flags of its tag, if the node is running.
     #[inline(always)]
     fn flags(self) -> Option<u32> {
-        if self.place().link == Link::InstantTest {
-            return None;
-        }
-        // SAFETY: it has a level.
+        // SAFETY: there is a tag there.
         let flags = unsafe { self.cell_at::<u32>(self.place().tag) }.get() ^ self.place().name;
         (flags <= FLAGS).then_some(flags)
     }
@@ -536,7 +545,7 @@ impl<'a, N> NodeView<'a, N> {
     #[inline(always)]
     pub(crate) fn find(self, id: NodeId) -> Self {
         // SAFETY: it is a name.
-        unsafe { self.named(self.place().sections.names[id.index()]) }
+        unsafe { self.named(self.place().directory.names[id.index()]) }
     }
 
     /// How many children it has, not counting a test.
@@ -568,14 +577,10 @@ impl<'a, N> NodeView<'a, N> {
     /// Which child is running, where the children take turns and this node is running.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn running_child(self) -> Option<usize> {
-        if self.place().children == 0 {
-            return None;
-        }
-        // SAFETY: a child has a level.
-        let tag = unsafe { self.cell_at::<u32>(self.place().children_tag) }.get();
-        let first = self.place().name + self.place().to_children;
-        let index = tag.checked_sub(first)? / Place::<N>::SIZE;
-        (index < self.place().children).then_some(index as usize)
+        let Place { children_tag, name, to_children, .. } = *self.place();
+        // SAFETY: there is a tag there.
+        let tag = unsafe { self.cell_at::<u32>(children_tag) }.get();
+        Some((tag.checked_sub(name + to_children)? / Place::<N>::SIZE) as usize)
     }
 
     #[inline]
@@ -590,9 +595,17 @@ impl<'a, N> NodeView<'a, N> {
     /// The node that is running on a level.
     #[inline(always)]
     pub(crate) fn on_level(self, level: usize) -> Option<Self> {
-        let tag = self.cells().tags().get(level)?.get();
+        // SAFETY: it is the block's tag.
+        unsafe { self.tagged(self.cells().tags().get(level)?) }
+    }
+
+    /// # Safety
+    ///
+    /// `tag` is one of the block's.
+    #[inline(always)]
+    unsafe fn tagged(self, tag: &Cell<u32>) -> Option<Self> {
         // SAFETY: a tag is zero or holds a name.
-        (tag != 0).then(|| unsafe { self.named(tag & !FLAGS) })
+        (tag.get() != 0).then(|| unsafe { self.named(tag.get() & !FLAGS) })
     }
 
     /// The node's plain state, which is the default until it has been set.
@@ -684,7 +697,7 @@ impl<'a, N> NodeView<'a, N> {
 }
 
 /// The way to a block's nodes, to change them.
-pub(crate) struct Nodes<'a, N>(NodeView<'a, N>);
+pub(crate) struct Nodes<'a, N>(NodeView<'a, N>, &'a [Cell<u32>]);
 
 impl<'a, N> Nodes<'a, N> {
     pub(crate) fn root_node(&self) -> &'a N {
@@ -699,7 +712,8 @@ impl<'a, N> Nodes<'a, N> {
     /// The node that is running on a level.
     #[inline(always)]
     pub(crate) fn on_level(&mut self, level: usize) -> Option<NodeMut<'_, N>> {
-        self.0.on_level(level).map(NodeMut)
+        // SAFETY: it is the block's tag.
+        unsafe { self.0.tagged(self.1.get(level)?) }.map(NodeMut)
     }
 
     pub(crate) fn running(&mut self, id: NodeId) -> Option<NodeMut<'_, N>> {
@@ -814,10 +828,16 @@ impl<'a, N> NodeMut<'a, N> {
         self.0.find(id).node()
     }
 
-    /// The sensor of a test that this node or one above it keeps.
+    /// The sensor of a test that this node or one above it keeps, and what the tree keeps for it.
+    #[inline(always)]
+    pub(crate) fn find_test(&self, test: NodeId) -> (&'a Cell<Option<Sensor>>, &'a N) {
+        let test = self.0.find(test);
+        (test.sensor().expect("a test's sensor lasts as long as it can be read"), test.node())
+    }
+
     #[inline(always)]
     pub(crate) fn sensor(&self, test: NodeId) -> &'a Cell<Option<Sensor>> {
-        self.0.find(test).sensor().expect("a test's sensor lasts as long as it can be read")
+        self.find_test(test).0
     }
 
     /// A test below this node, unless it is instant or the node that keeps it is not running.
@@ -917,11 +937,16 @@ fn end_slowly<N>(node: NodeView<'_, N>) {
     }
 }
 
-#[inline(never)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn recycle(records: &Cell<Records>) {
-    match records.take() {
-        Records::None => {}
-        records => records.recycle(),
+    #[inline(never)]
+    fn take(records: &Cell<Records>) {
+        records.take().recycle();
+    }
+
+    // SAFETY: a cell has no other reference into it.
+    if !matches!(unsafe { &*records.as_ptr() }, Records::None) {
+        take(records);
     }
 }
 

@@ -24,6 +24,7 @@ pub(crate) struct NodeTables {
 
 impl NodeTables {
     /// Clears what they hold for the present run of these nodes, which is over.
+    #[inline(never)]
     pub(crate) fn forget_run(&mut self, span: Span) {
         self.stops.nodes.clear_in(span);
         self.stops.children.clear_in(span);

@@ -5,7 +5,7 @@ use std::mem;
 use std::ops::{ControlFlow, Deref};
 use std::task::{Poll, ready};
 
-use super::entry::{Entry, NodeMut, NodeSlot, NodeView, Tests};
+use super::entry::{AnyRule, Direct, Entry, NodeMut, NodeSlot, NodeView, Tests};
 use super::probe::Probe;
 use super::{poll, wide};
 use crate::base::time::Nanos;
@@ -225,16 +225,15 @@ impl<'a, C: Dispatch> Active<'a, C> {
         self.turn.plan.go_on_directly(node, polled, is_news, self.turn.agent())
     }
 
-    /// The walk of a leaf that can be polled directly. `step` runs it, unless it has had its turn.
+    /// The walk of a leaf that takes steps. It takes one, unless it has had its turn.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn poll_leaf(
-        &mut self,
-        step: impl FnOnce(NodeMut<'_>, Turn<'_>) -> Polled,
-    ) -> Poll<Outcome> {
-        let polled = match self.turn.plan.take_repeat(self.id()) {
-            Some(repeated) => repeated,
-            None => step(self.block.reborrow(), self.turn),
-        };
+    pub(crate) fn poll_leaf(&mut self, rule: &impl AnyRule) -> Poll<Outcome> {
+        let polled = self.turn.plan.take_repeat(self.id()).unwrap_or_else(|| {
+            match rule.poll_directly(self.block.reborrow(), self.turn) {
+                Direct::Stepped(polled) => polled,
+                _ => unreachable!("the rule takes no steps"),
+            }
+        });
         match polled {
             Polled::Ended(outcome) => return Poll::Ready(outcome),
             Polled::Busy => self.turn.plan.poll_every_frame(self.level()),

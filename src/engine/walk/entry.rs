@@ -1,6 +1,6 @@
 //! A built tree's table of nodes, through which any node can be reached without its type.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::task::Poll;
 
 use crate::Outcome;
@@ -47,8 +47,9 @@ pub(crate) enum Tests {
 pub(crate) enum Direct {
     /// A leaf took its step.
     Stepped(Polled),
-    /// A node looked at its tests, and breaks if the tree must be walked.
-    Looked(ControlFlow<()>),
+    /// A node looked at its tests, and nothing came of it.
+    Unchanged,
+    NeedsWalk,
 }
 
 /// A [`Rule`](crate::engine::contract::rule::Rule), in a form that can be a trait object.

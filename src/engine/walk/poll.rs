@@ -112,7 +112,7 @@ pub(crate) fn dropped(
 }
 
 /// Clears what the agent holds, outside its nodes, for the present run of a subtree.
-#[inline]
+#[inline(always)]
 pub(crate) fn forget_run(subtree: &Entry, scope: &Scope<'_>) {
     scope.plan.withdraw(subtree.levels);
     scope.state().in_tables(|tables| {

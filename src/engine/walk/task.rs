@@ -65,7 +65,7 @@ impl Task {
             leaf.raise(flag::BEGUN);
             begin()
         });
-        let polled = match budget::poll_leaf(future, turn.waker) {
+        let polled = match budget::poll_leaf(future, turn.waker, &leaf.refills) {
             Err(Spent) => rest(turn.scope),
             Ok(Poll::Pending) => leaf.if_pending(),
             Ok(Poll::Ready(outcome)) => {

@@ -70,21 +70,6 @@ impl<A, W, F: Clone> Clone for Async<A, W, F> {
 
 impl<A, W, F> Fits<A, W> for Async<A, W, F> {}
 
-impl<A: 'static, W: 'static, F, Fut> Async<A, W, F>
-where
-    F: FnOnce(Cx<A, W>) -> Fut + Shared,
-    Fut: Future<Output = Outcome> + Send + 'static,
-{
-    // As the only caller of the user's code, it has that inlined, and only once.
-    #[inline(never)]
-    fn poll_future(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Polled {
-        node.with_state(
-            #[inline(always)]
-            |task: &mut Task, node| task.poll(node, turn, || self.run.clone()(Cx::current())),
-        )
-    }
-}
-
 impl<A: 'static, W: 'static, F, Fut> Rule for Async<A, W, F>
 where
     F: FnOnce(Cx<A, W>) -> Fut + Shared,
@@ -104,7 +89,7 @@ where
 
     #[inline(always)]
     fn poll(&self, _: &mut OfTask, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        let polled = node.poll_leaf(|node, turn| self.poll_future(node, turn));
+        let polled = node.poll_leaf(self);
         if polled.is_pending() && node.block.state::<Task>().is_foreign() {
             // It is polled whenever its agent is, as it would be in any task.
             node.plan.require_walks();
@@ -114,7 +99,10 @@ where
 
     #[inline(always)]
     fn step(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Option<Polled> {
-        Some(self.poll_future(node, turn))
+        Some(node.with_state(
+            #[inline(always)]
+            |task: &mut Task, node| task.poll(node, turn, || self.run.clone()(Cx::current())),
+        ))
     }
 
     fn stop(&self, state: &mut OfTask, node: &mut Active<'_>, _: Request) -> Poll<Outcome> {

@@ -121,31 +121,6 @@ impl<S: Default> State<S> {
     }
 }
 
-impl<A: 'static, W: 'static, S, F> Stepper<A, W, S, F>
-where
-    S: Default + Send + 'static,
-    F: Fn(&mut A, &mut W, Step<'_, S>) -> Progress + Shared,
-{
-    #[inline(never)]
-    fn advance(&self, mut node: NodeMut<'_>, scope: &Scope<'_>) -> Polled {
-        let id = node.view().id();
-        let state = node.owned(State::<S>::default).get_mut();
-        if state.stepped_in != scope.frame {
-            if let (None, Some(test)) = (&state.user, &self.start_test)
-                && !scope.read(id, |agent, world| test(agent, world))
-            {
-                return Polled::Ended(Err(Halt::Failed));
-            }
-            match state.call(id, scope, &*self.advance) {
-                Progress::Running => {}
-                Progress::Blocked => state.user = None,
-                Progress::Done(outcome) => return Polled::Ended(outcome),
-            }
-        }
-        Polled::Busy
-    }
-}
-
 impl<A: 'static, W: 'static, S, F> Rule for Stepper<A, W, S, F>
 where
     S: Default + Serialize + DeserializeOwned + Send + 'static,
@@ -161,12 +136,26 @@ where
 
     #[inline(always)]
     fn poll(&self, _: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        node.poll_leaf(|node, turn| self.advance(node, turn.scope))
+        node.poll_leaf(self)
     }
 
     #[inline(always)]
-    fn step(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Option<Polled> {
-        Some(self.advance(node, turn.scope))
+    fn step(&self, mut node: NodeMut<'_>, turn: Turn<'_>) -> Option<Polled> {
+        let (id, scope) = (node.view().id(), turn.scope);
+        let state = node.owned(State::<S>::default).get_mut();
+        if state.stepped_in != scope.frame {
+            if let (None, Some(test)) = (&state.user, &self.start_test)
+                && !scope.read(id, |agent, world| test(agent, world))
+            {
+                return Some(Polled::Ended(Err(Halt::Failed)));
+            }
+            match state.call(id, scope, &*self.advance) {
+                Progress::Running => {}
+                Progress::Blocked => state.user = None,
+                Progress::Done(outcome) => return Some(Polled::Ended(outcome)),
+            }
+        }
+        Some(Polled::Busy)
     }
 
     fn stop(&self, _: &mut Self::State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
