@@ -72,7 +72,7 @@ impl Agent {
                     return polled;
                 }
                 match own_turn {
-                    Continue(_) if tree.turn.is_hooked() => tree.poll(Due::Walk),
+                    Continue(_) if tree.turn.is_hooked() => tree.poll(Due::Woken),
                     Continue(due) => tree.poll(due),
                     Break(rests_until) => {
                         reset(&tree.turn);

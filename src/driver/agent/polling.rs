@@ -22,14 +22,12 @@ pub(in crate::driver) enum Due {
     #[default]
     Frame,
     Timer,
-    /// Direct polls will not do.
-    Walk,
     /// By a waker or by the driver.
     Woken,
 }
 
 /// Continues with when to poll the tree again, or breaks with its outcome.
-pub(super) type TreePoll<T = Outcome> = ControlFlow<T, NextPoll>;
+pub(in crate::driver) type TreePoll<T = Outcome> = ControlFlow<T, NextPoll>;
 
 /// An agent's tree, in its turn.
 pub(super) struct TreeTurn<'a> {
@@ -46,6 +44,8 @@ impl TreeTurn<'_> {
         if let Some(next) = self.poll_planned(due) {
             return Continue(next);
         }
+        // Not that it is rare, but a walk is long, and the direct polls are to have the registers.
+        std::hint::cold_path();
         match walk(self.root, self.nodes.root(), self.turn) {
             Poll::Ready(outcome) => Break(outcome),
             Poll::Pending => Continue(end_walk(self.turn.scope)),
@@ -54,7 +54,7 @@ impl TreeTurn<'_> {
 
     /// Polls the nodes that have asked for it, unless the tree must be walked, then or afterwards.
     #[inline(always)]
-    pub(super) fn poll_planned(&mut self, due: Due) -> Option<NextPoll> {
+    fn poll_planned(&mut self, due: Due) -> Option<NextPoll> {
         let (header, plan) = (self.agent.cells.header(), &self.turn.scope.plan);
         let busy = header.busy.get();
         let levels = match due {

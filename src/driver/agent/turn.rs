@@ -1,6 +1,6 @@
 //! One agent's turn, on either driver.
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{Break, Continue};
 
 use super::polling::{Due, TreePoll, TreeTurn};
 use super::state::{Agent, TurnStart};
@@ -17,27 +17,27 @@ use crate::model::tree_error::Cause;
 use crate::{AgentId, Halt, NodeRef, TreeError};
 
 impl Agent {
-    /// Most turns, in a form that is short enough for a crowd's loop: the agent has been told nothing,
-    /// and direct polls will do. Breaks with what is left for [`advance`](Self::advance).
+    /// The turn of an agent that has been neither woken nor told anything, which is most turns.
+    /// Unless the tree is pending, the driver must [`close`](Self::close) it.
     #[inline(always)]
-    pub(in crate::driver) fn advance_directly(
+    pub(in crate::driver) fn advance_plainly(
         &mut self,
         loan: &mut Loan<'_, '_>,
         who: (AgentId, Subscriber<'_>),
         due: Due,
-    ) -> ControlFlow<Result<Due, Panic>, NextPoll> {
-        if !self.block.cells().header().is_plain() {
-            return Break(Ok(due));
-        }
-        match self.in_scope(
-            loan,
-            who,
+    ) -> Option<Result<TreePoll, Panic>> {
+        let is_plain = due != Due::Woken && self.block.cells().header().is_plain();
+        is_plain.then(
             #[inline(always)]
-            |mut tree| tree.poll_planned(due),
-        ) {
-            Ok(Some(next)) => Continue(next),
-            polled => Break(polled.map(|_| due.max(Due::Walk))),
-        }
+            || {
+                self.in_scope(
+                    loan,
+                    who,
+                    #[inline(always)]
+                    |mut tree| tree.poll(due),
+                )
+            },
+        )
     }
 
     /// Gives the agent its turn. If that ends it, `None` is returned and `end` is set. An `End` is

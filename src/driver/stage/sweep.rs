@@ -19,7 +19,7 @@ use crate::engine::context::budget;
 use crate::engine::context::host::Host;
 use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::{IdleScope, Loan};
-use crate::{AgentId, Tree};
+use crate::{AgentId, Outcome, Tree};
 
 /// Has `work` give the agent in a slot its turn. `None` is for a slot that is or will be empty.
 #[inline(always)]
@@ -61,13 +61,14 @@ impl<A: 'static> Sweep<'_, A> {
             &mut self.scope,
             wakers,
             #[inline(always)]
-            |agent, loan, who| Some(agent.advance_directly(loan, who, due)),
+            |agent, loan, who| agent.advance_plainly(loan, who, due),
         );
         let next = match advanced {
-            Some(Continue(NextPoll::Frame)) => return,
-            Some(Continue(next)) => Some(next),
-            Some(Break(due)) => self.finish_turn(index, wakers, due),
-            None => None,
+            Some(Ok(Continue(NextPoll::Frame))) => return,
+            Some(Ok(Continue(next))) => Some(next),
+            Some(Ok(Break(outcome))) => self.finish_turn(index, wakers, due, Some(Ok(outcome))),
+            Some(Err(panic)) => self.finish_turn(index, wakers, due, Some(Err(panic))),
+            None => self.finish_turn(index, wakers, due, None),
         };
         if !next.is_some_and(NextPoll::is_busy) {
             self.busy.remove(index);
@@ -79,21 +80,26 @@ impl<A: 'static> Sweep<'_, A> {
     }
 
     /// Out of line, so that the loop over a busy crowd is short.
+    #[cold]
     #[inline(never)]
     fn finish_turn(
         &mut self,
         index: usize,
         wakers: WakerGroup<'_>,
-        due: Result<Due, Panic>,
+        due: Due,
+        ended: Option<Result<Outcome, Panic>>,
     ) -> Option<NextPoll> {
         let Self { slots, scope, alert, end, .. } = self;
         lend_agent((slots, index), scope, wakers, |agent, loan, (id, subscriber)| {
-            let start = |due| TurnStart { id, subscriber, due, is_frame: true };
-            let due = match due {
-                Ok(due) => due,
-                Err(panic) => return agent.close(loan, start(Due::Walk), Some(panic), end),
+            let start = TurnStart { id, subscriber, due, is_frame: true };
+            let next = match ended {
+                None => agent.advance(loan, start, end),
+                Some(Err(panic)) => agent.close(loan, start, Some(panic), end),
+                Some(Ok(outcome)) => {
+                    *end = Some(End::finished(outcome));
+                    agent.close(loan, start, None, end)
+                }
             };
-            let next = agent.advance(loan, start(due), end);
             // A token that stops an agent stops those that it owns.
             if due == Due::Woken && agent.is_leaving() {
                 alert.raise();
