@@ -94,8 +94,8 @@ impl<R: Rule, C: List> TypedNode for Node<R, C> {
 
     #[inline]
     fn poll(&self, mut slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
-        let (entry, mut opening) = (slot.node(), None);
-        if slot.is_vacant() {
+        let (entry, is_new, mut opening) = (slot.node(), slot.is_vacant(), None);
+        if is_new {
             if let Some(outcome) = self.at_once(slot.view(), turn.scope) {
                 return Poll::Ready(outcome);
             }
@@ -107,7 +107,7 @@ impl<R: Rule, C: List> TypedNode for Node<R, C> {
             }
         }
         let node = slot.reborrow().enter();
-        let mut state = node.state();
+        let mut state = if is_new { R::State::default() } else { node.state() };
         let mut node = Active::new(node, turn, &self.children, const { R::SHAPE.is_concurrent() });
         node.opening = opening;
         let Poll::Ready(mut outcome) = self.rule.poll(&mut state, &mut node) else {

@@ -126,10 +126,11 @@ impl Scope<'_> {
 }
 
 /// Works on what `cell` holds, which is out of it meanwhile.
-#[inline]
+#[inline(always)]
 pub(crate) fn with_taken<V: Default, T>(cell: &Cell<V>, work: impl FnOnce(&mut V) -> T) -> T {
     let mut value = cell.take();
     let result = work(&mut value);
-    cell.set(value);
+    // The default that stood in holds nothing, and a drop would keep both moves from being elided.
+    std::mem::forget(cell.replace(value));
     result
 }

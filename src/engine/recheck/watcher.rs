@@ -72,6 +72,7 @@ pub(crate) fn asker(watchers: &[Watcher], request: Request) -> Option<&Watcher> 
 
 /// Stops watching. A guard in a running branch rests when the stop reaches it, which beneath a mask
 /// it never does.
+#[inline]
 pub(crate) fn rest(watchers: &[Watcher], node: &mut Active<'_>) {
     for watcher in watchers {
         if !node.is_running(watcher.branch) {

@@ -315,9 +315,10 @@ impl Active<'_> {
     }
 
     /// Hands a request from above to the running children. An earlier one of this node's stands.
+    #[inline]
     pub(crate) fn pass_on(&mut self, request: Request) -> Poll<()> {
         match self.own_request() {
-            Some(own) => self.request(own, Nanos::ENDLESS),
+            Some(own) => self.untyped().request(own, Nanos::ENDLESS),
             None => self.stop_children(request),
         }
     }
@@ -335,7 +336,7 @@ impl Active<'_> {
     fn stop_children(&mut self, request: Request) -> Poll<()> {
         match self.is_concurrent {
             false => self.running().map_or(Poll::Ready(()), |it| self.stop_child(it, request)),
-            true => self.stop_each_child(request),
+            true => self.untyped().stop_each_child(request),
         }
     }
 
