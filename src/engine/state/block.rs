@@ -11,7 +11,7 @@
 //! # Invariants
 //!
 //! 1. The header, tags, sensors, marks and records always hold values of their types, and are
-//!    only reached as cells.
+//!    only reached as cells. An [`At`] is used only on blocks of the layout that it came from.
 //! 2. A node is running if its level's tag names it. Its parent is then running too, and
 //!    [`Layout::new`] gives nodes that can be running together room that does not overlap.
 //! 3. A node's plain state and owned value are initialised, with the types that its [`Needs`]
@@ -20,8 +20,8 @@
 //! 4. A [`NodeMut`] is for a running node. The handles that exist at one time are a chain of unique
 //!    reborrows from the block. Only a [`NodeSlot`] ends a node, and a `NodeMut` gives slots only for
 //!    nodes with a higher id, so none ends a node that an outer `NodeMut` is for.
-//! 5. A handle's `place` may reach all of its layout's places, and is one of them. So is the place of
-//!    any name that a tag or a place holds, and of each child and test that a place counts.
+//! 5. A handle's `place` is one of its layout's places, and may reach them all. A [`PlaceName`] is
+//!    made only from what that layout's places, or its blocks' tags, say.
 #![allow(unsafe_code)]
 
 use std::alloc;
@@ -182,16 +182,45 @@ impl Room {
     }
 }
 
+/// Where a `T` is in a block, in bytes.
+struct At<T>(u32, PhantomData<fn() -> T>);
+
+impl<T> At<T> {
+    fn new(offset: usize) -> Self {
+        Self(narrow(offset), PhantomData)
+    }
+
+    /// The first `len` from here on.
+    #[inline(always)]
+    fn cells<'a>(&self, base: NonNull<u8>, len: usize) -> &'a [Cell<T>] {
+        // SAFETY: the layout has put them there (1), and callers borrow the block for `'a`.
+        unsafe { NonNull::slice_from_raw_parts(base.add(self.0 as usize).cast(), len).as_ref() }
+    }
+}
+
+fn narrow(number: usize) -> u32 {
+    u32::try_from(number).expect("the size of a tree is limited")
+}
+
+/// Where a place ends among its layout's, in bytes. So none is zero, and its low bits are free.
+struct PlaceName(usize);
+
+/// A plain state, which is not aligned.
+#[repr(C, packed)]
+#[derive(Clone, Copy)]
+struct Plain<S: Copy>(MaybeUninit<S>);
+
 /// Where one node's state is in a block, and what the tree keeps for the node.
 struct Place<N> {
-    /// Offsets in bytes. A leaf's `children_tag` is its own. An instant test is given the root's tag.
-    tag: u32,
-    children_tag: u32,
+    /// A leaf's `children_tag` is its own. An instant test is given the root's tag.
+    tag: At<u32>,
+    children_tag: At<u32>,
+    /// Offsets in bytes.
     state: u32,
     owned: u32,
-    /// Zero if it has none.
-    records: u32,
-    /// What the tag holds while the node runs, less the flags: where this place ends, in bytes.
+    /// At zero if it has none.
+    records: At<Records>,
+    /// Its [`PlaceName`], which the tag holds beside the flags while the node runs.
     name: u32,
     /// How many bytes on its children's places are. The tests whose sensors it keeps follow them.
     to_children: u32,
@@ -208,7 +237,7 @@ struct Place<N> {
     records_index: u32,
     /// The name of its parent.
     parent: u32,
-    sensor: u32,
+    sensor: At<Option<Sensor>>,
     drop: unsafe fn(NonNull<u8>),
     directory: Arc<Directory>,
 }
@@ -300,7 +329,6 @@ impl<N> Layout<N, ()> {
         let records = marks_at + marks * size_of::<Option<Mark>>();
         let owned = (records + total.records * size_of::<Records>()).next_multiple_of(8);
         let size = alloc::Layout::from_size_align(owned + total.owned, ALIGN);
-        let narrow = |number: usize| u32::try_from(number).expect("the size of a tree is limited");
         let name = |index: usize| narrow((index + 1) * size_of::<Place<N>>());
         let sections = Sections {
             levels: total.levels,
@@ -312,8 +340,8 @@ impl<N> Layout<N, ()> {
         let names = by_id.iter().copied().map(name).collect();
         let directory = Arc::new(Directory { sections, names });
         let tag_of = |id: usize| match needs[id].link {
-            Link::InstantTest => narrow(TAGS),
-            _ => narrow(TAGS + starts[id].levels * size_of::<u32>()),
+            Link::InstantTest => At::new(TAGS),
+            _ => At::new(TAGS + starts[id].levels * size_of::<u32>()),
         };
         let records_of = |start: Room| records + start.records * size_of::<Records>();
         let place = |(id, it): (usize, &Needs)| {
@@ -325,7 +353,7 @@ impl<N> Layout<N, ()> {
                 children_tag: tag_of(if children > 0 { below[id][0] } else { id }),
                 state: narrow(states + start.state),
                 owned: narrow((owned + start.owned).next_multiple_of(align)),
-                records: narrow(usize::from(it.has_records) * records_of(start)),
+                records: At::new(usize::from(it.has_records) * records_of(start)),
                 name: directory.names[id],
                 to_children: name(first_children[id]) - directory.names[id],
                 children: narrow(children),
@@ -339,7 +367,7 @@ impl<N> Layout<N, ()> {
                 id: NodeId(narrow(id)),
                 records_index: if it.has_records { narrow(start.records) } else { u32::MAX },
                 parent: directory.names[it.parent.map_or(0, NodeId::index)],
-                sensor: narrow(sensors + start.sensors * size_of::<Option<Sensor>>()),
+                sensor: At::new(sensors + start.sensors * size_of::<Option<Sensor>>()),
                 drop: it.owned.map_or(drop_owned::<()>, |it| it.drop),
                 directory: Arc::clone(&directory),
             }
@@ -434,31 +462,24 @@ impl<'a> Cells<'a> {
         unsafe { self.base.cast().as_ref() }
     }
 
-    /// # Safety
-    ///
-    /// The section holds values of `T`.
     #[inline(always)]
-    unsafe fn section<T>(self, (offset, len): (usize, usize)) -> &'a [Cell<T>] {
-        // SAFETY: the block is borrowed for `'a` (1).
-        unsafe { NonNull::slice_from_raw_parts(self.base.add(offset).cast(), len).as_ref() }
+    fn section<T>(self, (offset, len): (usize, usize)) -> &'a [Cell<T>] {
+        At(offset as u32, PhantomData).cells(self.base, len)
     }
 
     #[inline(always)]
     fn tags(self) -> &'a [Cell<u32>] {
-        // SAFETY: the type is the section's.
-        unsafe { self.section((TAGS, self.sections.levels)) }
+        self.section((TAGS, self.sections.levels))
     }
 
     #[inline(always)]
     pub(crate) fn marks(self) -> &'a [Cell<Option<Mark>>] {
-        // SAFETY: the type is the section's.
-        unsafe { self.section(self.sections.marks) }
+        self.section(self.sections.marks)
     }
 
     #[inline(always)]
     pub(crate) fn records(self) -> &'a [Cell<Records>] {
-        // SAFETY: the type is the section's.
-        unsafe { self.section(self.sections.records) }
+        self.section(self.sections.records)
     }
 }
 
@@ -499,20 +520,20 @@ impl<'a, N> NodeView<'a, N> {
         Cells { sections: &self.place().directory.sections, base: self.base }
     }
 
-    /// # Safety
-    ///
-    /// The block has a tag, a sensor or records at `offset`, of type `T`.
     #[inline(always)]
-    unsafe fn cell_at<T>(self, offset: u32) -> &'a Cell<T> {
-        // SAFETY: the block is borrowed for `'a` (1).
-        unsafe { self.base.add(offset as usize).cast().as_ref() }
+    fn cell<T>(self, at: &At<T>) -> &'a Cell<T> {
+        &at.cells(self.base, 1)[0]
+    }
+
+    #[inline(always)]
+    fn tag(self) -> &'a Cell<u32> {
+        self.cell(&self.place().tag)
     }
 
     /// The flags of its tag, if the node is running.
     #[inline(always)]
     fn flags(self) -> Option<u32> {
-        // SAFETY: there is a tag there.
-        let flags = unsafe { self.cell_at::<u32>(self.place().tag) }.get() ^ self.place().name;
+        let flags = self.tag().get() ^ self.place().name;
         (flags <= FLAGS).then_some(flags)
     }
 
@@ -521,31 +542,24 @@ impl<'a, N> NodeView<'a, N> {
         self.flags().is_some()
     }
 
-    /// # Safety
-    ///
-    /// `name` is that of one of the tree's places.
     #[inline(always)]
-    unsafe fn named(self, name: u32) -> Self {
+    fn named(self, PlaceName(name): PlaceName) -> Self {
         let distance = name as isize - self.place().name as isize;
         // SAFETY: it is among the places (5).
         Self { place: unsafe { self.place.byte_offset(distance) }, ..self }
     }
 
-    /// # Safety
-    ///
     /// `index` is that of a child, or of a test after the children.
     #[inline(always)]
-    unsafe fn below(self, index: usize) -> Self {
-        let distance = self.place().to_children as usize + index * size_of::<Place<N>>();
-        // SAFETY: it is among the places (5).
-        Self { place: unsafe { self.place.byte_add(distance) }, ..self }
+    fn below(self, index: usize) -> Self {
+        let first = self.place().name as usize + self.place().to_children as usize;
+        self.named(PlaceName(first + index * size_of::<Place<N>>()))
     }
 
     /// Any node of the tree.
     #[inline(always)]
     pub(crate) fn find(self, id: NodeId) -> Self {
-        // SAFETY: it is a name.
-        unsafe { self.named(self.place().directory.names[id.index()]) }
+        self.named(PlaceName(self.place().directory.names[id.index()] as usize))
     }
 
     /// How many children it has, not counting a test.
@@ -562,24 +576,21 @@ impl<'a, N> NodeView<'a, N> {
     #[inline(always)]
     pub(crate) fn child(self, index: usize) -> Self {
         assert!(index < self.len(), "a rule asked for a child that its node does not have");
-        // SAFETY: it is a child.
-        unsafe { self.below(index) }
+        self.below(index)
     }
 
     /// The tests whose sensors last as long as this node runs.
     #[inline]
     pub(crate) fn tests(self) -> impl Iterator<Item = Self> {
         let tests = self.len()..self.len() + self.place().tests as usize;
-        // SAFETY: it is a test.
-        tests.map(move |index| unsafe { self.below(index) })
+        tests.map(move |index| self.below(index))
     }
 
     /// Which child is running, where the children take turns and this node is running.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn running_child(self) -> Option<usize> {
-        let Place { children_tag, name, to_children, .. } = *self.place();
-        // SAFETY: there is a tag there.
-        let tag = unsafe { self.cell_at::<u32>(children_tag) }.get();
+        let Place { children_tag, name, to_children, .. } = self.place();
+        let tag = self.cell(children_tag).get();
         Some((tag.checked_sub(name + to_children)? / Place::<N>::SIZE) as usize)
     }
 
@@ -595,37 +606,38 @@ impl<'a, N> NodeView<'a, N> {
     /// The node that is running on a level.
     #[inline(always)]
     pub(crate) fn on_level(self, level: usize) -> Option<Self> {
-        // SAFETY: it is the block's tag.
-        unsafe { self.tagged(self.cells().tags().get(level)?) }
+        self.tagged(self.cells().tags().get(level)?.get())
     }
 
-    /// # Safety
-    ///
-    /// `tag` is one of the block's.
     #[inline(always)]
-    unsafe fn tagged(self, tag: &Cell<u32>) -> Option<Self> {
-        // SAFETY: a tag is zero or holds a name.
-        (tag.get() != 0).then(|| unsafe { self.named(tag.get() & !FLAGS) })
+    fn tagged(self, tag: u32) -> Option<Self> {
+        (tag != 0).then(|| self.named(PlaceName((tag & !FLAGS) as usize)))
     }
 
     /// The node's plain state, which is the default until it has been set.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn state<S: Copy + Default + 'static>(self) -> S {
-        // SAFETY: they are its flags.
-        unsafe { self.state_under(self.flags().unwrap_or(0)) }
+        self.state_under(self.flags().unwrap_or(0), || self.state_room())
     }
 
-    /// # Safety
-    ///
-    /// `flags` are those of the node, or none.
+    /// `flags` are the node's, or none.
     #[inline(always)]
-    unsafe fn state_under<S: Copy + Default + 'static>(self, flags: u32) -> S {
+    fn state_under<S: Copy + Default + 'a>(
+        self,
+        flags: u32,
+        room: impl FnOnce() -> &'a Cell<Plain<S>>,
+    ) -> S {
         if size_of::<S>() == 0 || flags & HAS_STATE == 0 {
             return S::default();
         }
-        check_type::<S>(self.place().state_type);
         // SAFETY: it is initialised with this type (3).
-        unsafe { self.base.add(self.place().state as usize).cast().read_unaligned() }
+        unsafe { { room().get().0 }.assume_init() }
+    }
+
+    #[inline(always)]
+    fn state_room<S: Copy + 'static>(self) -> &'a Cell<Plain<S>> {
+        check_type::<S>(self.place().state_type);
+        self.cell(&At(self.place().state, PhantomData))
     }
 
     #[inline(always)]
@@ -656,18 +668,15 @@ impl<'a, N> NodeView<'a, N> {
 
     #[inline(always)]
     pub(crate) fn records(self) -> Option<&'a Cell<Records>> {
-        // SAFETY: its records are there (1).
-        (self.place().records != 0).then(|| unsafe { self.cell_at(self.place().records) })
+        (self.place().records.0 != 0).then(|| self.cell(&self.place().records))
     }
 
     /// The sensor of a test, while the node that keeps it is running.
     #[inline(always)]
     pub(crate) fn sensor(self) -> Option<&'a Cell<Option<Sensor>>> {
-        let Place { link, parent, sensor, .. } = *self.place();
-        // SAFETY: its parent is a name, and a test has a sensor there (1).
-        unsafe {
-            (link != Link::Child && self.named(parent).is_running()).then(|| self.cell_at(sensor))
-        }
+        let Place { link, parent, sensor, .. } = self.place();
+        let is_kept = *link != Link::Child && self.named(PlaceName(*parent as usize)).is_running();
+        is_kept.then(|| self.cell(sensor))
     }
 
     /// Ends the node and all below it, parents first, whatever panics. Gives the first panic.
@@ -677,12 +686,8 @@ impl<'a, N> NodeView<'a, N> {
         let flags = self.flags()?;
         let mut panic = None;
         let mut note = |result: Result<(), Panic>| panic = panic.take().or(result.err());
-        // SAFETY: it is running, so it has a level, and then any owned value is live (3).
-        unsafe {
-            self.cell_at::<u32>(self.place().tag).set(self.place().name);
-            if flags & HAS_OWNED != 0 {
-                note(catch(|| (self.place().drop)(self.owned_room())));
-            }
+        if flags & HAS_OWNED != 0 {
+            note(catch(|| NodeMut(self).drop_owned()));
         }
         note(catch(|| self.records().into_iter().for_each(recycle)));
         for test in self.tests() {
@@ -690,8 +695,7 @@ impl<'a, N> NodeView<'a, N> {
             test.sensor().into_iter().for_each(|sensor| sensor.set(None));
         }
         self.running_children().for_each(|child| note(child.end_all().map_or(Ok(()), Err)));
-        // SAFETY: it has a level.
-        unsafe { self.cell_at::<u32>(self.place().tag) }.set(0);
+        self.tag().set(0);
         panic
     }
 }
@@ -712,8 +716,7 @@ impl<'a, N> Nodes<'a, N> {
     /// The node that is running on a level.
     #[inline(always)]
     pub(crate) fn on_level(&mut self, level: usize) -> Option<NodeMut<'_, N>> {
-        // SAFETY: it is the block's tag.
-        unsafe { self.0.tagged(self.1.get(level)?) }.map(NodeMut)
+        self.0.tagged(self.1.get(level)?.get()).map(NodeMut)
     }
 
     pub(crate) fn running(&mut self, id: NodeId) -> Option<NodeMut<'_, N>> {
@@ -735,16 +738,10 @@ impl<'a, N> NodeSlot<'a, N> {
         self.0.node()
     }
 
-    #[inline(always)]
-    fn tag(&self) -> &Cell<u32> {
-        // SAFETY: it has a level.
-        unsafe { self.0.cell_at(self.0.place().tag) }
-    }
-
     /// Whether no node is running on its level.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_vacant(&self) -> bool {
-        self.tag().get() == 0
+        self.0.tag().get() == 0
     }
 
     /// Begins the node, unless it is running.
@@ -754,7 +751,7 @@ impl<'a, N> NodeSlot<'a, N> {
     /// If a sibling that it takes turns with is running.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn enter(self) -> NodeMut<'a, N> {
-        let (tag, name) = (self.tag(), self.0.place().name);
+        let (tag, name) = (self.0.tag(), self.0.place().name);
         if self.is_vacant() {
             tag.set(name);
         } else {
@@ -765,7 +762,7 @@ impl<'a, N> NodeSlot<'a, N> {
 
     #[inline(always)]
     pub(crate) fn running(self) -> Option<NodeMut<'a, N>> {
-        (self.tag().get() ^ self.0.place().name <= FLAGS).then_some(NodeMut(self.0))
+        (self.0.tag().get() ^ self.0.place().name <= FLAGS).then_some(NodeMut(self.0))
     }
 
     #[inline(always)]
@@ -776,11 +773,10 @@ impl<'a, N> NodeSlot<'a, N> {
     /// Ends the node if it is running, and drops all that it and the nodes below it hold.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn end(self) {
-        let (tag, place) = (self.tag().replace(0), self.0.place());
-        // SAFETY: it is a child's tag, or its own.
-        let below = unsafe { self.0.cell_at::<u32>(place.children_tag) }.get();
+        let (tag, place) = (self.0.tag().replace(0), self.0.place());
+        let below = self.0.cell(&place.children_tag).get();
         if tag & !HAS_STATE != place.name || below != 0 || !place.is_simple {
-            self.tag().set(tag);
+            self.0.tag().set(tag);
             end_slowly(self.0);
         } else if let Some(records) = self.0.records() {
             recycle(records);
@@ -805,12 +801,6 @@ impl<'a, N> NodeMut<'a, N> {
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> NodeMut<'_, N> {
         NodeMut(self.0)
-    }
-
-    #[inline(always)]
-    fn tag(&self) -> &'a Cell<u32> {
-        // SAFETY: it is running (4), so it has a level.
-        unsafe { self.0.cell_at(self.0.place().tag) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -851,17 +841,14 @@ impl<'a, N> NodeMut<'a, N> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn state<S: Copy + Default + 'static>(&self) -> S {
-        // SAFETY: it is running (4), so they are its flags.
-        unsafe { self.0.state_under(self.tag().get()) }
+        self.0.state_under(self.0.tag().get(), || self.0.state_room())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn set_state<S: Copy + 'static>(&mut self, state: S) {
         if size_of::<S>() > 0 {
-            check_type::<S>(self.0.place().state_type);
-            // SAFETY: the room is this node's (2, 4), and is for this type.
-            unsafe { self.0.base.add(self.0.place().state as usize).cast().write_unaligned(state) };
-            self.tag().update(|tag| tag | HAS_STATE);
+            self.0.state_room().set(Plain(MaybeUninit::new(state)));
+            self.0.tag().update(|tag| tag | HAS_STATE);
         }
     }
 
@@ -874,23 +861,17 @@ impl<'a, N> NodeMut<'a, N> {
         if const { size_of::<S>() == 0 } {
             return work(&mut S::default(), self);
         }
-        check_type::<S>(self.0.place().state_type);
-        let (tag, room) = (self.tag(), self.0.place().state as usize);
-        // SAFETY: the room is this node's (2, 4), and is for this type.
-        let room = unsafe { self.0.base.add(room).cast::<S>() };
-        // SAFETY: it is initialised (3).
-        let kept = (tag.get() & HAS_STATE != 0).then(|| unsafe { room.read_unaligned() });
-        let mut state = kept.unwrap_or_default();
+        let (tag, room) = (self.0.tag(), self.0.state_room());
+        let mut state = self.0.state_under(tag.get(), || room);
         let result = work(&mut state, self.reborrow());
-        // SAFETY: the room is still this node's (4).
-        unsafe { room.write_unaligned(state) };
+        room.set(Plain(MaybeUninit::new(state)));
         tag.update(|tag| tag | HAS_STATE);
         result
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn has_owned(&self) -> bool {
-        self.tag().get() & HAS_OWNED != 0
+        self.0.tag().get() & HAS_OWNED != 0
     }
 
     /// The node's owned value, which is made on first need and dropped when the node ends.
@@ -906,7 +887,7 @@ impl<'a, N> NodeMut<'a, N> {
                 } else {
                     room.cast().write(Box::new(make()));
                 }
-                self.tag().update(|tag| tag | HAS_OWNED);
+                self.0.tag().update(|tag| tag | HAS_OWNED);
             }
             Pin::new_unchecked(owned_at::<T>(room).as_mut())
         }
@@ -914,7 +895,7 @@ impl<'a, N> NodeMut<'a, N> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn drop_owned(&mut self) {
-        if self.tag().replace(self.tag().get() & !HAS_OWNED) & HAS_OWNED != 0 {
+        if self.0.tag().replace(self.0.tag().get() & !HAS_OWNED) & HAS_OWNED != 0 {
             // SAFETY: it was live (3), and its flag is gone.
             unsafe { (self.0.place().drop)(self.0.owned_room()) };
         }
@@ -923,7 +904,7 @@ impl<'a, N> NodeMut<'a, N> {
     /// Puts the node back as it began.
     pub(crate) fn restart(&mut self) {
         let panic = self.0.end_all();
-        self.tag().set(self.0.place().name);
+        self.0.tag().set(self.0.place().name);
         if let Some(panic) = panic {
             panic.resume();
         }

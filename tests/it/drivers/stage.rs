@@ -100,6 +100,29 @@ fn a_token_stops_only_its_own_agent() {
 }
 
 #[test]
+fn any_one_of_an_agents_many_tokens_stops_it_and_the_strongest_counts() {
+    const TOKENS: usize = 12;
+    for (asks, forces) in (0..TOKENS).flat_map(|a| (0..TOKENS).map(move |b| (a, b))) {
+        let mut stage = Stage::new();
+        let id = stage.spawn(&idler(), 0);
+        let tokens = [(); TOKENS].map(|()| CancellationToken::new());
+        for (place, token) in tokens.iter().cloned().enumerate() {
+            match place == forces && forces != asks {
+                true => stage.force_stop_on(id, token).unwrap(),
+                false => stage.request_stop_on(id, token).unwrap(),
+            }
+        }
+        stage.tick(&mut (), FRAME);
+        assert_eq!(stage.len(), 1);
+        tokens[asks].cancel();
+        tokens[forces].cancel();
+        stage.tick(&mut (), FRAME);
+        let ending = if asks == forces { Ending::Stopped } else { Ending::Forced };
+        assert_eq!(endings(&mut stage), [(0, ending)], "tokens {asks} and {forces}");
+    }
+}
+
+#[test]
 fn a_token_for_all_holds_for_later_agents_and_a_call_does_not() {
     let (mut stage, [request, force]) = (Stage::new(), [(); 2].map(|()| CancellationToken::new()));
     stage.request_stop_all_on(request.clone());
