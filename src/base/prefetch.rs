@@ -19,6 +19,11 @@ pub(crate) fn prefetch<T>(address: *const T, len: usize) {
 }
 
 #[inline(always)]
+pub(crate) fn prefetch_value<T>(value: &T) {
+    prefetch(value, size_of::<T>());
+}
+
+#[inline(always)]
 fn prefetch_line<T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: it is only a hint (1), and every x86-64 has SSE.

@@ -14,6 +14,7 @@ use super::change::Change;
 use super::entries::Entries;
 use super::short_name::ShortName;
 use super::stages::Stages;
+use crate::base::prefetch::prefetch;
 use crate::base::shift::ShardId;
 use crate::base::{Name, lock};
 
@@ -92,6 +93,11 @@ impl Board {
     /// Tells this board from all others that are alive.
     pub(crate) fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch(Arc::as_ptr(&self.0), size_of::<Inner>());
     }
 
     #[inline]

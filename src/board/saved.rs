@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::entry::Entry;
 use super::handle::Board;
+use super::shared::SharedBoard;
 use super::value::Value;
 use crate::base::Name;
 use crate::base::codec::{CodecError, append_compactly, append_with_length};
@@ -46,7 +47,11 @@ impl Board {
     }
 
     /// Appends the postcard form of what [`save`](Self::save) gives, or after an error nothing.
-    pub(crate) fn append_saved(&self, out: &mut Vec<u8>) -> Result<(), CodecError> {
+    /// Gives the board's parent, which spares a caller the lock.
+    pub(crate) fn append_saved(
+        &self,
+        out: &mut Vec<u8>,
+    ) -> Result<Option<SharedBoard>, CodecError> {
         let (start, mut gaps) = (out.len(), Gaps::new());
         let state = self.state();
         let outlined = match state.entries.only() {
@@ -57,8 +62,10 @@ impl Board {
                 append_outline(&entries, out, &mut gaps)
             }
         };
+        let parent = state.parent.clone().map(SharedBoard);
         drop(state);
-        outlined.and_then(|()| fill(&gaps, out)).inspect_err(|_| out.truncate(start))
+        outlined.and_then(|()| fill(&gaps, out)).inspect_err(|_| out.truncate(start))?;
+        Ok(parent)
     }
 
     /// Writes saved values to this board.

@@ -52,6 +52,12 @@ impl SharedBoard {
         self.shared().name.as_str()
     }
 
+    /// Unlike any other use of the board, this does not wait for its memory.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        self.0.prefetch();
+    }
+
     /// This board, and then its ancestors.
     pub(crate) fn lineage(&self) -> impl Iterator<Item = Self> + use<> {
         std::iter::successors(Some(self.clone()), |board| board.parent())
@@ -70,6 +76,7 @@ impl SharedBoard {
 impl Deref for SharedBoard {
     type Target = Board;
 
+    #[inline]
     fn deref(&self) -> &Board {
         let mut board = &self.0;
         while let Some(next) = board.0.shared.as_ref().and_then(|shared| shared.merged_into.get()) {

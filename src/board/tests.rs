@@ -150,7 +150,7 @@ fn the_appended_form_is_the_saved_one_and_takes_no_allocation() {
     assert_eq!(out[1..], postcard::to_stdvec(&saved).unwrap());
     board.set(&Key::new("d"), "short".to_owned());
     out.clear();
-    assert_eq!(measure(|| board.append_saved(&mut out).unwrap()).count_total, 0);
+    assert_eq!(measure(|| drop(board.append_saved(&mut out).unwrap())).count_total, 0);
 }
 
 #[test]

@@ -19,6 +19,7 @@ use super::queue::{Place, Queue};
 use super::topic::Topic;
 use crate::base::codec::{CodecError, Stored};
 use crate::base::lock;
+use crate::base::prefetch::prefetch;
 use crate::base::unwind::{Panic, catch_each};
 
 /// Why a message was not delivered. The message comes back in it.
@@ -113,6 +114,13 @@ impl Drop for OwnMailbox {
     }
 }
 
+/// What there is to save of a mailbox.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Status {
+    pub(crate) has_news: bool,
+    pub(crate) has_unread: bool,
+}
+
 /// The unread messages of one topic, as a snapshot holds them.
 pub(crate) type SavedQueue = (String, Vec<Vec<u8>>);
 
@@ -151,14 +159,14 @@ impl Mailbox {
         poll_fn(move |task| reader.poll(task.waker()).map(|message| open(message, topic))).await
     }
 
-    /// Whether it has no unread message and no news, so that there is nothing to save.
-    pub(crate) fn is_blank(&self) -> bool {
+    pub(crate) fn status(&self) -> Status {
         let queues = lock(&self.0);
-        !queues.news && queues.topics.iter().all(Queue::is_empty)
+        Status { has_news: queues.news, has_unread: !queues.topics.iter().all(Queue::is_empty) }
     }
 
-    pub(crate) fn has_news(&self) -> bool {
-        lock(&self.0).news
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch(Arc::as_ptr(&self.0), size_of::<Mutex<Queues>>());
     }
 
     pub(crate) fn take_news(&self) -> bool {

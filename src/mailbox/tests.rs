@@ -5,10 +5,12 @@ use std::task::Context;
 
 use allocation_counter::measure;
 
+use super::handle::Status;
 use super::{Mailbox, OwnMailbox, SendError, Topic};
 use crate::base::wakers::Wakers;
 
 const HIT: Topic<u32> = Topic::new("hit");
+const BLANK: Status = Status { has_news: false, has_unread: false };
 
 #[test]
 fn it_is_blank_without_messages_and_news() {
@@ -16,12 +18,13 @@ fn it_is_blank_without_messages_and_news() {
     wakers.grow(1);
     let mut wait = pin!(own.receive(HIT));
     assert!(wait.as_mut().poll(&mut Context::from_waker(&wakers.waker(0))).is_pending());
-    assert!(own.is_blank());
+    assert_eq!(own.status(), BLANK);
     own.send(&HIT, 1).unwrap();
-    assert_eq!((own.try_receive(HIT), own.is_blank()), (Some(Ok(1)), false));
-    assert!(own.take_news() && own.is_blank());
+    assert_eq!(own.try_receive(HIT), Some(Ok(1)));
+    assert_eq!(own.status(), Status { has_news: true, ..BLANK });
+    assert!(own.take_news() && own.status() == BLANK);
     own.send(&Topic::new("other"), 1).unwrap();
-    assert!(!own.is_blank());
+    assert_eq!(own.status(), Status { has_unread: true, ..BLANK });
 }
 
 #[test]
@@ -37,7 +40,7 @@ fn closing_gives_the_first_panic_and_drops_the_rest() {
     let own = OwnMailbox::default();
     (1..4).for_each(|number| own.send(&Topic::transient("bombs"), Bomb(number)).unwrap());
     assert_eq!(own.close().unwrap_err().message(), "bomb 1");
-    assert!(own.is_blank() && own.close().is_ok());
+    assert!(own.status() == BLANK && own.close().is_ok());
     assert_eq!(own.send(&HIT, 1), Err(SendError::Gone(1)));
 }
 

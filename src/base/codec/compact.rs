@@ -81,7 +81,7 @@ impl<T: Serialize> Serialize for Embedded<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let bytes =
             encode(&self.0).map_err(|error| ser::Error::custom(error.through_postcard()))?;
-        bytes.serialize(serializer)
+        serializer.serialize_bytes(&bytes)
     }
 }
 

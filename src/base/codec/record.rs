@@ -7,7 +7,7 @@
 //! 2. `T` is `Send`.
 #![allow(unsafe_code)]
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -35,6 +35,7 @@ type Append = fn(&Record, &mut Vec<u8>) -> Result<(), CodecError>;
 struct Kind {
     type_id: TypeId,
     append: Append,
+    copy: fn(&Record) -> Option<Record>,
     drop: unsafe fn(&mut Record),
 }
 
@@ -51,8 +52,18 @@ impl Kind {
                 }
             }
         };
-        Self { type_id: TypeId::of::<T>(), append, drop }
+        Self { type_id: TypeId::of::<T>(), append, copy: copy::<T>, drop }
     }
+}
+
+fn copy<T: 'static>(record: &Record) -> Option<Record> {
+    let value: &dyn Any = record.get::<T>()?;
+    macro_rules! copy_one_of {
+        ($($type:ty),+) => {
+            None$(.or_else(|| value.downcast_ref::<$type>().copied().map(Record::new)))+
+        };
+    }
+    copy_one_of!((), bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, f32, f64)
 }
 
 const fn fits<T>() -> bool {
@@ -127,6 +138,12 @@ impl Record {
     #[inline]
     pub(crate) fn append(&self, out: &mut Vec<u8>) -> Result<(), CodecError> {
         (self.kind.append)(self, out)
+    }
+
+    /// A copy, if the value is a primitive. That runs no user code, and is sure to encode.
+    #[inline]
+    pub(crate) fn plain_copy(&self) -> Option<Self> {
+        (self.kind.copy)(self)
     }
 
     /// The value as a `T`. One of another type is converted through its encoded form.

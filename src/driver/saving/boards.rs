@@ -1,10 +1,10 @@
 //! The shared boards of the agents that are being saved.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasherDefault, Hasher};
+use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::base::codec::{self, CodecError};
+use crate::base::places::Places;
 use crate::snapshot::record::{BoardRecord, Values};
 use crate::{SharedBoard, SnapshotError};
 
@@ -13,9 +13,7 @@ pub(super) struct Boards {
     /// Parents first.
     copies: Vec<BoardCopy>,
     bytes: Vec<u8>,
-    /// By the board's address. Neighbours mostly share a board, hence the last one apart.
-    places: HashMap<usize, u32, BuildHasherDefault<AddressHasher>>,
-    last: (usize, u32),
+    places: Places,
 }
 
 struct BoardCopy {
@@ -25,73 +23,36 @@ struct BoardCopy {
     is_kept: bool,
 }
 
-/// Nobody chooses an address, so a multiplication spreads them well enough.
-#[derive(Default)]
-struct AddressHasher(u64);
-
-impl Hasher for AddressHasher {
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("it hashes only addresses");
-    }
-
-    fn write_usize(&mut self, address: usize) {
-        self.0 = (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
 impl Boards {
     pub(super) fn clear(&mut self) {
         self.copies.clear();
         self.bytes.clear();
         self.places.clear();
-        self.last = (0, 0);
     }
 
     /// Saves a board and its ancestors, each once, and gives its place.
     #[inline(always)]
     pub(super) fn add(&mut self, board: &SharedBoard) -> Result<u32, SnapshotError> {
-        if self.last.0 != board.address() {
-            self.last = (board.address(), self.find(board)?);
-        }
-        Ok(self.last.1)
+        self.places.get(board.address()).map_or_else(|| self.add_new(board), Ok)
     }
 
-    fn find(&mut self, board: &SharedBoard) -> Result<u32, SnapshotError> {
-        if let Some(&place) = self.places.get(&board.address()) {
-            return Ok(place);
+    fn add_new(&mut self, board: &SharedBoard) -> Result<u32, SnapshotError> {
+        let (first, mut next, mut above) = (self.copies.len(), Some(board.clone()), None);
+        while let (Some(board), None) = (next, above) {
+            let start = self.bytes.len();
+            next = board.append_saved(&mut self.bytes).map_err(|CodecError(cause)| {
+                SnapshotError::Encode { place: format!("shared board `{}`", board.name()), cause }
+            })?;
+            above = next.as_ref().and_then(|parent| self.places.get(parent.address()));
+            let values = start..self.bytes.len();
+            self.copies.push(BoardCopy { board, parent: None, values, is_kept: false });
         }
-        let (mut unsaved, mut parent) = (Vec::new(), None);
-        for ancestor in std::iter::successors(board.parent(), |board| board.parent()) {
-            parent = self.places.get(&ancestor.address()).copied();
-            if parent.is_some() {
-                break;
-            }
-            unsaved.push(ancestor);
+        self.copies[first..].reverse();
+        for (place, copy) in (first as u32..).zip(&mut self.copies[first..]) {
+            copy.parent = above.replace(place);
+            self.places.insert(copy.board.address(), place);
         }
-        for ancestor in unsaved.into_iter().rev() {
-            parent = Some(self.push(ancestor, parent)?);
-        }
-        self.push(board.clone(), parent)
-    }
-
-    fn push(&mut self, board: SharedBoard, parent: Option<u32>) -> Result<u32, SnapshotError> {
-        let (start, place) = (self.bytes.len(), self.copies.len() as u32);
-        board.append_saved(&mut self.bytes).map_err(|CodecError(cause)| SnapshotError::Encode {
-            place: format!("shared board `{}`", board.name()),
-            cause,
-        })?;
-        self.places.insert(board.address(), place);
-        self.copies.push(BoardCopy {
-            board,
-            parent,
-            values: start..self.bytes.len(),
-            is_kept: false,
-        });
-        Ok(place)
+        Ok(self.copies.len() as u32 - 1)
     }
 
     pub(super) fn add_kept(&mut self, board: &SharedBoard) -> Result<(), SnapshotError> {

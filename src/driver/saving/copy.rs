@@ -1,7 +1,7 @@
 //! The part of a snapshot that needs the agents themselves.
 //!
-//! The plain part of each block is copied as bytes. Whatever only the game's own serde can write,
-//! such as a leaf's records or a board's values, is encoded here and now.
+//! The plain part of each block is copied as bytes, and a record of a primitive as it is. Whatever
+//! only the game's own serde can write, such as a board's values, is encoded here and now.
 
 use serde::Serialize;
 
@@ -9,12 +9,15 @@ use super::boards::Boards;
 use super::trees::Trees;
 use crate::base::codec::{self, CodecError};
 use crate::base::unwind::catch;
-use crate::driver::agent::controls::Controls;
+use crate::driver::agent::controls::Instructions;
 use crate::driver::agent::{Agent, tables};
 use crate::engine::build::tree::Definition;
 use crate::engine::context::tick::Tick;
 use crate::engine::state::agent::Extras;
+use crate::engine::state::records::Records;
 use crate::engine::walk::saving::{Unsaveable, save_node, saves_more_than_plain};
+use crate::model::clock::Clock;
+use crate::model::node_id::NodeId;
 use crate::snapshot::record::{ControlsRecord, ExtrasRecord, Header, NextRecord};
 use crate::{AgentId, SharedBoard, Snapshot, SnapshotError};
 
@@ -33,9 +36,11 @@ pub(super) struct Untyped {
     pub(super) slots: Vec<SlotCopy>,
     /// For each agent its encoded data, the nodes that were encoded, and its own board.
     pub(super) bytes: Vec<u8>,
+    /// Those that were not encoded, each with the place of its slot.
+    pub(super) records: Vec<(u32, NodeId, Records)>,
     /// For those agents that have them, in order.
     pub(super) extras: Vec<ExtrasCopy>,
-    pub(super) controls: Vec<ControlsRecord>,
+    pub(super) controls: Vec<(Clock, Option<Box<ControlsRecord>>)>,
     pub(super) trees: Trees,
     pub(super) boards: Boards,
 }
@@ -61,15 +66,16 @@ pub(super) struct ExtrasCopy {
     pub(super) demands: u32,
     pub(super) wants_full_poll: bool,
     pub(super) was_saved: bool,
+    pub(super) has_news: bool,
     /// How many bytes its own board has, if it has one.
     pub(super) board: Option<u32>,
     /// The tables, messages and history, unless all are blank.
     pub(super) rare: Option<Box<ExtrasRecord>>,
 }
 
-/// Why an agent could not be copied.
+/// Why an agent could not be copied. The copy can then only be used to find other faults.
 pub(crate) enum CopyError {
-    /// The fault is its own, and the copy is as it was.
+    /// The fault is its own.
     Agent(SnapshotError),
     Other(SnapshotError),
 }
@@ -95,7 +101,7 @@ impl<A> Default for AgentsCopy<A> {
     }
 }
 
-impl<A: Serialize> AgentsCopy<A> {
+impl<A> AgentsCopy<A> {
     /// Begins anew, for a stage that has this many `slots`.
     pub(in crate::driver) fn begin(
         &mut self,
@@ -111,11 +117,13 @@ impl<A: Serialize> AgentsCopy<A> {
     }
 
     pub(crate) fn clear(&mut self) {
-        let Untyped { header, slots, bytes, extras, controls, trees, boards } = &mut self.rest;
+        let Untyped { header, slots, bytes, records, extras, controls, trees, boards } =
+            &mut self.rest;
         *header = None;
         self.data.clear();
         slots.clear();
         bytes.clear();
+        records.clear();
         extras.clear();
         controls.clear();
         trees.clear();
@@ -140,20 +148,19 @@ impl<A: Serialize> AgentsCopy<A> {
         data: &A,
         agent: &Agent,
         is_called: bool,
-    ) -> Result<(), CopyError> {
+    ) -> Result<(), CopyError>
+    where
+        A: Serialize,
+    {
         let start = self.rest.bytes.len();
-        let cloned = match self.clone {
-            Some(clone) => catch(|| Some(clone(data)))
+        let copied = match self.clone {
+            Some(clone) => catch(|| self.data.push(clone(data)))
                 .map_err(|panic| CodecError(format!("its clone panicked: {}", panic.message()))),
-            None => codec::encode_into(data, &mut self.rest.bytes).map(|()| None),
+            None => codec::encode_into(data, &mut self.rest.bytes),
         };
-        let cloned = cloned.map_err(|cause| {
-            self.rest.bytes.truncate(start);
-            CopyError::Agent(unsaveable(id, "the data", cause))
-        })?;
-        self.rest.add(SlotCopy { is_called, ..SlotCopy::vacant(id) }, agent, start)?;
-        self.data.extend(cloned);
-        Ok(())
+        copied.map_err(|cause| CopyError::Agent(unsaveable(id, "the data", cause)))?;
+        let data = (self.rest.bytes.len() - start) as u32;
+        self.rest.add(SlotCopy { is_called, data, ..SlotCopy::vacant(id) }, agent)
     }
 
     /// The frame's mark, for when the snapshot is durable.
@@ -171,19 +178,24 @@ impl SlotCopy {
 }
 
 impl Untyped {
-    /// The agent's bytes begin at `start`.
     #[inline(always)]
-    fn add(&mut self, mut slot: SlotCopy, agent: &Agent, start: usize) -> Result<(), CopyError> {
-        // What is wrong with a shared board is no one agent's fault.
-        let board = match (agent.state.existing_own_board(), agent.state.sole_shared_board()) {
-            (Some(own), _) => own.parent().map(|shared| self.boards.add(&shared)),
-            (None, shared) => shared.map(|shared| self.boards.add(shared)),
-        };
-        slot.board = board.transpose().map_err(CopyError::Other)?.unwrap_or(NONE);
-        slot.data = (self.bytes.len() - start) as u32;
-        if let Err(error) = self.encode_the_rest(&mut slot, agent) {
-            self.bytes.truncate(start);
-            return Err(CopyError::Agent(error));
+    fn add(&mut self, mut slot: SlotCopy, agent: &Agent) -> Result<(), CopyError> {
+        let (id, mut parent) = (slot.id, None);
+        slot.nodes = self
+            .add_nodes(agent)
+            .map_err(|it| CopyError::Agent(unsaveable_node(id, agent.tree(), it)))?;
+        if let Some(extras) = agent.state.existing_extras() {
+            parent = self.add_extras(id, agent, extras).map_err(CopyError::Agent)?;
+            slot.has_extras = true;
+        }
+        if let Some(controls) = &agent.controls {
+            let told = controls.instructions.as_ref().map(|told| self.instructions(id, told));
+            self.controls.push((controls.clock, told.transpose().map_err(CopyError::Agent)?));
+            slot.has_controls = true;
+        }
+        if let Some(shared) = parent.as_ref().or(agent.state.sole_shared_board()) {
+            // What is wrong with a shared board is no one agent's fault.
+            slot.board = self.boards.add(shared).map_err(CopyError::Other)?;
         }
         if self.bytes.len() > Snapshot::MAX_BYTES {
             return Err(CopyError::Other(SnapshotError::TooLarge));
@@ -194,74 +206,71 @@ impl Untyped {
         Ok(())
     }
 
+    /// Adds what running nodes have beyond their plain state. Gives how many bytes it encoded.
     #[inline(always)]
-    fn encode_the_rest(&mut self, slot: &mut SlotCopy, agent: &Agent) -> Result<(), SnapshotError> {
-        let (id, root, start) = (slot.id, agent.block.root(), self.bytes.len());
+    fn add_nodes(&mut self, agent: &Agent) -> Result<u32, Unsaveable> {
+        let (root, start) = (agent.block.root(), self.bytes.len());
         for &level in &agent.tree().tree.info.levels_with_more {
-            if let Some(node) = root.on_level(level).filter(|&node| saves_more_than_plain(node)) {
-                save_node(node, &mut self.bytes)
-                    .map_err(|it| unsaveable_node(id, agent.tree(), it))?;
+            let Some(node) = root.on_level(level) else { continue };
+            let (place, records) = (self.slots.len() as u32, &mut self.records);
+            let cell = node.records().filter(|_| !node.node().saves_owned);
+            let keep = |copy| records.extend([(place, node.id(), copy)]);
+            if !cell.is_some_and(|it| Records::copy_plain(it, keep)) && saves_more_than_plain(node)
+            {
+                save_node(node, &mut self.bytes)?;
             }
         }
-        slot.nodes = (self.bytes.len() - start) as u32;
-        if agent.controls.is_some() || agent.state.existing_extras().is_some() {
-            let extras = agent
-                .state
-                .existing_extras()
-                .map(|extras| self.extras(id, agent, extras))
-                .transpose()?;
-            let controls = agent.controls.as_ref().map(|it| self.controls(id, it)).transpose()?;
-            (slot.has_extras, slot.has_controls) = (extras.is_some(), controls.is_some());
-            self.extras.extend(extras);
-            self.controls.extend(controls);
-        }
-        Ok(())
+        Ok((self.bytes.len() - start) as u32)
     }
 
-    fn extras(
+    /// Gives the parent of the agent's own board.
+    fn add_extras(
         &mut self,
         id: AgentId,
         agent: &Agent,
         extras: &Extras,
-    ) -> Result<ExtrasCopy, SnapshotError> {
-        let start = self.bytes.len();
-        let board = agent.state.existing_own_board().map(|board| {
-            board.append_saved(&mut self.bytes).map(|()| (self.bytes.len() - start) as u32)
-        });
-        let mut rare = None::<Box<ExtrasRecord>>;
+    ) -> Result<Option<SharedBoard>, SnapshotError> {
+        let (start, own) = (self.bytes.len(), agent.state.existing_own_board());
+        let parent = own.map_or(Ok(None), |board| board.append_saved(&mut self.bytes));
+        let (mut rare, mut has_news) = (None::<Box<ExtrasRecord>>, false);
         if extras.tables.get().is_some() {
             let tables = agent.save_tables().map_err(|it| unsaveable_node(id, agent.tree(), it))?;
             if !tables.is_blank() {
                 rare.get_or_insert_default().tables = tables;
             }
         }
-        if let Some(mailbox) = extras.mailbox.get().filter(|mailbox| !mailbox.is_blank()) {
-            let rare = rare.get_or_insert_default();
-            rare.mailbox = mailbox.save().map_err(|cause| unsaveable(id, "the mailbox", cause))?;
-            rare.has_news = mailbox.has_news();
+        if let Some(mailbox) = extras.mailbox.get() {
+            let status = mailbox.status();
+            has_news = status.has_news;
+            if status.has_unread {
+                let saved = mailbox.save().map_err(|cause| unsaveable(id, "the mailbox", cause))?;
+                rare.get_or_insert_default().mailbox = saved;
+            }
         }
         if let Some(history) = extras.history.get().map(|history| history.borrow().clone()) {
             let rare = rare.get_or_insert_default();
             (rare.birth, rare.family) = (history.birth, history.family);
             rare.activations = history.activations.into_iter().collect();
         }
-        Ok(ExtrasCopy {
+        self.extras.push(ExtrasCopy {
             rolls: extras.rolls.get(),
             demands: extras.demands.get(),
             wants_full_poll: extras.wants_full_poll.get(),
             was_saved: extras.was_saved.get(),
-            board: board.transpose().map_err(|cause| unsaveable(id, "the board", cause))?,
+            has_news,
+            board: own.map(|_| (self.bytes.len() - start) as u32),
             rare,
-        })
+        });
+        parent.map_err(|cause| unsaveable(id, "the board", cause))
     }
 
-    fn controls(
+    /// All of the record but the clock.
+    fn instructions(
         &mut self,
         id: AgentId,
-        controls: &Controls,
-    ) -> Result<ControlsRecord, SnapshotError> {
-        let mut record = ControlsRecord { clock: controls.clock, ..ControlsRecord::default() };
-        let Some(told) = &controls.instructions else { return Ok(record) };
+        told: &Instructions,
+    ) -> Result<Box<ControlsRecord>, SnapshotError> {
+        let mut record = ControlsRecord::default();
         if let Some(home) = &told.home {
             let memory = tables::save_memory(&home.memory);
             let memory = memory.map_err(|node| unsaveable_node(id, &home.tree, node))?;
@@ -272,6 +281,6 @@ impl Untyped {
             start_at: next.start_at,
             is_temporary: next.script.is_some(),
         });
-        Ok(ControlsRecord { within: told.within, silent: told.silent.clone(), ..record })
+        Ok(Box::new(ControlsRecord { within: told.within, silent: told.silent.clone(), ..record }))
     }
 }

@@ -8,9 +8,10 @@ use crate::base::codec::{self, CodecError};
 use crate::driver::agent::tables::save_plain;
 use crate::engine::build::tree::Block;
 use crate::engine::walk::saving::{save_node, visit_running};
+use crate::engine::walk::task::with_records;
 use crate::snapshot::Contents;
 use crate::snapshot::record::{
-    AgentRecord, Bytes, ExtrasRecord, Slots, Values, append, running_nodes,
+    AgentRecord, Bytes, ControlsRecord, ExtrasRecord, Slots, Values, append, running_nodes,
 };
 use crate::{Snapshot, SnapshotError};
 
@@ -46,11 +47,11 @@ impl Untyped {
         let mut blocks: Vec<_> =
             copies.iter().map(|(_, it)| (Block::new(it.layout()), 0)).collect();
         let (mut extras, mut controls) = (self.extras.drain(..), self.controls.drain(..));
-        let mut bytes = &self.bytes[..];
+        let (mut bytes, mut records) = (&self.bytes[..], self.records.drain(..).peekable());
         let mut take = |len: u32| bytes.split_off(..len as usize).expect("the copy wrote them");
         let (mut slots, mut data, mut nodes) =
             (Slots::with_room(self.slots.len()), Vec::new(), Vec::new());
-        for slot in &self.slots {
+        for (place, slot) in (0..).zip(&self.slots) {
             if slot.tree == NONE {
                 slots.push(slot.id, |_| {});
                 continue;
@@ -59,6 +60,10 @@ impl Untyped {
                 (&copies[slot.tree as usize], &mut blocks[slot.tree as usize]);
             copies.load(*shown, block);
             *shown += 1;
+            block.cells().records().iter().for_each(|former| drop(former.take()));
+            while let Some((_, node, copy)) = records.next_if(|it| it.0 == place) {
+                with_records(block.root().find(node), |records| *records = copy);
+            }
             data.clear();
             data.extend_from_slice(take(slot.data));
             next_data(&mut data)
@@ -78,7 +83,12 @@ impl Untyped {
                 stop: block.cells().header().stop.get(),
                 is_called: slot.is_called,
                 extras: extras_record(block, extras, board),
-                controls: slot.has_controls.then(|| controls.next()).flatten(),
+                controls: slot.has_controls.then(|| controls.next()).flatten().map(
+                    |(clock, told)| ControlsRecord {
+                        clock,
+                        ..told.map(|told| *told).unwrap_or_default()
+                    },
+                ),
             };
             slots.push(slot.id, |out| append(&record, out));
             if slots.size() > Snapshot::MAX_BYTES {
@@ -113,10 +123,13 @@ fn extras_record(
     board: Option<Values>,
 ) -> Option<ExtrasRecord> {
     let (mut record, mut is_needed) = (ExtrasRecord::default(), board.is_some());
-    if let Some(ExtrasCopy { rolls, demands, wants_full_poll, was_saved, rare, .. }) = extras {
-        is_needed |= was_saved || wants_full_poll || rare.is_some() || (rolls, demands) != (0, 0);
-        record =
-            ExtrasRecord { rolls, demands, wants_full_poll, ..rare.map_or(record, |rare| *rare) };
+    if let Some(ExtrasCopy { rolls, demands, wants_full_poll, has_news, was_saved, rare, .. }) =
+        extras
+    {
+        is_needed |= was_saved || wants_full_poll || has_news;
+        is_needed |= rare.is_some() || (rolls, demands) != (0, 0);
+        record = rare.map_or(record, |rare| *rare);
+        record = ExtrasRecord { rolls, demands, wants_full_poll, has_news, ..record };
     }
     save_plain(block, &mut record.tables);
     (is_needed || !record.tables.is_blank()).then_some(ExtrasRecord { board, ..record })

@@ -1,8 +1,9 @@
 //! The trees of the agents that are being saved.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::base::places::Places;
 use crate::base::random::{draw, fold};
 use crate::engine::build::tree::{Definition, PlainCopies};
 use crate::model::outline::NodeInfo;
@@ -13,9 +14,7 @@ pub(super) struct Trees {
     /// Each with the plain part of its agents' blocks. Those past `len` are only kept for their room.
     copies: Vec<(TreeTag, PlainCopies)>,
     len: usize,
-    /// By the definition's address. Neighbours mostly share a tree, hence the last one apart.
-    places: HashMap<usize, usize>,
-    last: (usize, usize),
+    places: Places,
     /// The fingerprint of the tree that has each tag, and its place.
     tags: BTreeMap<TreeTag, (u64, usize)>,
 }
@@ -28,33 +27,22 @@ impl Trees {
 
     #[inline(always)]
     pub(super) fn place_of(&mut self, tree: &Arc<Definition>) -> usize {
-        let address = Arc::as_ptr(tree).addr();
-        if self.last.0 != address {
-            self.last = (address, self.find(tree));
-        }
-        self.last.1
+        self.places.get(Arc::as_ptr(tree).addr()).map_or_else(|| self.add(tree), |it| it as usize)
     }
 
-    fn find(&mut self, tree: &Arc<Definition>) -> usize {
-        // Few games have many trees, and a search is then quicker than a hash.
-        let mut first_few = self.copies[..self.len].iter().take(8);
-        if let Some(place) = first_few.position(|(_, copies)| Arc::ptr_eq(copies.layout(), tree)) {
-            return place;
+    #[cold]
+    fn add(&mut self, tree: &Arc<Definition>) -> usize {
+        let (fingerprint, place) = (fingerprint(tree), self.len);
+        let claim =
+            |&tag: &TreeTag| self.tags.entry(tag).or_insert((fingerprint, place)).0 == fingerprint;
+        let tag = TreeTag::candidates(fingerprint).find(claim).expect("there is no end of them");
+        match self.copies.get_mut(place) {
+            Some(spare) => (spare.0, ()) = (tag, spare.1.reuse(tree)),
+            None => self.copies.push((tag, PlainCopies::new(tree))),
         }
-        *self.places.entry(Arc::as_ptr(tree).addr()).or_insert_with(|| {
-            let (fingerprint, place) = (fingerprint(tree), self.len);
-            let claim = |&tag: &TreeTag| {
-                self.tags.entry(tag).or_insert((fingerprint, place)).0 == fingerprint
-            };
-            let tag =
-                TreeTag::candidates(fingerprint).find(claim).expect("there is no end of them");
-            match self.copies.get_mut(place) {
-                Some(spare) => (spare.0, ()) = (tag, spare.1.reuse(tree)),
-                None => self.copies.push((tag, PlainCopies::new(tree))),
-            }
-            self.len += 1;
-            place
-        })
+        self.places.insert(Arc::as_ptr(tree).addr(), place as u32);
+        self.len += 1;
+        place
     }
 
     pub(super) fn tag_of(&mut self, tree: &Arc<Definition>) -> TreeTag {

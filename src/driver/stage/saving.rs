@@ -8,12 +8,17 @@ use tokio::sync::watch;
 
 use super::Stage;
 use super::requests::Place;
+use crate::base::prefetch::prefetch_value;
 use crate::driver::agent::Agent;
 use crate::driver::saving::checkpoints::Checkpoints;
 use crate::driver::saving::copy::{AgentsCopy, CopyError};
 use crate::engine::build::tree::Definition;
+use crate::engine::state::agent::Extras;
 use crate::model::stop::Stop;
 use crate::{AgentId, Snapshot, SnapshotError};
+
+/// How many slots ahead a copy fetches what extras point to. It fetches the extras twice as far.
+const AHEAD: usize = 8;
 
 /// What a copy notes, where it would otherwise give up or not look.
 #[derive(Default)]
@@ -94,7 +99,16 @@ impl<A: Serialize, W> Stage<A, W> {
         copy: &mut AgentsCopy<A>,
         mut findings: Option<&mut Findings>,
     ) -> Result<(), SnapshotError> {
+        let ahead = |index: usize| Some(&self.slots.get(index)?.occupant()?.agent);
         for index in indices {
+            if let Some(far) = ahead(index + 2 * AHEAD) {
+                far.block.prefetch();
+                far.state.prefetch();
+                far.controls.as_deref().into_iter().for_each(prefetch_value);
+            }
+            ahead(index + AHEAD)
+                .and_then(|near| near.state.existing_extras())
+                .map(Extras::prefetch);
             let (slot, is_called) = (&self.slots[index], self.schedule.called.contains(index));
             let Some(occupant) = slot.occupant() else {
                 copy.add_vacant(slot.id(index));

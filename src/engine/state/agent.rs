@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 use super::tables::NodeTables;
+use crate::base::prefetch::prefetch_value;
 use crate::mailbox::OwnMailbox;
 use crate::model::agent_id::Birth;
 use crate::model::family::Family;
@@ -43,7 +44,21 @@ pub(crate) struct History {
     pub(crate) family: Option<Family>,
 }
 
+impl Extras {
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        self.board.get().inspect(|board| board.prefetch());
+        self.mailbox.get().inspect(|mailbox| mailbox.prefetch());
+    }
+}
+
 impl AgentState {
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        self.shared.as_ref().inspect(|shared| shared.prefetch());
+        self.existing_extras().into_iter().for_each(prefetch_value);
+    }
+
     #[inline]
     pub(crate) fn existing_extras(&self) -> Option<&Extras> {
         self.extras.get().map(Box::as_ref)

@@ -1,6 +1,6 @@
 //! What a running node keeps beside its state: mostly an async leaf's named steps and waits.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::mem;
 
@@ -184,6 +184,23 @@ impl Records {
             }
             _ => None,
         }
+    }
+
+    /// Gives `keep` a copy, if there is anything to copy, for any thread to encode. Says whether it
+    /// could, which it cannot if they are many or hold a type of the user's.
+    #[inline(always)]
+    pub(crate) fn copy_plain(cell: &Cell<Self>, keep: impl FnOnce(Self)) -> bool {
+        let records = cell.take();
+        let copied = match &records {
+            Self::None => Some(()),
+            Self::Step(name, result) => result.plain_copy().map(|it| keep(Self::Step(name, it))),
+            Self::Wait(name, wait) => Some(Self::Wait(name, *wait)).map(keep),
+            Self::Progress(progress) => progress.plain_copy().map(Self::Progress).map(keep),
+            Self::Many(_) => None,
+        };
+        // What `take` left there is `None`, which is not worth a call to drop.
+        mem::forget(cell.replace(records));
+        copied.is_some()
     }
 
     /// Appends them as postcard would an `Option<SavedRecords>`.

@@ -8,42 +8,56 @@ use crate::base::lock;
 use crate::driver::saving::copy::AgentsCopy;
 use crate::{Snapshot, SnapshotError};
 
+/// While the writer is behind, it holds two copies and the game fills a third. When it catches up,
+/// one of them is let go.
+const MAX_SPARES: usize = 2;
+
 pub(super) struct Copies<A>(Arc<Mutex<Returned<A>>>);
 
 struct Returned<A> {
-    spare: Option<AgentsCopy<A>>,
+    spares: Vec<AgentsCopy<A>>,
     /// Only the game's thread can end an agent that does not encode, so it must find that one itself.
     has_failed: bool,
 }
 
-impl<A: Serialize> Copies<A> {
+/// A copy whose room goes back for reuse, even if a later checkpoint takes its place in the queue.
+pub(super) struct LentCopy<A> {
+    pub(super) agents: AgentsCopy<A>,
+    home: Arc<Mutex<Returned<A>>>,
+}
+
+impl<A> Copies<A> {
     pub(super) fn new() -> Self {
-        Self(Arc::new(Mutex::new(Returned { spare: None, has_failed: false })))
+        Self(Arc::new(Mutex::new(Returned { spares: Vec::new(), has_failed: false })))
     }
 
     /// An empty copy, which uses `clone` unless the last one failed to encode.
-    pub(super) fn take(&self, clone: Option<fn(&A) -> A>) -> AgentsCopy<A> {
+    pub(super) fn lend(&self, clone: Option<fn(&A) -> A>) -> LentCopy<A> {
         let mut returned = lock(&self.0);
-        let mut copy = returned.spare.take().unwrap_or_default();
-        copy.clone = clone.filter(|_| !returned.has_failed);
-        copy
+        let mut agents = returned.spares.pop().unwrap_or_default();
+        agents.clone = clone.filter(|_| !returned.has_failed);
+        LentCopy { agents, home: Arc::clone(&self.0) }
     }
+}
 
-    /// Makes a snapshot of `copy`, and keeps its room.
+impl<A: Serialize> LentCopy<A> {
     pub(super) fn encode(
-        &self,
-        mut copy: AgentsCopy<A>,
+        mut self,
         name_clash: &mut Option<SnapshotError>,
     ) -> Result<Snapshot, SnapshotError> {
-        let snapshot = copy.encode(name_clash);
-        copy.clear();
-        *lock(&self.0) = Returned { spare: Some(copy), has_failed: snapshot.is_err() };
+        let snapshot = self.agents.encode(name_clash);
+        lock(&self.home).has_failed = snapshot.is_err();
         snapshot
     }
 }
 
-impl<A> Clone for Copies<A> {
-    fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
+impl<A> Drop for LentCopy<A> {
+    fn drop(&mut self) {
+        // The user's destructors run outside the lock.
+        self.agents.clear();
+        let mut returned = lock(&self.home);
+        if returned.spares.len() < MAX_SPARES {
+            returned.spares.push(std::mem::take(&mut self.agents));
+        }
     }
 }

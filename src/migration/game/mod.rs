@@ -202,24 +202,24 @@ where
         let first = &self.stage.stages()[0];
         let frames = first.frames();
         let trials = self.trials.clone().and_then(|it| Some((it.due_trees(first)?, it)));
-        let mut copy = self.copies.take(clone);
-        let mut save = || self.stage.salvage(&mut self.world, &mut copy);
+        let mut copy = self.copies.lend(clone);
+        let mut save = || self.stage.salvage(&mut self.world, &mut copy.agents);
         let (Salvage { copied, ended, mut name_clash, trees }, samples) =
             if trials.is_some() { with_samples(save) } else { (save(), Vec::new()) };
         self.host.tenure().note_unsaveable(&ended);
         let world = catching(|| self.world().clone());
 
         let (mark, checkpoints, tenure) =
-            (copy.mark(), self.checkpoints.clone(), self.host.tenure());
+            (copy.agents.mark(), self.checkpoints.clone(), self.host.tenure());
         let on_durable = move |checkpoint| {
             mark.into_iter().for_each(|mark| checkpoints.confirm(mark));
             if let Some((listed, trials)) = trials {
                 trials.start(checkpoint, Subject { listed, running: trees, samples }, tenure);
             }
         };
-        let (copies, tenure) = (self.copies.clone(), self.host.tenure());
+        let tenure = self.host.tenure();
         let encode = move || {
-            let snapshot = copied.and_then(|()| copies.encode(copy, &mut name_clash));
+            let snapshot = copied.and_then(|()| copy.encode(&mut name_clash));
             tenure.note_name_clash(name_clash);
             Save::new(snapshot?, world?).to_bytes()
         };
