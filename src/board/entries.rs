@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::change::Change;
 use super::entry::Entry;
+use super::short_name::KeyName;
 use super::value::Value;
 use crate::base::Name;
 
@@ -13,13 +14,13 @@ const FEW: usize = 15;
 #[derive(Default)]
 pub(super) struct Entries {
     /// Inline, since there is a board for each squad or agent, and many have one key.
-    first: Option<(Name, Entry)>,
+    first: Option<(KeyName, Entry)>,
     more: Option<Box<More>>,
 }
 
 #[derive(Default)]
 struct More {
-    few: Vec<(Name, Entry)>,
+    few: Vec<(KeyName, Entry)>,
     rest: BTreeMap<Name, Entry>,
     /// Stands for the last change of every key without an entry, so that forgetting one hides none.
     forgotten: Change,
@@ -29,21 +30,21 @@ impl Entries {
     #[inline]
     pub(super) fn get(&self, key: &str) -> Option<&Entry> {
         let (first, entry) = self.first.as_ref()?;
-        if first == key {
+        if first.is(key) {
             return Some(entry);
         }
         let More { few, rest, .. } = self.more.as_deref()?;
-        few.iter().find(|(name, _)| name == key).map(|(_, entry)| entry).or_else(|| rest.get(key))
+        few.iter().find(|(name, _)| name.is(key)).map(|(_, entry)| entry).or_else(|| rest.get(key))
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self, key: &str) -> Option<&mut Entry> {
         let (first, entry) = self.first.as_mut()?;
-        if first == key {
+        if first.is(key) {
             return Some(entry);
         }
         let More { few, rest, .. } = self.more.as_deref_mut()?;
-        let found = few.iter_mut().find(|(name, _)| name == key);
+        let found = few.iter_mut().find(|(name, _)| name.is(key));
         found.map(|(_, entry)| entry).or_else(|| rest.get_mut(key))
     }
 
@@ -61,24 +62,24 @@ impl Entries {
 
     pub(super) fn get_or_add(&mut self, key: &Name) -> &mut Entry {
         if self.get(key).is_none() {
-            self.add(key.clone());
+            self.add(key);
         }
         self.get_mut(key).expect("it was just added")
     }
 
-    fn add(&mut self, key: Name) {
+    fn add(&mut self, key: &Name) {
         let entry = Entry::new(self.forgotten());
         if self.first.is_none() {
-            self.first = Some((key, entry));
+            self.first = Some((KeyName::new(key), entry));
             return;
         }
         let More { few, rest, .. } = &mut **self.more.get_or_insert_default();
         if few.len() < FEW {
             // Room to spare adds up over many boards.
             few.reserve_exact(1);
-            few.push((key, entry));
+            few.push((KeyName::new(key), entry));
         } else {
-            rest.insert(key, entry);
+            rest.insert(key.clone(), entry);
         }
     }
 
@@ -97,22 +98,22 @@ impl Entries {
     }
 
     /// The entry, if there is exactly one.
-    pub(super) fn only(&self) -> Option<(&Name, &Entry)> {
-        self.first.as_ref().filter(|_| self.more.is_none()).map(|(name, entry)| (name, entry))
+    pub(super) fn only(&self) -> Option<(&str, &Entry)> {
+        let (name, entry) = self.first.as_ref().filter(|_| self.more.is_none())?;
+        Some((name.as_str(), entry))
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&Name, &Entry)> {
-        let more = self
-            .more
-            .iter()
-            .flat_map(|more| more.few.iter().map(|(name, entry)| (name, entry)).chain(&more.rest));
-        self.first.iter().map(|(name, entry)| (name, entry)).chain(more)
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, &Entry)> {
+        let listed = self.first.iter().chain(self.more.iter().flat_map(|more| &more.few));
+        let rest = self.more.iter().flat_map(|more| &more.rest);
+        let listed = listed.map(|(name, entry)| (name.as_str(), entry));
+        listed.chain(rest.map(|(name, entry)| (&**name, entry)))
     }
 
-    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (&Name, &mut Entry)> {
-        let more = self.more.iter_mut().flat_map(|more| {
-            more.few.iter_mut().map(|(name, entry)| (&*name, entry)).chain(&mut more.rest)
-        });
-        self.first.iter_mut().map(|(name, entry)| (&*name, entry)).chain(more)
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (&str, &mut Entry)> {
+        let (few, rest) = self.more.as_deref_mut().map(|it| (&mut it.few, &mut it.rest)).unzip();
+        let listed = self.first.iter_mut().chain(few.into_iter().flatten());
+        let listed = listed.map(|(name, entry)| (name.as_str(), entry));
+        listed.chain(rest.into_iter().flatten().map(|(name, entry)| (&**name, entry)))
     }
 }

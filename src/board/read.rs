@@ -71,7 +71,7 @@ impl Board {
 impl Locked<'_> {
     pub(super) fn keys(&self) -> Vec<String> {
         let held = self.entries.iter().filter(|(_, entry)| entry.seen().is_some());
-        let mut keys: Vec<_> = held.map(|(name, _)| name.to_string()).collect();
+        let mut keys: Vec<_> = held.map(|(name, _)| name.to_owned()).collect();
         keys.sort_unstable();
         keys
     }

@@ -58,7 +58,7 @@ impl RestoredBoard {
         }
         for (key, source) in from.entries.iter_mut() {
             if source.value.is_some() && merge != Merge::Own {
-                let entry = to.entries.get_or_add(key);
+                let entry = to.entries.get_or_add(&key.to_owned().into());
                 entry.store(source.value.take(), after);
                 entry.set_writes(source.writes());
                 entry.announce(after);

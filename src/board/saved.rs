@@ -9,7 +9,6 @@ use super::entry::Entry;
 use super::handle::Board;
 use super::shared::SharedBoard;
 use super::value::Value;
-use crate::base::Name;
 use crate::base::codec::{CodecError, append_compactly, append_with_length};
 
 /// A board of up to this many keys is saved without allocating, unless their names are long.
@@ -99,7 +98,7 @@ type Gaps = SmallVec<[(Range<usize>, Value); FEW]>;
 
 /// Appends all that can be encoded under the lock.
 fn append_outline(
-    sorted: &[(&Name, &Entry)],
+    sorted: &[(&str, &Entry)],
     out: &mut Vec<u8>,
     gaps: &mut Gaps,
 ) -> Result<(), CodecError> {

@@ -1,10 +1,11 @@
-//! A shared board's name, which needs no block of its own if it is short.
+//! Names that take less room than a [`Name`] and its block.
 
 use crate::base::Name;
 
 /// What fits beside the length and the tag, in the three words that a `String` takes.
 const INLINE: usize = 22;
 
+/// A name that needs no block of its own if it is short.
 pub(super) enum ShortName {
     Literal(&'static str),
     Inline(u8, [u8; INLINE]),
@@ -27,10 +28,48 @@ impl ShortName {
     pub(super) fn as_str(&self) -> &str {
         match self {
             Self::Literal(name) => name,
-            Self::Inline(len, bytes) => {
-                str::from_utf8(&bytes[..usize::from(*len)]).expect("it was copied from a string")
+            Self::Inline(..) => {
+                str::from_utf8(self.as_bytes()).expect("it was copied from a string")
             }
             Self::Long(name) => name,
+        }
+    }
+
+    fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Inline(len, bytes) => &bytes[..usize::from(*len)],
+            _ => self.as_str().as_bytes(),
+        }
+    }
+}
+
+/// A key's name in two words.
+pub(super) enum KeyName {
+    Literal(&'static str),
+    Owned(Box<ShortName>),
+}
+
+impl KeyName {
+    pub(super) fn new(name: &Name) -> Self {
+        match name {
+            Name::Borrowed(name) => Self::Literal(name),
+            Name::Owned(_) => Self::Owned(Box::new(ShortName::new(name.clone()))),
+        }
+    }
+
+    #[inline]
+    pub(super) fn as_str(&self) -> &str {
+        match self {
+            Self::Literal(name) => name,
+            Self::Owned(name) => name.as_str(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is(&self, other: &str) -> bool {
+        match self {
+            Self::Literal(name) => *name == other,
+            Self::Owned(name) => name.as_bytes() == other.as_bytes(),
         }
     }
 }

@@ -171,7 +171,7 @@ fn an_army_that_watches_a_flipping_key_allocates_nothing_and_its_memory_comes_ba
 
 #[test]
 #[cfg(target_pointer_width = "64")]
-fn a_squads_board_takes_three_small_blocks() {
+fn a_squads_board_takes_two_small_blocks() {
     // With an `Arc`'s counts and glibc's header, these make blocks of 128 and 80 bytes.
     assert!(size_of::<Inner>() <= 104 && size_of::<Shared>() <= 72);
     assert_eq!(size_of::<Board>(), 8);
@@ -182,5 +182,5 @@ fn a_squads_board_takes_three_small_blocks() {
         squad.note_stage(&stage);
         watch(squad, &wakers, 0..8);
     });
-    assert_eq!(blocks.count_current, 3);
+    assert_eq!(blocks.count_current, 2);
 }

@@ -1,4 +1,5 @@
-//! A user's value on a board. It is counted, so that it can be used after the lock is released.
+//! A user's value on a board. It is copied or counted, so that it can be used after the lock is
+//! released.
 
 use std::any::{Any, TypeId};
 use std::sync::{Arc, OnceLock};
@@ -14,13 +15,61 @@ pub trait KeyValue: Clone + PartialEq + Send + Sync + 'static {}
 
 impl<T: Clone + PartialEq + Send + Sync + 'static> KeyValue for T {}
 
-/// Whether `T` is a common type with no user code in it, which is cheaper to use under the lock.
-#[inline(always)]
-pub(super) fn is_plain<T: 'static>() -> bool {
-    macro_rules! is_one_of {
-        ($($type:ty),+) => { $(TypeId::of::<T>() == TypeId::of::<$type>())||+ };
-    }
-    is_one_of!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, f32, f64, Duration)
+/// Lists the *plain* types: common ones with no user code in them.
+macro_rules! plain_types {
+    ($($variant:ident($type:ty)),+) => {
+        /// Whether `T` is plain, and so cheaper to use under the lock.
+        #[inline(always)]
+        pub(super) fn is_plain<T: 'static>() -> bool {
+            $(TypeId::of::<T>() == TypeId::of::<$type>())||+
+        }
+
+        /// A saved value of a plain type needs no block of its own.
+        #[derive(Clone)]
+        enum Holder {
+            Counted(Arc<dyn Form>),
+            $($variant(Saved<$type>)),+
+        }
+
+        impl Holder {
+            fn saved<T: KeyValue + Serialize + DeserializeOwned>(value: T) -> Self {
+                $(if let Some(&plain) = (&value as &dyn Any).downcast_ref() {
+                    return Self::$variant(Saved(plain));
+                })+
+                Self::Counted(Arc::new(Saved(value)))
+            }
+
+            #[inline]
+            fn form(&self) -> &dyn Form {
+                match self {
+                    Self::Counted(form) => &**form,
+                    $(Self::$variant(form) => form),+
+                }
+            }
+
+            /// Each arm has its own cast, so that all but one are compiled away.
+            #[inline]
+            fn get<T: 'static>(&self) -> Option<&T> {
+                match self {
+                    Self::Counted(form) => form.content().downcast_ref(),
+                    $(Self::$variant(form) => form.content().downcast_ref()),+
+                }
+            }
+
+            #[inline]
+            fn get_mut<T: 'static>(&mut self) -> Option<&mut T> {
+                match self {
+                    Self::Counted(form) => Arc::get_mut(form)?.content_mut().downcast_mut(),
+                    $(Self::$variant(form) => form.content_mut().downcast_mut()),+
+                }
+            }
+        }
+    };
+}
+
+plain_types! {
+    Bool(bool), U8(u8), U16(u16), U32(u32), U64(u64), Usize(usize), I8(i8), I16(i16), I32(i32),
+    I64(i64), F32(f32), F64(f64), Duration(Duration)
 }
 
 type Decode<T> = fn(&[u8]) -> Result<T, CodecError>;
@@ -34,12 +83,12 @@ pub(super) struct Storage<T> {
 
 impl<T: KeyValue + Serialize + DeserializeOwned> Storage<T> {
     pub(super) const SAVED: Self =
-        Self { wrap: |value| Value(Arc::new(Saved(value))), decode: Some(codec::decode) };
+        Self { wrap: |value| Value(Holder::saved(value)), decode: Some(codec::decode) };
 }
 
 impl<T: KeyValue> Storage<T> {
     pub(super) const TRANSIENT: Self =
-        Self { wrap: |value| Value(Arc::new(Unsaved(value))), decode: None };
+        Self { wrap: |value| Value::counted(Unsaved(value)), decode: None };
 }
 
 impl<T> Clone for Storage<T> {
@@ -52,29 +101,33 @@ impl<T> Copy for Storage<T> {}
 
 /// A value of any type: live, or encoded after a restore or a write by name alone.
 #[derive(Clone)]
-pub(super) struct Value(Arc<dyn Form>);
+pub(super) struct Value(Holder);
 
 /// These run no user code, so a lock may be held.
 impl Value {
+    fn counted(form: impl Form + 'static) -> Self {
+        Self(Holder::Counted(Arc::new(form)))
+    }
+
     pub(super) fn encoded(bytes: Vec<u8>) -> Self {
-        Self(Arc::new(Encoded { bytes, decoded: OnceLock::new() }))
+        Self::counted(Encoded { bytes, decoded: OnceLock::new() })
     }
 
     /// The value, if it is live and of this very type.
     #[inline]
     pub(super) fn as_live<T: 'static>(&self) -> Option<&T> {
-        self.0.content().downcast_ref()
+        self.0.get()
     }
 
     /// Like [`as_live`](Self::as_live), but also `None` while another handle is in use.
     #[inline]
     pub(super) fn as_unique<T: 'static>(&mut self) -> Option<&mut T> {
-        Arc::get_mut(&mut self.0)?.content_mut().downcast_mut()
+        self.0.get_mut()
     }
 
     /// How it is stored, if it is a live `T`.
     pub(super) fn storage<T: 'static>(&self) -> Option<Storage<T>> {
-        self.0.storage()?.downcast_ref().copied()
+        self.0.form().storage()?.downcast_ref().copied()
     }
 
     /// The saved form, if the value is not live.
@@ -84,12 +137,12 @@ impl Value {
 
     /// Whether it is anything but transient.
     pub(super) fn is_saved(&self) -> bool {
-        self.0.is_saved()
+        self.0.form().is_saved()
     }
 
     /// Whether [`encode_into`](Self::encode_into) runs no user code.
     pub(super) fn is_plain(&self) -> bool {
-        self.0.is_plain()
+        self.0.form().is_plain()
     }
 }
 
@@ -113,7 +166,7 @@ impl Value {
     }
 
     pub(super) fn encode_into(&self, out: &mut Vec<u8>) -> Result<(), CodecError> {
-        self.0.encode_into(out)
+        self.0.form().encode_into(out)
     }
 
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>, CodecError> {
@@ -123,7 +176,7 @@ impl Value {
 
     /// Makes a value of the same type as this live one.
     pub(super) fn decode_alike(&self, bytes: &[u8]) -> Result<Self, CodecError> {
-        self.0.decode_alike(bytes)
+        self.0.form().decode_alike(bytes)
     }
 }
 
@@ -159,6 +212,7 @@ fn transient() -> CodecError {
     CodecError::new("its value is transient")
 }
 
+#[derive(Clone)]
 struct Saved<T>(T);
 
 impl<T: KeyValue + Serialize + DeserializeOwned> Form for Saved<T> {
