@@ -49,8 +49,8 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     ///
     /// No message is lost if the wait is stopped or dropped.
     pub async fn receive<T: Send + 'static>(self, topic: &Topic<T>) -> Result<T, Halt> {
-        let mailbox = in_tree(|scope| scope.state().mailbox().clone());
-        self.until_stopped(mailbox.receive(*topic)).await?.map_err(raise)
+        let reader = in_tree(|scope| scope.state().mailbox().receive(topic));
+        self.until_stopped(reader).await?.map_err(raise)
     }
 
     /// Takes the oldest unread message on `topic`, if there is one.

@@ -8,10 +8,10 @@
 
 use std::any::type_name;
 use std::fmt;
-use std::future::poll_fn;
 use std::ops::Deref;
+use std::pin::Pin;
 use std::sync::{Arc, Mutex};
-use std::task::{Poll, Waker};
+use std::task::{Context, Poll, Waker};
 
 use smallvec::SmallVec;
 
@@ -154,9 +154,8 @@ impl Mailbox {
         Some(open(message, topic))
     }
 
-    pub(crate) async fn receive<T: 'static>(&self, topic: Topic<T>) -> Result<T, CodecError> {
-        let mut reader = Reader { mailbox: self, topic: topic.name, place: None };
-        poll_fn(move |task| reader.poll(task.waker()).map(|message| open(message, topic))).await
+    pub(crate) fn receive<'a, T>(&self, topic: &'a Topic<T>) -> Reader<'a, T> {
+        Reader { mailbox: self.clone(), topic, place: None }
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -179,7 +178,7 @@ impl Mailbox {
         let mut lent = Vec::new();
         for (index, queue) in lock(&self.0).topics.iter_mut().enumerate() {
             if queue.messages_mut().any(|message| message.is_saved()) {
-                let lend = |message| std::mem::replace(message, Stored::Encoded(Vec::new()));
+                let lend = |message| std::mem::replace(message, Stored::new((), None));
                 let messages: Vec<_> = queue.messages_mut().map(lend).collect();
                 lent.push((index, queue.topic.to_string(), messages));
             }
@@ -213,7 +212,7 @@ impl Mailbox {
     pub(crate) fn load(saved: Vec<SavedQueue>, news: bool) -> OwnMailbox {
         let queue = |(topic, messages): SavedQueue| {
             let mut queue = Queue::new(topic.into());
-            messages.into_iter().for_each(|bytes| queue.push(Stored::Encoded(bytes)));
+            messages.into_iter().for_each(|bytes| queue.push(Stored::encoded(bytes)));
             queue
         };
         let topics = saved.into_iter().map(queue).collect();
@@ -238,26 +237,43 @@ impl fmt::Debug for Mailbox {
 }
 
 /// A wait for one message. It is listed under the topic from when it finds none until it is dropped.
-struct Reader<'a> {
-    mailbox: &'a Mailbox,
-    topic: &'static str,
+///
+/// It is written by hand because it takes room in every agent's block, and `async` would hold its
+/// fields several times over.
+pub(crate) struct Reader<'a, T> {
+    mailbox: Mailbox,
+    topic: &'a Topic<T>,
     place: Option<Place>,
 }
 
-impl Reader<'_> {
-    fn poll(&mut self, waker: &Waker) -> Poll<Stored> {
+impl<T: 'static> Future for Reader<'_, T> {
+    type Output = Result<T, CodecError>;
+
+    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+        let Self { mailbox, topic, place } = self.get_mut();
+        mailbox.poll_message(topic.name, place, task.waker()).map(|message| open(message, **topic))
+    }
+}
+
+impl Mailbox {
+    fn poll_message(
+        &self,
+        topic: &'static str,
+        place: &mut Option<Place>,
+        waker: &Waker,
+    ) -> Poll<Stored> {
         // Declared before the guard, since it may end up holding the waker that it replaces (1).
         let mut spare = None;
         loop {
-            let mut queues = lock(&self.mailbox.0);
-            let queue = queues.get_or_add(self.topic);
+            let mut queues = lock(&self.0);
+            let queue = queues.get_or_add(topic);
             if let Some(message) = queue.pop() {
                 return Poll::Ready(message);
             }
-            match (self.place.and_then(|place| queue.reader_mut(place)), &mut spare) {
+            match (place.and_then(|place| queue.reader_mut(place)), &mut spare) {
                 (Some(known), None) if known.will_wake(waker) => {}
                 (Some(known), Some(new)) => std::mem::swap(known, new),
-                (None, Some(_)) => self.place = spare.take().map(|new| queue.add_reader(new)),
+                (None, Some(_)) => *place = spare.take().map(|new| queue.add_reader(new)),
                 (_, None) => {
                     drop(queues);
                     spare = Some(waker.clone());
@@ -269,10 +285,10 @@ impl Reader<'_> {
     }
 }
 
-impl Drop for Reader<'_> {
+impl<T> Drop for Reader<'_, T> {
     fn drop(&mut self) {
         if let Some(place) = self.place {
-            let waker = lock(&self.mailbox.0).get_or_add(self.topic).remove_reader(place);
+            let waker = lock(&self.mailbox.0).get_or_add(self.topic.name).remove_reader(place);
             drop(waker);
         }
     }

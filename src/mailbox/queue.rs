@@ -26,7 +26,7 @@ struct More {
 #[derive(Clone, Copy)]
 pub(super) enum Place {
     First,
-    Other(usize),
+    Other(u32),
 }
 
 impl Queue {
@@ -61,7 +61,7 @@ impl Queue {
 
     pub(super) fn add_reader(&mut self, waker: Waker) -> Place {
         if self.reader.is_some() {
-            return Place::Other(self.more.get_or_insert_default().readers.insert(waker));
+            return Place::Other(self.more.get_or_insert_default().readers.insert(waker) as u32);
         }
         self.reader = Some(waker);
         Place::First
@@ -70,14 +70,14 @@ impl Queue {
     pub(super) fn reader_mut(&mut self, place: Place) -> Option<&mut Waker> {
         match place {
             Place::First => self.reader.as_mut(),
-            Place::Other(index) => self.more.as_mut()?.readers.get_mut(index),
+            Place::Other(index) => self.more.as_mut()?.readers.get_mut(index as usize),
         }
     }
 
     pub(super) fn remove_reader(&mut self, place: Place) -> Option<Waker> {
         match place {
             Place::First => self.reader.take(),
-            Place::Other(index) => self.more.as_mut()?.readers.try_remove(index),
+            Place::Other(index) => self.more.as_mut()?.readers.try_remove(index as usize),
         }
     }
 

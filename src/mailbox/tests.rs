@@ -16,7 +16,7 @@ const BLANK: Status = Status { has_news: false, has_unread: false };
 fn it_is_blank_without_messages_and_news() {
     let (own, mut wakers) = (OwnMailbox::default(), Wakers::default());
     wakers.grow(1);
-    let mut wait = pin!(own.receive(HIT));
+    let mut wait = pin!(own.receive(&HIT));
     assert!(wait.as_mut().poll(&mut Context::from_waker(&wakers.waker(0))).is_pending());
     assert_eq!(own.status(), BLANK);
     own.send(&HIT, 1).unwrap();
@@ -54,10 +54,10 @@ fn with_a_waiting_reader_it_takes_one_small_block() {
         own.send(&HIT, 1).unwrap();
         own.try_receive(HIT).unwrap().unwrap();
     });
-    assert!(made.count_current == 1 && made.bytes_current <= 120 && size_of::<Mailbox>() == 8);
+    assert!(made.count_current == 1 && made.bytes_current <= 104 && size_of::<Mailbox>() == 8);
 
     let (own, waker) = (kept.unwrap(), wakers.waker(0));
-    let mut wait = pin!(own.receive(HIT));
+    let mut wait = pin!(own.receive(&HIT));
     let mut poll = || assert!(wait.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
     assert_eq!(measure(|| (0..3).for_each(|_| poll())).count_total, 0);
 }

@@ -9,23 +9,14 @@ use super::error::CodecError;
 use super::round_trip;
 use super::value::{decode, encode};
 
-type Erased = dyn Any + Send;
-type Encode = fn(&Erased) -> Result<Vec<u8>, CodecError>;
-
 /// How to store a `T`, captured where `T` is known to be a serde type.
 pub(crate) struct Codec<T> {
-    encode: Encode,
+    wrap: fn(T) -> Stored,
     decode: fn(&[u8]) -> Result<T, CodecError>,
 }
 
-impl<T: Serialize + DeserializeOwned + 'static> Codec<T> {
-    pub(crate) const SERDE: Self = Self {
-        encode: |value| {
-            let value = value.downcast_ref::<T>().expect("it is stored with its codec");
-            encode(value).inspect(|bytes| round_trip::note_sample::<T>(bytes))
-        },
-        decode,
-    };
+impl<T: Serialize + DeserializeOwned + Send + 'static> Codec<T> {
+    pub(crate) const SERDE: Self = Self { wrap: |value| Stored(Box::new(Saved(value))), decode };
 }
 
 impl<T> Clone for Codec<T> {
@@ -37,41 +28,39 @@ impl<T> Clone for Codec<T> {
 impl<T> Copy for Codec<T> {}
 
 /// A user's value whose type is known only to those who use it.
-pub(crate) enum Stored {
-    /// Without an encoder, the value is transient.
-    Live(Box<Erased>, Option<Encode>),
-    /// Restored, and not yet asked for by type.
-    Encoded(Vec<u8>),
-}
+pub(crate) struct Stored(Box<dyn Form>);
 
 impl Stored {
+    /// Without a codec, the value is transient.
     pub(crate) fn new<T: Send + 'static>(value: T, codec: Option<Codec<T>>) -> Self {
-        Self::Live(Box::new(value), codec.map(|codec| codec.encode))
+        match codec {
+            Some(codec) => (codec.wrap)(value),
+            None => Self(Box::new(Unsaved(value))),
+        }
+    }
+
+    /// A value that was restored, and has not yet been asked for by type.
+    pub(crate) fn encoded(bytes: Vec<u8>) -> Self {
+        Self(Box::new(Encoded(bytes)))
     }
 
     /// Whether it is anything but transient.
     pub(crate) fn is_saved(&self) -> bool {
-        !matches!(self, Self::Live(_, None))
+        self.0.is_saved()
     }
 
     /// The saved form, or `None` for a transient value.
     pub(crate) fn to_bytes(&self) -> Option<Result<Vec<u8>, CodecError>> {
-        match self {
-            Self::Live(value, encode) => encode.map(|encode| encode(&**value)),
-            Self::Encoded(bytes) => Some(Ok(bytes.clone())),
-        }
+        self.0.to_bytes()
     }
 
     /// The value, if it is live and of this very type.
-    pub(crate) fn as_live<T: 'static>(&mut self) -> Option<&mut T> {
-        match self {
-            Self::Live(value, _) => value.downcast_mut(),
-            Self::Encoded(_) => None,
-        }
+    fn as_live<T: 'static>(&mut self) -> Option<&mut T> {
+        self.0.content().downcast_mut()
     }
 
     /// Reads a value that is not a live `T` by way of its saved form.
-    pub(crate) fn convert<T>(&self, codec: Option<Codec<T>>) -> Result<T, CodecError> {
+    fn convert<T>(&self, codec: Option<Codec<T>>) -> Result<T, CodecError> {
         match codec.zip(self.to_bytes()) {
             Some((codec, bytes)) => (codec.decode)(&bytes?),
             None => Err(CodecError::new("the value has another type")),
@@ -89,13 +78,68 @@ impl Stored {
         Ok(self.as_live().expect("it was just made live"))
     }
 
-    pub(crate) fn into_value<T: 'static>(self, codec: Option<Codec<T>>) -> Result<T, CodecError> {
-        match self {
-            Self::Live(value, encode) => match value.downcast() {
-                Ok(value) => Ok(*value),
-                Err(other) => Self::Live(other, encode).convert(codec),
-            },
-            encoded => encoded.convert(codec),
+    pub(crate) fn into_value<T: 'static>(
+        mut self,
+        codec: Option<Codec<T>>,
+    ) -> Result<T, CodecError> {
+        if self.as_live::<T>().is_none() {
+            return self.convert(codec);
         }
+        let form: Box<dyn Any> = self.0;
+        Ok(match form.downcast::<Saved<T>>() {
+            Ok(saved) => saved.0,
+            Err(form) => form.downcast::<Unsaved<T>>().expect("it is a live `T`").0,
+        })
+    }
+}
+
+/// The forms differ by type and not by a field, so that a [`Stored`] is two words.
+trait Form: Any + Send {
+    fn content(&mut self) -> &mut dyn Any;
+
+    fn is_saved(&self) -> bool {
+        true
+    }
+
+    fn to_bytes(&self) -> Option<Result<Vec<u8>, CodecError>>;
+}
+
+struct Saved<T>(T);
+
+impl<T: Serialize + DeserializeOwned + Send + 'static> Form for Saved<T> {
+    fn content(&mut self) -> &mut dyn Any {
+        &mut self.0
+    }
+
+    fn to_bytes(&self) -> Option<Result<Vec<u8>, CodecError>> {
+        Some(encode(&self.0).inspect(|bytes| round_trip::note_sample::<T>(bytes)))
+    }
+}
+
+struct Unsaved<T>(T);
+
+impl<T: Send + 'static> Form for Unsaved<T> {
+    fn content(&mut self) -> &mut dyn Any {
+        &mut self.0
+    }
+
+    fn is_saved(&self) -> bool {
+        false
+    }
+
+    fn to_bytes(&self) -> Option<Result<Vec<u8>, CodecError>> {
+        None
+    }
+}
+
+struct Encoded(Vec<u8>);
+
+impl Form for Encoded {
+    fn content(&mut self) -> &mut dyn Any {
+        self
+    }
+
+    fn to_bytes(&self) -> Option<Result<Vec<u8>, CodecError>> {
+        Some(Ok(self.0.clone()))
     }
 }

@@ -58,7 +58,7 @@ pub(in crate::driver) fn load_memory(
 ) -> NodeMap<Memory> {
     let load = |(node, record)| match record {
         MemoryRecord::Mark(mark) => (node, Memory::Mark(mark)),
-        MemoryRecord::User(bytes) => (node, Memory::User(Stored::Encoded(bytes))),
+        MemoryRecord::User(bytes) => (node, Memory::User(Stored::encoded(bytes))),
     };
     mapping.carry(records).map(load).collect()
 }

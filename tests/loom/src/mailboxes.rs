@@ -15,7 +15,7 @@ fn a_sleeping_reader_gets_every_message_once() {
         for (mailbox, message) in [(own.clone(), 1), (own.clone(), 2)] {
             thread::spawn(move || mailbox.send(&NOISE, message).unwrap());
         }
-        let mut heard = [(); 2].map(|()| block_on(own.receive(NOISE)).unwrap());
+        let mut heard = [(); 2].map(|()| block_on(own.receive(&NOISE)).unwrap());
         heard.sort_unstable();
         assert_eq!(heard, [1, 2]);
     });
@@ -29,6 +29,6 @@ fn a_message_that_is_sent_during_a_save_keeps_its_place() {
         let mailbox = own.clone();
         thread::spawn(move || mailbox.send(&NOISE, 2).unwrap());
         assert_eq!(own.save().unwrap()[0].1[0], [1]);
-        assert_eq!([(); 2].map(|()| block_on(own.receive(NOISE)).unwrap()), [1, 2]);
+        assert_eq!([(); 2].map(|()| block_on(own.receive(&NOISE)).unwrap()), [1, 2]);
     });
 }
