@@ -233,7 +233,7 @@ impl Untyped {
         let (start, own) = (self.bytes.len(), agent.state.existing_own_board());
         let parent = own.map_or(Ok(None), |board| board.append_saved(&mut self.bytes));
         let (mut rare, mut has_news) = (None::<Box<ExtrasRecord>>, false);
-        if extras.tables.get().is_some() {
+        if agent.state.in_tables(|_| Some(())).is_some() {
             let tables = agent.save_tables().map_err(|it| unsaveable_node(id, agent.tree(), it))?;
             if !tables.is_blank() {
                 rare.get_or_insert_default().tables = tables;
@@ -247,7 +247,7 @@ impl Untyped {
                 rare.get_or_insert_default().mailbox = saved;
             }
         }
-        if let Some(history) = extras.history.get().map(|history| history.borrow().clone()) {
+        if let Some(history) = agent.state.in_history(|history| Some(history.clone())) {
             let rare = rare.get_or_insert_default();
             (rare.birth, rare.family) = (history.birth, history.family);
             rare.activations = history.activations.into_iter().collect();

@@ -17,7 +17,7 @@ pub(crate) struct AgentState {
     extras: OnceCell<Box<Extras>>,
 }
 
-/// What games commonly use, in a cache line.
+/// What games commonly use, in five words.
 #[derive(Default)]
 pub(crate) struct Extras {
     board: OnceCell<Board>,
@@ -30,8 +30,13 @@ pub(crate) struct Extras {
     pub(crate) wants_full_poll: Cell<bool>,
     /// Whether it was restored with a record of these, so that it is saved alike.
     pub(crate) was_saved: Cell<bool>,
-    pub(crate) tables: OnceCell<Box<RefCell<NodeTables>>>,
-    pub(crate) history: OnceCell<Box<RefCell<History>>>,
+    rare: OnceCell<Box<Rare>>,
+}
+
+#[derive(Default)]
+struct Rare {
+    tables: OnceCell<Box<RefCell<NodeTables>>>,
+    history: OnceCell<Box<RefCell<History>>>,
 }
 
 /// Where an agent is from, and what it has done that outlasts its trees.
@@ -68,9 +73,13 @@ impl AgentState {
         self.extras.get_or_init(Box::default)
     }
 
+    fn rare(&self) -> &Rare {
+        self.extras().rare.get_or_init(Box::default)
+    }
+
     /// Works on the tables, making them if need be. `work` must run no user code.
     pub(crate) fn tables<T>(&self, work: impl FnOnce(&mut NodeTables) -> T) -> T {
-        work(&mut self.extras().tables.get_or_init(Box::default).borrow_mut())
+        work(&mut self.rare().tables.get_or_init(Box::default).borrow_mut())
     }
 
     /// Like [`tables`](Self::tables), for work that empty ones make moot.
@@ -79,16 +88,16 @@ impl AgentState {
         &self,
         work: impl FnOnce(&mut NodeTables) -> Option<T>,
     ) -> Option<T> {
-        work(&mut self.existing_extras()?.tables.get()?.borrow_mut())
+        work(&mut self.existing_extras()?.rare.get()?.tables.get()?.borrow_mut())
     }
 
     pub(crate) fn history<T>(&self, work: impl FnOnce(&mut History) -> T) -> T {
-        work(&mut self.extras().history.get_or_init(Box::default).borrow_mut())
+        work(&mut self.rare().history.get_or_init(Box::default).borrow_mut())
     }
 
     #[inline]
     pub(crate) fn in_history<T>(&self, work: impl FnOnce(&mut History) -> Option<T>) -> Option<T> {
-        work(&mut self.existing_extras()?.history.get()?.borrow_mut())
+        work(&mut self.existing_extras()?.rare.get()?.history.get()?.borrow_mut())
     }
 
     pub(crate) fn family<T>(&self, work: impl FnOnce(&mut Family) -> T) -> T {
