@@ -19,6 +19,17 @@ impl BitSet {
         }
     }
 
+    /// Forgets the members from `len` on, which is a multiple of 64, and gives back their room.
+    pub(crate) fn shrink(&mut self, len: usize) {
+        self.words.truncate(len / 64);
+        self.words.shrink_to_fit();
+        let summarise = |words: &[u64]| {
+            words.iter().rev().fold(0, |summary, &word| summary << 1 | u64::from(word != 0))
+        };
+        self.summary = self.words.chunks(64).map(summarise).collect();
+        self.first_word = 0;
+    }
+
     #[inline]
     pub(crate) fn insert(&mut self, member: usize) {
         self.insert_batch(Batch { start: member / 64 * 64, bits: 1 << (member % 64) });
@@ -170,6 +181,11 @@ mod tests {
         let (mut bits, mut model) = (BitSet::default(), BTreeSet::new());
         for step in 0..20_000 {
             let len = step as usize + 1;
+            if step % 5_000 == 0 {
+                let kept = len / 128 * 64;
+                bits.shrink(kept);
+                model.retain(|&member| member < kept);
+            }
             bits.grow(len);
             let member = draw(1, step) as usize % len;
             match draw(2, step) % 5 {

@@ -11,6 +11,7 @@ pub(crate) mod shift;
 pub(crate) mod time;
 pub(crate) mod timers;
 pub(crate) mod unwind;
+pub(crate) mod vacancies;
 pub(crate) mod wakers;
 
 use std::borrow::Cow;

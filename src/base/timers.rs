@@ -79,6 +79,19 @@ impl Timers {
         }
     }
 
+    /// Forgets the slots from `len` on, and gives back their room.
+    pub(crate) fn shrink(&mut self, len: usize) {
+        let mut entries = len;
+        for level in &mut self.levels {
+            let blocks = entries.div_ceil(FAN).max(1);
+            level.blocks.truncate(blocks);
+            level.blocks.shrink_to_fit();
+            level.visited.shrink_to(blocks);
+            (entries..blocks * FAN).for_each(|entry| *level.entry(entry) = Time::NEVER);
+            entries = blocks;
+        }
+    }
+
     /// Replaces the slot's timer. Bounds that this leaves too low are mended when they expire.
     #[inline]
     pub(crate) fn set(&mut self, slot: usize, at: Time) {
@@ -156,9 +169,13 @@ mod tests {
     use crate::base::random::draw;
 
     #[test]
-    fn agrees_with_a_scan_while_it_grows() {
+    fn agrees_with_a_scan_while_it_grows_and_shrinks() {
         let (mut timers, mut model) = (Timers::default(), Vec::new());
         for now in 0..3_000 {
+            if now % 1_000 == 999 {
+                model.truncate(draw(now, 6) as usize % model.len());
+                timers.shrink(model.len());
+            }
             model.push(Time::NEVER);
             timers.grow(model.len());
             for change in 0..3 {

@@ -128,6 +128,12 @@ impl Wakers {
         }
     }
 
+    /// Forgets the slots from `len` on, which is a multiple of 64. Their wakers then wake nobody.
+    pub(crate) fn shrink(&mut self, len: usize) {
+        self.groups.truncate(len / GROUP);
+        self.groups.shrink_to_fit();
+    }
+
     #[inline]
     pub(crate) fn waker(&self, slot: usize) -> SlotWaker<'_> {
         self.group(slot).waker(slot)
@@ -171,7 +177,8 @@ impl Wakers {
         self.inbox.any.store(false, Ordering::Release);
         tray.round += 1;
         for number in tray.groups.drain(..) {
-            let group = &self.groups[number];
+            // A forgotten group may be listed too. Looking at its successor instead does no harm.
+            let Some(group) = self.groups.get(number) else { continue };
             group.is_listed.store(false, Ordering::Relaxed);
             group.is_reported.store(false, Ordering::Relaxed);
             let woken = group.woken.swap(0, Ordering::AcqRel);

@@ -51,7 +51,7 @@ pub(super) struct SlotCopy {
     /// The places of its tree and its shared board, or [`NONE`].
     pub(super) tree: u32,
     pub(super) board: u32,
-    /// How many bytes it has of each.
+    /// How many bytes it has of each. With no tree, `data` counts the vacant slots that it stands for.
     pub(super) data: u32,
     pub(super) nodes: u32,
     pub(super) is_called: bool,
@@ -137,8 +137,8 @@ impl<A> AgentsCopy<A> {
         self.rest.boards.add_kept(board)
     }
 
-    pub(in crate::driver) fn add_vacant(&mut self, id: AgentId) {
-        self.rest.slots.push(SlotCopy::vacant(id));
+    pub(in crate::driver) fn add_vacant(&mut self, first: AgentId, count: u32) {
+        self.rest.slots.push(SlotCopy { data: count, ..SlotCopy::vacant(first) });
     }
 
     #[inline(always)]

@@ -13,7 +13,7 @@ use crate::snapshot::Contents;
 use crate::snapshot::record::{
     AgentRecord, Bytes, ControlsRecord, ExtrasRecord, Slots, Values, append, running_nodes,
 };
-use crate::{Snapshot, SnapshotError};
+use crate::{AgentId, Snapshot, SnapshotError};
 
 /// Appends the next agent's data, if that was cloned.
 type NextData<'a> = &'a mut dyn FnMut(&mut Vec<u8>) -> Option<Result<(), CodecError>>;
@@ -53,7 +53,8 @@ impl Untyped {
             (Slots::with_room(self.slots.len()), Vec::new(), Vec::new());
         for (place, slot) in (0..).zip(&self.slots) {
             if slot.tree == NONE {
-                slots.push(slot.id, |_| {});
+                let indices = slot.id.index..slot.id.index + slot.data;
+                indices.for_each(|index| slots.push(AgentId { index, ..slot.id }, |_| {}));
                 continue;
             }
             let ((tree, copies), (block, shown)) =

@@ -43,6 +43,9 @@ use crate::engine::context::tick::Tick;
 use crate::model::stop::Stop;
 use crate::{AgentId, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, Topic, Tree};
 
+/// For how many slots and exits a stage keeps room, however few agents it has.
+const ROOM_KEPT: usize = 1024;
+
 type Job<A, W> = Box<dyn FnOnce(&mut Stage<A, W>, &mut W) + Send>;
 
 /// Many agents of type `A`, on any number of trees, stepped by the game in a world of type `W`.
@@ -267,10 +270,29 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         let (index, vacancies) = (self.slots.len(), self.requests.vacancies.get_mut());
         self.slots.push(Slot::Empty(generation));
         self.schedule.grow(index + 1);
-        vacancies.vacant.grow(index + 1);
-        vacancies.slots = vacancies.slots.max(index + 1);
+        vacancies.grow(index + 1);
         if is_free && self.slots[index].is_vacant() {
-            vacancies.vacant.insert(index);
+            vacancies.free(index);
+        }
+    }
+
+    /// Gives back what a crowd took, once the crowd is small. It changes no id.
+    fn shrink(&mut self) {
+        let plenty = 4 * self.len.max(ROOM_KEPT);
+        if self.exits.is_empty() && self.exits.capacity() > plenty {
+            self.exits.shrink_to(ROOM_KEPT);
+        }
+        if self.slots.len() > plenty {
+            // Wakers come in groups of 64, and a late wake must find its slot if it finds its group.
+            let last = self.slots.iter().rposition(|slot| !slot.is_vacant());
+            let len = (last.unwrap_or(0) + 1).next_multiple_of(64);
+            if len < self.slots.len() {
+                let shed = self.slots.drain(len..).map(|slot| slot.generation());
+                self.requests.vacancies.get_mut().shed(shed);
+                self.requests.spawns.get_mut().shrink_to(ROOM_KEPT);
+                self.slots.shrink_to_fit();
+                self.schedule.shrink(len);
+            }
         }
     }
 

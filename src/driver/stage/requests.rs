@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 
 use super::lender::Lender;
 use super::slots::Slot;
-use crate::base::bitset::BitSet;
+use crate::base::vacancies::Vacancies;
 use crate::base::wakers::Alert;
 use crate::driver::agent::Agent;
 use crate::engine::context::host::{Call, Host, Outbox, Outgoing};
@@ -22,14 +22,6 @@ pub(in crate::driver) struct Place {
 
 impl Place {
     pub(in crate::driver) const ALONE: Self = Self { number: 0, count: 1 };
-}
-
-/// Which slots are free.
-#[derive(Default)]
-pub(super) struct Vacancies {
-    pub(super) vacant: BitSet,
-    /// The number of slots, counting those promised to agents that are being spawned.
-    pub(super) slots: usize,
 }
 
 pub(in crate::driver) struct Requests<A> {
@@ -61,11 +53,10 @@ impl<A> Default for Requests<A> {
 impl<A> Requests<A> {
     /// Takes the lowest free slot. That follows from who is on the stage, so it survives a restore.
     pub(super) fn reserve(&self, generation_of: impl FnOnce(usize) -> Option<u32>) -> AgentId {
-        let Vacancies { vacant, slots } = &mut *self.vacancies.borrow_mut();
-        let index = vacant.pop_first().unwrap_or_else(|| std::mem::replace(slots, *slots + 1));
+        let (index, shed) = self.vacancies.borrow_mut().take();
         let narrow = index.try_into().expect("memory runs out before the ids do");
         let first = AgentId::first(self.place.number, narrow);
-        AgentId { generation: generation_of(index).unwrap_or(first.generation), ..first }
+        AgentId { generation: generation_of(index).or(shed).unwrap_or(first.generation), ..first }
     }
 }
 

@@ -9,6 +9,7 @@ use tokio::sync::watch;
 use super::Stage;
 use super::requests::Place;
 use crate::base::prefetch::prefetch_value;
+use crate::base::vacancies::Run;
 use crate::driver::agent::Agent;
 use crate::driver::saving::checkpoints::Checkpoints;
 use crate::driver::saving::copy::{AgentsCopy, CopyError};
@@ -111,7 +112,7 @@ impl<A: Serialize, W> Stage<A, W> {
                 .map(Extras::prefetch);
             let (slot, is_called) = (&self.slots[index], self.schedule.called.contains(index));
             let Some(occupant) = slot.occupant() else {
-                copy.add_vacant(slot.id(index));
+                copy.add_vacant(slot.id(index), 1);
                 continue;
             };
             match (
@@ -135,16 +136,20 @@ pub(in crate::driver) fn copy_whole<A: Serialize, W>(
     copy: &mut AgentsCopy<A>,
     mut findings: Option<&mut Findings>,
 ) -> Result<(), SnapshotError> {
-    let (first, slots) = (&shards[0], shards.iter().map(|shard| shard.slots.len().max(1)).sum());
+    let slots = shards.iter().map(|it| it.requests.vacancies.borrow().peak().max(1)).sum();
+    let first = &shards[0];
     let is_whole = first.requests.place == Place { number: 0, count: shards.len() };
     copy.begin(&first.tick, first.frames, slots, is_whole)?;
     let mut kept = shards.iter().flat_map(|shard| shard.boards.kept.values());
     kept.try_for_each(|board| copy.add_kept_board(board))?;
     for (number, shard) in shards.iter().enumerate() {
         shard.copy_slots(0..shard.slots.len(), copy, findings.as_deref_mut())?;
+        for (index, Run { generation, count }) in shard.requests.vacancies.borrow().shed_runs() {
+            copy.add_vacant(AgentId { index, generation }, count);
+        }
         if shard.slots.is_empty() && shards.len() > 1 {
             // A slot that has never been used is as good as none, and shows that the shard is there.
-            copy.add_vacant(AgentId::first(number, 0));
+            copy.add_vacant(AgentId::first(number, 0), 1);
         }
     }
     Ok(())

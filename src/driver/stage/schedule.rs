@@ -39,6 +39,14 @@ impl Schedule {
         self.wakers.grow(len);
     }
 
+    pub(super) fn shrink(&mut self, len: usize) {
+        let sets = [&mut self.due, &mut self.next, &mut self.called, &mut self.spent];
+        sets.into_iter().for_each(|set| set.shrink(len));
+        self.reasons = self.reasons[..len].to_vec();
+        self.timers.shrink(len);
+        self.wakers.shrink(len);
+    }
+
     pub(super) fn begin_tick(&mut self, now: Time) {
         self.polls = 0;
         while self.spent.pop_first().is_some() {}

@@ -16,9 +16,6 @@ use crate::model::family::Family;
 use crate::model::stop::Stop;
 use crate::{AgentId, Halt, Outcome, StopCause};
 
-/// For how many exits a stage keeps room, however few agents it has.
-const EXITS_KEPT: usize = 1024;
-
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Moves the clock on by `dt` and runs one frame.
     ///
@@ -38,12 +35,9 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             self.tick.now = self.tick.now.advanced(self.tick.dt);
             self.tick.frame = self.frames;
             self.frames = self.frames.wrapping_add(1);
+            self.shrink();
             self.schedule.begin_tick(self.tick.now);
 
-            // The room that a crowd's exits took is given back once the crowd is small.
-            if self.exits.is_empty() && self.exits.capacity() > 4 * self.len.max(EXITS_KEPT) {
-                self.exits.shrink_to(EXITS_KEPT);
-            }
             self.report_arrivals();
             self.serve_calls(world, true);
             let mut from = 0;
@@ -141,7 +135,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         let slot = &mut self.slots[id.index()];
         let Some(Occupant { agent, data, .. }) = slot.empty() else { return };
         if slot.is_vacant() {
-            self.requests.vacancies.get_mut().vacant.insert(id.index());
+            self.requests.vacancies.get_mut().free(id.index());
         }
         self.len -= 1;
         self.figures.panics += u64::from(end.ending == Ending::Panicked);
@@ -175,7 +169,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         let slot = &mut self.slots[id.index()];
         *slot = Slot::after(id.generation);
         if slot.is_vacant() {
-            self.requests.vacancies.get_mut().vacant.insert(id.index());
+            self.requests.vacancies.get_mut().free(id.index());
         }
         self.tell_family(id, family, Err(Halt::Error), None);
     }

@@ -2,9 +2,10 @@
 
 mod heap;
 
+use std::collections::HashSet;
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use arborway::prelude::*;
@@ -172,6 +173,86 @@ fn a_million_spawns_and_despawns_leave_the_heap_flat() {
         stage.flush(&mut ());
         assert_eq!(stage.drain_exits().len(), 1000);
     });
+}
+
+/// Leaves the first ten of a crowd, and gives the ids of the rest. Some slots have been used twice.
+fn spike(stage: &mut Stage<u32>, tree: &Tree<u32>, crowd: u32) -> Vec<AgentId> {
+    let mut ids: Vec<_> = (0..crowd).map(|_| stage.spawn(tree, 0)).skip(10).collect();
+    stage.tick(&mut (), FRAME);
+    ids.iter().step_by(5_000).for_each(|&id| stage.force_stop(id).unwrap());
+    stage.flush(&mut ());
+    ids.extend((0..ids.len().div_ceil(5_000)).map(|_| stage.spawn(tree, 0)));
+    ids.iter().for_each(|&id| _ = stage.force_stop(id));
+    stage.flush(&mut ());
+    drop(stage.drain_exits());
+    ids
+}
+
+#[test]
+fn the_heap_follows_those_who_are_left_after_a_spike() {
+    let (mut stage, tree) = (Stage::new(), Tree::new("sleeper", wait(HOUR)));
+    let before = heap::live_bytes();
+    spike(&mut stage, &tree, 50_000);
+    stage.tick(&mut (), FRAME);
+    assert_eq!(stage.len(), 10);
+    assert!(heap::live_bytes() - before < 100_000, "{}", heap::live_bytes() - before);
+}
+
+#[test]
+fn giving_slots_back_changes_no_id() {
+    let (mut stage, tree) = (Stage::new(), Tree::new("sleeper", wait(HOUR)));
+    let former: HashSet<_> = spike(&mut stage, &tree, 20_000).into_iter().collect();
+    let restored = |stage: &Stage<u32>| {
+        let snapshot = Snapshot::from_bytes(&stage.snapshot().unwrap().to_bytes()).unwrap();
+        Stage::restore(&snapshot, [&tree]).unwrap()
+    };
+    let with_all_slots = restored(&stage);
+    stage.tick(&mut (), FRAME);
+    let [expected, across_a_restore, ids] = [with_all_slots, restored(&stage), stage]
+        .map(|mut stage| (0..21_000).map(|_| stage.spawn(&tree, 0)).collect::<Vec<_>>());
+    assert!(ids == expected && across_a_restore == expected);
+    assert!(!ids.iter().any(|id| former.contains(id)));
+}
+
+#[test]
+fn the_waker_of_a_slot_that_was_given_back_wakes_nobody() {
+    let (sender, wakers) = std::sync::mpsc::channel();
+    let leak = action("leak", move |_: Cx<u32>| {
+        poll_fn(move |task| {
+            sender.send(task.waker().clone()).unwrap();
+            Poll::Pending
+        })
+    });
+    let (mut stage, tree) = (Stage::new(), Tree::new("leaker", leak));
+    spike(&mut stage, &tree, 5_000);
+    stage.tick(&mut (), FRAME);
+    // The stage has grown again, but not as far.
+    (0..100).for_each(|_| _ = stage.spawn(&tree, 0));
+    wakers.try_iter().for_each(Waker::wake);
+    stage.tick(&mut (), FRAME);
+    assert_eq!(wakers.try_iter().count(), stage.len());
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn an_idle_key_or_mailbox_takes_little_room() {
+    const NEWS: Topic<u32> = Topic::new("news");
+    let bytes_each = |lap: Boxed<u32>, prepare: fn(&mut Stage<u32>, AgentId)| {
+        let (mut stage, tree) = (Stage::new(), Tree::new("idler", forever(lap)));
+        let before = heap::live_bytes();
+        for _ in 0..1024 {
+            let id = stage.spawn(&tree, 0);
+            prepare(&mut stage, id);
+        }
+        (0..3).for_each(|_| stage.tick(&mut (), FRAME));
+        (heap::live_bytes() - before) / 1024
+    };
+    let plain = bytes_each(wait(HOUR).boxed(), |_, _| {});
+    let guarded = guard(A.is(false), wait(HOUR)).boxed();
+    let key = bytes_each(guarded, |stage, id| stage.board(id).unwrap().set(&A, false));
+    let listening = race((on_event(&NEWS, |_: &mut u32, _, _| ()), wait(HOUR))).boxed();
+    let mail = bytes_each(listening, |stage, id| stage.send(id, &NEWS, 0).unwrap());
+    assert!(key - plain <= 192 && mail - plain <= 320, "{plain}, {key}, {mail}");
 }
 
 #[test]
