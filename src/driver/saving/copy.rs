@@ -201,7 +201,7 @@ impl Untyped {
             return Err(CopyError::Other(SnapshotError::TooLarge));
         }
         let tree = self.trees.place_of(agent.tree());
-        self.trees.copies()[tree].1.push(&agent.block);
+        self.trees.copies[tree].1.push(&agent.block);
         self.slots.push(SlotCopy { tree: tree as u32, ..slot });
         Ok(())
     }

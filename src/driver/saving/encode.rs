@@ -42,7 +42,7 @@ impl Untyped {
         clash: &mut Option<SnapshotError>,
     ) -> Result<Snapshot, SnapshotError> {
         let (trees, boards) = (self.trees.records(), self.boards.records(clash));
-        let copies = self.trees.copies();
+        let copies = &self.trees.copies;
         // For each tree, a block to look at its copies through, and how many it has shown.
         let mut blocks: Vec<_> =
             copies.iter().map(|(_, it)| (Block::new(it.layout()), 0)).collect();

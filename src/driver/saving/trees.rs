@@ -11,9 +11,10 @@ use crate::snapshot::record::{NodeRecord, TreeRecord, TreeTag};
 
 #[derive(Default)]
 pub(super) struct Trees {
-    /// Each with the plain part of its agents' blocks. Those past `len` are only kept for their room.
-    copies: Vec<(TreeTag, PlainCopies)>,
-    len: usize,
+    /// Each with the plain part of its agents' blocks.
+    pub(super) copies: Vec<(TreeTag, PlainCopies)>,
+    /// The last checkpoint's, last first, which are kept for their room.
+    spares: Vec<PlainCopies>,
     places: Places,
     /// The fingerprint of the tree that has each tag, and its place.
     tags: BTreeMap<TreeTag, (u64, usize)>,
@@ -21,8 +22,10 @@ pub(super) struct Trees {
 
 impl Trees {
     pub(super) fn clear(&mut self) {
-        self.copies.truncate(self.len);
-        *self = Self { copies: std::mem::take(&mut self.copies), ..Self::default() };
+        if !self.copies.is_empty() {
+            let spares = self.copies.drain(..).rev().map(|(_, copies)| copies).collect();
+            *self = Self { spares, ..Self::default() };
+        }
     }
 
     #[inline(always)]
@@ -32,27 +35,20 @@ impl Trees {
 
     #[cold]
     fn add(&mut self, tree: &Arc<Definition>) -> usize {
-        let (fingerprint, place) = (fingerprint(tree), self.len);
+        let (fingerprint, place) = (fingerprint(tree), self.copies.len());
         let claim =
             |&tag: &TreeTag| self.tags.entry(tag).or_insert((fingerprint, place)).0 == fingerprint;
         let tag = TreeTag::candidates(fingerprint).find(claim).expect("there is no end of them");
-        match self.copies.get_mut(place) {
-            Some(spare) => (spare.0, ()) = (tag, spare.1.reuse(tree)),
-            None => self.copies.push((tag, PlainCopies::new(tree))),
-        }
+        let mut copies = self.spares.pop().unwrap_or_else(|| PlainCopies::new(tree));
+        copies.reuse(tree);
+        self.copies.push((tag, copies));
         self.places.insert(Arc::as_ptr(tree).addr(), place as u32);
-        self.len += 1;
         place
     }
 
     pub(super) fn tag_of(&mut self, tree: &Arc<Definition>) -> TreeTag {
         let place = self.place_of(tree);
         self.copies[place].0
-    }
-
-    #[inline(always)]
-    pub(super) fn copies(&mut self) -> &mut [(TreeTag, PlainCopies)] {
-        &mut self.copies[..self.len]
     }
 
     /// Sorted by tag.
