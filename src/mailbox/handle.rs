@@ -115,7 +115,7 @@ impl Drop for OwnMailbox {
 }
 
 /// What there is to save of a mailbox.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Status {
     pub(crate) has_news: bool,
     pub(crate) has_unread: bool,

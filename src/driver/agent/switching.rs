@@ -14,7 +14,6 @@ use crate::model::stop::Stop;
 
 impl Agent {
     /// The tree that the agent will be running once any switch, temporary tree or reload is over.
-    #[inline]
     pub(in crate::driver) fn lasting_tree(&self) -> &Arc<Definition> {
         let lasting = self.instructions().and_then(|told| {
             let is_temporary = |next: &&NextTree| {

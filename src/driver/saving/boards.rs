@@ -82,8 +82,6 @@ impl Boards {
 /// What any board holds, given what it appended and the place of its parent.
 pub(super) fn read_values(saved: &[u8], parent: Option<u32>, boards: &[BoardRecord]) -> Values {
     let own = (!saved.is_empty()).then(|| codec::read_compactly(saved).expect("a board wrote it"));
-    Values {
-        parent: parent.map(|place| boards[place as usize].0.clone()),
-        own: own.unwrap_or_default(),
-    }
+    let parent = parent.map(|place| boards[place as usize].0.clone());
+    Values { parent, own: own.unwrap_or_default() }
 }

@@ -45,13 +45,12 @@ pub(super) struct Untyped {
     pub(super) boards: Boards,
 }
 
-#[derive(Clone, Copy)]
 pub(super) struct SlotCopy {
     pub(super) id: AgentId,
     /// The places of its tree and its shared board, or [`NONE`].
     pub(super) tree: u32,
     pub(super) board: u32,
-    /// How many bytes it has of each. With no tree, `data` counts the vacant slots that it stands for.
+    /// How many bytes it has of each. With no tree, `data` counts a run of vacant slots.
     pub(super) data: u32,
     pub(super) nodes: u32,
     pub(super) is_called: bool,
@@ -101,7 +100,7 @@ impl<A> Default for AgentsCopy<A> {
     }
 }
 
-impl<A> AgentsCopy<A> {
+impl<A: Serialize> AgentsCopy<A> {
     /// Begins anew, for a stage that has this many `slots`.
     pub(in crate::driver) fn begin(
         &mut self,
@@ -130,10 +129,7 @@ impl<A> AgentsCopy<A> {
         boards.clear();
     }
 
-    pub(in crate::driver) fn add_kept_board(
-        &mut self,
-        board: &SharedBoard,
-    ) -> Result<(), SnapshotError> {
+    pub(crate) fn add_kept_board(&mut self, board: &SharedBoard) -> Result<(), SnapshotError> {
         self.rest.boards.add_kept(board)
     }
 
@@ -148,10 +144,7 @@ impl<A> AgentsCopy<A> {
         data: &A,
         agent: &Agent,
         is_called: bool,
-    ) -> Result<(), CopyError>
-    where
-        A: Serialize,
-    {
+    ) -> Result<(), CopyError> {
         let start = self.rest.bytes.len();
         let copied = match self.clone {
             Some(clone) => catch(|| self.data.push(clone(data)))
@@ -181,9 +174,8 @@ impl Untyped {
     #[inline(always)]
     fn add(&mut self, mut slot: SlotCopy, agent: &Agent) -> Result<(), CopyError> {
         let (id, mut parent) = (slot.id, None);
-        slot.nodes = self
-            .add_nodes(agent)
-            .map_err(|it| CopyError::Agent(unsaveable_node(id, agent.tree(), it)))?;
+        let nodes = self.add_nodes(agent).map_err(|it| unsaveable_node(id, agent.tree(), it));
+        slot.nodes = nodes.map_err(CopyError::Agent)?;
         if let Some(extras) = agent.state.existing_extras() {
             parent = self.add_extras(id, agent, extras).map_err(CopyError::Agent)?;
             slot.has_extras = true;
@@ -212,11 +204,10 @@ impl Untyped {
         let (root, start) = (agent.block.root(), self.bytes.len());
         for &level in &agent.tree().tree.info.levels_with_more {
             let Some(node) = root.on_level(level) else { continue };
-            let (place, records) = (self.slots.len() as u32, &mut self.records);
-            let cell = node.records().filter(|_| !node.node().saves_owned);
-            let keep = |copy| records.extend([(place, node.id(), copy)]);
-            if !cell.is_some_and(|it| Records::copy_plain(it, keep)) && saves_more_than_plain(node)
-            {
+            let keep = |copy| self.records.extend([(self.slots.len() as u32, node.id(), copy)]);
+            let records = node.records().filter(|_| !node.node().saves_owned);
+            let is_copied = records.is_some_and(|records| Records::copy_plain(records, keep));
+            if !is_copied && saves_more_than_plain(node) {
                 save_node(node, &mut self.bytes)?;
             }
         }
@@ -232,20 +223,17 @@ impl Untyped {
     ) -> Result<Option<SharedBoard>, SnapshotError> {
         let (start, own) = (self.bytes.len(), agent.state.existing_own_board());
         let parent = own.map_or(Ok(None), |board| board.append_saved(&mut self.bytes));
-        let (mut rare, mut has_news) = (None::<Box<ExtrasRecord>>, false);
+        let mut rare = None::<Box<ExtrasRecord>>;
         if agent.state.in_tables(|_| Some(())).is_some() {
             let tables = agent.save_tables().map_err(|it| unsaveable_node(id, agent.tree(), it))?;
             if !tables.is_blank() {
                 rare.get_or_insert_default().tables = tables;
             }
         }
-        if let Some(mailbox) = extras.mailbox.get() {
-            let status = mailbox.status();
-            has_news = status.has_news;
-            if status.has_unread {
-                let saved = mailbox.save().map_err(|cause| unsaveable(id, "the mailbox", cause))?;
-                rare.get_or_insert_default().mailbox = saved;
-            }
+        let mail = extras.mailbox.get().map(|mailbox| mailbox.status()).unwrap_or_default();
+        if mail.has_unread {
+            rare.get_or_insert_default().mailbox =
+                agent.state.mailbox().save().map_err(|it| unsaveable(id, "the mailbox", it))?;
         }
         if let Some(history) = agent.state.in_history(|history| Some(history.clone())) {
             let rare = rare.get_or_insert_default();
@@ -257,7 +245,7 @@ impl Untyped {
             demands: extras.demands.get(),
             wants_full_poll: extras.wants_full_poll.get(),
             was_saved: extras.was_saved.get(),
-            has_news,
+            has_news: mail.has_news,
             board: own.map(|_| (self.bytes.len() - start) as u32),
             rare,
         });

@@ -67,9 +67,8 @@ impl Untyped {
             }
             data.clear();
             data.extend_from_slice(take(slot.data));
-            next_data(&mut data)
-                .transpose()
-                .map_err(|cause| unsaveable(slot.id, "the data", cause))?;
+            let cloned = next_data(&mut data).transpose();
+            cloned.map_err(|cause| unsaveable(slot.id, "the data", cause))?;
             save_nodes(block, take(slot.nodes), &mut nodes);
 
             let extras = slot.has_extras.then(|| extras.next()).flatten();
@@ -77,6 +76,7 @@ impl Untyped {
             let parent = Some(slot.board).filter(|&board| board != NONE);
             let board = (own.is_some() || parent.is_some())
                 .then(|| read_values(own.unwrap_or_default(), parent, &boards));
+            let controls = slot.has_controls.then(|| controls.next()).flatten();
             let record = AgentRecord {
                 tree: *tree,
                 data: Bytes(&data),
@@ -84,12 +84,7 @@ impl Untyped {
                 stop: block.cells().header().stop.get(),
                 is_called: slot.is_called,
                 extras: extras_record(block, extras, board),
-                controls: slot.has_controls.then(|| controls.next()).flatten().map(
-                    |(clock, told)| ControlsRecord {
-                        clock,
-                        ..told.map(|told| *told).unwrap_or_default()
-                    },
-                ),
+                controls: controls.map(|(clock, told)| ControlsRecord { clock, ..unbox(told) }),
             };
             slots.push(slot.id, |out| append(&record, out));
             if slots.size() > Snapshot::MAX_BYTES {
@@ -118,19 +113,20 @@ fn save_nodes(block: &Block, encoded: &[u8], out: &mut Vec<u8>) {
     });
 }
 
+fn unbox<T: Default>(record: Option<Box<T>>) -> T {
+    record.map(|record| *record).unwrap_or_default()
+}
+
 fn extras_record(
     block: &Block,
     extras: Option<ExtrasCopy>,
     board: Option<Values>,
 ) -> Option<ExtrasRecord> {
     let (mut record, mut is_needed) = (ExtrasRecord::default(), board.is_some());
-    if let Some(ExtrasCopy { rolls, demands, wants_full_poll, has_news, was_saved, rare, .. }) =
-        extras
-    {
-        is_needed |= was_saved || wants_full_poll || has_news;
-        is_needed |= rare.is_some() || (rolls, demands) != (0, 0);
-        record = rare.map_or(record, |rare| *rare);
-        record = ExtrasRecord { rolls, demands, wants_full_poll, has_news, ..record };
+    if let Some(extras @ ExtrasCopy { rolls, demands, wants_full_poll, has_news, .. }) = extras {
+        is_needed |= extras.was_saved || extras.rare.is_some() || wants_full_poll || has_news;
+        is_needed |= (rolls, demands) != (0, 0);
+        record = ExtrasRecord { rolls, demands, wants_full_poll, has_news, ..unbox(extras.rare) };
     }
     save_plain(block, &mut record.tables);
     (is_needed || !record.tables.is_blank()).then_some(ExtrasRecord { board, ..record })

@@ -53,10 +53,8 @@ impl Trees {
 
     /// Sorted by tag.
     pub(super) fn records(&self) -> Vec<TreeRecord> {
-        self.tags
-            .iter()
-            .map(|(&tag, &(_, place))| describe(self.copies[place].1.layout(), tag))
-            .collect()
+        let trees = self.tags.iter().map(|(&tag, &(_, place))| (tag, &self.copies[place].1));
+        trees.map(|(tag, copies)| describe(copies.layout(), tag)).collect()
     }
 }
 

@@ -267,12 +267,17 @@ impl<A: 'static, W: 'static> Stage<A, W> {
 
     /// Appends a slot, as it was in a snapshot or for an id that was reserved.
     pub(super) fn push_slot(&mut self, generation: u32, is_free: bool) {
-        let (index, vacancies) = (self.slots.len(), self.requests.vacancies.get_mut());
         self.slots.push(Slot::Empty(generation));
-        self.schedule.grow(index + 1);
-        vacancies.grow(index + 1);
-        if is_free && self.slots[index].is_vacant() {
-            vacancies.free(index);
+        self.schedule.grow(self.slots.len());
+        self.requests.vacancies.get_mut().grow(self.slots.len());
+        if is_free {
+            self.free_slot(self.slots.len() - 1);
+        }
+    }
+
+    fn free_slot(&mut self, index: usize) {
+        if self.slots[index].is_vacant() {
+            self.requests.vacancies.get_mut().free(index);
         }
     }
 

@@ -9,16 +9,14 @@ use tokio::sync::watch;
 use super::Stage;
 use super::requests::Place;
 use crate::base::prefetch::prefetch_value;
-use crate::base::vacancies::Run;
 use crate::driver::agent::Agent;
 use crate::driver::saving::checkpoints::Checkpoints;
 use crate::driver::saving::copy::{AgentsCopy, CopyError};
 use crate::engine::build::tree::Definition;
-use crate::engine::state::agent::Extras;
 use crate::model::stop::Stop;
 use crate::{AgentId, Snapshot, SnapshotError};
 
-/// How many slots ahead a copy fetches what extras point to. It fetches the extras twice as far.
+/// A copy fetches boards and mailboxes this many slots ahead, and the rest twice as far.
 const AHEAD: usize = 8;
 
 /// What a copy notes, where it would otherwise give up or not look.
@@ -32,15 +30,11 @@ pub(in crate::driver) struct Findings {
 }
 
 impl Findings {
-    #[inline(always)]
     fn note_tree_of(&mut self, agent: &Agent) {
         let tree = agent.lasting_tree();
-        if !self.recent.contains(&Arc::as_ptr(tree).addr()) {
-            self.note_tree(tree);
+        if self.recent.contains(&Arc::as_ptr(tree).addr()) {
+            return;
         }
-    }
-
-    fn note_tree(&mut self, tree: &Arc<Definition>) {
         self.recent.rotate_right(1);
         self.recent[0] = Arc::as_ptr(tree).addr();
         let name = &*tree.outline().name;
@@ -107,23 +101,19 @@ impl<A: Serialize, W> Stage<A, W> {
                 far.state.prefetch();
                 far.controls.as_deref().into_iter().for_each(prefetch_value);
             }
-            ahead(index + AHEAD)
-                .and_then(|near| near.state.existing_extras())
-                .map(Extras::prefetch);
+            ahead(index + AHEAD).inspect(|near| near.state.prefetch_through_extras());
             let (slot, is_called) = (&self.slots[index], self.schedule.called.contains(index));
             let Some(occupant) = slot.occupant() else {
                 copy.add_vacant(slot.id(index), 1);
                 continue;
             };
-            match (
-                copy.add(slot.id(index), &occupant.data, &occupant.agent, is_called),
-                &mut findings,
-            ) {
+            let added = copy.add(slot.id(index), &occupant.data, &occupant.agent, is_called);
+            match (added, &mut findings) {
                 (Ok(()), Some(findings)) => findings.note_tree_of(&occupant.agent),
                 (Err(CopyError::Agent(error)), Some(findings)) => {
                     findings.unsaveable.push((slot.id(index), error))
                 }
-                (copied, _) => copied?,
+                (added, _) => added?,
             }
         }
         Ok(())
@@ -144,8 +134,8 @@ pub(in crate::driver) fn copy_whole<A: Serialize, W>(
     kept.try_for_each(|board| copy.add_kept_board(board))?;
     for (number, shard) in shards.iter().enumerate() {
         shard.copy_slots(0..shard.slots.len(), copy, findings.as_deref_mut())?;
-        for (index, Run { generation, count }) in shard.requests.vacancies.borrow().shed_runs() {
-            copy.add_vacant(AgentId { index, generation }, count);
+        for (index, run) in shard.requests.vacancies.borrow().shed_runs() {
+            copy.add_vacant(AgentId { index, generation: run.generation }, run.count);
         }
         if shard.slots.is_empty() && shards.len() > 1 {
             // A slot that has never been used is as good as none, and shows that the shard is there.

@@ -30,10 +30,8 @@ pub(in crate::driver) struct Schedule {
 
 impl Schedule {
     pub(super) fn grow(&mut self, len: usize) {
-        self.due.grow(len);
-        self.next.grow(len);
-        self.called.grow(len);
-        self.spent.grow(len);
+        let sets = [&mut self.due, &mut self.next, &mut self.called, &mut self.spent];
+        sets.into_iter().for_each(|set| set.grow(len));
         self.reasons.resize(len, Due::Frame);
         self.timers.grow(len);
         self.wakers.grow(len);

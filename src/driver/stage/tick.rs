@@ -132,11 +132,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     #[inline(never)]
     fn remove(&mut self, id: AgentId, mut end: End) {
-        let slot = &mut self.slots[id.index()];
-        let Some(Occupant { agent, data, .. }) = slot.empty() else { return };
-        if slot.is_vacant() {
-            self.requests.vacancies.get_mut().free(id.index());
-        }
+        let Some(Occupant { agent, data, .. }) = self.slots[id.index()].empty() else { return };
+        self.free_slot(id.index());
         self.len -= 1;
         self.figures.panics += u64::from(end.ending == Ending::Panicked);
         self.schedule.clear(id.index());
@@ -166,11 +163,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     /// Frees the slot of an agent that could not be restored, as if it had ended with an error.
     pub(in crate::driver) fn leave_out(&mut self, id: AgentId, family: Family) {
-        let slot = &mut self.slots[id.index()];
-        *slot = Slot::after(id.generation);
-        if slot.is_vacant() {
-            self.requests.vacancies.get_mut().free(id.index());
-        }
+        self.slots[id.index()] = Slot::after(id.generation);
+        self.free_slot(id.index());
         self.tell_family(id, family, Err(Halt::Error), None);
     }
 }

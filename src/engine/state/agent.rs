@@ -49,19 +49,17 @@ pub(crate) struct History {
     pub(crate) family: Option<Family>,
 }
 
-impl Extras {
-    #[inline(always)]
-    pub(crate) fn prefetch(&self) {
-        self.board.get().inspect(|board| board.prefetch());
-        self.mailbox.get().inspect(|mailbox| mailbox.prefetch());
-    }
-}
-
 impl AgentState {
     #[inline(always)]
     pub(crate) fn prefetch(&self) {
         self.shared.as_ref().inspect(|shared| shared.prefetch());
         self.existing_extras().into_iter().for_each(prefetch_value);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_through_extras(&self) {
+        self.existing_own_board().inspect(|board| board.prefetch());
+        self.existing_mailbox().inspect(|mailbox| mailbox.prefetch());
     }
 
     #[inline]
@@ -73,13 +71,10 @@ impl AgentState {
         self.extras.get_or_init(Box::default)
     }
 
-    fn rare(&self) -> &Rare {
-        self.extras().rare.get_or_init(Box::default)
-    }
-
     /// Works on the tables, making them if need be. `work` must run no user code.
     pub(crate) fn tables<T>(&self, work: impl FnOnce(&mut NodeTables) -> T) -> T {
-        work(&mut self.rare().tables.get_or_init(Box::default).borrow_mut())
+        let rare = self.extras().rare.get_or_init(Box::default);
+        work(&mut rare.tables.get_or_init(Box::default).borrow_mut())
     }
 
     /// Like [`tables`](Self::tables), for work that empty ones make moot.
@@ -92,7 +87,8 @@ impl AgentState {
     }
 
     pub(crate) fn history<T>(&self, work: impl FnOnce(&mut History) -> T) -> T {
-        work(&mut self.rare().history.get_or_init(Box::default).borrow_mut())
+        let rare = self.extras().rare.get_or_init(Box::default);
+        work(&mut rare.history.get_or_init(Box::default).borrow_mut())
     }
 
     #[inline]

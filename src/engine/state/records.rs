@@ -215,29 +215,21 @@ impl Records {
         let step = |name: &str, result: &Record, out: &mut Vec<u8>| {
             codec::append_compactly(&name, out).and_then(|()| value(result, out))
         };
-        let (mut progress, mut activation) = (None, None);
-        match self {
+        let (lines, progress, activation) = match self {
             Self::None => return codec::append_compactly(&None::<()>, out),
-            Self::Step(name, result) => {
-                out.extend([1, 1]);
-                step(name, result, out)?;
-            }
-            Self::Wait(name, until) => {
-                out.extend([1, 1]);
-                wait(name, *until, out)?;
-            }
-            Self::Progress(record) => {
-                out.extend([1, 0]);
-                progress = Some(record);
-            }
-            Self::Many(details) => {
-                codec::append_compactly(&Some(details.journal.len()), out)?;
-                details.journal.iter().try_for_each(|(name, line)| match line {
-                    Line::Wait { wait: until, .. } => wait(name, *until, out),
-                    Line::Step(result) => step(name, result, out),
-                })?;
-                (progress, activation) = (details.progress.as_ref(), details.activation);
-            }
+            Self::Step(..) | Self::Wait(..) => (1, None, None),
+            Self::Progress(progress) => (0, Some(progress), None),
+            Self::Many(many) => (many.journal.len(), many.progress.as_ref(), many.activation),
+        };
+        codec::append_compactly(&Some(lines), out)?;
+        match self {
+            Self::None | Self::Progress(_) => {}
+            Self::Step(name, result) => step(name, result, out)?,
+            Self::Wait(name, until) => wait(name, *until, out)?,
+            Self::Many(many) => many.journal.iter().try_for_each(|(name, line)| match line {
+                Line::Wait { wait: until, .. } => wait(name, *until, out),
+                Line::Step(result) => step(name, result, out),
+            })?,
         }
         match progress {
             Some(progress) => value(progress, out)?,

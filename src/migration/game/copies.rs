@@ -21,12 +21,12 @@ struct Returned<A> {
 }
 
 /// A copy whose room goes back for reuse, even if a later checkpoint takes its place in the queue.
-pub(super) struct LentCopy<A> {
+pub(super) struct LentCopy<A: Serialize> {
     pub(super) agents: AgentsCopy<A>,
     home: Arc<Mutex<Returned<A>>>,
 }
 
-impl<A> Copies<A> {
+impl<A: Serialize> Copies<A> {
     pub(super) fn new() -> Self {
         Self(Arc::new(Mutex::new(Returned { spares: Vec::new(), has_failed: false })))
     }
@@ -51,7 +51,7 @@ impl<A: Serialize> LentCopy<A> {
     }
 }
 
-impl<A> Drop for LentCopy<A> {
+impl<A: Serialize> Drop for LentCopy<A> {
     fn drop(&mut self) {
         // The user's destructors run outside the lock.
         self.agents.clear();
