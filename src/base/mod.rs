@@ -4,12 +4,14 @@ pub(crate) mod bitset;
 pub(crate) mod codec;
 pub(crate) mod envelope;
 pub(crate) mod json;
+pub(crate) mod places;
 pub(crate) mod prefetch;
 pub(crate) mod random;
 pub(crate) mod shift;
 pub(crate) mod time;
 pub(crate) mod timers;
 pub(crate) mod unwind;
+pub(crate) mod vacancies;
 pub(crate) mod wakers;
 
 use std::borrow::Cow;

@@ -8,11 +8,12 @@ use crate::base::codec::{self, CodecError};
 use crate::driver::agent::tables::save_plain;
 use crate::engine::build::tree::Block;
 use crate::engine::walk::saving::{save_node, visit_running};
+use crate::engine::walk::task::with_records;
 use crate::snapshot::Contents;
 use crate::snapshot::record::{
-    AgentRecord, Bytes, ExtrasRecord, Slots, Values, append, running_nodes,
+    AgentRecord, Bytes, ControlsRecord, ExtrasRecord, Slots, Values, append, running_nodes,
 };
-use crate::{Snapshot, SnapshotError};
+use crate::{AgentId, Snapshot, SnapshotError};
 
 /// Appends the next agent's data, if that was cloned.
 type NextData<'a> = &'a mut dyn FnMut(&mut Vec<u8>) -> Option<Result<(), CodecError>>;
@@ -41,29 +42,33 @@ impl Untyped {
         clash: &mut Option<SnapshotError>,
     ) -> Result<Snapshot, SnapshotError> {
         let (trees, boards) = (self.trees.records(), self.boards.records(clash));
-        let copies = self.trees.copies();
+        let copies = &self.trees.copies;
         // For each tree, a block to look at its copies through, and how many it has shown.
         let mut blocks: Vec<_> =
             copies.iter().map(|(_, it)| (Block::new(it.layout()), 0)).collect();
         let (mut extras, mut controls) = (self.extras.drain(..), self.controls.drain(..));
-        let mut bytes = &self.bytes[..];
+        let (mut bytes, mut records) = (&self.bytes[..], self.records.drain(..).peekable());
         let mut take = |len: u32| bytes.split_off(..len as usize).expect("the copy wrote them");
         let (mut slots, mut data, mut nodes) =
             (Slots::with_room(self.slots.len()), Vec::new(), Vec::new());
-        for slot in &self.slots {
+        for (place, slot) in (0..).zip(&self.slots) {
             if slot.tree == NONE {
-                slots.push(slot.id, |_| {});
+                let indices = slot.id.index..slot.id.index + slot.data;
+                indices.for_each(|index| slots.push(AgentId { index, ..slot.id }, |_| {}));
                 continue;
             }
             let ((tree, copies), (block, shown)) =
                 (&copies[slot.tree as usize], &mut blocks[slot.tree as usize]);
             copies.load(*shown, block);
             *shown += 1;
+            block.cells().records().iter().for_each(|former| drop(former.take()));
+            while let Some((_, node, copy)) = records.next_if(|it| it.0 == place) {
+                with_records(block.root().find(node), |records| *records = copy);
+            }
             data.clear();
             data.extend_from_slice(take(slot.data));
-            next_data(&mut data)
-                .transpose()
-                .map_err(|cause| unsaveable(slot.id, "the data", cause))?;
+            let cloned = next_data(&mut data).transpose();
+            cloned.map_err(|cause| unsaveable(slot.id, "the data", cause))?;
             save_nodes(block, take(slot.nodes), &mut nodes);
 
             let extras = slot.has_extras.then(|| extras.next()).flatten();
@@ -71,6 +76,7 @@ impl Untyped {
             let parent = Some(slot.board).filter(|&board| board != NONE);
             let board = (own.is_some() || parent.is_some())
                 .then(|| read_values(own.unwrap_or_default(), parent, &boards));
+            let controls = slot.has_controls.then(|| controls.next()).flatten();
             let record = AgentRecord {
                 tree: *tree,
                 data: Bytes(&data),
@@ -78,7 +84,7 @@ impl Untyped {
                 stop: block.cells().header().stop.get(),
                 is_called: slot.is_called,
                 extras: extras_record(block, extras, board),
-                controls: slot.has_controls.then(|| controls.next()).flatten(),
+                controls: controls.map(|(clock, told)| ControlsRecord { clock, ..unbox(told) }),
             };
             slots.push(slot.id, |out| append(&record, out));
             if slots.size() > Snapshot::MAX_BYTES {
@@ -107,16 +113,20 @@ fn save_nodes(block: &Block, encoded: &[u8], out: &mut Vec<u8>) {
     });
 }
 
+fn unbox<T: Default>(record: Option<Box<T>>) -> T {
+    record.map(|record| *record).unwrap_or_default()
+}
+
 fn extras_record(
     block: &Block,
     extras: Option<ExtrasCopy>,
     board: Option<Values>,
 ) -> Option<ExtrasRecord> {
     let (mut record, mut is_needed) = (ExtrasRecord::default(), board.is_some());
-    if let Some(ExtrasCopy { rolls, demands, wants_full_poll, was_saved, rare, .. }) = extras {
-        is_needed |= was_saved || wants_full_poll || rare.is_some() || (rolls, demands) != (0, 0);
-        record =
-            ExtrasRecord { rolls, demands, wants_full_poll, ..rare.map_or(record, |rare| *rare) };
+    if let Some(extras @ ExtrasCopy { rolls, demands, wants_full_poll, has_news, .. }) = extras {
+        is_needed |= extras.was_saved || extras.rare.is_some() || wants_full_poll || has_news;
+        is_needed |= (rolls, demands) != (0, 0);
+        record = ExtrasRecord { rolls, demands, wants_full_poll, has_news, ..unbox(extras.rare) };
     }
     save_plain(block, &mut record.tables);
     (is_needed || !record.tables.is_blank()).then_some(ExtrasRecord { board, ..record })

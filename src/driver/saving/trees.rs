@@ -1,8 +1,9 @@
 //! The trees of the agents that are being saved.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::base::places::Places;
 use crate::base::random::{draw, fold};
 use crate::engine::build::tree::{Definition, PlainCopies};
 use crate::model::outline::NodeInfo;
@@ -10,51 +11,39 @@ use crate::snapshot::record::{NodeRecord, TreeRecord, TreeTag};
 
 #[derive(Default)]
 pub(super) struct Trees {
-    /// Each with the plain part of its agents' blocks. Those past `len` are only kept for their room.
-    copies: Vec<(TreeTag, PlainCopies)>,
-    len: usize,
-    /// By the definition's address. Neighbours mostly share a tree, hence the last one apart.
-    places: HashMap<usize, usize>,
-    last: (usize, usize),
+    /// Each with the plain part of its agents' blocks.
+    pub(super) copies: Vec<(TreeTag, PlainCopies)>,
+    /// The last checkpoint's, last first, which are kept for their room.
+    spares: Vec<PlainCopies>,
+    places: Places,
     /// The fingerprint of the tree that has each tag, and its place.
     tags: BTreeMap<TreeTag, (u64, usize)>,
 }
 
 impl Trees {
     pub(super) fn clear(&mut self) {
-        self.copies.truncate(self.len);
-        *self = Self { copies: std::mem::take(&mut self.copies), ..Self::default() };
+        if !self.copies.is_empty() {
+            let spares = self.copies.drain(..).rev().map(|(_, copies)| copies).collect();
+            *self = Self { spares, ..Self::default() };
+        }
     }
 
     #[inline(always)]
     pub(super) fn place_of(&mut self, tree: &Arc<Definition>) -> usize {
-        let address = Arc::as_ptr(tree).addr();
-        if self.last.0 != address {
-            self.last = (address, self.find(tree));
-        }
-        self.last.1
+        self.places.get(Arc::as_ptr(tree).addr()).map_or_else(|| self.add(tree), |it| it as usize)
     }
 
-    fn find(&mut self, tree: &Arc<Definition>) -> usize {
-        // Few games have many trees, and a search is then quicker than a hash.
-        let mut first_few = self.copies[..self.len].iter().take(8);
-        if let Some(place) = first_few.position(|(_, copies)| Arc::ptr_eq(copies.layout(), tree)) {
-            return place;
-        }
-        *self.places.entry(Arc::as_ptr(tree).addr()).or_insert_with(|| {
-            let (fingerprint, place) = (fingerprint(tree), self.len);
-            let claim = |&tag: &TreeTag| {
-                self.tags.entry(tag).or_insert((fingerprint, place)).0 == fingerprint
-            };
-            let tag =
-                TreeTag::candidates(fingerprint).find(claim).expect("there is no end of them");
-            match self.copies.get_mut(place) {
-                Some(spare) => (spare.0, ()) = (tag, spare.1.reuse(tree)),
-                None => self.copies.push((tag, PlainCopies::new(tree))),
-            }
-            self.len += 1;
-            place
-        })
+    #[cold]
+    fn add(&mut self, tree: &Arc<Definition>) -> usize {
+        let (fingerprint, place) = (fingerprint(tree), self.copies.len());
+        let claim =
+            |&tag: &TreeTag| self.tags.entry(tag).or_insert((fingerprint, place)).0 == fingerprint;
+        let tag = TreeTag::candidates(fingerprint).find(claim).expect("there is no end of them");
+        let mut copies = self.spares.pop().unwrap_or_else(|| PlainCopies::new(tree));
+        copies.reuse(tree);
+        self.copies.push((tag, copies));
+        self.places.insert(Arc::as_ptr(tree).addr(), place as u32);
+        place
     }
 
     pub(super) fn tag_of(&mut self, tree: &Arc<Definition>) -> TreeTag {
@@ -62,17 +51,10 @@ impl Trees {
         self.copies[place].0
     }
 
-    #[inline(always)]
-    pub(super) fn copies(&mut self) -> &mut [(TreeTag, PlainCopies)] {
-        &mut self.copies[..self.len]
-    }
-
     /// Sorted by tag.
     pub(super) fn records(&self) -> Vec<TreeRecord> {
-        self.tags
-            .iter()
-            .map(|(&tag, &(_, place))| describe(self.copies[place].1.layout(), tag))
-            .collect()
+        let trees = self.tags.iter().map(|(&tag, &(_, place))| (tag, &self.copies[place].1));
+        trees.map(|(tag, copies)| describe(copies.layout(), tag)).collect()
     }
 }
 

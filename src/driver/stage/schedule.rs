@@ -30,13 +30,19 @@ pub(in crate::driver) struct Schedule {
 
 impl Schedule {
     pub(super) fn grow(&mut self, len: usize) {
-        self.due.grow(len);
-        self.next.grow(len);
-        self.called.grow(len);
-        self.spent.grow(len);
+        let sets = [&mut self.due, &mut self.next, &mut self.called, &mut self.spent];
+        sets.into_iter().for_each(|set| set.grow(len));
         self.reasons.resize(len.next_multiple_of(64), Due::Frame);
         self.timers.grow(len);
         self.wakers.grow(len);
+    }
+
+    pub(super) fn shrink(&mut self, len: usize) {
+        let sets = [&mut self.due, &mut self.next, &mut self.called, &mut self.spent];
+        sets.into_iter().for_each(|set| set.shrink(len));
+        self.reasons = self.reasons[..len].to_vec();
+        self.timers.shrink(len);
+        self.wakers.shrink(len);
     }
 
     pub(super) fn begin_tick(&mut self, now: Time) {

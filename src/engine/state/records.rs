@@ -1,6 +1,6 @@
 //! What a running node keeps beside its state: mostly an async leaf's named steps and waits.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::mem;
 
@@ -186,6 +186,23 @@ impl Records {
         }
     }
 
+    /// Gives `keep` a copy, if there is anything to copy, for any thread to encode. Says whether it
+    /// could, which it cannot if they are many or hold a type of the user's.
+    #[inline(always)]
+    pub(crate) fn copy_plain(cell: &Cell<Self>, keep: impl FnOnce(Self)) -> bool {
+        let records = cell.take();
+        let copied = match &records {
+            Self::None => Some(()),
+            Self::Step(name, result) => result.plain_copy().map(|it| keep(Self::Step(name, it))),
+            Self::Wait(name, wait) => Some(Self::Wait(name, *wait)).map(keep),
+            Self::Progress(progress) => progress.plain_copy().map(Self::Progress).map(keep),
+            Self::Many(_) => None,
+        };
+        // What `take` left there is `None`, which is not worth a call to drop.
+        mem::forget(cell.replace(records));
+        copied.is_some()
+    }
+
     /// Appends them as postcard would an `Option<SavedRecords>`.
     pub(crate) fn append(&self, out: &mut Vec<u8>) -> Result<(), CodecError> {
         let wait = |name: &str, wait: NamedWait, out: &mut Vec<u8>| {
@@ -198,29 +215,21 @@ impl Records {
         let step = |name: &str, result: &Record, out: &mut Vec<u8>| {
             codec::append_compactly(&name, out).and_then(|()| value(result, out))
         };
-        let (mut progress, mut activation) = (None, None);
-        match self {
+        let (lines, progress, activation) = match self {
             Self::None => return codec::append_compactly(&None::<()>, out),
-            Self::Step(name, result) => {
-                out.extend([1, 1]);
-                step(name, result, out)?;
-            }
-            Self::Wait(name, until) => {
-                out.extend([1, 1]);
-                wait(name, *until, out)?;
-            }
-            Self::Progress(record) => {
-                out.extend([1, 0]);
-                progress = Some(record);
-            }
-            Self::Many(details) => {
-                codec::append_compactly(&Some(details.journal.len()), out)?;
-                details.journal.iter().try_for_each(|(name, line)| match line {
-                    Line::Wait { wait: until, .. } => wait(name, *until, out),
-                    Line::Step(result) => step(name, result, out),
-                })?;
-                (progress, activation) = (details.progress.as_ref(), details.activation);
-            }
+            Self::Step(..) | Self::Wait(..) => (1, None, None),
+            Self::Progress(progress) => (0, Some(progress), None),
+            Self::Many(many) => (many.journal.len(), many.progress.as_ref(), many.activation),
+        };
+        codec::append_compactly(&Some(lines), out)?;
+        match self {
+            Self::None | Self::Progress(_) => {}
+            Self::Step(name, result) => step(name, result, out)?,
+            Self::Wait(name, until) => wait(name, *until, out)?,
+            Self::Many(many) => many.journal.iter().try_for_each(|(name, line)| match line {
+                Line::Wait { wait: until, .. } => wait(name, *until, out),
+                Line::Step(result) => step(name, result, out),
+            })?,
         }
         match progress {
             Some(progress) => value(progress, out)?,
