@@ -221,7 +221,10 @@ impl Counting {
                     }
                     self.poll_child(tally, node, branch, 0);
                 }
-                if !node.is_running(branch) {
+            }
+            // Only now, since an inner guard's restart runs the outer ones again.
+            if tally.verdict.is_none() && !node.is_running(branch) {
+                for watcher in self.watchers_of(branch) {
                     node.watch_ended(branch, |node| watcher.sleep(node));
                 }
             }

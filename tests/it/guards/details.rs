@@ -1,5 +1,7 @@
 //! Priorities, pace, errors and tests that take time.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use arborway::StopCause;
@@ -111,6 +113,21 @@ fn nested_guards_both_watch() {
 fn a_restart_in_a_parallel_takes_back_the_branchs_failure() {
     let root = join([priority(A.is(true), succeeds("a", 1)), succeeds("walk", 6)]);
     scene(root).set(2, &A, true).expect("walk@0..6, a@2..3 => ok@6");
+}
+
+#[test]
+fn an_outer_guard_looks_again_after_a_restart_whether_or_not_a_sibling_is_busy() {
+    for sibling in [idle().boxed(), forever(succeed()).boxed()] {
+        let looks = Arc::new(AtomicU32::new(0));
+        let counter = Arc::clone(&looks);
+        let counted = A.matches(move |_| counter.fetch_add(1, Ordering::Relaxed) < u32::MAX);
+        let outer = guard(counted, priority(B.is(true), count("act")));
+        let mut trial = Trial::new(join((outer.stops(Stops::LowerAndRestart), sibling)), 0);
+        trial.set(&A, true).steps(5);
+        looks.store(0, Ordering::Relaxed);
+        trial.set(&B, true).steps(5);
+        assert_eq!((*trial.agent(), looks.load(Ordering::Relaxed)), (1, 2));
+    }
 }
 
 #[test]
