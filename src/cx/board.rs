@@ -1,6 +1,7 @@
 //! The agent's blackboard and mailbox.
 
 use super::or_halt::raise;
+use super::urgent::Urgent;
 use super::{Cx, in_tree};
 use crate::{Board, Halt, Key, KeyValue, Topic};
 
@@ -50,7 +51,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// No message is lost if the wait is stopped or dropped.
     pub async fn receive<T: Send + 'static>(self, topic: &Topic<T>) -> Result<T, Halt> {
         let mailbox = in_tree(|scope| scope.state().mailbox().clone());
-        self.until_stopped(mailbox.receive(*topic)).await?.map_err(raise)
+        self.until_stopped(Urgent(mailbox.receive(*topic))).await?.map_err(raise)
     }
 
     /// Takes the oldest unread message on `topic`, if there is one.

@@ -8,6 +8,7 @@ mod named_wait;
 pub(crate) mod or_halt;
 mod saving;
 mod ticket;
+mod urgent;
 mod waits;
 
 use std::fmt;
