@@ -115,9 +115,13 @@ impl Agent {
             memory = is_edit.then(carry).unwrap_or_default();
         }
         let begun = next.and_then(|next| start_at_node(&tree, next.start_at?).ok());
-        if begun.is_some() && was_observed {
-            // So the nodes on the way to the start are reported as they are entered.
-            self.state.tables(|tables| tables.started = Some(Default::default()));
+        if begun.is_some() {
+            // A start is an order, which does not wait for the agent's interval.
+            self.state.extras().wants_full_poll.set(true);
+            if was_observed {
+                // So the nodes on the way to the start are reported as they are entered.
+                self.state.tables(|tables| tables.started = Some(Default::default()));
+            }
         }
         self.block = begun.unwrap_or_else(|| Block::new(&tree));
         self.put_memory(memory);
