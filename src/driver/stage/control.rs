@@ -132,9 +132,19 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub fn set_interval(&mut self, id: AgentId, interval: Duration) -> Result<(), NoSuchAgent> {
         let length = Nanos::from(interval);
         let known = self.get(id)?.agent.clock().interval();
-        if known.map_or(Nanos::ZERO, |known| known.length) != length {
+        let old_length = known.map_or(Nanos::ZERO, |known| known.length);
+        if old_length != length {
             let now = self.tick.now;
-            let clock = self.wake(id)?.clock_mut();
+            let agent = self.wake(id)?;
+            // With no interval nobody takes a mailbox's news, so it may be of a message long read.
+            if old_length == Nanos::ZERO
+                && let Some(mailbox) = agent.state.existing_mailbox()
+                && mailbox.take_news()
+                && !mailbox.is_blank()
+            {
+                agent.state.extras().wants_full_poll.set(true);
+            }
+            let clock = agent.clock_mut();
             // An agent that crosses the boundary must neither gain time nor lose it.
             let busy_since = known.map_or(Some(clock.read(now)), |known| known.busy_since);
             let phase = Nanos(draw(0, id.into()).checked_rem(length.0).unwrap_or(0));
