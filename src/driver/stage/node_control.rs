@@ -119,6 +119,12 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
         self.stage.hold(self.id, true)?;
         let agent = self.stage.call(self.id)?;
         agent.instruct().silent.push(change);
+        if matches!(change, Silent::Start(_)) {
+            // An order that these nodes have when the start is made is then one that came after it.
+            for node in std::iter::successors(Some(self.node), NodeRef::parent) {
+                agent.state.in_tables(|tables| tables.orders.remove(node.id));
+            }
+        }
         // Once the pause ends, an order does not wait for the agent's interval.
         agent.state.extras().wants_full_poll.set(true);
         Ok(())
