@@ -54,9 +54,12 @@ fn try_cases(driver: Driver) {
 fn check(case: &Case, setting: Setting) -> Result<(), String> {
     let check = || {
         let (trees, atlas) = (Trees::new(&case.trees), Atlas::new(case));
-        let expected = interpret(case, setting);
+        let mut expected = interpret(case, setting, &[]);
         let case = &Case { script: case.script[..expected.len()].to_vec(), ..case.clone() };
         let played = setting.play(case, &trees);
+        if played.polls.iter().any(|&polls| polls > 1) {
+            expected = interpret(case, setting, &played.polls);
+        }
         invariants::check(&played, &atlas)?;
         events::check(&played.events)?;
         if setting.play(case, &trees) != played {

@@ -34,6 +34,8 @@ impl Mode {
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Played {
     pub(super) frames: Vec<Frame>,
+    /// How often a run was polled in each frame.
+    pub(super) polls: Vec<u32>,
     /// Each stop that was given, as the number of lines that came before it and whom it was for.
     pub(super) stops: Vec<(usize, AgentId)>,
     /// What was logged as the driver was dropped.
@@ -138,6 +140,7 @@ impl Player<'_> {
             }
             self.world.work(frame as u64);
             let exit = live.as_mut().and_then(|live| live.awaited.serve());
+            played.polls.push(live.as_ref().map_or(0, |live| live.awaited.polls));
             live.take_if(|_| exit.is_some());
             let exits = exit.iter().map(|exit| departure(id, exit)).collect();
             played.frames.push(Frame { lines: self.world.take_log(), exits, ..Frame::default() });

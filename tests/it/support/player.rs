@@ -59,21 +59,25 @@ enum Live<A: 'static> {
 /// A run that is polled only when it has been woken, so that a lost wake-up shows.
 pub(crate) struct Awaited<A: 'static, W: 'static = ()> {
     pub(crate) run: Pin<Box<Run<A, W>>>,
+    /// How many polls it took when it was last served.
+    pub(crate) polls: u32,
     woken: Arc<Woken>,
 }
 
 impl<A, W> Awaited<A, W> {
     pub(crate) fn new(run: Run<A, W>) -> Self {
-        Self { run: Box::pin(run), woken: Arc::new(Woken(true.into())) }
+        Self { run: Box::pin(run), polls: 0, woken: Arc::new(Woken(true.into())) }
     }
 
     /// Polls it until it sleeps or ends.
     pub(crate) fn serve(&mut self) -> Option<Exit<A, W>> {
         let waker = Waker::from(Arc::clone(&self.woken));
-        for _ in 0..100_000 {
+        self.polls = 0;
+        while self.polls < 100_000 {
             if !self.woken.0.swap(false, Ordering::SeqCst) {
                 return None;
             }
+            self.polls += 1;
             if let Poll::Ready(exit) = self.run.as_mut().poll(&mut Context::from_waker(&waker)) {
                 return Some(exit);
             }

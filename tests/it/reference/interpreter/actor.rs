@@ -6,7 +6,7 @@ use arborway::{Ending, Outcome, StopCause};
 
 use super::agent::{Agent, World};
 use super::interval::Interval;
-use super::orders::Node;
+use super::orders::{Name, Part};
 use super::scope::{Branch, Scope};
 use crate::generate::spec::Tag;
 use crate::generate::{Call, Order, Spec};
@@ -23,7 +23,7 @@ pub(super) struct Actor<'a> {
     fate: Fate<'a>,
     /// Calls take effect at the start of the next tick or at a flush, so these wait until then.
     requests: Vec<(StopCause, Option<u32>)>,
-    silent: Option<Silent>,
+    changes: Vec<Change>,
     /// Whether it has been given a stop, a switch or an order since its last turn.
     pub(super) is_called: bool,
     pub(super) is_paused: bool,
@@ -43,9 +43,12 @@ enum Fate<'a> {
     Forced,
 }
 
-enum Silent {
+/// A silent order, or a loud one that must wait for those before it.
+#[derive(Clone, Copy)]
+enum Change {
     Start(Tag),
-    End(Rc<Node>, Outcome),
+    End(Name, Outcome),
+    Loud(Name, Order),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,7 +66,7 @@ impl<'a> Actor<'a> {
             root: Branch::new(tree, &scope),
             fate: Fate::Stays,
             requests: Vec::new(),
-            silent: None,
+            changes: Vec::new(),
             is_called: false,
             is_paused: false,
             interval: Interval { length: None, last_poll: scope.now() },
@@ -130,44 +133,73 @@ impl<'a> Actor<'a> {
 
     fn set_interval(&mut self, frames: u32) {
         let had_none = self.interval.length.is_none_or(|length| length.is_zero());
-        // The crate lets a message that was read long ago hurry the first turn, against the manual.
-        if had_none && frames > 1 && self.agent.has_had_news.get() {
-            self.scope.world.give_up();
+        if had_none && frames > 0 {
+            self.forget_old_news();
         }
         if frames > 0 || !had_none {
             self.interval.length = Some(FRAME * frames);
         }
     }
 
-    fn order(&mut self, place: usize, order: Order, is_silent: bool) {
-        // The crate can lose an order that follows a silent one before that has taken effect.
-        if self.silent.is_some() {
+    /// A message that has been read does not hurry an interval's first turn.
+    fn forget_old_news(&self) {
+        let agent = &self.agent;
+        if agent.mail.borrow().is_empty() {
+            agent.has_news.set(false);
+            agent.has_had_news.set(false);
+        } else if agent.has_had_news.get() && !agent.has_news.get() && !agent.is_hurried.get() {
+            // The crate takes any unread message for the one that a leaf was waiting for.
             self.scope.world.give_up();
         }
+    }
+
+    fn order(&mut self, place: usize, order: Order, is_silent: bool) {
         let (all, running) = (self.tree.nodes(), self.agent.running.nodes());
         let start_at = all[place % all.len()].tag;
-        let node = running.get(place % running.len().max(1)).cloned();
+        let node =
+            running.get(place % running.len().max(1)).copied().filter(|it| self.will_run(*it));
         match (order, node, is_silent) {
             (Order::Start, _, false) => self.switch(self.tree, Some(start_at)),
-            (Order::Start, _, true) => self.change_silently(Silent::Start(start_at)),
+            (Order::Start, _, true) => self.change_silently(Change::Start(start_at)),
             (_, None, _) => {}
             (_, Some(node), false) => {
-                node.give(order);
+                self.agent.running.node(node).give(order);
+                if !self.changes.is_empty() {
+                    self.changes.push(Change::Loud(node, order));
+                }
                 self.call(self.fate, None);
             }
             (Order::RequestStop, Some(node), true) => {
-                self.change_silently(Silent::End(node, STOPPED))
+                self.change_silently(Change::End(node, STOPPED))
             }
             (Order::End(outcome), Some(node), true) => {
-                self.change_silently(Silent::End(node, outcome))
+                self.change_silently(Change::End(node, outcome))
             }
         }
     }
 
+    /// Whether a running node still is, once the silent orders so far have taken effect.
+    fn will_run(&self, node: Name) -> bool {
+        self.changes.iter().fold(true, |is_running, change| match *change {
+            Change::Start(target) => self.covers(node, (target, Part::Node)),
+            Change::End(target, _) => is_running && !self.covers(target, node),
+            Change::Loud(..) => is_running,
+        })
+    }
+
+    fn covers(&self, above: Name, below: Name) -> bool {
+        let top = self.tree.nodes().into_iter().find(|it| (it.tag, Part::Node) == above);
+        above == below || top.is_some_and(|top| top.nodes().iter().any(|it| it.tag == below.0))
+    }
+
     /// An agent that has been asked to stop, if only for a switch, refuses.
-    fn change_silently(&mut self, change: Silent) {
+    fn change_silently(&mut self, change: Change) {
         if matches!(self.fate, Fate::Stays) {
-            (self.silent, self.is_called, self.is_paused) = (Some(change), true, true);
+            if let Change::Start(target) = change {
+                self.agent.running.withdraw_orders(|node| self.covers(node, (target, Part::Node)));
+            }
+            self.changes.push(change);
+            (self.is_called, self.is_paused) = (true, true);
             self.agent.is_hurried.set(true);
         }
     }
@@ -181,25 +213,22 @@ impl<'a> Actor<'a> {
             None => {}
         }
         self.is_called = false;
-        match self.silent.take() {
-            Some(Silent::Start(node)) => self.start_over(self.tree, Some(node)),
-            Some(Silent::End(node, outcome)) => node.end_silently(outcome, &self.scope),
-            None => {}
-        }
+        let has_begun = !self.agent.running.is_empty();
+        self.make_changes();
         match self.fate {
             _ if self.is_paused => return None,
+            // No tree begins in a flush.
+            Fate::Stays if !is_tick && !has_begun => return None,
             Fate::Forced => return Some((STOPPED, Ending::Forced)),
             Fate::Leaves if self.agent.running.is_empty() => {
                 return Some((STOPPED, Ending::Stopped));
             }
             _ => self.requests.drain(..).for_each(|(cause, within)| self.root.ask(cause, within)),
         }
-        for _ in 0..ENDLESS_POLLS {
+        for polls in 1..=ENDLESS_POLLS {
             self.begin_poll()?;
             match (self.root.poll(), self.fate) {
-                // A run serves a wake-up at once, and a stage in the agent's next turn.
-                (None, _)
-                    if self.scope.world.driver == Driver::Run && self.agent.is_woken.get() => {}
+                (None, _) if self.is_polled_again(polls) => {}
                 (None, _) => {
                     self.interval.last_poll = self.scope.now();
                     return None;
@@ -207,7 +236,6 @@ impl<'a> Actor<'a> {
                 (Some(outcome), Fate::Stays) => return Some((outcome, Ending::Finished)),
                 (Some(_), Fate::Switches(tree, start_at)) => {
                     self.begin(tree, start_at);
-                    // No tree begins in a flush.
                     if !is_tick {
                         return None;
                     }
@@ -221,17 +249,34 @@ impl<'a> Actor<'a> {
         None
     }
 
+    fn make_changes(&mut self) {
+        for change in std::mem::take(&mut self.changes) {
+            let running = &self.agent.running;
+            match change {
+                Change::Start(node) => self.start_over(self.tree, Some(node)),
+                Change::End(node, outcome) => running.node(node).end_silently(outcome, &self.scope),
+                Change::Loud(node, order) => running.node(node).give(order),
+            }
+        }
+    }
+
+    /// A run serves a wake-up at once, and a stage in the agent's next turn.
+    fn is_polled_again(&self, polls: u32) -> bool {
+        let world = &self.scope.world;
+        world.driver == Driver::Run
+            && (self.agent.is_woken.get() || polls < world.least_polls.get())
+    }
+
     /// Gives `None` if the agent is to wait for its turn.
     fn begin_poll(&self) -> Option<()> {
         let (agent, world) = (&self.agent, &self.scope.world);
         let (now, frame) = (self.scope.now(), world.frame_length.get());
         let is_winding_down = Rc::strong_count(&agent.wind_downs) > 1;
-        let is_hurried = agent.is_hurried.get() || is_winding_down || agent.running.has_orders();
+        let is_hurried = agent.is_hurried.get()
+            || agent.has_news.get()
+            || is_winding_down
+            || agent.running.has_orders();
         if !is_hurried && !self.interval.has_turn(agent.id, now, frame) {
-            // In the crate a start by hand waits for a turn, against the manual.
-            if agent.running.is_placed(self.tree) {
-                world.give_up();
-            }
             return None;
         }
         agent.dt.set(self.interval.dt(now, frame, is_hurried));
@@ -245,6 +290,8 @@ impl<'a> Actor<'a> {
             self.agent.memory.take();
         }
         self.agent.has_caught.set(false);
+        // A start by hand is an order, which does not wait for a turn as a switch's tree does.
+        self.agent.is_hurried.update(|is_hurried| is_hurried || start_at.is_some());
         self.fate = Fate::Stays;
         self.start_over(tree, start_at);
     }

@@ -25,6 +25,8 @@ pub(super) struct World {
     /// The frame and its length. A flush belongs to the frame before it.
     pub(super) frame: Cell<u64>,
     pub(super) frame_length: Cell<Duration>,
+    /// How often a run is polled in this frame, even if nothing wakes it.
+    pub(super) least_polls: Cell<u32>,
     pub(super) inputs: [Cell<bool>; FEW],
     pub(super) is_cursed: Cell<bool>,
     /// Whether the case has come to something that the rules do not settle.
@@ -45,8 +47,9 @@ pub(super) struct Agent {
     pub(super) polls: Cell<u64>,
     /// Whether something has come that it was waiting for.
     pub(super) is_woken: Cell<bool>,
-    /// Whether that was a message or a demand, which do not wait for its turn.
+    /// Whether that was a demand or an order, or a message. These do not wait for its turn.
     pub(super) is_hurried: Cell<bool>,
+    pub(super) has_news: Cell<bool>,
     pub(super) dt: Cell<Dt>,
     pub(super) running: Running,
     /// Each branch that is winding down holds a clone.
@@ -55,7 +58,7 @@ pub(super) struct Agent {
     pub(super) keys: RefCell<[Rc<Key>; FEW]>,
     pub(super) mail: RefCell<VecDeque<u32>>,
     pub(super) awaits_mail: Cell<bool>,
-    /// How many leaves wait for a message, and whether one has ever come while any did.
+    /// How many leaves wait for a message, and whether one has come while any did, however long ago.
     pub(super) readers: Cell<u32>,
     pub(super) has_had_news: Cell<bool>,
     /// Whether its async leaves have yet to start again after a restore.
@@ -75,13 +78,19 @@ pub(super) struct Key {
     value: Cell<Option<bool>>,
     /// How often the value has changed.
     changes: Cell<u32>,
-    /// How many tests sleep until it does.
+    /// How many tests sleep until it does. One that has yet to see the last change is awake.
     watchers: Cell<u32>,
 }
 
 impl Key {
     pub(super) fn set_to(value: bool) -> Self {
         Self { value: Cell::new(Some(value)), ..Self::default() }
+    }
+
+    /// Returns whether that wakes a test.
+    fn note_change(&self) -> bool {
+        self.changes.update(|changes| changes + 1);
+        self.watchers.take() > 0
     }
 }
 
@@ -99,7 +108,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.key.watchers.update(|watchers| watchers - 1);
+        self.key.watchers.update(|watchers| watchers - u32::from(!self.has_news()));
     }
 }
 
@@ -118,6 +127,7 @@ impl World {
             seed,
             frame: Cell::default(),
             frame_length: Cell::default(),
+            least_polls: Cell::default(),
             inputs: Default::default(),
             is_cursed: Cell::default(),
             has_given_up: Cell::default(),
@@ -157,6 +167,7 @@ impl World {
             polls: Cell::default(),
             is_woken: Cell::default(),
             is_hurried: Cell::default(),
+            has_news: Cell::default(),
             dt: Cell::default(),
             running: Running::default(),
             wind_downs: Rc::default(),
@@ -193,6 +204,7 @@ impl Agent {
         self.polls.update(|polls| polls + 1);
         self.is_woken.set(false);
         self.is_hurried.set(false);
+        self.has_news.set(false);
         self.is_restored.set(false);
         self.has_just_demanded.set(false);
     }
@@ -220,9 +232,8 @@ impl Agent {
 
     pub(super) fn set_key(&self, key: usize, value: bool) {
         let key = &self.keys.borrow()[key];
-        if key.value.replace(Some(value)) != Some(value) {
-            key.changes.update(|changes| changes + 1);
-            self.is_woken.update(|is_woken| is_woken || key.watchers.get() > 0);
+        if key.value.replace(Some(value)) != Some(value) && key.note_change() {
+            self.is_woken.set(true);
         }
     }
 
@@ -230,7 +241,7 @@ impl Agent {
     /// hurry the agent before its next poll.
     pub(super) fn restore(&self) {
         self.is_restored.set(true);
-        self.keys.borrow().iter().for_each(|key| key.changes.update(|changes| changes + 1));
+        self.keys.borrow().iter().for_each(|key| _ = key.note_change());
     }
 
     /// Returns whether there was room.
@@ -240,7 +251,7 @@ impl Agent {
             self.mail.borrow_mut().push_back(message);
             self.is_woken.update(|is_woken| is_woken | self.awaits_mail.take());
             if self.readers.get() > 0 && !self.is_restored.get() {
-                self.is_hurried.set(true);
+                self.has_news.set(true);
                 self.has_had_news.set(true);
             }
         }

@@ -40,7 +40,8 @@ pub(super) async fn guard(rule: Guard, tag: Tag, child: &Spec, scope: &Scope) ->
         sensor().rest();
     }
     let mut branch = Branch::new(child, scope);
-    match branch.run_unless(|| stops_own.then(|| sensor().read(scope))??.err()).await {
+    let watched = branch.run_unless(|| stops_own.then(|| sensor().read(scope))??.err());
+    match scope.resting_in_a_stop(|| sensor().rest(), watched).await {
         Ok(outcome) => outcome,
         Err(halt) => {
             sensor().rest();

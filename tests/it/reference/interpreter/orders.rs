@@ -19,9 +19,11 @@ pub(super) enum Part {
     Cleanup,
 }
 
+pub(super) type Name = (Tag, Part);
+
 /// The nodes that an agent is in, parents first.
 #[derive(Default)]
-pub(super) struct Running(RefCell<BTreeMap<(Tag, Part), Rc<Node>>>);
+pub(super) struct Running(RefCell<BTreeMap<Name, Rc<Node>>>);
 
 #[derive(Default)]
 pub(super) struct Node {
@@ -36,8 +38,18 @@ pub(super) struct Node {
 
 impl Running {
     /// Those that can be given an order. One that has been ended only waits for its parent.
-    pub(super) fn nodes(&self) -> Vec<Rc<Node>> {
-        self.0.borrow().values().filter(|node| !node.is_ended()).cloned().collect()
+    pub(super) fn nodes(&self) -> Vec<Name> {
+        self.0.borrow().iter().filter(|(_, node)| !node.is_ended()).map(|(name, _)| *name).collect()
+    }
+
+    pub(super) fn node(&self, name: Name) -> Rc<Node> {
+        Rc::clone(&self.0.borrow()[&name])
+    }
+
+    /// Takes back the orders of the nodes that `is_chosen`.
+    pub(super) fn withdraw_orders(&self, is_chosen: impl Fn(Name) -> bool) {
+        let nodes = self.0.borrow();
+        nodes.iter().filter(|(name, _)| is_chosen(**name)).for_each(|(_, it)| it.order.set(None));
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -1,8 +1,9 @@
 //! Time and stopping: what a node is told by those above it, and how it holds a child.
 
 use std::cell::Cell;
+use std::future::poll_fn;
 use std::ops::Deref;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
@@ -57,8 +58,9 @@ impl Scope {
         self.world.now() - self.time_paused.get()
     }
 
+    /// How many frames have begun. A flush before the first tick is no part of the first.
     pub(super) fn frame(&self) -> u64 {
-        self.world.frame.get()
+        self.world.frame.get() + u64::from(!self.world.frame_length.get().is_zero())
     }
 
     pub(super) fn after(&self, frames: u32) -> Duration {
@@ -104,6 +106,18 @@ impl Scope {
             }
             next_poll!();
         }
+    }
+
+    /// Awaits `work`. Once a stop has come, `rest` goes before each poll, so that no key wakes it.
+    pub(super) async fn resting_in_a_stop<F: Future>(&self, rest: impl Fn(), work: F) -> F::Output {
+        let mut work = pin!(work);
+        poll_fn(|task| {
+            if self.is_stopping() {
+                rest();
+            }
+            work.as_mut().poll(task)
+        })
+        .await
     }
 
     /// Not the same as a frame's length: a flush after a pause is a new frame at the old time.

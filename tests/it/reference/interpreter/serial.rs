@@ -70,10 +70,13 @@ async fn run_child(
     }
     let object =
         || first_alarm(earlier, scope).or_else(|| rechecker.as_mut()?.check(earlier, scope));
-    let ended =
-        if is_placed { branch.run_unless(object).await } else { branch.go_on_unless(object).await };
+    let watched = async {
+        if is_placed { branch.run_unless(object).await } else { branch.go_on_unless(object).await }
+    };
+    let rest = || earlier.iter().for_each(|child| guards::rest(child, scope));
+    let ended = scope.resting_in_a_stop(rest, watched).await;
     if ended.is_err() {
-        earlier.iter().for_each(|child| guards::rest(child, scope));
+        rest();
     }
     ended
 }

@@ -20,7 +20,10 @@ static ADD: Spec = Spec::leaf(Leaf::Linger);
 /// What should happen in `case`, frame by frame.
 ///
 /// The trace stops before a frame that the rules do not settle: see the callers of `give_up`.
-pub(crate) fn interpret(case: &Case, setting: Setting) -> Vec<Frame> {
+///
+/// A run may be polled more often than it needs, and then meets a leaf's demand a frame sooner. So
+/// `polls` can say how often it was, in each frame.
+pub(crate) fn interpret(case: &Case, setting: Setting, polls: &[u32]) -> Vec<Frame> {
     let world = Rc::new(World::new(setting.driver, case.seed));
     let mut stage = Stage {
         world,
@@ -33,6 +36,7 @@ pub(crate) fn interpret(case: &Case, setting: Setting) -> Vec<Frame> {
         if setting.mode.moves_before(frame) {
             stage.cast.values().for_each(|actor| actor.agent.restore());
         }
+        stage.world.least_polls.set(polls.get(frame).copied().unwrap_or(1));
         let frame = stage.tick(frame as u64);
         (!stage.world.has_given_up.get()).then_some(frame)
     };
