@@ -146,6 +146,47 @@ fn silent_orders_between_two_ticks_build_on_each_other() {
 }
 
 #[test]
+fn a_silent_start_undoes_the_orders_before_it_and_keeps_those_after_it() {
+    for first_frame in [0, 2] {
+        let mut server = quest();
+        server.node(first_frame, "sword").silently().start().unwrap();
+        server.node(first_frame, "fight").end(Ok(())).unwrap();
+        server.stage.flush(&mut ());
+        assert_eq!(server.running(), "return");
+    }
+
+    let mut server = quest();
+    let id = server.id;
+    server.node(2, "sequence").end(Ok(())).unwrap();
+    server.node(2, "sword").silently().start().unwrap();
+    server.stage.resume(id).unwrap();
+    server.up_to(4);
+    assert_eq!(server.running(), "sword");
+}
+
+#[test]
+fn a_flush_begins_no_tree() {
+    let mut server = Server::new(sequence([long("travel"), count("arrive")]));
+    let id = server.id;
+    server.node(0, "arrive").silently().start().unwrap();
+    server.stage.resume(id).unwrap();
+    server.stage.flush(&mut ());
+    assert_eq!((server.running().as_str(), server.stage.agent(id)), ("arrive", Some(&0)));
+    server.up_to(1);
+    assert_eq!(server.exits(), [(1, Ok(()))]);
+}
+
+#[test]
+fn a_start_takes_a_place_even_in_a_full_pool() {
+    let pool = Pool::new(1);
+    let mut server = Server::new(sequence((long("travel"), long("fight").limit(&pool))));
+    server.stage.spawn(&Tree::new("holder", idle().limit(&pool)), 0);
+    server.node(2, "fight").start().unwrap();
+    server.up_to(3);
+    assert_eq!((server.running().as_str(), pool.taken()), ("fight", 2));
+}
+
+#[test]
 fn an_order_that_cannot_be_carried_out_is_refused_and_changes_nothing() {
     let mut server =
         Server::new(sequence((guard(during(..), lingering("a", 3)), long("b"), long("b"))));

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use arborway::prelude::*;
 use arborway::testing::FRAME;
+use futures::future::Either;
+use futures::stream::{FuturesUnordered, StreamExt};
 
 use super::Server;
 use crate::scene::*;
@@ -95,6 +97,70 @@ fn a_message_and_a_demand_do_not_wait_for_a_turn() {
     server.up_to(5).send(id, &HIT, 1).unwrap();
     server.up_to(9).recheck(id).unwrap();
     server.expect("hit@0..5, work@5..9!");
+}
+
+#[test]
+fn a_message_does_not_wait_behind_a_key_that_is_waiting_for_a_turn() {
+    const ALARM: Key<bool> = Key::new("alarm");
+    let mut wide = vec![idle().boxed(); 100];
+    wide[0] = wait_until(ALARM.is(false)).boxed();
+    wide[1] = on_event(&HIT, |_: &mut u32, _, _| ()).boxed();
+    let unordered = action("listen", async |cx: Cx<u32>| {
+        let alarmed = async {
+            _ = cx.board().observe(&ALARM).changed().await;
+            std::future::pending().await
+        };
+        let waits = [Either::Left(alarmed), Either::Right(cx.receive(&HIT))];
+        FuturesUnordered::from_iter(waits).next().await.unwrap().map(drop)
+    });
+    for root in [race(wide).boxed(), unordered.boxed()] {
+        let mut server = Server::unobserved(root);
+        let id = server.id;
+        server.up_to(1).set_interval(id, HOUR).unwrap();
+        server.up_to(3).board(id).unwrap().set(&ALARM, true);
+        server.up_to(5).send(id, &HIT, 1).unwrap();
+        server.up_to(6);
+        assert_eq!(server.exits(), [(0, Ok(()))]);
+    }
+}
+
+#[test]
+fn a_message_hurries_the_first_turn_only_if_it_is_still_unread() {
+    for (sent_at, line) in [(2, "hit@0..2, think@2, think@3, think@4"), (5, "hit@0..5, think@5")] {
+        let hear = on_event(&HIT, |_: &mut u32, _, _| ()).boxed();
+        let mut server = Server::new(sequence([hear, forever(count("think")).boxed()]));
+        let id = server.id;
+        server.up_to(sent_at).send(id, &HIT, 1).unwrap();
+        server.up_to(5).set_interval(id, HOUR).unwrap();
+        server.expect(line);
+    }
+}
+
+#[test]
+fn a_message_to_a_reader_that_is_awake_hurries_no_later_key() {
+    const ALARM: Key<bool> = Key::new("alarm");
+    const ECHO: Topic<u32> = Topic::new("echo");
+    let echo = on_event(&ECHO, |_: &mut u32, _, hit| {
+        let cx = Cx::<u32>::current();
+        cx.send(cx.id(), &HIT, hit).is_ok()
+    });
+    let hear = join((echo, on_event(&HIT, |_: &mut u32, _, _| ())));
+    let mut server = Server::new(sequence((hear, wait_until(ALARM.is(true)))));
+    let id = server.id;
+    server.up_to(1).set_interval(id, HOUR).unwrap();
+    server.up_to(5).send(id, &HIT, 1).unwrap();
+    server.stage.send(id, &ECHO, 2).unwrap();
+    server.up_to(9).board(id).unwrap().set(&ALARM, true);
+    server.expect("echo@0..5, hit@0..5, wait_until@5..");
+}
+
+#[test]
+fn a_start_by_hand_does_not_wait_for_a_turn() {
+    let mut server = Server::new(sequence([lingering("travel", 2), long("fight")]));
+    let id = server.id;
+    server.up_to(1).set_interval(id, HOUR).unwrap();
+    server.up_to(5).node(id, "fight").unwrap().start().unwrap();
+    server.expect("travel@0..7!, fight@7..");
 }
 
 #[test]
