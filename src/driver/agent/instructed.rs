@@ -63,7 +63,12 @@ impl Agent {
                 silent: mem::take(&mut it.silent),
                 unsaveable: it.unsaveable.take(),
             });
-            if !start.is_frame && stop.is_none() && !agent.block.root().is_running() {
+            // No tree begins in a flush, unless a node that it was silently started in has an order.
+            if !start.is_frame
+                && stop.is_none()
+                && !agent.block.root().is_running()
+                && !agent.state.has_orders()
+            {
                 own_turn = Break(own_turn.break_value().unwrap_or(Time::NEXT_FRAME));
             }
             agent.turn(loan, start, end, |mut tree| {
@@ -113,7 +118,7 @@ fn obey(
             ..End::new(Ending::Unsaveable, Err(Halt::Error))
         }));
     }
-    told.silent.iter().for_each(|&change| change_silently(nodes, turn, change));
+    make_silent_changes(nodes, turn, &told.silent);
     // A pause holds a switch up, and no other stop.
     Some(match stop.filter(|&stop| stop != Stop::SWITCH || !rests)? {
         Stop::Force => stopped(Ending::Forced),
@@ -136,6 +141,23 @@ fn obey(
             }
         }
     })
+}
+
+/// Orders that were given after the last start are for the nodes that it starts, and outlast it.
+fn make_silent_changes(nodes: &mut Nodes<'_>, turn: Turn<'_>, mut changes: &[Silent]) {
+    let last_start = changes.iter().enumerate().rev().find_map(|(place, change)| match *change {
+        Silent::Start(node) => Some((place, node)),
+        Silent::End(..) => None,
+    });
+    if let Some((place, target)) = last_start {
+        let orders = turn.state().tables(|tables| mem::take(&mut tables.orders)).into_vec();
+        changes[..=place].iter().for_each(|&change| change_silently(nodes, turn, change));
+        let outline = &turn.agent().tree.outline;
+        let kept = orders.into_iter().filter(|&(node, _)| outline.node(node).span.contains(target));
+        turn.state().tables(|tables| tables.orders = kept.collect());
+        changes = &changes[place + 1..];
+    }
+    changes.iter().for_each(|&change| change_silently(nodes, turn, change));
 }
 
 fn change_silently(nodes: &mut Nodes<'_>, turn: Turn<'_>, change: Silent) {

@@ -33,6 +33,10 @@ impl Agent {
             if next.is_busy() && interval.length > tick.dt && !self.is_urgent() {
                 next = NextPoll::at(interval.turn_after(now));
             }
+            // A message for a reader that was awake already wakes nobody, and would hurry a later turn.
+            if self.state.existing_mailbox().is_some_and(|mailbox| mailbox.status().has_news) {
+                next = next.timer().map_or(next, NextPoll::FrameAndAt);
+            }
         }
         let by_driver = |time| NextPoll::new(next.is_busy(), clock.to_driver(time, tick.now));
         Some(next.timer().map_or(next, by_driver))

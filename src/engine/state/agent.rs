@@ -127,7 +127,12 @@ impl AgentState {
     #[inline]
     pub(crate) fn wants_full_poll(&self) -> bool {
         self.existing_extras().is_some_and(|extras| extras.wants_full_poll.get())
-            || self.in_tables(|tables| Some(!tables.orders.is_empty())) == Some(true)
+            || self.has_orders()
+    }
+
+    #[inline]
+    pub(crate) fn has_orders(&self) -> bool {
+        self.in_tables(|tables| Some(!tables.orders.is_empty())) == Some(true)
     }
 
     #[inline]
