@@ -4,6 +4,7 @@ pub(crate) mod bitset;
 pub(crate) mod codec;
 pub(crate) mod envelope;
 pub(crate) mod json;
+pub(crate) mod literal;
 pub(crate) mod places;
 pub(crate) mod prefetch;
 pub(crate) mod random;

@@ -10,6 +10,7 @@ use super::in_leaf;
 use super::listen::{Awaited, Listen};
 use crate::Outcome;
 use crate::base::Name;
+use crate::base::literal::Literal;
 use crate::base::time::{Nanos, Time};
 use crate::engine::context::leaf::flag;
 use crate::engine::context::scope::Scope;
@@ -17,7 +18,8 @@ use crate::engine::state::records::{Line, NamedWait};
 
 #[must_use = "a wait does nothing unless it is awaited"]
 pub(super) enum Named {
-    New(Name, Nanos),
+    New(Literal, Nanos),
+    NewOwned(Box<(Name, Nanos)>),
     /// With its place in the journal.
     Waiting(Listen<Until>, u32),
 }
@@ -34,6 +36,14 @@ impl Awaited for Until {
 }
 
 impl Named {
+    #[inline]
+    pub(super) fn new(name: Name, length: Nanos) -> Self {
+        match Literal::of(&name) {
+            Some(name) => Self::New(name, length),
+            None => Self::NewOwned(Box::new((name, length))),
+        }
+    }
+
     /// Writes the wait down. It is ready if it ended before a restore, and pending if the node's
     /// children are to go first, as they would have.
     fn begin(&mut self, name: Name, length: Nanos, scope: &Scope<'_>) -> Option<Poll<Outcome>> {
@@ -63,22 +73,21 @@ impl Future for Named {
 
     fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Outcome> {
         loop {
-            match &mut *self {
-                Self::New(name, length) => {
-                    let (name, length) = (mem::take(name), *length);
-                    if let Some(polled) = in_leaf(|scope| self.begin(name, length, scope)) {
-                        if polled.is_pending() {
-                            task.waker().wake_by_ref();
-                        }
-                        return polled;
-                    }
-                }
+            let (name, length) = match &mut *self {
+                Self::New(name, length) => (name.as_str().into(), *length),
+                Self::NewOwned(new) => (mem::take(&mut new.0), new.1),
                 Self::Waiting(listen, place) => {
                     let outcome = ready!(Pin::new(listen).poll(task));
                     let (place, wait) = (*place as usize, NamedWait::Over(outcome));
                     in_leaf(|scope| scope.leaf_records(|records| records.rewrite(place, wait)));
                     return Poll::Ready(outcome);
                 }
+            };
+            if let Some(polled) = in_leaf(|scope| self.begin(name, length, scope)) {
+                if polled.is_pending() {
+                    task.waker().wake_by_ref();
+                }
+                return polled;
             }
         }
     }

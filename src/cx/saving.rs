@@ -48,7 +48,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
         name: impl Into<Name>,
         duration: Duration,
     ) -> impl Future<Output = Outcome> + Send {
-        Named::New(name.into(), duration.into())
+        Named::new(name.into(), duration.into())
     }
 
     /// Like [`with`](Self::with), but does `work` only once in this run of the leaf. From then on

@@ -13,6 +13,7 @@ use super::wide::Wide;
 use crate::Outcome;
 use crate::base::Name;
 use crate::base::codec::{self, CodecError, Record};
+use crate::base::literal::Literal;
 use crate::base::time::{FrameStamp, Time};
 
 /// The first record has a place in the agent's block. Any more go to the heap.
@@ -20,8 +21,8 @@ use crate::base::time::{FrameStamp, Time};
 pub(crate) enum Records {
     #[default]
     None,
-    Step(&'static str, Record),
-    Wait(&'static str, NamedWait),
+    Step(Literal, Record),
+    Wait(Literal, NamedWait),
     Progress(Record),
     Many(Box<Details>),
 }
@@ -81,8 +82,10 @@ impl Records {
             let spare = SPARES.try_with(|spares| spares.borrow_mut().pop());
             let mut details = spare.ok().flatten().unwrap_or_default();
             match mem::take(self) {
-                Self::Step(name, result) => details.journal.push((name.into(), Line::Step(result))),
-                Self::Wait(name, wait) => details.journal.push((name.into(), Line::new(wait))),
+                Self::Step(name, result) => {
+                    _ = details.write(name.as_str().into(), Line::Step(result))
+                }
+                Self::Wait(name, wait) => _ = details.write(name.as_str().into(), Line::new(wait)),
                 Self::Progress(progress) => details.progress = Some(progress),
                 Self::None | Self::Many(_) => {}
             }
@@ -113,7 +116,7 @@ impl Records {
     #[inline]
     pub(crate) fn step(&mut self, name: &str) -> Option<&mut Record> {
         match self {
-            Self::Step(known, result) if *known == name => Some(result),
+            Self::Step(known, result) if known.as_str() == name => Some(result),
             Self::Many(details) => match details.line(name)? {
                 Line::Step(result) => Some(result),
                 Line::Wait { .. } => None,
@@ -134,13 +137,13 @@ impl Records {
     pub(crate) fn write(&mut self, name: Name, line: Line) -> usize {
         let fits = match self {
             Self::None => true,
-            Self::Step(known, _) | Self::Wait(known, _) => **known == name,
+            Self::Step(known, _) | Self::Wait(known, _) => known.as_str() == name,
             Self::Progress(_) | Self::Many(_) => false,
         };
-        *self = match (name, line) {
-            (Name::Borrowed(name), Line::Step(result)) if fits => Self::Step(name, result),
-            (Name::Borrowed(name), Line::Wait { wait, .. }) if fits => Self::Wait(name, wait),
-            (name, line) => return self.details().write(name, line),
+        *self = match (Literal::of(&name).filter(|_| fits), line) {
+            (Some(name), Line::Step(result)) => Self::Step(name, result),
+            (Some(name), Line::Wait { wait, .. }) => Self::Wait(name, wait),
+            (None, line) => return self.details().write(name, line),
         };
         0
     }
@@ -148,7 +151,7 @@ impl Records {
     /// Replaces the line at a place that [`write`](Self::write) gave.
     pub(crate) fn rewrite(&mut self, place: usize, wait: NamedWait) {
         match self {
-            Self::Step(name, _) | Self::Wait(name, _) => *self = Self::Wait(name, wait),
+            Self::Step(name, _) | Self::Wait(name, _) => *self = Self::Wait(*name, wait),
             Self::Many(details) if place < details.journal.len() => {
                 details.journal[place].1 = Line::new(wait);
             }
@@ -193,8 +196,8 @@ impl Records {
         let records = cell.take();
         let copied = match &records {
             Self::None => Some(()),
-            Self::Step(name, result) => result.plain_copy().map(|it| keep(Self::Step(name, it))),
-            Self::Wait(name, wait) => Some(Self::Wait(name, *wait)).map(keep),
+            Self::Step(name, result) => result.plain_copy().map(|it| keep(Self::Step(*name, it))),
+            Self::Wait(name, wait) => Some(Self::Wait(*name, *wait)).map(keep),
             Self::Progress(progress) => progress.plain_copy().map(Self::Progress).map(keep),
             Self::Many(_) => None,
         };
@@ -224,8 +227,8 @@ impl Records {
         codec::append_compactly(&Some(lines), out)?;
         match self {
             Self::None | Self::Progress(_) => {}
-            Self::Step(name, result) => step(name, result, out)?,
-            Self::Wait(name, until) => wait(name, *until, out)?,
+            Self::Step(name, result) => step(name.as_str(), result, out)?,
+            Self::Wait(name, until) => wait(name.as_str(), *until, out)?,
             Self::Many(many) => many.journal.iter().try_for_each(|(name, line)| match line {
                 Line::Wait { wait: until, .. } => wait(name, *until, out),
                 Line::Step(result) => step(name, result, out),
