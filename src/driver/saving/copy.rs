@@ -223,6 +223,7 @@ impl Untyped {
     ) -> Result<Option<SharedBoard>, SnapshotError> {
         let (start, own) = (self.bytes.len(), agent.state.existing_own_board());
         let parent = own.map_or(Ok(None), |board| board.append_saved(&mut self.bytes));
+        let parent = parent.map_err(|cause| unsaveable(id, "the board", cause))?;
         let mut rare = None::<Box<ExtrasRecord>>;
         if agent.state.in_tables(|_| Some(())).is_some() {
             let tables = agent.save_tables().map_err(|it| unsaveable_node(id, agent.tree(), it))?;
@@ -249,7 +250,7 @@ impl Untyped {
             board: own.map(|_| (self.bytes.len() - start) as u32),
             rare,
         });
-        parent.map_err(|cause| unsaveable(id, "the board", cause))
+        Ok(parent)
     }
 
     /// All of the record but the clock.

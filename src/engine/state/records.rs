@@ -189,21 +189,21 @@ impl Records {
         }
     }
 
-    /// Gives `keep` a copy, if there is anything to copy, for any thread to encode. Says whether it
-    /// could, which it cannot if they are many or hold a type of the user's.
+    /// Gives `keep` a copy for any thread to encode, unless there are none. Returns `false` if they
+    /// must be encoded now instead, since they are many or hold a type of the user's.
     #[inline(always)]
     pub(crate) fn copy_plain(cell: &Cell<Self>, keep: impl FnOnce(Self)) -> bool {
         let records = cell.take();
-        let copied = match &records {
-            Self::None => Some(()),
-            Self::Step(name, result) => result.plain_copy().map(|it| keep(Self::Step(*name, it))),
-            Self::Wait(name, wait) => Some(Self::Wait(*name, *wait)).map(keep),
-            Self::Progress(progress) => progress.plain_copy().map(Self::Progress).map(keep),
-            Self::Many(_) => None,
+        let copy = match &records {
+            Self::Step(name, result) => result.plain_copy().map(|copy| Self::Step(*name, copy)),
+            Self::Wait(name, wait) => Some(Self::Wait(*name, *wait)),
+            Self::Progress(progress) => progress.plain_copy().map(Self::Progress),
+            Self::None | Self::Many(_) => None,
         };
+        let is_copied = copy.map(keep).is_some() || matches!(records, Self::None);
         // What `take` left there is `None`, which is not worth a call to drop.
         mem::forget(cell.replace(records));
-        copied.is_some()
+        is_copied
     }
 
     /// Appends them as postcard would an `Option<SavedRecords>`.

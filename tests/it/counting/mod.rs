@@ -8,6 +8,8 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
+use arborway::migration::store::MemoryStore;
+use arborway::migration::{Checkpoint, Standby, Zone};
 use arborway::prelude::*;
 use tokio::sync::Semaphore;
 
@@ -253,6 +255,40 @@ fn an_idle_key_or_mailbox_takes_little_room() {
     let listening = race((on_event(&NEWS, |_: &mut u32, _, _| ()), wait(HOUR))).boxed();
     let mail = bytes_each(listening, |stage, id| stage.send(id, &NEWS, 0).unwrap());
     assert!(key - plain <= 192 && mail - plain <= 320, "{plain}, {key}, {mail}");
+}
+
+/// Nothing here awaits once the game has begun, so each checkpoint supersedes the one before.
+#[tokio::test(start_paused = true)]
+async fn a_steady_checkpoint_allocates_no_more_for_a_crowd() {
+    const NEWS: Topic<u32> = Topic::new("news");
+    let errand = action("errand", async |cx: Cx<u32>| {
+        cx.once("goal", |goal, _| *goal)?;
+        cx.wait(HOUR).await
+    });
+    let listen = on_event(&NEWS, |_: &mut u32, _, _| ());
+    let tree = Tree::new("citizen", forever(race((listen, errand))));
+    let mut counts = Vec::new();
+    for crowd in [10, 1000] {
+        let mut stage = Stage::new();
+        for number in 0..crowd {
+            let id = stage.spawn(&tree, number);
+            stage.share_board(id, &SharedBoard::new(format!("house {number}"))).unwrap();
+            stage.board(id).unwrap().set(&A, true);
+        }
+        stage.tick(&mut (), FRAME);
+        stage.broadcast(&NEWS, &0, |_, _| true);
+        (0..3).for_each(|_| stage.tick(&mut (), FRAME));
+
+        let standby = Standby::new(Arc::new(MemoryStore::new()), Zone::new("town").unwrap());
+        let open = async |_: Option<Checkpoint>| Ok::<_, std::io::Error>(());
+        let (host, ()) = standby.take_over(open).await.unwrap();
+        let mut game = host.play(stage, ()).clone_agents();
+        (0..3).for_each(|_| _ = game.checkpoint());
+        let before = heap::allocations();
+        game.checkpoint();
+        counts.push(heap::allocations() - before);
+    }
+    assert_eq!(counts[0], counts[1]);
 }
 
 #[test]
