@@ -2,13 +2,13 @@
 
 pub(crate) mod bitset;
 pub(crate) mod codec;
+pub(crate) mod current_shard;
 pub(crate) mod envelope;
 pub(crate) mod json;
 pub(crate) mod literal;
 pub(crate) mod places;
 pub(crate) mod prefetch;
 pub(crate) mod random;
-pub(crate) mod shift;
 pub(crate) mod time;
 pub(crate) mod timers;
 pub(crate) mod unwind;

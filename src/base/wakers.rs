@@ -25,8 +25,8 @@ use std::sync::{Arc, Mutex};
 use std::task::{RawWaker, RawWakerVTable, Waker};
 
 use super::bitset::ones;
+use super::current_shard::ShardId;
 use super::lock;
-use super::shift::ShardId;
 
 const GROUP: usize = 64;
 
@@ -54,15 +54,15 @@ impl Group {
     }
 
     fn list(&self) -> Option<Untold> {
-        let mut tray = lock(&self.inbox.tray);
+        let mut list = lock(&self.inbox.list);
         if !self.is_listed.load(Ordering::Relaxed) {
             self.is_listed.store(true, Ordering::Relaxed);
-            tray.groups.push(self.number);
+            list.groups.push(self.number);
             self.inbox.any.store(true, Ordering::Release);
         }
-        match &tray.parent {
-            Some(parent) if !tray.is_parent_told => {
-                Some(Untold { parent: Arc::clone(parent), round: tray.round })
+        match &list.parent {
+            Some(parent) if !list.is_parent_told => {
+                Some(Untold { parent: Arc::clone(parent), round: list.round })
             }
             _ => {
                 self.is_reported.store(true, Ordering::Release);
@@ -73,10 +73,10 @@ impl Group {
 
     fn tell(&self, untold: &Untold) {
         untold.parent.wake_by_ref();
-        let mut tray = lock(&self.inbox.tray);
+        let mut list = lock(&self.inbox.list);
         // In a later round the owner may have used this wake up, and needs the next one too.
-        if tray.round == untold.round {
-            tray.is_parent_told = true;
+        if list.round == untold.round {
+            list.is_parent_told = true;
             self.is_reported.store(true, Ordering::Release);
         }
     }
@@ -90,13 +90,13 @@ struct Untold {
 
 #[derive(Debug, Default)]
 struct Inbox {
-    tray: Mutex<Tray>,
-    /// Whether the tray has groups, for a look without the lock.
+    list: Mutex<WakeList>,
+    /// Whether the list has groups, for a look without the lock.
     any: AtomicBool,
 }
 
 #[derive(Debug, Default)]
-struct Tray {
+struct WakeList {
     groups: Vec<usize>,
     /// In an `Arc`, so that it can be taken out of the lock without a call to its `clone` (5).
     parent: Option<Arc<Waker>>,
@@ -147,17 +147,17 @@ impl Wakers {
 
     /// Has the next wake of any slot wake `parent` too. Call it before [`drain`](Self::drain).
     pub(crate) fn forward_to(&self, parent: &Waker) {
-        let mut tray = lock(&self.inbox.tray);
+        let mut list = lock(&self.inbox.list);
         let mut replaced = None;
-        if !tray.parent.as_ref().is_some_and(|known| known.will_wake(parent)) {
-            drop(tray);
+        if !list.parent.as_ref().is_some_and(|known| known.will_wake(parent)) {
+            drop(list);
             let parent = Arc::new(parent.clone());
-            tray = lock(&self.inbox.tray);
-            replaced = tray.parent.replace(parent);
+            list = lock(&self.inbox.list);
+            replaced = list.parent.replace(parent);
         }
-        tray.is_parent_told = false;
-        tray.round += 1;
-        drop(tray);
+        list.is_parent_told = false;
+        list.round += 1;
+        drop(list);
         drop(replaced);
     }
 
@@ -173,10 +173,10 @@ impl Wakers {
         if !self.alert().is_raised() {
             return;
         }
-        let mut tray = lock(&self.inbox.tray);
+        let mut list = lock(&self.inbox.list);
         self.inbox.any.store(false, Ordering::Release);
-        tray.round += 1;
-        for number in tray.groups.drain(..) {
+        list.round += 1;
+        for number in list.groups.drain(..) {
             // A forgotten group may be listed too. Looking at its successor instead does no harm.
             let Some(group) = self.groups.get(number) else { continue };
             group.is_listed.store(false, Ordering::Relaxed);

@@ -11,7 +11,7 @@
 use super::after_unlock::AfterUnlock;
 use super::change::Change;
 use super::value::Value;
-use crate::base::shift::ShardId;
+use crate::base::current_shard::ShardId;
 
 #[derive(Default)]
 pub(super) struct Drafts {

@@ -7,7 +7,7 @@ use super::change::Change;
 use super::drafts::{Draft, Drafts};
 use super::value::Value;
 use super::watchers::{NeedsWaker, Watchers};
-use crate::base::shift::ShardId;
+use crate::base::current_shard::ShardId;
 use crate::base::wakers::{SlotSet, Subscriber, TaskId};
 
 pub(super) struct Entry {

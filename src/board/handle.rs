@@ -14,8 +14,8 @@ use super::change::Change;
 use super::entries::Entries;
 use super::short_name::ShortName;
 use super::stages::Stages;
+use crate::base::current_shard::ShardId;
 use crate::base::prefetch::prefetch;
-use crate::base::shift::ShardId;
 use crate::base::{Name, lock};
 
 /// A handle to a blackboard. Clones are the same board, and work from any thread.

@@ -3,7 +3,7 @@
 use super::after_unlock::AfterUnlock;
 use super::handle::{Board, Reach};
 use crate::base::Name;
-use crate::base::shift::{ShardId, defer, wait_for_earlier_shards};
+use crate::base::current_shard::{ShardId, defer, wait_for_earlier_shards};
 
 impl Board {
     /// Defers a change to the entry named `key`. It runs without the lock.

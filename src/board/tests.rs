@@ -9,7 +9,7 @@ use super::handle::{Inner, Shared};
 use super::{Board, Key, SharedBoard};
 use crate::base::Name;
 use crate::base::codec::round_trip::with_samples;
-use crate::base::shift::Round;
+use crate::base::current_shard::Round;
 use crate::base::wakers::{Subscriber, TaskId, Wakers};
 
 const ALARM: Key<bool> = Key::new("alarm");
@@ -84,13 +84,13 @@ fn a_draft_wakes_its_own_shard_and_the_merge_the_rest() {
     let (shards, slots) = ([wakers(200), wakers(200)], [0, 64, 128, 199]);
     let before = board.stamp(KEYS);
     for (shard, wakers) in shards.iter().enumerate() {
-        assert!(round.shift(shard, &mut deferred, || watch(&board, wakers, slots)).is_ok());
+        assert!(round.tick_shard(shard, &mut deferred, || watch(&board, wakers, slots)).is_ok());
     }
     let draft = || {
         board.set(&ALARM, true);
         assert_ne!(board.stamp(KEYS), before);
     };
-    assert!(round.shift(0, &mut deferred, draft).is_ok());
+    assert!(round.tick_shard(0, &mut deferred, draft).is_ok());
     assert_eq!(board.stamp(KEYS), before);
     assert_eq!(shards.each_ref().map(woken), [slots.to_vec(), vec![]]);
     deferred.into_iter().for_each(|change| change());

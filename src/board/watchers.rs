@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::task::Waker;
 
 use super::after_unlock::{AfterUnlock, Job};
-use crate::base::shift::ShardId;
+use crate::base::current_shard::ShardId;
 use crate::base::wakers::{SlotSet, Subscriber, TaskId};
 
 #[derive(Default)]

@@ -9,7 +9,7 @@ use super::handle::{Board, Locked, Reach};
 use super::key::Key;
 use super::read::Fetched;
 use super::value::{KeyValue, Value, is_plain};
-use crate::base::shift::ShardId;
+use crate::base::current_shard::ShardId;
 
 /// Which board a key was found on, and its last change there.
 #[derive(Clone, Copy, PartialEq)]

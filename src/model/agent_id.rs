@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::shift::MAX_SHARDS;
+use crate::base::current_shard::MAX_SHARDS;
 
 /// The top bits of a generation are the number of the agent's shard. So a stage finds nobody by
 /// another shard's id, with no check but the one that it makes anyway.

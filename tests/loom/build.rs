@@ -24,8 +24,8 @@ fn main() {
     };
     MODELLED.iter().for_each(|file| edit(file, "use std::sync::", "use crate::sync::"));
     // Its one atomic is a static counter, which stays real.
-    edit("base/shift.rs", "use std::sync::{", "use crate::sync::*;\nuse crate::sync::{");
-    for file in ["base/shift.rs", "board/change.rs"] {
+    edit("base/current_shard.rs", "use std::sync::{", "use crate::sync::*;\nuse crate::sync::{");
+    for file in ["base/current_shard.rs", "board/change.rs"] {
         edit(file, "thread_local!", "crate::sync::modelled_local!");
     }
 

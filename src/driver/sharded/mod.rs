@@ -21,7 +21,7 @@ use self::workers::Workers;
 use super::stage::inbox::Inbox;
 use super::stage::requests::{ExitWatchers, Place};
 use super::stage::{Figures, Stage};
-use crate::base::shift::{MAX_SHARDS, Round};
+use crate::base::current_shard::{MAX_SHARDS, Round};
 use crate::{AgentId, Exit, Tree};
 
 type Shard<A, W, C> = Stage<A, WorldView<W, C>>;

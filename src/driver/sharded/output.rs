@@ -1,6 +1,6 @@
 //! What a shard leaves for the merge.
 
-use crate::base::shift::Deferred;
+use crate::base::current_shard::Deferred;
 use crate::base::unwind::Panic;
 
 pub(super) struct ShardOutput<C> {

@@ -57,7 +57,7 @@ impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStag
             while let Some((number, (shard, output))) = next() {
                 let mut view = WorldView::with_commands(world, mem::take(&mut output.commands));
                 output.panic =
-                    round.shift(number, &mut output.deferred, || step(shard, &mut view)).err();
+                    round.tick_shard(number, &mut output.deferred, || step(shard, &mut view)).err();
                 output.commands = view.into_commands();
             }
         });

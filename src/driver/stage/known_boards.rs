@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use crate::base::shift::defer;
+use crate::base::current_shard::defer;
 use crate::board::{Merge, OtherStages, RestoredBoard};
 use crate::driver::agent::Agent;
 use crate::{AgentId, SharedBoard};

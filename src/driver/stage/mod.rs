@@ -3,11 +3,13 @@
 mod boards;
 mod census;
 mod control;
+mod due;
 mod figures;
 mod handle;
 pub(super) mod inbox;
 pub(super) mod known_boards;
 mod lender;
+mod look_ahead;
 mod node_control;
 mod observing;
 mod rate;
@@ -15,7 +17,6 @@ pub(super) mod requests;
 pub(crate) mod saving;
 mod schedule;
 mod slots;
-mod sweep;
 mod tick;
 
 use std::collections::HashMap;

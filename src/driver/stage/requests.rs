@@ -93,7 +93,7 @@ pub(super) struct StageHost<'a, A> {
 }
 
 impl<A> StageHost<'_, A> {
-    /// Raises the wakers' alert too, so that a sweep has one thing to look at after each agent.
+    /// Raises the wakers' alert too, so that the stage has one thing to look at after each agent.
     fn announce(&self) {
         self.requests.any.set(true);
         self.alert.raise();

@@ -43,7 +43,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             let mut from = 0;
             loop {
                 self.schedule.take_wakes(from);
-                let Some((index, end)) = self.sweep(world) else { break };
+                let Some((index, end)) = self.poll_due(world) else { break };
                 from = index + 1;
                 self.conclude(index, end);
                 self.serve_calls(world, true);

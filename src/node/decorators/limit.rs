@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Waker;
 
 use crate::base::codec::CodecError;
+use crate::base::current_shard::{ShardId, defer};
 use crate::base::lock;
-use crate::base::shift::{ShardId, defer};
 use crate::node::kit::*;
 
 /// A number of places for [`limit`](Decorate::limit), shared by any nodes, stages and threads.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use loom::thread;
 
-use crate::base::shift::Round;
+use crate::base::current_shard::Round;
 use crate::board::{Key, SharedBoard};
 use crate::model;
 
@@ -20,12 +20,12 @@ fn what_shards_see_and_leave_on_a_board_does_not_depend_on_timing() {
             let (round, squad) = (Arc::clone(&round), squad.clone());
             thread::spawn(move || {
                 let (mut deferred, mut seen) = (Vec::new(), None);
-                let shift = round.shift(digit as usize - 1, &mut deferred, || {
+                let ticked = round.tick_shard(digit as usize - 1, &mut deferred, || {
                     let before = squad.get(&LAST);
                     squad.set(&LAST, digit);
                     seen = Some((before, squad.update(&ORDER, |old| old.unwrap() * 10 + digit)));
                 });
-                assert!(shift.is_ok());
+                assert!(ticked.is_ok());
                 (deferred, seen.unwrap())
             })
         });

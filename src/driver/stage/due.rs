@@ -1,15 +1,15 @@
 //! Giving agents their turns, one after another in one scope.
 
-use std::iter::from_fn;
 use std::mem;
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::Stage;
 use super::lender::Lender;
+use super::look_ahead::LookAhead;
 use super::requests::StageHost;
 use super::schedule::Schedule;
 use super::slots::{Occupant, Slot};
-use crate::base::bitset::{Batch, BitSet};
+use crate::base::bitset::Batch;
 use crate::base::timers::Timers;
 use crate::base::unwind::Panic;
 use crate::base::wakers::{Alert, Subscriber, WakerGroup};
@@ -40,19 +40,19 @@ fn lend_agent<A: 'static, T>(
     )
 }
 
-/// What a sweep needs to give an agent its turn.
-struct Sweep<'a, A> {
+/// What it takes to give one agent after another its turn.
+struct Turns<'a, A> {
     slots: &'a Lender<'a, Slot<A>>,
     scope: IdleScope<'a, A>,
     timers: &'a mut Timers,
-    /// It is raised when the sweep cannot go on.
+    /// It is raised when the stage has something to do before the next turn.
     alert: Alert<'a>,
     /// Those of the present batch who want the next frame, or have yet to say.
     busy: Batch,
     end: Option<End>,
 }
 
-impl<A: 'static> Sweep<'_, A> {
+impl<A: 'static> Turns<'_, A> {
     #[inline(always)]
     fn take_turn(&mut self, index: usize, wakers: WakerGroup<'_>, reason: &mut Due) {
         let due = mem::take(reason);
@@ -113,38 +113,27 @@ impl<A: 'static, W: 'static> Stage<A, W> {
     /// Polls due agents until one ends, leaves a request or wakes someone. Returns that one's slot
     /// and any end, or `None` when nobody is due.
     #[inline(never)]
-    pub(super) fn sweep(&mut self, world: &mut W) -> Option<(usize, Option<End>)> {
+    pub(super) fn poll_due(&mut self, world: &mut W) -> Option<(usize, Option<End>)> {
         let Schedule { due, next, reasons, timers, wakers, polls, .. } = &mut self.schedule;
         due.first()?;
         let (slots, alert) = (Lender::new(&mut self.slots), wakers.alert());
         let stage = StageHost { slots, requests: &self.requests, alert };
         let (host, slots): (&dyn Host<A, Tree<A, W>>, _) = (&stage, &stage.slots);
         let scope = IdleScope::new(&self.tick, world, &host);
-        let mut sweep = Sweep { slots, scope, timers, alert, busy: Batch::default(), end: None };
+        let mut turns = Turns { slots, scope, timers, alert, busy: Batch::default(), end: None };
         let last = budget::with_budget(
             #[inline(always)]
             |mut budget| {
-                // For how many more words the agents have been fetched.
-                let mut fetched = 1usize;
+                let mut ahead = LookAhead::new();
                 while let Some(mut unpolled) = due.take_first_batch() {
                     let group = wakers.group(unpolled.start());
                     let reasons = &mut reasons.as_chunks_mut::<64>().0[unpolled.start() / 64];
-                    (sweep.busy, *polls) = (unpolled, *polls + u64::from(unpolled.len()));
-                    let (mut near, mut far) = (Batch::default(), Batch::default());
-                    if unpolled.len() < FEW {
-                        fetched = fetched.checked_sub(1).unwrap_or_else(|| prefetch(slots, due));
-                    } else if !unpolled.is_full() {
-                        let mut ahead = due.batches();
-                        near = ahead.next().unwrap_or_default();
-                        far = ahead.next().unwrap_or_default();
-                    }
+                    (turns.busy, *polls) = (unpolled, *polls + u64::from(unpolled.len()));
+                    ahead.begin(unpolled, due, slots);
                     let mut last = None;
                     while let Some(index) = unpolled.pop_first() {
-                        if let Some(index) = near.pop_first() {
-                            prefetch_block(slots, index);
-                            far.pop_first().into_iter().for_each(|index| slots.prefetch(index));
-                        }
-                        sweep.take_turn(index, group, &mut reasons[index % 64]);
+                        ahead.step(slots);
+                        turns.take_turn(index, group, &mut reasons[index % 64]);
                         budget = budget.renew();
                         if alert.is_raised() {
                             last = Some(index);
@@ -153,17 +142,15 @@ impl<A: 'static, W: 'static> Stage<A, W> {
                     }
                     *polls -= u64::from(unpolled.len());
                     due.insert_batch(unpolled);
-                    next.insert_batch(sweep.busy.without(unpolled));
+                    next.insert_batch(turns.busy.without(unpolled));
                     if last.is_some() {
                         return last;
                     }
-                    from_fn(|| near.pop_first()).for_each(|index| prefetch_block(slots, index));
-                    from_fn(|| far.pop_first()).for_each(|index| slots.prefetch(index));
                 }
                 None
             },
         );
-        Some((last?, sweep.end))
+        Some((last?, turns.end))
     }
 
     /// Gives one agent a turn, whether or not it is due.
@@ -191,36 +178,4 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         next.into_iter().for_each(|next| self.schedule.plan(index, next));
         end
     }
-}
-
-/// With fewer due in a word than this, two words are not far enough ahead to fetch.
-const FEW: u32 = 8;
-
-#[inline(always)]
-fn prefetch_block<A>(slots: &Lender<'_, Slot<A>>, index: usize) {
-    slots.lend(index, |slot| slot.occupant().map(|it| it.agent.block.prefetch()));
-}
-
-/// Fetches the next few due agents together, since one by one each would wait for memory twice: for
-/// its slot, and for the block that the slot points to. Returns for how many more words that will do.
-#[inline(never)]
-fn prefetch<A>(slots: &Lender<'_, Slot<A>>, due: &BitSet) -> usize {
-    const AGENTS: usize = 24;
-    let mut batches = due.batches();
-    let mut visit_a_few = |visit: &dyn Fn(usize)| {
-        let (mut words, mut agents) = (0usize, 0);
-        while agents < AGENTS
-            && let Some(mut batch) = batches.next().filter(|batch| !batch.is_full())
-        {
-            while let Some(index) = batch.pop_first() {
-                agents += 1;
-                visit(index);
-            }
-            words += 1;
-        }
-        words
-    };
-    let words = visit_a_few(&|index| prefetch_block(slots, index));
-    visit_a_few(&|index| slots.prefetch(index));
-    words.saturating_sub(1)
 }

@@ -45,18 +45,18 @@ impl ShardId {
 
 thread_local! {
     static CURRENT: Cell<Option<ShardId>> = const { Cell::new(None) };
-    static SHIFT: RefCell<Option<Shift>> = const { RefCell::new(None) };
+    static TICK: RefCell<Option<ShardTick>> = const { RefCell::new(None) };
 }
 
 /// One shard's part in a round.
-struct Shift {
+struct ShardTick {
     round: Arc<Round>,
     deferred: Vec<Deferred>,
 }
 
-/// The shards of one stage, each of which works one shift between two merges.
+/// The shards of one stage, each of which is ticked once between two merges.
 ///
-/// Shifts must begin in the order of their shards, since one may wait for those before it.
+/// Their ticks must begin in the order of their shards, since one may wait for those before it.
 pub(crate) struct Round {
     first: ShardId,
     is_over: Mutex<Vec<bool>>,
@@ -77,23 +77,23 @@ impl Round {
         lock(&self.is_over).fill(false);
     }
 
-    /// Whether this thread is in the middle of one of its shifts.
+    /// Whether this thread is in the middle of one of its shards' ticks.
     pub(crate) fn is_on_this_thread(&self) -> bool {
         ShardId::current().is_some_and(|shard| shard.is_beside(self.first))
     }
 
-    /// Runs `work` as a shard's shift. What it defers is added to `deferred`, even if it panics.
-    pub(crate) fn shift(
+    /// Runs `work` as a shard's tick. What it defers is added to `deferred`, even if it panics.
+    pub(crate) fn tick_shard(
         self: &Arc<Self>,
         shard: usize,
         deferred: &mut Vec<Deferred>,
         work: impl FnOnce(),
     ) -> Result<(), Panic> {
-        let shift = Shift { round: Arc::clone(self), deferred: std::mem::take(deferred) };
+        let tick = ShardTick { round: Arc::clone(self), deferred: std::mem::take(deferred) };
         let outer_id = CURRENT.replace(Some(ShardId(self.first.0.saturating_add(shard as u64))));
-        let outer = SHIFT.replace(Some(shift));
+        let outer = TICK.replace(Some(tick));
         let result = catch(work);
-        *deferred = SHIFT.replace(outer).expect("inner shifts put it back").deferred;
+        *deferred = TICK.replace(outer).expect("inner ticks put it back").deferred;
         CURRENT.set(outer_id);
 
         lock(&self.is_over)[shard] = true;
@@ -107,14 +107,14 @@ pub(crate) fn defer(change: impl FnOnce() + Send + 'static) {
     if ShardId::current().is_none() {
         return change();
     }
-    SHIFT.with_borrow_mut(|shift| {
-        shift.as_mut().expect("it is set with the id").deferred.push(Box::new(change));
+    TICK.with_borrow_mut(|tick| {
+        tick.as_mut().expect("it is set with the id").deferred.push(Box::new(change));
     });
 }
 
-/// Blocks until the shards before this thread's have ended their shifts.
+/// Blocks until the shards before this thread's have ended their ticks.
 pub(crate) fn wait_for_earlier_shards() {
-    let round = || SHIFT.with_borrow(|shift| Some(Arc::clone(&shift.as_ref()?.round)));
+    let round = || TICK.with_borrow(|tick| Some(Arc::clone(&tick.as_ref()?.round)));
     if let Some(shard) = ShardId::current()
         && let Some(round) = round()
     {
