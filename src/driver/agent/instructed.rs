@@ -56,7 +56,7 @@ impl Agent {
         end: &mut Option<End>,
         hooks: u8,
     ) -> Option<NextPoll> {
-        self.on_own_clock(loan, start.due, |agent, loan, mut own_turn| {
+        self.on_own_clock(loan, start.due, |agent, loan, own_turn| {
             let stop = agent.stop();
             let told = agent.instructions_mut().map_or_else(Told::default, |it| Told {
                 within: it.within.take(),
@@ -69,14 +69,14 @@ impl Agent {
                 && !agent.block.root().is_running()
                 && !agent.state.has_orders()
             {
-                own_turn = Break(own_turn.break_value().unwrap_or(Time::NEXT_FRAME));
+                *own_turn = Break(own_turn.break_value().unwrap_or(Time::NEXT_FRAME));
             }
             agent.turn(loan, start, end, |mut tree| {
                 tree.turn.hooks.set(hooks);
                 if let Some(polled) = obey(&mut tree, stop, own_turn.is_break(), told) {
                     return polled;
                 }
-                match own_turn {
+                match *own_turn {
                     Continue(_) if tree.turn.is_hooked() => tree.poll(Due::Woken),
                     Continue(due) => tree.poll(due),
                     Break(rests_until) => {

@@ -13,16 +13,17 @@ use crate::model::clock::Interval;
 pub(super) type OwnTurn = ControlFlow<Time, Due>;
 
 impl Agent {
-    /// Runs `turn` by the agent's clock. The poll that comes back is by the driver's.
+    /// Runs `turn` by the agent's clock, and lets it choose to rest. The poll that comes back is by
+    /// the driver's.
     #[inline(always)]
     pub(super) fn on_own_clock(
         &mut self,
         loan: &mut Loan<'_, '_>,
         due: Due,
-        turn: impl FnOnce(&mut Self, &mut Loan<'_, '_>, OwnTurn) -> Option<NextPoll>,
+        turn: impl FnOnce(&mut Self, &mut Loan<'_, '_>, &mut OwnTurn) -> Option<NextPoll>,
     ) -> Option<NextPoll> {
-        let (own_turn, tick) = (self.set_clock(loan, due), loan.tick());
-        let next = turn(self, loan, own_turn);
+        let (mut own_turn, tick) = (self.set_clock(loan, due), loan.tick());
+        let next = turn(self, loan, &mut own_turn);
         loan.set_clock(tick.now, tick.dt);
         let (mut next, Some(controls)) = (next?, &mut self.controls) else { return next };
         let clock = controls.clock;

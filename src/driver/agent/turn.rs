@@ -65,7 +65,7 @@ impl Agent {
             loan,
             start.due,
             #[inline(always)]
-            |agent, loan, own_turn| match own_turn {
+            |agent, loan, own_turn| match *own_turn {
                 Continue(due) => agent.turn(
                     loan,
                     start,

@@ -14,7 +14,7 @@ use crate::driver::agent::{Agent, tables};
 use crate::engine::build::tree::Definition;
 use crate::engine::context::tick::Tick;
 use crate::engine::state::agent::Extras;
-use crate::engine::state::records::Records;
+use crate::engine::state::records::{Records, with_taken};
 use crate::engine::walk::saving::{Unsaveable, save_node, saves_more_than_plain};
 use crate::model::clock::Clock;
 use crate::model::node_id::NodeId;
@@ -206,7 +206,7 @@ impl Untyped {
             let Some(node) = root.on_level(level) else { continue };
             let keep = |copy| self.records.extend([(self.slots.len() as u32, node.id(), copy)]);
             let records = node.records().filter(|_| !node.node().saves_owned);
-            let is_copied = records.is_some_and(|records| Records::copy_plain(records, keep));
+            let is_copied = records.is_some_and(|cell| with_taken(cell, |it| it.copy_plain(keep)));
             if !is_copied && saves_more_than_plain(node) {
                 save_node(node, &mut self.bytes)?;
             }

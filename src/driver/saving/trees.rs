@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::base::places::Places;
 use crate::base::random::{draw, fold};
 use crate::engine::build::tree::{Definition, PlainCopies};
+use crate::engine::state::block::SpareRoom;
 use crate::model::outline::NodeInfo;
 use crate::snapshot::record::{NodeRecord, TreeRecord, TreeTag};
 
@@ -13,8 +14,8 @@ use crate::snapshot::record::{NodeRecord, TreeRecord, TreeTag};
 pub(super) struct Trees {
     /// Each with the plain part of its agents' blocks.
     pub(super) copies: Vec<(TreeTag, PlainCopies)>,
-    /// The last checkpoint's, last first, which are kept for their room.
-    spares: Vec<PlainCopies>,
+    /// The room that the last checkpoint's took, last first. It keeps no tree alive.
+    spares: Vec<SpareRoom>,
     places: Places,
     /// The fingerprint of the tree that has each tag, and its place.
     tags: BTreeMap<TreeTag, (u64, usize)>,
@@ -23,7 +24,8 @@ pub(super) struct Trees {
 impl Trees {
     pub(super) fn clear(&mut self) {
         if !self.copies.is_empty() {
-            let spares = self.copies.drain(..).rev().map(|(_, copies)| copies).collect();
+            let spares =
+                self.copies.drain(..).rev().map(|(_, copies)| copies.into_room()).collect();
             *self = Self { spares, ..Self::default() };
         }
     }
@@ -39,9 +41,7 @@ impl Trees {
         let claim =
             |&tag: &TreeTag| self.tags.entry(tag).or_insert((fingerprint, place)).0 == fingerprint;
         let tag = TreeTag::candidates(fingerprint).find(claim).expect("there is no end of them");
-        let mut copies = self.spares.pop().unwrap_or_else(|| PlainCopies::new(tree));
-        copies.reuse(tree);
-        self.copies.push((tag, copies));
+        self.copies.push((tag, PlainCopies::new(tree, self.spares.pop().unwrap_or_default())));
         self.places.insert(Arc::as_ptr(tree).addr(), place as u32);
         place
     }

@@ -7,7 +7,7 @@ use std::task::Waker;
 use super::scope::Scope;
 use crate::base::time::Time;
 use crate::engine::state::agent::AgentState;
-use crate::engine::state::records::{Details, Records};
+use crate::engine::state::records::{Details, Records, with_taken};
 use crate::model::node_id::NodeId;
 
 /// Reasons for a walk to stop at every node.
@@ -123,14 +123,4 @@ impl Scope<'_> {
         self.leaf.require_care();
         self.leaf_records(|records| work(records.details()))
     }
-}
-
-/// Works on what `cell` holds, which is out of it meanwhile.
-#[inline(always)]
-pub(crate) fn with_taken<V: Default, T>(cell: &Cell<V>, work: impl FnOnce(&mut V) -> T) -> T {
-    let mut value = cell.take();
-    let result = work(&mut value);
-    // The default that stood in holds nothing, and a drop would keep both moves from being elided.
-    std::mem::forget(cell.replace(value));
-    result
 }

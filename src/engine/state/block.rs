@@ -937,15 +937,17 @@ pub(crate) struct PlainCopies<N, T> {
     bytes: Vec<MaybeUninit<u8>>,
 }
 
+#[derive(Default)]
+pub(crate) struct SpareRoom(Vec<MaybeUninit<u8>>);
+
 impl<N, T> PlainCopies<N, T> {
-    pub(crate) fn new(layout: &Arc<Layout<N, T>>) -> Self {
-        Self { layout: Arc::clone(layout), bytes: Vec::new() }
+    pub(crate) fn new(layout: &Arc<Layout<N, T>>, SpareRoom(mut bytes): SpareRoom) -> Self {
+        bytes.clear();
+        Self { layout: Arc::clone(layout), bytes }
     }
 
-    /// Forgets the copies, and keeps their room for those of another tree.
-    pub(crate) fn reuse(&mut self, layout: &Arc<Layout<N, T>>) {
-        self.bytes.clear();
-        self.layout = Arc::clone(layout);
+    pub(crate) fn into_room(self) -> SpareRoom {
+        SpareRoom(self.bytes)
     }
 
     pub(crate) fn layout(&self) -> &Arc<Layout<N, T>> {

@@ -69,6 +69,18 @@ thread_local! {
     static SPARES: RefCell<Vec<Box<Details>>> = const { RefCell::new(Vec::new()) };
 }
 
+/// Works on the records in `cell`, which are out of it meanwhile.
+#[inline(always)]
+pub(crate) fn with_taken<T>(cell: &Cell<Records>, work: impl FnOnce(&mut Records) -> T) -> T {
+    let mut records = cell.take();
+    let result = work(&mut records);
+    // Nearly always nothing is there, and a call to drop it would keep the moves from being elided.
+    if let stand_in @ Records::None = cell.replace(records) {
+        mem::forget(stand_in);
+    }
+    result
+}
+
 impl Records {
     pub(crate) fn existing_details(&mut self) -> Option<&mut Details> {
         match self {
@@ -192,18 +204,14 @@ impl Records {
     /// Gives `keep` a copy for any thread to encode, unless there are none. Returns `false` if they
     /// must be encoded now instead, since they are many or hold a type of the user's.
     #[inline(always)]
-    pub(crate) fn copy_plain(cell: &Cell<Self>, keep: impl FnOnce(Self)) -> bool {
-        let records = cell.take();
-        let copy = match &records {
+    pub(crate) fn copy_plain(&self, keep: impl FnOnce(Self)) -> bool {
+        let copy = match self {
             Self::Step(name, result) => result.plain_copy().map(|copy| Self::Step(*name, copy)),
             Self::Wait(name, wait) => Some(Self::Wait(*name, *wait)),
             Self::Progress(progress) => progress.plain_copy().map(Self::Progress),
             Self::None | Self::Many(_) => None,
         };
-        let is_copied = copy.map(keep).is_some() || matches!(records, Self::None);
-        // What `take` left there is `None`, which is not worth a call to drop.
-        mem::forget(cell.replace(records));
-        is_copied
+        copy.map(keep).is_some() || matches!(self, Self::None)
     }
 
     /// Appends them as postcard would an `Option<SavedRecords>`.

@@ -2,8 +2,7 @@
 
 use super::entry::{NodeSlot, NodeView};
 use crate::base::codec::{self, CodecError};
-use crate::engine::context::turn::with_taken;
-use crate::engine::state::records::Records;
+use crate::engine::state::records::{Records, with_taken};
 use crate::model::node_id::NodeId;
 
 /// Visits `node` and its descendants if they are running, parents first. Tests are left out.

@@ -11,8 +11,8 @@ use crate::engine::context::budget::{self, Spent};
 use crate::engine::context::leaf::flag;
 use crate::engine::context::plan::Polled;
 use crate::engine::context::scope::Scope;
-use crate::engine::context::turn::{Turn, with_taken};
-use crate::engine::state::records::{Records, SavedRecords};
+use crate::engine::context::turn::Turn;
+use crate::engine::state::records::{Records, SavedRecords, with_taken};
 use crate::{Halt, Outcome};
 
 /// The plain state of a node that polls a future: its [`flag`]s.

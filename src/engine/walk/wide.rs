@@ -4,7 +4,8 @@ use std::task::Poll;
 
 use super::entry::{NodeMut, NodeSlot};
 use crate::base::time::Time;
-use crate::engine::context::turn::{Turn, with_taken};
+use crate::engine::context::turn::Turn;
+use crate::engine::state::records::with_taken;
 use crate::engine::state::wide::Wide;
 
 /// Works on the node's wakers and timers, which are out of its records meanwhile.

@@ -311,3 +311,27 @@ fn a_million_preempted_waits_of_an_hour_leave_the_heap_flat() {
     stays_flat(|| stage.tick(&mut (), FRAME));
     assert_eq!(stage.agents().map(|(_, laps)| laps).sum::<u32>(), 1_000_000);
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_room_that_checkpoints_keep_holds_no_tree() {
+    let captured = Arc::new(());
+    let held = Arc::clone(&captured);
+    let test = condition("holds", move |_: &u32, _: &()| Arc::strong_count(&held) > 0);
+    let mut stage = Stage::new();
+    stage.spawn(&Tree::new("old", sequence((test, idle()))), 0);
+
+    let standby = Standby::new(Arc::new(MemoryStore::new()), Zone::new("town").unwrap());
+    let open = async |_: Option<Checkpoint>| Ok::<_, std::io::Error>(());
+    let (host, ()) = standby.take_over(open).await.unwrap();
+    let mut game = host.play(stage, ());
+    (0..3).for_each(|_| _ = game.checkpoint());
+    assert!(Arc::strong_count(&captured) > 1);
+
+    let empty = |stage: &mut Stage<u32>, world: &mut ()| {
+        stage.force_stop_all();
+        stage.tick(world, FRAME);
+    };
+    game.frame(empty).unwrap();
+    game.checkpoint();
+    assert_eq!(Arc::strong_count(&captured), 1);
+}

@@ -13,7 +13,7 @@ fn quest() -> Server {
 }
 
 impl Server {
-    fn node(&mut self, frame: u64, path: &str) -> NodeControl<'_, u32, ()> {
+    pub(super) fn node(&mut self, frame: u64, path: &str) -> NodeControl<'_, u32, ()> {
         let id = self.id;
         self.up_to(frame).node(id, path).unwrap()
     }

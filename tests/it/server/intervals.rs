@@ -88,6 +88,18 @@ fn a_stop_and_its_wind_down_do_not_wait_for_a_turn() {
 }
 
 #[test]
+fn a_flush_that_begins_no_tree_takes_no_time_from_its_first_step() {
+    let mut server = Server::unobserved(walk());
+    let id = server.id;
+    server.stage.set_interval(id, HOUR).unwrap();
+    assert_eq!(server.up_to(5).agent(id), Some(&0));
+    server.node(5, "walk").silently().start().unwrap();
+    server.stage.resume(id).unwrap();
+    server.stage.flush(&mut ());
+    assert_eq!(server.up_to(6).agent(id), Some(&6));
+}
+
+#[test]
 fn a_message_and_a_demand_do_not_wait_for_a_turn() {
     let hear = on_event(&HIT, |_: &mut u32, _, _| ()).boxed();
     let mut server =
