@@ -59,6 +59,7 @@ pub mod observe;
 pub mod prelude;
 mod snapshot;
 pub mod testing;
+mod tree_state;
 #[cfg(feature = "xml")]
 pub mod xml;
 

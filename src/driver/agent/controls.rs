@@ -4,18 +4,17 @@ use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
-use super::mapping::Mapping;
 use crate::SnapshotError;
-use crate::base::codec::Stored;
 use crate::base::time::Nanos;
 use crate::driver::exit::Exit;
 use crate::driver::tokens::Tokens;
 use crate::engine::build::tree::Definition;
-use crate::engine::state::mark::Mark;
 use crate::model::clock::Clock;
 use crate::model::node_id::NodeId;
 use crate::model::node_map::NodeMap;
 use crate::model::stop::Silent;
+use crate::tree_state::mapping::Mapping;
+use crate::tree_state::tables::Memory;
 
 /// A clock and tokens last, and cost a turn little. Instructions are soon carried out.
 #[derive(Default)]
@@ -76,10 +75,4 @@ pub(in crate::driver) struct HomeTree {
     pub(in crate::driver) tree: Arc<Definition>,
     pub(in crate::driver) memory: NodeMap<Memory>,
     pub(in crate::driver) reply: Reply,
-}
-
-/// What a node keeps from one run to the next, apart from any block.
-pub(in crate::driver) enum Memory {
-    Mark(Mark),
-    User(Stored),
 }

@@ -2,14 +2,12 @@
 
 pub(super) mod controls;
 mod instructed;
-pub(super) mod mapping;
 mod observing;
 mod own_clock;
 mod polling;
 mod reload;
 mod state;
 mod switching;
-pub(super) mod tables;
 mod turn;
 
 pub(super) use self::polling::Due;

@@ -4,9 +4,7 @@ use std::mem;
 use std::sync::Arc;
 
 use super::controls::NextTree;
-use super::mapping::Mapping;
 use super::state::{Agent, TurnStart};
-use super::tables::save_plain;
 use crate::Halt;
 use crate::base::unwind::catch;
 use crate::driver::exit::{End, Ending};
@@ -15,6 +13,8 @@ use crate::engine::context::scope::Loan;
 use crate::engine::walk::saving::save_node;
 use crate::model::node_id::NodeId;
 use crate::snapshot::record::{TablesRecord, running_nodes};
+use crate::tree_state::mapping::Mapping;
+use crate::tree_state::tables::save_plain;
 
 impl Agent {
     /// Moves on to the mapping's tree or, if the running nodes do not fit, orders a switch to it.

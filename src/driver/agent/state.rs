@@ -14,9 +14,12 @@ use crate::engine::context::scope::Loan;
 use crate::engine::context::turn::Turn;
 use crate::engine::state::agent::AgentState;
 use crate::engine::walk::entry::NodeView;
-use crate::engine::walk::saving::visit_running;
+use crate::engine::walk::saving::{Unsaveable, visit_running};
 use crate::model::clock::Clock;
 use crate::model::stop::{Order, Stop};
+use crate::snapshot::record::TablesRecord;
+use crate::tree_state::mapping::Mapping;
+use crate::tree_state::tables;
 use crate::{AgentId, NodeRef};
 
 pub(in crate::driver) struct Agent {
@@ -125,6 +128,19 @@ impl Agent {
     /// The agent's instructions, made on first need.
     pub(in crate::driver) fn instruct(&mut self) -> &mut Instructions {
         self.controls_mut().instructions.get_or_insert_default()
+    }
+
+    /// All but what [`tables::save_plain`] adds.
+    pub(in crate::driver) fn save_tables(&self) -> Result<TablesRecord, Unsaveable> {
+        let saved = self.state.in_tables(|tables| Some(tables::save(&self.block, tables)));
+        saved.unwrap_or_else(|| Ok(TablesRecord::default()))
+    }
+
+    /// The agent already has the new block, and blank tables.
+    pub(in crate::driver) fn load_tables(&self, record: TablesRecord, mapping: &Mapping) {
+        if let Some(loaded) = tables::load(&self.block, record, mapping) {
+            self.state.tables(|tables| *tables = loaded);
+        }
     }
 
     /// Visits the running nodes, parents first.

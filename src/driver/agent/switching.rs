@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::task::{Context, Waker};
 
 use super::controls::{HomeTree, NextTree};
-use super::mapping::{Mapping, start_at_node};
 use super::state::Agent;
 use crate::base::time::{Nanos, Time};
 use crate::driver::exit::{End, Ending};
 use crate::engine::build::tree::{Block, Definition};
 use crate::model::stop::Stop;
+use crate::tree_state::mapping::{Mapping, start_at_node};
+use crate::tree_state::tables::{put_marks, take_memory};
 
 impl Agent {
     /// The tree that the agent will be running once any switch, temporary tree or reload is over.
@@ -80,8 +81,9 @@ impl Agent {
         let told = self.instructions_mut().filter(|it| it.next.is_some() || it.home.is_some())?;
         let (mut next, way_back) = (told.next.take(), told.home.take());
         told.within = None;
-        let (mut home, mut memory) = (Arc::clone(self.tree()), self.take_memory());
-        let was_observed = self.state.in_tables(|tables| mem::take(tables).started).is_some();
+        let tables = self.state.in_tables(|tables| Some(mem::take(tables))).unwrap_or_default();
+        let was_observed = tables.started.is_some();
+        let (mut home, mut memory) = (Arc::clone(self.tree()), take_memory(&self.block, tables));
 
         if let Some(way_back) = way_back {
             // A start at one of the temporary tree's own nodes is still part of it.
@@ -121,7 +123,10 @@ impl Agent {
             }
         }
         self.block = begun.unwrap_or_else(|| Block::new(&tree));
-        self.put_memory(memory);
+        let memory = put_marks(&self.block, memory);
+        if !memory.is_empty() {
+            self.state.tables(|tables| tables.memory = memory);
+        }
         Some(())
     }
 }

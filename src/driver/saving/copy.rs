@@ -9,8 +9,8 @@ use super::boards::Boards;
 use super::trees::Trees;
 use crate::base::codec::{self, CodecError};
 use crate::base::unwind::catch;
+use crate::driver::agent::Agent;
 use crate::driver::agent::controls::Instructions;
-use crate::driver::agent::{Agent, tables};
 use crate::engine::build::tree::Definition;
 use crate::engine::context::tick::Tick;
 use crate::engine::state::agent::Extras;
@@ -19,6 +19,7 @@ use crate::engine::walk::saving::{Unsaveable, save_node, saves_more_than_plain};
 use crate::model::clock::Clock;
 use crate::model::node_id::NodeId;
 use crate::snapshot::record::{ControlsRecord, ExtrasRecord, Header, NextRecord};
+use crate::tree_state::tables;
 use crate::{AgentId, SharedBoard, Snapshot, SnapshotError};
 
 /// Some agents between two frames. It can be used again, which saves making its room anew.

@@ -5,7 +5,6 @@ use serde::Serialize;
 use super::boards::read_values;
 use super::copy::{AgentsCopy, ExtrasCopy, NONE, Untyped, unsaveable};
 use crate::base::codec::{self, CodecError};
-use crate::driver::agent::tables::save_plain;
 use crate::engine::build::tree::Block;
 use crate::engine::walk::saving::{save_node, visit_running};
 use crate::engine::walk::task::with_records;
@@ -13,6 +12,7 @@ use crate::snapshot::Contents;
 use crate::snapshot::record::{
     AgentRecord, Bytes, ControlsRecord, ExtrasRecord, Slots, Values, append, running_nodes,
 };
+use crate::tree_state::tables::save_plain;
 use crate::{AgentId, Snapshot, SnapshotError};
 
 /// Appends the next agent's data, if that was cloned.

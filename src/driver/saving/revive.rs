@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use crate::driver::agent::Agent;
 use crate::driver::agent::controls::{HomeTree, Instructions, NextTree};
-use crate::driver::agent::mapping::Mapping;
-use crate::driver::agent::{Agent, tables};
 use crate::engine::build::tree::Definition;
 use crate::engine::state::agent::{AgentState, History};
 use crate::engine::walk::saving::Misfit;
@@ -17,6 +16,8 @@ use crate::snapshot::record::{
     AgentRecord, Bytes, ControlsRecord, ExtrasRecord, NextRecord, TablesRecord, TreeTag,
     running_nodes,
 };
+use crate::tree_state::mapping::Mapping;
+use crate::tree_state::tables;
 use crate::{AgentId, FormatError, Mailbox, RestoreError, SharedBoard};
 
 /// A snapshot's trees and boards, bound by name to this host's.

@@ -11,10 +11,10 @@ use crate::base::random::draw;
 use crate::base::time::Nanos;
 use crate::driver::agent::Agent;
 use crate::driver::agent::controls::NextTree;
-use crate::driver::agent::mapping::Mapping;
 use crate::engine::build::tree::Definition;
 use crate::model::clock::Interval;
 use crate::model::stop::Stop;
+use crate::tree_state::mapping::Mapping;
 use crate::{AgentId, NoSuchAgent, Tree};
 
 /// # Stopping

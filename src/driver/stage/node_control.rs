@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Stage;
 use crate::driver::agent::controls::NextTree;
-use crate::driver::agent::mapping::start_at_node;
 use crate::model::stop::{Order, Request, Silent};
+use crate::tree_state::mapping::start_at_node;
 use crate::{AgentId, Halt, NoSuchAgent, NodeRef, Outcome, PathError, StopCause};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {

@@ -11,6 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["model"],
     &["engine"],
     &["cx", "snapshot"],
+    &["tree_state"],
     &["node"],
     &["driver"],
     &["draw", "migration", "observe", "prelude"],

@@ -11,10 +11,7 @@ use crate::model::node_id::NodeId;
 use crate::model::stop::Silent;
 
 /// A block in which `node` is about to begin, and its ancestors are running it.
-pub(in crate::driver) fn start_at_node(
-    tree: &Arc<Definition>,
-    node: NodeId,
-) -> Result<Block, Misfit> {
+pub(crate) fn start_at_node(tree: &Arc<Definition>, node: NodeId) -> Result<Block, Misfit> {
     load_block(tree, &[SavedNode { node, state: None }])
 }
 
@@ -23,8 +20,8 @@ fn load_block(tree: &Arc<Definition>, nodes: &[SavedNode<'_>]) -> Result<Block, 
     load(block.split().2.root(), nodes).map(|()| block)
 }
 
-pub(in crate::driver) struct Mapping {
-    pub(in crate::driver) tree: Arc<Definition>,
+pub(crate) struct Mapping {
+    pub(crate) tree: Arc<Definition>,
     /// By old id.
     nodes: Vec<Option<NodeId>>,
     /// Each old node's parent. It is kept only if some node has moved out from under its own.
@@ -33,7 +30,7 @@ pub(in crate::driver) struct Mapping {
 
 impl Mapping {
     /// `old` gives each node's identity and parent.
-    pub(in crate::driver) fn new(
+    pub(crate) fn new(
         old: impl Iterator<Item = (u64, Option<NodeId>)>,
         tree: &Arc<Definition>,
     ) -> Self {
@@ -51,11 +48,11 @@ impl Mapping {
         mapping
     }
 
-    pub(in crate::driver) fn between(old: &Definition, new: &Arc<Definition>) -> Self {
+    pub(crate) fn between(old: &Definition, new: &Arc<Definition>) -> Self {
         Self::new(old.outline().nodes.iter().map(|node| (node.identity, node.parent)), new)
     }
 
-    pub(in crate::driver) fn get(&self, old: NodeId) -> Option<NodeId> {
+    pub(crate) fn get(&self, old: NodeId) -> Option<NodeId> {
         *self.nodes.get(old.index())?
     }
 
@@ -83,14 +80,11 @@ impl Mapping {
     }
 
     /// Moves what is kept by node to the new ids, and leaves out what is kept for nodes now gone.
-    pub(in crate::driver) fn carry<T>(
-        &self,
-        old: Vec<(NodeId, T)>,
-    ) -> impl Iterator<Item = (NodeId, T)> {
+    pub(crate) fn carry<T>(&self, old: Vec<(NodeId, T)>) -> impl Iterator<Item = (NodeId, T)> {
         old.into_iter().filter_map(|(node, value)| Some((self.get(node)?, value)))
     }
 
-    pub(in crate::driver) fn carry_silent(&self, old: Vec<Silent>) -> Vec<Silent> {
+    pub(crate) fn carry_silent(&self, old: Vec<Silent>) -> Vec<Silent> {
         let carry = |change| match change {
             Silent::Start(node) => Some(Silent::Start(self.get(node)?)),
             Silent::End(node, outcome) => Some(Silent::End(self.get(node)?, outcome)),
@@ -99,7 +93,7 @@ impl Mapping {
     }
 
     /// Builds the state in which these old nodes are running. A misfit names an old node.
-    pub(in crate::driver) fn resume(&self, old: &[(NodeId, &[u8])]) -> Result<Block, Misfit> {
+    pub(crate) fn resume(&self, old: &[(NodeId, &[u8])]) -> Result<Block, Misfit> {
         let mut entries = SmallVec::<[SavedNode<'_>; 16]>::new();
         // From the innermost, whose path says the most.
         for &(node, state) in old.iter().rev() {
