@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::FutureExt;
 use tokio::sync::oneshot;
 
 use super::or_halt::raise;
@@ -151,13 +152,19 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     /// If it had already left, the outcome is `None`, unless it was one of the last 64 that this
     /// agent owned.
     pub async fn exit_of(self, id: AgentId) -> Result<Option<Outcome>, Halt> {
+        self.until_stopped(self.watch_exit(id)).await
+    }
+
+    /// The same, with no ear for a stop. It needs no leaf.
+    pub(crate) fn watch_exit(self, id: AgentId) -> impl Future<Output = Option<Outcome>> + Send {
         let (reply, exit) = oneshot::channel();
         self.host(|host| host.watch_exit(self.id(), id, reply));
-        let heard = self.until_stopped(exit).await?.ok();
-        let departed = |family: &mut Family| {
+        let departed = move |family: &mut Family| {
             family.departed.iter().find_map(|&(known, outcome)| (known == id).then_some(outcome))
         };
-        Ok(heard.or_else(|| in_tree(|scope| scope.state().in_family(departed)?)))
+        exit.map(move |heard| {
+            heard.ok().or_else(|| in_tree(|scope| scope.state().in_family(departed)?))
+        })
     }
 }
 

@@ -6,9 +6,9 @@ pub(crate) mod listen;
 mod listing;
 mod named_wait;
 pub(crate) mod or_halt;
-mod saving;
+pub(crate) mod saving;
 mod ticket;
-mod urgent;
+pub(crate) mod urgent;
 mod waits;
 
 use std::fmt;

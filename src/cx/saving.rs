@@ -12,6 +12,7 @@ use super::{Cx, in_leaf, in_tree};
 use crate::base::Name;
 use crate::base::codec::{Codec, CodecError, Record, Stored};
 use crate::engine::context::leaf::flag;
+use crate::engine::context::scope::Scope;
 use crate::engine::state::records::Line;
 use crate::{AgentId, Halt, Outcome};
 
@@ -132,18 +133,10 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// have the outside service ignore a key that it has seen.
     pub fn idempotency_key(self) -> IdempotencyKey {
         in_leaf(|scope| {
-            let node = scope.agent().tree.outline.node(scope.acting.get()).identity;
-            let count_activation = || {
-                scope.state().history(|history| {
-                    let count = history.activations.entry(node).or_default();
-                    *count = count.wrapping_add(1);
-                    *count
-                })
-            };
-            let activation = scope
-                .leaf_records(|it| *it.details().activation.get_or_insert_with(count_activation));
-            let birth = scope.birth();
-            IdempotencyKey { origin: birth.origin, agent: birth.id, node, activation }
+            let count = || count_activation(scope);
+            let activation =
+                scope.leaf_records(|it| *it.details().activation.get_or_insert_with(count));
+            IdempotencyKey::new(scope, acting_identity(scope), activation)
         })
     }
 
@@ -156,15 +149,32 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// Waits until a checkpoint that holds the present state is durable. If nobody
     /// [keeps checkpoints](crate::Stage::keep_checkpoints), it ends at once.
     pub async fn checkpointed(self) -> Outcome {
-        let (mark, durable) = in_tree(|scope| (scope.tick.mark, scope.tick.durable.clone()));
-        let is_durable = self.until_stopped(async move {
-            match durable {
-                Some(mut durable) => durable.wait_for(|&kept| kept >= mark).await.is_ok(),
-                None => true,
-            }
-        });
-        if is_durable.await? { Ok(()) } else { Err(raise("checkpoints are no longer being kept")) }
+        self.until_stopped(until_durable()).await?.map_err(raise)
     }
+}
+
+/// Waits until a checkpoint that holds the present state is durable.
+pub(crate) fn until_durable() -> impl Future<Output = Result<(), &'static str>> + Send {
+    let (mark, durable) = in_tree(|scope| (scope.tick.mark, scope.tick.durable.clone()));
+    async move {
+        let Some(mut durable) = durable else { return Ok(()) };
+        let kept = durable.wait_for(|&kept| kept >= mark).await;
+        kept.map(drop).map_err(|_| "checkpoints are no longer being kept")
+    }
+}
+
+/// What snapshots know the node that is being polled by.
+pub(crate) fn acting_identity(scope: &Scope<'_>) -> u64 {
+    scope.agent().tree.outline.node(scope.acting.get()).identity
+}
+
+/// A number that the node which is being polled has not had before, for a key.
+pub(crate) fn count_activation(scope: &Scope<'_>) -> u64 {
+    scope.state().history(|history| {
+        let count = history.activations.entry(acting_identity(scope)).or_default();
+        *count = count.wrapping_add(1);
+        *count
+    })
 }
 
 /// What a leaf can record: any serde type that can be cloned.
@@ -196,6 +206,13 @@ pub struct IdempotencyKey {
     agent: AgentId,
     node: u64,
     activation: u64,
+}
+
+impl IdempotencyKey {
+    pub(crate) fn new(scope: &Scope<'_>, node: u64, activation: u64) -> Self {
+        let birth = scope.birth();
+        Self { origin: birth.origin, agent: birth.id, node, activation }
+    }
 }
 
 impl fmt::Display for IdempotencyKey {

@@ -18,9 +18,8 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     ) -> Result<T, Halt> {
         // Inside the wait, so that a leaf with a stop to hear issues nothing.
         let answer = self.until_stopped(async move {
-            let (reply, answer) = oneshot::channel();
-            let agent = self.id();
-            self.with(|data, world| issue(data, world, Ticket { agent, reply }));
+            let (ticket, answer) = Ticket::new(self.id());
+            self.with(|data, world| issue(data, world, ticket));
             answer.await
         });
         answer.await?.map_err(|_| Halt::Failed)
@@ -37,6 +36,11 @@ pub struct Ticket<T = ()> {
 }
 
 impl<T> Ticket<T> {
+    pub(crate) fn new(agent: AgentId) -> (Self, oneshot::Receiver<T>) {
+        let (reply, answer) = oneshot::channel();
+        (Self { agent, reply }, answer)
+    }
+
     /// The agent that is waiting.
     pub fn agent(&self) -> AgentId {
         self.agent

@@ -14,7 +14,7 @@ use crate::base::wakers::Subscriber;
 /// A wide parallel or a `FuturesUnordered` passes on only the first wake-up after each of its polls,
 /// and a resting agent may have spent that one on a key or a channel without polling anything.
 #[pin_project]
-pub(super) struct Urgent<F>(#[pin] pub(super) F);
+pub(crate) struct Urgent<F>(#[pin] pub(crate) F);
 
 impl<F: Future> Future for Urgent<F> {
     type Output = F::Output;
