@@ -88,7 +88,7 @@ pub use self::model::outline::{NodeRef, PathError};
 pub use self::model::stop::{StopCause, StopReason};
 pub use self::model::tree_error::TreeError;
 #[doc(no_inline)]
-pub use self::node::{Behavior, Decorate};
+pub use self::node::{Behavior, Decorate, Routine};
 pub use self::snapshot::{
     Delta, Replica, ReplicaError, RestoreError, Snapshot, SnapshotError, SnapshotMark,
 };

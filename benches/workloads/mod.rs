@@ -3,7 +3,7 @@
 pub mod awaited;
 pub mod camp;
 mod chart;
-mod crowd;
+pub mod crowd;
 mod features;
 pub mod file;
 pub mod frames;

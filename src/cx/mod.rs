@@ -19,8 +19,7 @@ pub use self::or_halt::OrHalt;
 pub use self::saving::{IdempotencyKey, Recordable};
 pub use self::ticket::{Ticket, TooLate};
 use crate::engine::build::fits::Types;
-use crate::engine::context::scope::Scope;
-use crate::engine::context::scope::with_current;
+use crate::engine::context::scope::{Scope, is_hidden, with_current};
 use crate::{AgentId, TreeError};
 
 /// A leaf's key to its agent, the world, the clock and its own stop.
@@ -169,6 +168,10 @@ pub(crate) fn in_leaf<T>(work: impl FnOnce(&Scope<'_>) -> T) -> T {
 #[cold]
 #[track_caller]
 fn outside_a_tree() -> ! {
+    assert!(
+        !is_hidden(),
+        "a routine used a `Cx` or `Board::current` directly, which a move would repeat; use the methods of `r`, or do it inside `r.with`"
+    );
     panic!(
         "a `Cx` was used outside its tree; it works only while its leaf is polled, so give a spawned task copies of what it needs and await its result"
     )

@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use crate::Halt;
-use crate::engine::context::scope::with_current;
+use crate::engine::context::scope::{Scope, reveal, with_current};
 use crate::model::tree_error::Cause;
 
 type BoxError = Box<dyn Error + Send + Sync>;
@@ -71,10 +71,10 @@ impl Fallible<(), &'static str> for bool {
 #[cold]
 pub(crate) fn raise(error: impl Into<BoxError>) -> Halt {
     let cause = Cause::given(error);
-    with_current(|scope| {
-        scope.map_or(Halt::Error, |scope| {
-            scope.leaf.require_care();
-            scope.state_cause(scope.acting.get(), cause)
-        })
-    })
+    let state = |scope: &Scope<'_>| {
+        scope.leaf.require_care();
+        scope.state_cause(scope.acting.get(), cause)
+    };
+    // A routine's own code has the scope hidden.
+    reveal(|| with_current(|scope| scope.map_or(Halt::Error, state)))
 }

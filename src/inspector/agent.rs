@@ -67,6 +67,8 @@ pub(super) struct AgentView {
 
 #[derive(Serialize)]
 struct RunningNode {
+    /// The agent's own, or one that a routine runs.
+    tree: ShapeId,
     node: usize,
     time_left: Option<Seconds>,
     grace_left: Option<Seconds>,
@@ -119,17 +121,19 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
     let mut shapes = Shapes::beyond(known);
     let present = capture.present.as_ref();
     let running = capture.activity.iter().map(|activity| RunningNode {
+        tree: shapes.id_of(&activity.node),
         node: activity.node.index(),
         time_left: activity.time_left.map(Seconds::from),
         grace_left: activity.grace_left.map(Seconds::from),
     });
+    let running = running.collect();
     Ok(Json(AgentView {
         status: capture.status,
         has_controls,
         id: capture.id.to_string(),
         tree: present.map(|(root, ..)| shapes.id_of(root)),
         is_paused: capture.is_paused,
-        running: running.collect(),
+        running,
         breakpoints: capture.breakpoints.iter().map(NodeRef::index).collect(),
         events: capture.events.into_iter().map(|event| event_view(event, &mut shapes)).collect(),
         seen: capture.seen,

@@ -59,6 +59,11 @@ impl Request {
         Self { cause, by: by.into(), is_fresh: true }
     }
 
+    /// The same request, for another tree, in which the node that asked has no id.
+    pub(crate) fn from_outside(self) -> Self {
+        Self { by: None, ..self }
+    }
+
     /// The same request, for those that have had it.
     pub(crate) fn delivered(self) -> Self {
         let is_fresh = false;

@@ -16,6 +16,7 @@ pub(crate) mod futures;
 pub(crate) mod leaves;
 pub(crate) mod length;
 mod progress;
+mod routine;
 mod tree;
 
 pub use self::boxed::Boxed;
@@ -47,6 +48,7 @@ pub use self::leaves::step::{Step, StepLeaf, step};
 pub use self::leaves::wait::{Wait, wait, wait_from, wait_with};
 pub use self::leaves::wait_until::{WaitUntil, wait_until};
 pub use self::progress::Progress;
+pub use self::routine::{Routine, routine};
 pub use crate::engine::build::list::Children;
 pub use crate::engine::build::node::Node;
 

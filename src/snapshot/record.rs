@@ -22,6 +22,7 @@ use crate::model::build_error::MAX_DEPTH;
 use crate::model::clock::Clock;
 use crate::model::family::Family;
 use crate::model::node_id::NodeId;
+use crate::model::outline::Outline;
 use crate::model::stop::{Order, Silent, Stop, Stopping};
 use crate::{AgentId, FormatError};
 
@@ -37,7 +38,7 @@ pub(super) fn seal(envelope: &Envelope, body: &impl Serialize, slots: &Slots) ->
 }
 
 /// Bytes that are written in one go, rather than as a sequence.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 pub(crate) struct Bytes<'a>(pub(crate) &'a [u8]);
 
 impl Serialize for Bytes<'_> {
@@ -90,15 +91,27 @@ pub(crate) struct TreeRecord {
     pub(crate) nodes: Vec<NodeRecord>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct NodeRecord {
     pub(crate) identity: u64,
     pub(crate) parent: Option<NodeId>,
     pub(crate) segment: String,
 }
 
+impl NodeRecord {
+    pub(crate) fn of(outline: &Outline, id: NodeId) -> Self {
+        let node = outline.node(id);
+        // A helper has its child's name, so the child adds nothing to the path.
+        let segment = match node.parent {
+            Some(parent) if outline.node(parent).names.is_helper => String::new(),
+            _ => node.segment(),
+        };
+        Self { identity: node.identity, parent: node.parent, segment }
+    }
+}
+
 impl TreeRecord {
-    pub(super) fn check(&self) -> Result<(), FormatError> {
+    pub(crate) fn check(&self) -> Result<(), FormatError> {
         let mut depths = Vec::with_capacity(self.nodes.len());
         for node in &self.nodes {
             let above = node.parent.map_or(Some(&0), |parent| depths.get(parent.index()));
@@ -336,6 +349,19 @@ pub(crate) struct TablesRecord {
 }
 
 impl TablesRecord {
+    /// Every node that they speak of and that may not be running.
+    pub(crate) fn idle_nodes(&self) -> impl Iterator<Item = NodeId> {
+        let stops = self.node_stops.iter().chain(&self.child_stops).map(|(_, it)| it.request);
+        let ordered = self.orders.iter().filter_map(|(_, order)| match order {
+            Order::Stop(request) => Some(*request),
+            Order::End(_) => None,
+        });
+        let askers = stops.chain(ordered).filter_map(|request| request.by);
+        let faults = self.rising.iter().chain(&self.caught).map(|it| it.0);
+        let kept = self.sensors.iter().map(|it| it.0).chain(self.memory.iter().map(|it| it.0));
+        askers.chain(faults).chain(kept)
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         let Self {
             tree_stop,

@@ -1,5 +1,6 @@
 //! Finding an old tree's nodes in a new one.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use crate::engine::build::tree::{Block, Definition};
 use crate::engine::walk::saving::{Misfit, SavedNode, load};
 use crate::model::node_id::NodeId;
 use crate::model::stop::Silent;
+use crate::snapshot::record::NodeRecord;
 
 /// A block in which `node` is about to begin, and its ancestors are running it.
 pub(crate) fn start_at_node(tree: &Arc<Definition>, node: NodeId) -> Result<Block, Misfit> {
@@ -29,15 +31,22 @@ pub(crate) struct Mapping {
 }
 
 impl Mapping {
-    /// `old` gives each node's identity and parent.
+    /// `old` gives each node's identity and parent. A blank [`NodeRecord`] maps to nothing.
     pub(crate) fn new(
         old: impl Iterator<Item = (u64, Option<NodeId>)>,
         tree: &Arc<Definition>,
     ) -> Self {
-        let identities = tree.outline().nodes.iter().map(|node| node.identity);
-        let by_identity: HashMap<_, _> = identities.zip(tree.outline().ids()).collect();
-        let (nodes, old_parents) =
-            old.map(|(identity, parent)| (by_identity.get(&identity).copied(), parent)).unzip();
+        let new =
+            || tree.outline().nodes.iter().map(|node| node.identity).zip(tree.outline().ids());
+        // Most trees have not been edited, and a routine's are mapped once for each agent.
+        let (mut unmoved, by_identity) =
+            (new(), LazyCell::new(|| HashMap::<_, _>::from_iter(new())));
+        let mut find = |identity| match unmoved.next() {
+            Some((same, node)) if same == identity => Some(node),
+            _ if identity == NodeRecord::default().identity => None,
+            _ => by_identity.get(&identity).copied(),
+        };
+        let (nodes, old_parents) = old.map(|(identity, parent)| (find(identity), parent)).unzip();
         let mut mapping = Self { tree: Arc::clone(tree), nodes, old_parents };
         let has_moved = |(node, parent): (_, &Option<_>)| {
             parent.is_some_and(|parent| mapping.has_left(NodeId(node), parent))

@@ -21,6 +21,7 @@ mod migration;
 mod misuse;
 mod parity;
 mod reference;
+mod routines;
 mod saving;
 mod server;
 mod shards;

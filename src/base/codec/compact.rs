@@ -7,7 +7,7 @@ use super::error::CodecError;
 use super::value::{decode, encode};
 
 /// Reads all of `bytes`.
-pub(crate) fn read_compactly<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {
+pub(crate) fn read_compactly<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, CodecError> {
     match postcard::take_from_bytes(bytes) {
         Ok((value, [])) => Ok(value),
         Ok(_) => Err(CodecError::new("it has bytes left over")),

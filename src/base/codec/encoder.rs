@@ -10,16 +10,21 @@ use serde::ser::{self, Serialize};
 
 use super::error::{CodecError, MAX_NESTING};
 
+/// What `()` and `None` are written as.
+pub(crate) const UNIT: &[u8] = &[Marker::Null.to_u8()];
+
 type Done = Result<(), CodecError>;
 
 pub(super) struct Encoder {
     out: ByteBuf,
     depth: usize,
+    /// Whether to refuse a `Some` that would be read as `None`.
+    is_exact: bool,
 }
 
 impl Encoder {
-    pub(super) fn append(value: &impl Serialize, out: &mut Vec<u8>) -> Done {
-        let mut encoder = Self { out: std::mem::take(out).into(), depth: 0 };
+    pub(super) fn append(value: &impl Serialize, is_exact: bool, out: &mut Vec<u8>) -> Done {
+        let mut encoder = Self { out: std::mem::take(out).into(), depth: 0, is_exact };
         let result = value.serialize(&mut encoder);
         *out = encoder.out.into();
         result
@@ -128,7 +133,14 @@ impl<'a> ser::Serializer for &'a mut Encoder {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
-        value.serialize(self)
+        let start = self.out.as_slice().len();
+        value.serialize(&mut *self)?;
+        if self.is_exact && self.out.as_slice()[start..] == *UNIT {
+            return Err(CodecError::new(
+                "`Some(())` and `Some(None)` would come back as `None`; use a `bool` or a `Result`",
+            ));
+        }
+        Ok(())
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Done {

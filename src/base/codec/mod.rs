@@ -13,8 +13,9 @@ mod transient;
 mod value;
 
 pub(crate) use self::compact::{Embedded, append_compactly, append_with_length, read_compactly};
+pub(crate) use self::encoder::UNIT;
 pub(crate) use self::error::CodecError;
 pub(crate) use self::record::Record;
 pub(crate) use self::stored::{Codec, Stored};
 pub use self::transient::Transient;
-pub(crate) use self::value::{decode, encode, encode_into};
+pub(crate) use self::value::{decode, encode, encode_exactly, encode_into};

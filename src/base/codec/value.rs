@@ -16,7 +16,12 @@ fn catching<T>(work: impl FnOnce() -> Result<T, CodecError>) -> Result<T, CodecE
 }
 
 pub(crate) fn encode_into<T: Serialize>(value: &T, out: &mut Vec<u8>) -> Result<(), CodecError> {
-    catching(|| Encoder::append(value, out))
+    catching(|| Encoder::append(value, false, out))
+}
+
+/// The same, for a value that code will branch on, and that must therefore read as it was.
+pub(crate) fn encode_exactly<T: Serialize>(value: &T, out: &mut Vec<u8>) -> Result<(), CodecError> {
+    catching(|| Encoder::append(value, true, out))
 }
 
 pub(crate) fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>, CodecError> {

@@ -19,7 +19,21 @@ use crate::model::outline::Role;
 use crate::model::stop::Stop;
 use crate::{AgentId, Event, EventKind, NodeRef};
 
-type Leaves = SmallVec<[NodeId; 4]>;
+#[derive(Default)]
+struct Leaves {
+    own: SmallVec<[NodeId; 4]>,
+    in_subtrees: Vec<NodeRef>,
+}
+
+/// Each new leaf, with the one whose place it takes. They take those that have gone in order.
+fn changes<'a, T>(
+    before: &'a [T],
+    after: &'a [T],
+    has: fn(&[T], &T) -> bool,
+) -> impl Iterator<Item = (&'a T, Option<&'a T>)> {
+    let mut gone = before.iter().filter(move |leaf| !has(after, leaf));
+    after.iter().filter(move |leaf| !has(before, leaf)).map(move |leaf| (leaf, gone.next()))
+}
 
 impl Agent {
     /// Gives the present tree its turn, and tells observers what that came to.
@@ -32,11 +46,11 @@ impl Agent {
         let (id, tick) = (start.id, loan.tick());
         let hooks = self.observer_hooks(tick);
         self.report_pause(id, tick, false);
-        let mut before = Leaves::new();
+        let mut before = Leaves::default();
         if hooks != 0 {
             let is_running = self.note_started();
             if is_running && self.stop() == Some(Stop::Suspend) {
-                self.announce(id, tick, NodeId::ROOT, EventKind::Suspended, true);
+                self.announce(id, tick, EventKind::Suspended, true);
             }
             before = self.reported_leaves();
         }
@@ -88,12 +102,12 @@ impl Agent {
         if self.debug_flags().was_paused != is_paused {
             self.instruct().debug.was_paused = is_paused;
             let kind = if is_paused { EventKind::Suspended } else { EventKind::Resumed };
-            self.announce(id, tick, NodeId::ROOT, kind, silent);
+            self.announce(id, tick, kind, silent);
         }
     }
 
     pub(in crate::driver) fn report_arrival(&self, id: AgentId, tick: &Tick) {
-        self.announce(id, tick, NodeId::ROOT, EventKind::Resumed, true);
+        self.announce(id, tick, EventKind::Resumed, true);
     }
 
     fn observer_hooks(&self, tick: &Tick) -> u8 {
@@ -117,19 +131,33 @@ impl Agent {
     }
 
     fn reported_leaves(&self) -> Leaves {
-        self.state.tables(|tables| {
+        let own = self.state.tables(|tables| {
             let nodes = tables.started.iter().flat_map(|it| it.iter()).map(|(node, ())| node);
             nodes.filter(|&node| self.tree().outline().node(node).role == Role::Leaf).collect()
-        })
+        });
+        let mut in_subtrees = Vec::new();
+        if self.state.has_other_trees() {
+            self.visit_all_running(|tree, node| {
+                let shown = (tree.depth > 0).then(|| tree.shown(node)).flatten();
+                in_subtrees.extend(shown.filter(NodeRef::is_leaf));
+            });
+            in_subtrees.dedup();
+        }
+        Leaves { own, in_subtrees }
     }
 
-    /// Each new leaf takes the place of one that has gone, in order.
-    fn report_leaves(&self, id: AgentId, tick: &Tick, before: &[NodeId], silent: bool) {
+    fn report_leaves(&self, id: AgentId, tick: &Tick, before: &Leaves, silent: bool) {
         let after = self.reported_leaves();
-        let mut gone = before.iter().filter(|leaf| after.binary_search(leaf).is_err());
-        for &leaf in after.iter().filter(|leaf| before.binary_search(leaf).is_err()) {
-            let from = gone.next().map(|&from| NodeRef::new(self.tree().outline(), from));
-            self.announce(id, tick, leaf, EventKind::LeafChanged { from }, silent);
+        let report =
+            |leaf, from| self.announce_at(id, tick, leaf, EventKind::LeafChanged { from }, silent);
+        let own = |&node: &NodeId| NodeRef::new(self.tree().outline(), node);
+        for (leaf, from) in
+            changes(&before.own, &after.own, |all, it| all.binary_search(it).is_ok())
+        {
+            report(own(leaf), from.map(own));
+        }
+        for (leaf, from) in changes(&before.in_subtrees, &after.in_subtrees, <[_]>::contains) {
+            report(leaf.clone(), from.cloned());
         }
     }
 
@@ -142,12 +170,23 @@ impl Agent {
         }
     }
 
-    fn announce(&self, agent: AgentId, tick: &Tick, node: NodeId, kind: EventKind, silent: bool) {
-        if self.observer_hooks(tick) == 0 {
-            return;
+    /// Tells of an event at the root.
+    fn announce(&self, agent: AgentId, tick: &Tick, kind: EventKind, silent: bool) {
+        if self.observer_hooks(tick) != 0 {
+            let root = NodeRef::new(self.tree().outline(), NodeId::ROOT);
+            self.announce_at(agent, tick, root, kind, silent);
         }
-        let (time, node) =
-            (self.clock().read(tick.now).into(), NodeRef::new(self.tree().outline(), node));
+    }
+
+    fn announce_at(
+        &self,
+        agent: AgentId,
+        tick: &Tick,
+        node: NodeRef,
+        kind: EventKind,
+        silent: bool,
+    ) {
+        let time = self.clock().read(tick.now).into();
         let event = Event { agent, frame: tick.frame, time, node, kind, silent };
         let is_traced = self.debug_flags().is_traced;
         // No poll is under way for a panic to end, and the driver's books must stay whole. The

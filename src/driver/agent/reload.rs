@@ -10,7 +10,7 @@ use crate::base::unwind::catch;
 use crate::driver::exit::{End, Ending};
 use crate::engine::build::tree::{Block, Definition};
 use crate::engine::context::scope::Loan;
-use crate::engine::walk::saving::save_node;
+use crate::engine::walk::saving::save_running;
 use crate::model::node_id::NodeId;
 use crate::snapshot::record::{TablesRecord, running_nodes};
 use crate::tree_state::mapping::Mapping;
@@ -59,11 +59,7 @@ impl Agent {
 
     /// The agent's block, rebuilt for the mapping's tree, and its tables as they were.
     fn in_tree(&self, mapping: &Mapping) -> Option<(Block, TablesRecord)> {
-        let (mut saved, mut result) = (Vec::new(), Ok(()));
-        self.visit_running(|node| {
-            result = result.clone().and_then(|()| save_node(node, &mut saved))
-        });
-        result.ok()?;
+        let saved = save_running(self.block.root()).ok()?;
         let nodes: Vec<_> = running_nodes(&saved).collect::<Result<_, _>>().ok()?;
         let mut tables = self.save_tables().ok()?;
         save_plain(&self.block, &mut tables);

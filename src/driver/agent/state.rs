@@ -13,10 +13,10 @@ use crate::engine::context::agent::AgentRef;
 use crate::engine::context::scope::Loan;
 use crate::engine::context::turn::Turn;
 use crate::engine::state::agent::AgentState;
-use crate::engine::walk::entry::NodeView;
-use crate::engine::walk::saving::{Unsaveable, visit_running};
+use crate::engine::walk::entry::{NodeView, TreeView};
+use crate::engine::walk::saving::{Unsaveable, visit_all_running, visit_running};
 use crate::model::clock::Clock;
-use crate::model::stop::{Order, Stop};
+use crate::model::stop::Stop;
 use crate::snapshot::record::TablesRecord;
 use crate::tree_state::mapping::Mapping;
 use crate::tree_state::tables;
@@ -148,16 +148,23 @@ impl Agent {
         visit_running(self.block.root(), &mut visit);
     }
 
+    /// The same, through the trees that its routines run too.
+    pub(in crate::driver) fn visit_all_running(
+        &self,
+        mut visit: impl FnMut(TreeView<'_>, NodeView<'_>),
+    ) {
+        let (outline, root) = (self.tree().outline(), self.block.root());
+        let tables = self.state.existing_tables();
+        visit_all_running(
+            TreeView { outline, root, tables: tables.as_deref(), depth: 0 },
+            &mut visit,
+        );
+    }
+
     /// The nodes that the agent is in, parents first.
     pub(in crate::driver) fn running(&self) -> Vec<NodeRef> {
         let mut nodes = Vec::new();
-        self.visit_running(|node| {
-            // A node that was ended by hand is there only for its parent to collect.
-            let order = self.state.in_tables(|tables| tables.orders.get(node.id()).copied());
-            if !matches!(order, Some(Order::End(_))) {
-                nodes.push(NodeRef::new(self.tree().outline(), node.id()));
-            }
-        });
+        self.visit_all_running(|tree, node| nodes.extend(tree.shown(node)));
         // A helper reports its child's name, so the repeat is dropped.
         nodes.dedup();
         nodes

@@ -64,14 +64,6 @@ fn fingerprint(tree: &Definition) -> u64 {
 }
 
 fn describe(tree: &Definition, tag: TreeTag) -> TreeRecord {
-    let nodes = tree.outline().nodes.iter().map(|node| NodeRecord {
-        identity: node.identity,
-        parent: node.parent,
-        // A helper has its child's name, so the child adds nothing to the path.
-        segment: match node.parent {
-            Some(parent) if tree.outline().node(parent).names.is_helper => String::new(),
-            _ => node.segment(),
-        },
-    });
+    let nodes = tree.outline().ids().map(|id| NodeRecord::of(tree.outline(), id));
     TreeRecord { tag, name: tree.outline().name.to_string(), nodes: nodes.collect() }
 }

@@ -69,7 +69,8 @@ impl Census {
         self.is_complete
     }
 
-    /// The root of each tree that was met, and how many agents run it.
+    /// The root of each tree that was met, and how many agents run it. One that a routine runs
+    /// counts too, beside the agent's own.
     pub fn trees(&self) -> impl Iterator<Item = (NodeRef, usize)> {
         self.trees.iter().map(|tree| (NodeRef::new(&tree.outline, NodeId::ROOT), tree.agents))
     }
@@ -117,24 +118,31 @@ impl Census {
     }
 
     fn add(&mut self, id: AgentId, agent: &Agent) {
-        let outline = agent.tree().outline();
-        let place = self.place_of(outline).unwrap_or(self.trees.len());
-        if place == Self::MAX_TREES {
-            return self.uncounted += 1;
-        }
-        if place == self.trees.len() {
-            let nodes = vec![NodeTally::default(); outline.nodes.len()];
-            self.trees.push(TreeTally { outline: Arc::clone(outline), agents: 0, nodes });
-        }
-        let tree = &mut self.trees[place];
-        tree.agents += 1;
-        agent.visit_running(|node| {
-            let tally = &mut tree.nodes[node.id().index()];
+        let Some(own) = self.add_tree(agent.tree().outline()) else { return self.uncounted += 1 };
+        agent.visit_all_running(|tree, node| {
+            let place = match node.id() {
+                _ if tree.depth == 0 => Some(own),
+                NodeId::ROOT => self.add_tree(tree.outline),
+                _ => self.place_of(tree.outline),
+            };
+            let Some(place) = place else { return };
+            let tally = &mut self.trees[place].nodes[node.id().index()];
             tally.agents += 1;
             if tally.agents <= Self::MAX_NAMED {
                 tally.first.push(id);
             }
         });
+    }
+
+    /// Counts one more run of a tree, and gives its place unless there are too many.
+    fn add_tree(&mut self, outline: &Arc<Outline>) -> Option<usize> {
+        let place = self.place_of(outline).unwrap_or(self.trees.len());
+        if place == self.trees.len() && place < Self::MAX_TREES {
+            let nodes = vec![NodeTally::default(); outline.nodes.len()];
+            self.trees.push(TreeTally { outline: Arc::clone(outline), agents: 0, nodes });
+        }
+        self.trees.get_mut(place)?.agents += 1;
+        Some(place)
     }
 }
 

@@ -12,6 +12,7 @@ use crate::engine::observe::observers::{Observer, ObserverId};
 use crate::engine::observe::watchdog::Watchdog;
 use crate::engine::state::tables::Stops;
 use crate::model::node_id::NodeId;
+use crate::model::outline::Outline;
 use crate::{AgentId, NoSuchAgent, NodeRef};
 
 /// A running node and its timers. Made by [`Stage::activity`].
@@ -82,29 +83,25 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Like [`running`](Self::running), with each node's timers.
     pub fn activity(&self, id: AgentId) -> Vec<Activity> {
         let Ok(agent) = self.get(id).map(|it| &it.agent) else { return Vec::new() };
-        let (outline, mut deadlines) = (agent.tree().outline(), Vec::new());
-        agent.visit_running(|node| {
-            let deadline = node.node().rule.deadline(node);
-            deadlines.extend(deadline.map(|at| (NodeRef::new(outline, node.id()).id, at)));
-        });
-        let earliest_drop = |stops: &Stops, node: NodeId| {
-            let own = stops.nodes.iter().filter(|(at, _)| outline.node(*at).span.contains(node));
-            let is_above = |at| outline.node(at).span.descendants().contains(node);
-            let inherited = stops.children.iter().filter(|(at, _)| is_above(*at));
-            let all = own.chain(inherited).map(|(_, stopping)| stopping).chain(&stops.tree);
-            all.map(|stopping| stopping.deadline).min()
-        };
         let now = agent.clock().read(self.tick.now);
         let left = |deadline: Time| (deadline != Time::NEVER).then(|| deadline.since(now).into());
-        let describe = |node: NodeRef| {
-            let own = deadlines.iter().filter(|(at, _)| *at == node.id).map(|&(_, time)| time);
-            let grace_left = agent
-                .state
-                .in_tables(|it| earliest_drop(&it.stops, node.id))
-                .map(|time| left(time).unwrap_or(Duration::MAX));
-            Activity { time_left: own.min().and_then(left), grace_left, node }
-        };
-        self.running(id).into_iter().map(describe).collect()
+        // For each tree on the way to a node, when the last node that was seen in it is dropped.
+        let (mut all, mut drops) = (Vec::<Activity>::new(), Vec::<Option<Time>>::new());
+        agent.visit_all_running(|tree, running| {
+            let Some(node) = tree.shown(running) else { return };
+            drops.truncate(tree.depth);
+            let own = tree.tables.and_then(|it| earliest_drop(tree.outline, &it.stops, node.id));
+            let dropped_at = own.into_iter().chain(drops.last().copied().flatten()).min();
+            drops.push(dropped_at);
+            let mut time_left = running.node().rule.deadline(running).and_then(left);
+            // A helper reports its child's name, so the two are one.
+            if let Some(helper) = all.pop_if(|last| last.node == node) {
+                time_left = time_left.into_iter().chain(helper.time_left).min();
+            }
+            let grace_left = dropped_at.map(|time| left(time).unwrap_or(Duration::MAX));
+            all.push(Activity { time_left, grace_left, node });
+        });
+        all
     }
 
     /// Tells observers of the agents that have been restored since the last tick or flush.
@@ -151,4 +148,13 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         let agent = self.slots.get_mut(id.index()).and_then(|slot| slot.get_mut(id));
         Ok((&mut agent.ok_or(NoSuchAgent(id))?.agent, &self.tick))
     }
+}
+
+/// The first deadline of the stops that `node` is beneath.
+fn earliest_drop(outline: &Outline, stops: &Stops, node: NodeId) -> Option<Time> {
+    let own = stops.nodes.iter().filter(|(at, _)| outline.node(*at).span.contains(node));
+    let is_above = |at| outline.node(at).span.descendants().contains(node);
+    let inherited = stops.children.iter().filter(|(at, _)| is_above(*at));
+    let all = own.chain(inherited).map(|(_, stopping)| stopping).chain(&stops.tree);
+    all.map(|stopping| stopping.deadline).min()
 }

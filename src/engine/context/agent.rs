@@ -105,5 +105,10 @@ impl<'a> AgentRef<'a> {
         }
         let watches = self.state.in_tables(|tables| Some(std::mem::take(&mut tables.key_watches)));
         watches.iter().flatten().filter(|_| wakes).for_each(|(_, watch)| watch.wake());
+        // The keys of the agent's other trees cannot be reached from here, so all its nodes look again.
+        if wakes && self.state.has_other_trees() {
+            self.state.extras().wants_full_poll.set(true);
+            self.subscriber.waker().wake_by_ref();
+        }
     }
 }

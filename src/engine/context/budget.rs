@@ -12,6 +12,7 @@ use std::future::poll_fn;
 use std::mem::ManuallyDrop;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
+use std::thread::LocalKey;
 
 use tokio::task::LocalSet;
 use tokio::task::coop::{RestoreOnPending, has_budget_remaining, poll_proceed, unconstrained};
@@ -19,9 +20,13 @@ use tokio::task::coop::{RestoreOnPending, has_budget_remaining, poll_proceed, un
 /// How many budgets one leaf may spend in a frame.
 const BUDGETS_IN_A_FRAME: u16 = 128;
 
+type KeptGuard = Cell<ManuallyDrop<Option<Budget>>>;
+
 thread_local! {
     /// Never dropped, so that it is still there for the destructors of other thread-locals.
-    static FULL: Cell<ManuallyDrop<Option<Budget>>> = const { Cell::new(ManuallyDrop::new(None)) };
+    static FULL: KeptGuard = const { Cell::new(ManuallyDrop::new(None)) };
+    /// The guard that was taken from a budget of two.
+    static TWO: KeptGuard = const { Cell::new(ManuallyDrop::new(None)) };
 }
 
 /// A leaf has spent all that it may in this frame.
@@ -48,6 +53,35 @@ pub(crate) fn with_budget<T>(work: impl FnOnce(Budget) -> T) -> T {
             work(Budget::lend())
         },
     )
+}
+
+/// Runs `work`, and says whether it had one of tokio's channels, locks or timers answer. A `select!`
+/// or `join!` by itself spends nothing, and nor does work that has [its own](with_budget) budget.
+pub(crate) fn notice_spending<T>(work: impl FnOnce() -> T) -> (T, bool) {
+    without_budget(|| {
+        if take_guard(&TWO).is_none() {
+            spend_all_but_two();
+        }
+        TWO.set(ManuallyDrop::new(Some(Budget::lend())));
+        (work(), !has_budget_remaining())
+    })
+}
+
+#[cold]
+fn spend_all_but_two() {
+    refill();
+    let mut guards = Vec::new();
+    while has_budget_remaining() {
+        guards.push(Budget::lend());
+    }
+    // Each guard puts back what there was before it was taken.
+    let two = guards.swap_remove(guards.len() - 2);
+    drop(guards);
+    drop(two);
+}
+
+fn take_guard(kept: &'static LocalKey<KeptGuard>) -> Option<Budget> {
+    ManuallyDrop::into_inner(kept.replace(ManuallyDrop::new(None)))
 }
 
 /// What is spent while this lives is made good when it is dropped.
@@ -94,10 +128,9 @@ pub(crate) fn poll_leaf<F: Future>(
 
 #[inline(never)]
 fn refill() {
-    let take = || ManuallyDrop::into_inner(FULL.replace(ManuallyDrop::new(None)));
-    if take().is_none() {
+    if take_guard(&FULL).is_none() {
         take_first_guard();
-        drop(take());
+        drop(take_guard(&FULL));
     }
     FULL.set(ManuallyDrop::new(Some(Budget::lend())));
 }

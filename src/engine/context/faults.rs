@@ -20,10 +20,10 @@ impl Scope<'_> {
         Halt::Error
     }
 
-    /// Forgets a cause from an earlier run of `node`, which did not end with it.
+    /// Takes back the cause that `node` has stated, which it has not ended with.
     #[inline]
-    pub(crate) fn retract_cause(&self, node: NodeId) {
-        self.in_faults(|faults| faults.stated.remove(node));
+    pub(crate) fn retract_cause(&self, node: NodeId) -> Option<Cause> {
+        self.in_faults(|faults| faults.stated.remove(node))
     }
 
     /// The root of `span` ends with an error, which is its own unless a descendant's is rising.

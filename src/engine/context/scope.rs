@@ -6,12 +6,14 @@
 //!
 //! 1. A `&Scope` exists only during [`Loan::enter`], which lends it under a lifetime that its closure
 //!    cannot name. So does [`with_current`].
-//! 2. `CURRENT` is null, or points to the scope of an `enter` further up this thread's stack, which
-//!    puts the old value back when it returns or unwinds.
+//! 2. `CURRENT` and `HIDDEN` are each null, or point to the scope of an `enter` further up this
+//!    thread's stack. Whoever sets one puts the old value back when it returns or unwinds.
 //! 3. During `enter`, all the scope's pointers are live, those to data and world being unique.
 //!    `types` names the `(A, W)` that they point to, and `host_types` the `(A, T)` of the host.
 //! 4. `access` is `types` while data and world are free, `Shared` while there are `&` references to
 //!    them, and `Unique` while there are `&mut` ones. A scope is not `Sync`, so that needs no atomics.
+//! 5. A [nested](Scope::nest) scope takes over the access of the one around it, which is `Unique`
+//!    meanwhile.
 #![allow(unsafe_code)]
 
 use std::any::{TypeId, type_name};
@@ -68,6 +70,37 @@ fn id_of<T: 'static>() -> &'static TypeId {
 
 thread_local! {
     static CURRENT: Cell<*const Scope<'static>> = const { Cell::new(ptr::null()) };
+    static HIDDEN: Cell<*const Scope<'static>> = const { Cell::new(ptr::null()) };
+}
+
+/// Puts `CURRENT` and `HIDDEN` back, even after a panic.
+struct Unswap([*const Scope<'static>; 2]);
+
+impl Drop for Unswap {
+    fn drop(&mut self) {
+        CURRENT.set(self.0[0]);
+        HIDDEN.set(self.0[1]);
+    }
+}
+
+/// Runs `work` where a `Cx` finds no scope, unless that is [revealed](reveal).
+pub(crate) fn hide<T>(work: impl FnOnce() -> T) -> T {
+    let current = CURRENT.replace(ptr::null());
+    let _unswap = Unswap([current, HIDDEN.replace(current)]);
+    work()
+}
+
+/// Runs `work` with the scope that is hidden, unless there is one in sight.
+pub(crate) fn reveal<T>(work: impl FnOnce() -> T) -> T {
+    let _unswap = Unswap([CURRENT.get(), HIDDEN.get()]);
+    if CURRENT.get().is_null() {
+        CURRENT.set(HIDDEN.get());
+    }
+    work()
+}
+
+pub(crate) fn is_hidden() -> bool {
+    CURRENT.get().is_null() && !HIDDEN.get().is_null()
 }
 
 #[inline(always)]
@@ -203,6 +236,27 @@ impl Scope<'_> {
     pub(crate) fn agent(&self) -> &AgentRef<'_> {
         // SAFETY: it is borrowed for as long as the scope is (1, 3).
         unsafe { self.agent.as_ref() }
+    }
+
+    /// Runs `work` in a scope for another tree of the same agent.
+    pub(crate) fn nest<T>(
+        &self,
+        agent: &AgentRef<'_>,
+        work: impl FnOnce(&Scope<'_>) -> T,
+    ) -> Result<T, Panic> {
+        let access = Return(&self.access, self.access.replace(id_of::<Unique>()));
+        let mut nested = Scope {
+            plan: Plan::default(),
+            leaf: LeafCells::default(),
+            hooks: self.hooks.clone(),
+            is_silent: self.is_silent.clone(),
+            acting: Cell::new(NodeId::ROOT),
+            request: Cell::new(self.request.get().map(Request::from_outside)),
+            grace: self.grace.clone(),
+            access: Cell::new(access.1),
+            ..*self
+        };
+        Loan(&mut nested).enter(agent, work)
     }
 
     fn check(known: TypeId, wanted: TypeId) -> Result<(), Refusal> {

@@ -12,7 +12,7 @@ use crate::engine::context::plan::Polled;
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::walk::active::{Active, ByTable, Dispatch};
-use crate::engine::walk::entry::{AnyRule, Direct, NodeMut, NodeView, Tests};
+use crate::engine::walk::entry::{AnyRule, Direct, NodeMut, NodeView, Tests, TreeView};
 use crate::engine::walk::probe::Probe;
 use crate::model::node_id::NodeId;
 use crate::model::stop::Request;
@@ -82,8 +82,11 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
         None
     }
 
-    /// Completes or refuses a state that was just loaded.
-    fn resumed(&self, _node: &mut NodeMut<'_>) -> Result<(), CodecError> {
+    /// Shows `visit` the other trees that the node is running.
+    fn visit_subtrees(&self, _node: NodeView<'_>, _visit: &mut dyn FnMut(TreeView<'_>)) {}
+
+    /// Completes or refuses a state that was just loaded from `saved`.
+    fn resumed(&self, _node: &mut NodeMut<'_>, _saved: &[u8]) -> Result<(), CodecError> {
         Ok(())
     }
 }
@@ -140,6 +143,10 @@ impl<R: Rule> AnyRule for R {
         Rule::deadline(self, node.state(), node)
     }
 
+    fn visit_subtrees(&self, node: NodeView<'_>, visit: &mut dyn FnMut(TreeView<'_>)) {
+        Rule::visit_subtrees(self, node, visit);
+    }
+
     fn save(&self, node: NodeView<'_>, out: &mut Vec<u8>) -> Result<(), CodecError> {
         NodeState::save(node.state::<R::State>(), node, out)
     }
@@ -147,6 +154,6 @@ impl<R: Rule> AnyRule for R {
     fn load(&self, mut node: NodeMut<'_>, bytes: &[u8]) -> Result<(), CodecError> {
         let state = <R::State as NodeState>::load(bytes, &mut node)?;
         node.set_state(state);
-        self.resumed(&mut node)
+        self.resumed(&mut node, bytes)
     }
 }

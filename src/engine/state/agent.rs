@@ -1,6 +1,6 @@
 //! What belongs to an agent whichever tree it runs. Most agents need none of it, and pay two words.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::collections::BTreeMap;
 
 use super::tables::NodeTables;
@@ -86,6 +86,10 @@ impl AgentState {
         work(&mut self.existing_extras()?.rare.get()?.tables.get()?.borrow_mut())
     }
 
+    pub(crate) fn existing_tables(&self) -> Option<Ref<'_, NodeTables>> {
+        Some(self.existing_extras()?.rare.get()?.tables.get()?.borrow())
+    }
+
     pub(crate) fn history<T>(&self, work: impl FnOnce(&mut History) -> T) -> T {
         let rare = self.extras().rare.get_or_init(Box::default);
         work(&mut rare.history.get_or_init(Box::default).borrow_mut())
@@ -133,6 +137,10 @@ impl AgentState {
     #[inline]
     pub(crate) fn has_orders(&self) -> bool {
         self.in_tables(|tables| Some(!tables.orders.is_empty())) == Some(true)
+    }
+
+    pub(crate) fn has_other_trees(&self) -> bool {
+        self.in_tables(|tables| Some(tables.has_other_trees)) == Some(true)
     }
 
     #[inline]

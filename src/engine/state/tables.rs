@@ -20,6 +20,8 @@ pub(crate) struct NodeTables {
     pub(crate) memory: NodeMap<Stored>,
     /// For nodes whose keys the agent does not watch as a whole.
     pub(crate) key_watches: BTreeMap<NodeId, KeyWatch>,
+    /// Whether the agent has had another tree within or around this one, as a routine runs them.
+    pub(crate) has_other_trees: bool,
 }
 
 impl NodeTables {

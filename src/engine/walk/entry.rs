@@ -1,6 +1,7 @@
 //! A built tree's table of nodes, through which any node can be reached without its type.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::task::Poll;
 
 use crate::Outcome;
@@ -10,8 +11,10 @@ use crate::engine::context::plan::{Levels, Polled};
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::state::block;
+use crate::engine::state::tables::NodeTables;
 use crate::model::node_id::{NodeId, Span};
-use crate::model::stop::Request;
+use crate::model::outline::{NodeRef, Outline};
+use crate::model::stop::{Order, Request};
 
 pub(crate) type NodeView<'a> = block::NodeView<'a, Entry>;
 pub(crate) type NodeSlot<'a> = block::NodeSlot<'a, Entry>;
@@ -34,6 +37,24 @@ pub(crate) struct Entry {
     /// Whether a snapshot takes in its owned value, and its records.
     pub(crate) saves_owned: bool,
     pub(crate) saves_records: bool,
+}
+
+/// One of an agent's trees: its own, or one that a node of it runs.
+#[derive(Clone, Copy)]
+pub(crate) struct TreeView<'a> {
+    pub(crate) outline: &'a Arc<Outline>,
+    pub(crate) root: NodeView<'a>,
+    pub(crate) tables: Option<&'a NodeTables>,
+    /// How many trees are around it.
+    pub(crate) depth: usize,
+}
+
+impl TreeView<'_> {
+    /// A running node, unless it was ended by hand and is there only for its parent to collect.
+    pub(crate) fn shown(self, node: NodeView<'_>) -> Option<NodeRef> {
+        let order = self.tables.and_then(|tables| tables.orders.get(node.id()));
+        (!matches!(order, Some(Order::End(_)))).then(|| NodeRef::new(self.outline, node.id()))
+    }
 }
 
 /// What a probe may run.
@@ -60,6 +81,7 @@ pub(crate) trait AnyRule: Send + Sync {
     fn stop(&self, node: NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<Outcome>;
     fn probe(&self, node: NodeView<'_>, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
     fn deadline(&self, node: NodeView<'_>) -> Option<Time>;
+    fn visit_subtrees(&self, node: NodeView<'_>, visit: &mut dyn FnMut(TreeView<'_>));
     fn save(&self, node: NodeView<'_>, out: &mut Vec<u8>) -> Result<(), CodecError>;
     fn load(&self, node: NodeMut<'_>, bytes: &[u8]) -> Result<(), CodecError>;
 }

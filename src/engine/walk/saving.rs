@@ -1,6 +1,6 @@
 //! Walking state out of a block, and building it again.
 
-use super::entry::{NodeSlot, NodeView};
+use super::entry::{NodeSlot, NodeView, TreeView};
 use crate::base::codec::{self, CodecError};
 use crate::engine::state::records::{Records, with_taken};
 use crate::model::node_id::NodeId;
@@ -13,6 +13,19 @@ pub(crate) fn visit_running<'a>(node: NodeView<'a>, visit: &mut dyn FnMut(NodeVi
     }
 }
 
+/// The same, through the trees that nodes run too, each of which comes right after its node.
+pub(crate) fn visit_all_running(
+    tree: TreeView<'_>,
+    visit: &mut dyn FnMut(TreeView<'_>, NodeView<'_>),
+) {
+    visit_running(tree.root, &mut |node| {
+        visit(tree, node);
+        node.node().rule.visit_subtrees(node, &mut |subtree| {
+            visit_all_running(TreeView { depth: tree.depth + 1, ..subtree }, visit)
+        });
+    });
+}
+
 /// A node's state or memory could not be encoded.
 pub(crate) type Unsaveable = (NodeId, CodecError);
 
@@ -22,6 +35,15 @@ pub(crate) fn save_node(node: NodeView<'_>, out: &mut Vec<u8>) -> Result<(), Uns
     codec::append_compactly(&node.id(), out)
         .and_then(|()| codec::append_with_length(out, |out| node.node().rule.save(node, out)))
         .map_err(|cause| (node.id(), cause))
+}
+
+/// Does so for `root` and all that is running below it.
+pub(crate) fn save_running(root: NodeView<'_>) -> Result<Vec<u8>, Unsaveable> {
+    let (mut saved, mut result) = (Vec::new(), Ok(()));
+    visit_running(root, &mut |node| {
+        result = result.clone().and_then(|()| save_node(node, &mut saved))
+    });
+    result.map(|()| saved)
 }
 
 /// Whether a running node's saved state takes in more than the plain part of its block.

@@ -3,6 +3,8 @@
 class AgentView {
   answer = null;
   picked = null;
+  /** The tree whose tab was chosen. */
+  wanted = null;
   timeline = new Timeline();
 
   constructor(id) {
@@ -35,7 +37,7 @@ class AgentView {
   }
 
   draw() {
-    const { shape, timers, stateOf } = this.timeline.state();
+    const { shape, trees, timersOf, stateOf } = this.timeline.state(this.wanted);
     const { cursor } = this.timeline;
     const { tree = null, breakpoints = [] } = this.answer ?? {};
     if (shape?.byIndex.get(this.picked?.index) !== this.picked) this.picked = null;
@@ -48,11 +50,15 @@ class AgentView {
         classes: [state, isAsker && "asker", hasBreakpoint && "breakpoint", node === this.picked && "picked"],
         badge: SYMBOLS[isAsker ? "asker" : state] ?? "",
         says: state,
-        timer: timerOf(node, timers.get(node.index)),
+        timer: timerOf(node, timersOf(node)),
         isActive: state === "running" || state === "stopping",
       };
     };
     diagram.draw(shape, { look, follows: true, badgeWidth: 13, pick: (node) => (this.picked = node) });
+    sync($("subtrees"), trees.length > 1 ? trees.map((id) => shapes.get(id)) : [], ({ id }) => id, () => make("button"), (tab, it) => {
+      write(tab, it.id === tree ? it.name : `runs ${it.name}`);
+      tab.ariaPressed = it === shape;
+    });
     this.timeline.draw();
     write($("title"), `${shape?.name.replace(/^(.{30}).+/su, "$1…") ?? "Agent"} ${this.id}`);
     write($("state"), cursor ? `◀ At frame ${number(cursor.frame)}` : this.status());

@@ -81,7 +81,7 @@ class CrowdView {
     const { trees, status, is_complete, age, uncounted } = this.answer;
     const sum = Object.values(trees).reduce((sum, { agents }) => sum + agents, 0);
     const notes = ["Click a node to list the agents in it."];
-    if (!is_complete) notes.push(`Counted ${number(sum)} of ${number(status.agents)} so far.`);
+    if (!is_complete) notes.push(`Counted ${number(Math.min(sum, status.agents))} of ${number(status.agents)} so far.`);
     else if (age > 1) notes.push(`A large crowd is counted in slices: the oldest is from ${Math.round(age)} s ago.`);
     if (uncounted) notes.push(`${counted(uncounted, "agent")} on further trees are left out.`);
     return notes.join(" ");

@@ -42,6 +42,10 @@ addEventListener("hashchange", route);
 on("search", "submit", () => (location.hash = new URLSearchParams({ agent: $("query").value.trim() })));
 
 onPick($("trees"), ({ shape }) => crowd.pick(shape));
+onPick($("subtrees"), ({ id }) => {
+  view.wanted = id;
+  view.draw();
+});
 onPick($("busiest"), (node) => {
   crowd.pick(crowd.shape, node);
   diagram.unfoldTo(node);

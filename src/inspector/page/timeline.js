@@ -82,11 +82,14 @@ class Timeline {
     this.cursor = event;
   }
 
-  /** The tree that is shown, and what each node is doing. What ran earlier is found by undoing events. */
-  state() {
+  /**
+   * The tree that is shown, and what each node is doing. What ran earlier is found by undoing events.
+   * `wanted` is shown for as long as it runs, if it is one that a routine has begun.
+   */
+  state(wanted) {
     const { events, results, running, tree } = this.frozen ?? this.present;
     const split = this.cursor ? events.indexOf(this.cursor) + 1 : events.length;
-    const active = new Set(running.map(({ node }) => placeOf(tree, node)));
+    const active = new Set(running.map((it) => placeOf(it.tree, it.node)));
     for (const event of events.slice(split).reverse()) {
       if (event.kind === "started") active.delete(placeOf(event.tree, event.node));
       if (event.kind === "ended") active.add(placeOf(event.tree, event.node));
@@ -102,12 +105,14 @@ class Timeline {
     for (const place of active) if (states.get(place) !== "stopping") states.set(place, "running");
 
     const timers = new Map();
-    for (const { node, time_left, grace_left } of this.cursor ? [] : running) {
-      if (grace_left !== null) states.set(placeOf(tree, node), "stopping");
-      timers.set(node, { time_left, grace_left });
+    for (const it of this.cursor ? [] : running) {
+      if (it.grace_left !== null) states.set(placeOf(it.tree, it.node), "stopping");
+      timers.set(placeOf(it.tree, it.node), it);
     }
-    const shown = this.cursor?.tree ?? tree;
-    return { shape: shapes.get(shown), timers, stateOf: (node) => states.get(placeOf(shown, node.index)) };
+    const trees = this.cursor ? [] : [...new Set(running.map((it) => it.tree))];
+    const shown = this.cursor?.tree ?? (trees.includes(wanted) ? wanted : tree);
+    const lookUp = (map) => (node) => map.get(placeOf(shown, node.index));
+    return { shape: shapes.get(shown), trees, timersOf: lookUp(timers), stateOf: lookUp(states) };
   }
 
   draw() {

@@ -253,7 +253,7 @@ impl Rule for Limiting {
         }
     }
 
-    fn resumed(&self, node: &mut NodeMut<'_>) -> Result<(), CodecError> {
+    fn resumed(&self, node: &mut NodeMut<'_>, _: &[u8]) -> Result<(), CodecError> {
         let claim = node.owned(Claim::default).get_mut();
         let mut places = lock(&self.pool.0);
         match claim.standing {

@@ -117,7 +117,7 @@ where
         Task::deadline(node)
     }
 
-    fn resumed(&self, node: &mut NodeMut<'_>) -> Result<(), CodecError> {
+    fn resumed(&self, node: &mut NodeMut<'_>, _: &[u8]) -> Result<(), CodecError> {
         with_records(node.view(), |it| it.progress().map_or(Ok(()), |it| (self.check_progress)(it)))
     }
 }

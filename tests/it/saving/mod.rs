@@ -6,7 +6,7 @@ mod data;
 mod edits;
 mod golden;
 mod kept;
-mod kit;
+pub(crate) mod kit;
 mod left_out;
 mod moving;
 mod property;

@@ -1,0 +1,172 @@
+//! The lines of a journal. Every serde type here is stored data, by the order of its fields and
+//! variants.
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Halt;
+use crate::base::codec::{self, CodecError, UNIT};
+use crate::snapshot::record::Bytes;
+
+/// Counts a journal's steps from 0.
+pub(super) type StepId = u32;
+
+/// The method of `Routine` that took a step.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Kind {
+    With,
+    Wait,
+    Receive,
+    Call,
+    Run,
+    Request,
+    ExitOf,
+    Section,
+    Laps,
+    Version,
+    Now,
+    Random,
+    Get,
+    Set,
+    Send,
+    Spawn,
+    SpawnOwned,
+}
+
+/// What a replay knows a step by. It displays as the code that takes it.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Title<'a> {
+    kind: Kind,
+    #[serde(borrow)]
+    name: Bytes<'a>,
+}
+
+impl<'a> Title<'a> {
+    pub(super) fn new(kind: Kind, name: &'a str) -> Self {
+        Self { kind, name: Bytes(name.as_bytes()) }
+    }
+}
+
+impl fmt::Display for Title<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let method = match self.kind {
+            Kind::With => "with",
+            Kind::Wait => "wait",
+            Kind::Receive => "receive",
+            Kind::Call => "call",
+            Kind::Run => "run",
+            Kind::Request => "request",
+            Kind::ExitOf => "exit_of",
+            Kind::Section => "section",
+            Kind::Laps => "laps",
+            Kind::Version => "version",
+            Kind::Now => "now",
+            Kind::Random => "random",
+            Kind::Get => "get",
+            Kind::Set => "set",
+            Kind::Send => "send",
+            Kind::Spawn => "spawn",
+            Kind::SpawnOwned => "spawn_owned",
+        };
+        match String::from_utf8_lossy(self.name.0) {
+            name if name.is_empty() => write!(f, "`{method}`"),
+            name => write!(f, "`{method}({name:?})`"),
+        }
+    }
+}
+
+/// What a step gave.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum Answer<'a> {
+    Unit,
+    Value(#[serde(borrow)] Bytes<'a>),
+    Halt(Halt),
+}
+
+/// An [`Answer`] that owns its value.
+pub(super) type OwnAnswer = Result<Vec<u8>, Halt>;
+
+impl<'a> Answer<'a> {
+    pub(super) fn new(result: Result<&'a [u8], Halt>) -> Self {
+        match result {
+            Ok(UNIT) => Self::Unit,
+            Ok(value) => Self::Value(Bytes(value)),
+            Err(halt) => Self::Halt(halt),
+        }
+    }
+
+    pub(super) fn of(own: &'a OwnAnswer) -> Self {
+        Self::new(own.as_deref().map_err(|halt| *halt))
+    }
+
+    pub(super) fn bytes(self) -> Result<&'a [u8], Halt> {
+        match self {
+            Self::Unit => Ok(UNIT),
+            Self::Value(value) => Ok(value.0),
+            Self::Halt(halt) => Err(halt),
+        }
+    }
+
+    #[inline]
+    pub(super) fn decode<T: DeserializeOwned>(self) -> Result<Result<T, Halt>, CodecError> {
+        self.bytes().map_or_else(|halt| Ok(Err(halt)), |value| codec::decode(value).map(Ok))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Line<'a> {
+    /// A step that is awaited, or one that answers at once.
+    Step(#[serde(borrow)] Title<'a>, Option<Answer<'a>>),
+    /// A round begins: the step that has this many after it has ended.
+    End(u32, Answer<'a>),
+    /// The round's steps were taken by several branches. This many [`Branching`]s follow, one for
+    /// each.
+    Branches(u32),
+}
+
+impl Line<'_> {
+    /// Whether the first of `lines` is [`Branches`](Self::Branches), by its variant's number.
+    pub(super) fn is_branches(lines: &[u8]) -> bool {
+        lines.first() == Some(&2)
+    }
+}
+
+/// What tells a step from one of the same title in another branch.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Branching {
+    /// Whether another branch may have come between the step before and this.
+    pub(super) begins_branch: bool,
+    /// A hash of where in the code and in the future it was taken, which holds for one build.
+    pub(super) place: u32,
+    /// A hash of its duration or agent.
+    pub(super) argument: u32,
+    /// Where in the function's future it was first polled, or zero. That too holds for one build.
+    pub(super) pinned_at: u32,
+}
+
+/// Reads a record off the front of `bytes`.
+#[inline(always)]
+pub(super) fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
+    let record;
+    (record, *bytes) = postcard::take_from_bytes(bytes).ok()?;
+    Some(record)
+}
+
+/// Names a step of a journal, for an error.
+#[cold]
+pub(super) fn describe(mut lines: &[u8], step: StepId) -> String {
+    let mut titles = std::iter::from_fn(|| {
+        loop {
+            match take(&mut lines)? {
+                Line::Step(title, _) => return Some(title),
+                Line::End(..) => {}
+                Line::Branches(count) => {
+                    (0..count).try_for_each(|_| take::<Branching>(&mut lines).map(drop))?
+                }
+            }
+        }
+    });
+    titles.nth(step as usize).map_or_else(|| "a step".to_owned(), |title| title.to_string())
+}
