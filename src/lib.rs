@@ -27,7 +27,7 @@
 //! |---|---|
 //! | build a tree | [`node`], [`Decorate`], [`Tree`] |
 //! | write a leaf | [`Cx`], [`Outcome`] |
-//! | await one agent | [`Tree::run`] |
+//! | await one agent | [`Tree::run`], [`Tree::run_mut`] |
 //! | step a crowd from a game loop | [`Stage`] |
 //! | step it on several threads | [`ShardedStage`] |
 //! | share state, and send messages | [`Board`], [`Key`], [`Topic`] |
@@ -72,7 +72,7 @@ pub use self::board::{Board, Key, KeyError, KeyObserver, KeyValue, SharedBoard};
 pub use self::cx::{Cx, IdempotencyKey, OrHalt, Recordable, Ticket, TooLate};
 pub use self::driver::exit::{Ending, Exit};
 pub use self::driver::restore::Restore;
-pub use self::driver::run::Run;
+pub use self::driver::run::{BorrowedRun, Run};
 pub use self::driver::saving::checkpoints::Checkpoints;
 pub use self::driver::sharded::{ShardedHandle, ShardedStage, WorldView};
 pub use self::driver::stage::{

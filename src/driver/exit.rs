@@ -3,7 +3,7 @@
 use crate::base::unwind::Panic;
 use crate::{Outcome, Snapshot, SnapshotError, TreeError};
 
-/// The end of an agent's tree. It always hands the agent's data back.
+/// The end of an agent's tree. It hands the agent's data back, unless that was only borrowed.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Exit<A, W = ()> {
@@ -18,9 +18,18 @@ pub struct Exit<A, W = ()> {
     /// The world, if [`Tree::run_in`](crate::Tree::run_in) was given one.
     pub world: W,
     pub(crate) snapshot: Option<Box<Result<Snapshot, SnapshotError>>>,
+    pub(crate) timed_out: bool,
 }
 
 impl<A, W> Exit<A, W> {
+    /// Whether a run was stopped by its [time limit](crate::Run::request_stop_after). The
+    /// [`ending`](Self::ending) says whether it then wound down in time.
+    ///
+    /// It was not if something else had asked first, or if it was then forced or suspended.
+    pub fn timed_out(&self) -> bool {
+        self.timed_out
+    }
+
     /// The state in which a run was [suspended](crate::Run::suspend_on), to be given to
     /// [`Tree::resume`](crate::Tree::resume).
     pub fn snapshot(&self) -> Result<&Snapshot, SnapshotError> {
@@ -74,6 +83,7 @@ impl End {
             agent,
             world,
             snapshot: None,
+            timed_out: false,
         }
     }
 }

@@ -13,6 +13,7 @@ mod faults;
 mod generate;
 mod grid;
 mod guards;
+mod handlers;
 mod inspector;
 mod kit;
 mod large;

@@ -49,7 +49,7 @@ have! {
         RedisStore, xml::Watch<Npc, Local>;
     [Send] for
         Stage<Npc, Local>, Run<Npc, Cell<u8>>, Exit<Npc>, Game<Npc, u8>, observe::Observer,
-        testing::Trial<Npc>, ShardedStage<Npc, u8, Cell<u8>>;
+        testing::Trial<Npc>, ShardedStage<Npc, u8, Cell<u8>>, BorrowedRun<'static, Npc, Cell<u8>>;
     [Unpin] for Stage<u8, Local>;
     [Error + Clone + Send + Sync + 'static] for
         Halt, TreeError, BuildError, PathError, NoSuchAgent, ControlError, HandleError, KeyError,
@@ -100,4 +100,15 @@ fn servers_are_send(
     is_send(game.hand_over());
     is_send(game.release());
     is_send(other_game.run(Duration::ZERO, &CancellationToken::new(), |_, _, _| {}));
+}
+
+/// So can a handler that lends its player to a run, under whichever combinator.
+#[expect(dead_code, reason = "it only has to compile")]
+fn handlers_are_send(tree: Tree<Npc, Cell<u8>>, mut players: [(Npc, Cell<u8>); 2]) {
+    is_send(async move {
+        let [(ann, hers), (bob, his)] = &mut players;
+        let limited = tokio::time::timeout(Duration::ZERO, tree.run_mut_in(ann, hers));
+        let _ = tokio::join!(limited, tree.run_mut_in(bob, his));
+        futures::future::join_all([tree.run_mut_in(ann, hers)]).await;
+    });
 }

@@ -1,65 +1,45 @@
-//! The future, and its options.
+//! The future.
 
-use std::cell::Cell;
 use std::fmt;
+use std::marker::PhantomData;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
-use std::time::Duration;
 
 use pin_project::{pin_project, pinned_drop};
-use serde::Serialize;
-use tokio::sync::oneshot;
 use tokio::time::{Sleep, sleep_until};
-use tokio_util::sync::CancellationToken;
 
+use super::alone::Alone;
 use super::frame_clock::FrameClock;
+use super::parts::Parts;
 use crate::base::prefetch::prefetch;
+use crate::base::time::Time;
 use crate::base::wakers::{Subscriber, TaskId};
 use crate::driver::agent::{Agent, Due, TurnStart};
 use crate::driver::exit::Exit;
-use crate::driver::saving::copy::AgentsCopy;
 use crate::driver::tokens::Tokens;
 use crate::engine::context::budget;
-use crate::engine::context::host::{Call, Host};
+use crate::engine::context::host::Host;
 use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::IdleScope;
 use crate::engine::context::tick::Tick;
-use crate::engine::observe::observers::Observer;
 use crate::model::stop::Stop;
-use crate::{
-    AgentId, Board, Mailbox, NodeRef, Outcome, SharedBoard, Snapshot, SnapshotError, Tree,
-};
+use crate::{AgentId, Snapshot, SnapshotError, StopCause, Tree};
 
-impl<A: Send + 'static> Tree<A> {
-    /// Runs one agent, as a future for any tokio runtime that has its timer enabled.
-    pub fn run(&self, agent: A) -> Run<A> {
-        self.run_in(agent, ())
-    }
-}
-
-impl<A: Send + 'static, W: 'static> Tree<A, W> {
-    /// Like [`run`](Tree::run), with a world of the agent's own, which the [`Exit`] hands back.
-    pub fn run_in(&self, agent: A, world: W) -> Run<A, W> {
-        Run::new(Agent::new(&self.definition), agent, world, Tick::default())
-    }
-}
+const TIMEOUT: Stop = Stop::Request(StopCause::Timeout);
 
 type Capture<A> = fn(&A, &Agent, &Tick) -> Result<Snapshot, SnapshotError>;
 
-fn capture<A: Serialize>(data: &A, agent: &Agent, tick: &Tick) -> Result<Snapshot, SnapshotError> {
-    let mut copy = AgentsCopy::default();
-    copy.begin(tick, tick.frame.wrapping_add(1), 1, true)?;
-    copy.add(AgentId::SOLE, data, agent, false)?;
-    copy.into_snapshot()
-}
-
 /// One agent's tree as a future, on tokio's clock. Made by [`Tree::run`].
 ///
-/// Game time starts at the first poll, and follows a paused tokio clock too.
+/// Game time starts at the first poll, and follows a paused tokio clock too. All runs roll the same
+/// dice, unless they are given a [`fresh_seed`](Self::fresh_seed).
+///
+/// `P` is how it holds agent and world. Leave it out, or write [`BorrowedRun`].
 ///
 /// # Cancel safety
 ///
-/// Dropping it is a ForceStop, except that the agent's data is dropped too.
+/// Dropping it is a ForceStop, except that the agent's data is dropped too. A [`BorrowedRun`]
+/// leaves the data with its owner.
 ///
 /// # Panics
 ///
@@ -81,22 +61,42 @@ fn capture<A: Serialize>(data: &A, agent: &Agent, tick: &Tick) -> Result<Snapsho
 /// ```
 #[pin_project(PinnedDrop)]
 #[must_use = "a run does nothing unless it is awaited"]
-pub struct Run<A: 'static, W: 'static = ()> {
-    agent: Agent,
+pub struct Run<A: 'static, W: 'static = (), P: Parts<A, W> = (A, W)> {
+    pub(super) agent: Agent,
     /// What boards know it by.
-    id: TaskId,
-    /// Handed back by the last poll.
-    parts: Option<(A, W)>,
-    tick: Tick,
-    frame_clock: FrameClock,
-    tokens: Tokens,
-    capture: Option<Capture<A>>,
+    pub(super) id: TaskId,
+    /// Given up by the last poll.
+    parts: Option<P>,
+    pub(super) tick: Tick,
+    pub(super) frame_clock: FrameClock,
+    pub(super) tokens: Tokens,
+    /// When its time limit runs out, unless it already has.
+    pub(super) stop_at: Time,
+    pub(super) capture: Option<Capture<A>>,
     #[pin]
     timer: Option<Sleep>,
+    world: PhantomData<fn() -> W>,
 }
 
+/// A [`Run`] that borrows agent and world, and has all the same options. Made by [`Tree::run_mut`].
+///
+/// Its [`Exit`] holds neither, so they can be used again as soon as it has ended.
+///
+/// # Cancel safety
+///
+/// Dropping it is a ForceStop: no cleanup runs, `Drop` guards still reach agent and world, and what
+/// the tree has done to them stays done. For a time limit that lets cleanups run, use
+/// [`request_stop_after`](Run::request_stop_after).
+pub type BorrowedRun<'a, A, W = ()> = Run<A, W, (&'a mut A, &'a mut W)>;
+
 impl<A: 'static, W: 'static> Run<A, W> {
-    pub(in crate::driver) fn new(agent: Agent, data: A, world: W, mut tick: Tick) -> Self {
+    pub(in crate::driver) fn new(agent: Agent, data: A, world: W, tick: Tick) -> Self {
+        Self::holding(agent, (data, world), tick)
+    }
+}
+
+impl<A: 'static, W: 'static, P: Parts<A, W>> Run<A, W, P> {
+    pub(super) fn holding(agent: Agent, parts: P, mut tick: Tick) -> Self {
         // An own board that was made later would have no waker at hand to watch it with.
         if agent.state.sole_shared_board().is_some() {
             agent.state.own_board(|_| {});
@@ -105,104 +105,30 @@ impl<A: 'static, W: 'static> Run<A, W> {
         Self {
             agent,
             id: TaskId::new(),
-            parts: Some((data, world)),
+            parts: Some(parts),
             tick,
             frame_clock: FrameClock::default(),
             tokens: Tokens::default(),
+            stop_at: Time::NEVER,
             capture: None,
             timer: None,
+            world: PhantomData,
         }
     }
 
-    /// RequestStop: when `token` is cancelled, the running leaves are asked to stop, and the run
-    /// ends once they have or the grace period is over.
-    pub fn request_stop_on(mut self, token: CancellationToken) -> Self {
-        self.tokens.add(Stop::REQUEST, token);
-        self
-    }
-
-    /// ForceStop: when `token` is cancelled, the tree is dropped and no cleanup runs.
-    pub fn force_stop_on(mut self, token: CancellationToken) -> Self {
-        self.tokens.add(Stop::Force, token);
-        self
-    }
-
-    /// When `token` is cancelled, the run is saved and dropped silently. It ends with
-    /// [`Halt::Suspended`](crate::Halt::Suspended) and an [`Exit::snapshot`].
-    pub fn suspend_on(mut self, token: CancellationToken) -> Self
-    where
-        A: Serialize,
-    {
-        self.tokens.add(Stop::Suspend, token);
-        self.capture = Some(capture);
-        self
-    }
-
-    /// Sets the grace period, which is 5 seconds by default.
-    pub fn grace(mut self, period: Duration) -> Self {
-        self.tick.grace = period.into();
-        self
-    }
-
-    /// Sets the length of a frame, which is a sixtieth of a second by default and at least 1 ms.
-    pub fn frame_period(mut self, period: Duration) -> Self {
-        self.frame_clock.set_period(period.into());
-        self
-    }
-
-    /// Seeds the agent's generator. The default seed is 0, so runs of one tree roll alike.
-    pub fn seed(mut self, seed: u64) -> Self {
-        self.tick.seed = seed;
-        self
-    }
-
-    /// Adds an observer beside any others.
-    pub fn add_observer(mut self, observer: Observer) -> Self {
-        self.tick.observers.add(observer);
-        self.tick.observes_all = true;
-        self
-    }
-
-    /// Switches [`tracing`] on, as [`Stage::set_traced`](crate::Stage::set_traced) does.
-    pub fn traced(mut self) -> Self {
-        self.agent.instruct().debug.is_traced = true;
-        self
-    }
-
-    /// Makes `shared` the parent of the agent's board.
-    pub fn share_board(self, shared: &SharedBoard) -> Self {
-        let agent = self.agent.as_ref(AgentId::SOLE, Subscriber::Task(self.id, Waker::noop()));
-        agent.unwatch_all(false);
-        agent.own_board().set_parent(Some(shared));
-        self
-    }
-
-    /// The nodes that the agent is in, parents first, as for a [drawing](crate::draw).
-    pub fn running(&self) -> Vec<NodeRef> {
-        self.agent.running()
-    }
-
-    /// The agent's own board, which can be written while it runs.
-    pub fn board(&self) -> Board {
-        self.agent.state.own_board(|_| {}).clone()
-    }
-
-    /// The agent's mailbox, which can be sent to while it runs.
-    pub fn mailbox(&self) -> Mailbox {
-        self.agent.state.mailbox().clone()
-    }
-}
-
-impl<A: 'static, W: 'static> Future for Run<A, W> {
-    type Output = Exit<A, W>;
-
-    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+    /// `hand_back` says what the exit holds of the parts.
+    #[inline(always)]
+    fn poll_to_exit<B, X>(
+        self: Pin<&mut Self>,
+        task: &mut Context<'_>,
+        hand_back: impl FnOnce(P) -> (B, X),
+    ) -> Poll<Exit<B, X>> {
         // Reading the clock takes as long as these loads, which would otherwise come one by one.
         prefetch(&*self, size_of::<Run<()>>());
         self.agent.block.prefetch();
         let mut this = self.project();
         let (agent, tick, frame_clock) = (this.agent, this.tick, this.frame_clock);
-        let (data, world) = this.parts.as_mut().expect("a `Run` was polled after it ended");
+        let (data, world) = this.parts.as_mut().expect("a `Run` was polled after it ended").lend();
 
         let is_first = !frame_clock.has_started();
         frame_clock.set_clock(tick);
@@ -226,7 +152,9 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
         let next = budget::with_budget(|_budget| {
             loop {
                 let next = agent.advance(&mut scope.lend(data), start, &mut end)?;
-                if !alone.0.take().is_some_and(|stop| agent.order(stop, tick.now)) {
+                // After the tree's poll, since a result beats a timeout.
+                let stop = alone.take_stop().or_else(|| take_timeout(this.stop_at, tick.now));
+                if !stop.is_some_and(|stop| agent.order(stop, tick.now)) {
                     break Some(next);
                 }
             }
@@ -234,10 +162,12 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
         let Some(wake_at) = next.map(NextPoll::time) else {
             let mut end = end.expect("an agent with no next poll has ended");
             agent.leave(&mut end, tick);
-            let (data, world) = this.parts.take().expect("they were there a moment ago");
-            return Poll::Ready(Exit { snapshot, ..end.into_exit(data, world) });
+            let timed_out = agent.stop() == Some(TIMEOUT);
+            let (data, world) = hand_back(this.parts.take().expect("they were there a moment ago"));
+            return Poll::Ready(Exit { snapshot, timed_out, ..end.into_exit(data, world) });
         };
 
+        let wake_at = wake_at.min(*this.stop_at);
         match (frame_clock.plan(wake_at, tick), this.timer.as_mut().as_pin_mut()) {
             (Some(deadline), Some(timer)) if timer.deadline() == deadline => {}
             (Some(deadline), Some(timer)) => timer.reset(deadline),
@@ -250,11 +180,37 @@ impl<A: 'static, W: 'static> Future for Run<A, W> {
     }
 }
 
+/// The stop for a time limit that has run out. It is given once.
+#[inline]
+fn take_timeout(stop_at: &mut Time, now: Time) -> Option<Stop> {
+    (*stop_at <= now).then(|| {
+        *stop_at = Time::NEVER;
+        TIMEOUT
+    })
+}
+
+impl<A: 'static, W: 'static> Future for Run<A, W> {
+    type Output = Exit<A, W>;
+
+    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+        self.poll_to_exit(task, |parts| parts)
+    }
+}
+
+// Two lifetimes, since rustc forgets that they are one when it checks that a caller is `Send`.
+impl<A: 'static, W: 'static> Future for Run<A, W, (&mut A, &mut W)> {
+    type Output = Exit<()>;
+
+    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+        self.poll_to_exit(task, |_| ((), ()))
+    }
+}
+
 #[pinned_drop]
-impl<A: 'static, W: 'static> PinnedDrop for Run<A, W> {
+impl<A: 'static, W: 'static, P: Parts<A, W>> PinnedDrop for Run<A, W, P> {
     fn drop(self: Pin<&mut Self>) {
         let this = self.project();
-        if let Some((data, world)) = this.parts {
+        if let Some((data, world)) = this.parts.as_mut().map(P::lend) {
             let host: &dyn Host<A, Tree<A, W>> = &Alone::default();
             let mut scope = IdleScope::new(this.tick, world, &host);
             let subscriber = Subscriber::Task(*this.id, Waker::noop());
@@ -263,35 +219,9 @@ impl<A: 'static, W: 'static> PinnedDrop for Run<A, W> {
     }
 }
 
-impl<A, W> fmt::Debug for Run<A, W> {
+impl<A, W, P: Parts<A, W>> fmt::Debug for Run<A, W, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tree = &self.agent.tree().outline().name;
         f.debug_struct("Run").field("tree", tree).finish_non_exhaustive()
     }
-}
-
-/// The host of an agent that has no others to reach. It holds the stop that the agent gave itself.
-#[derive(Default)]
-struct Alone(Cell<Option<Stop>>);
-
-impl<A, T> Host<A, T> for Alone {
-    fn read_other(&self, _: AgentId, _: &mut dyn FnMut(&A)) {}
-
-    fn mailbox(&self, _: AgentId) -> Option<Mailbox> {
-        None
-    }
-
-    fn spawn(&self, _: &T, _: A, _: Option<AgentId>) -> Option<AgentId> {
-        None
-    }
-
-    fn call(&self, call: Call) {
-        match call {
-            Call::RequestStop(AgentId::SOLE) => self.0.set(self.0.get().or(Some(Stop::REQUEST))),
-            Call::ForceStop(AgentId::SOLE) => self.0.set(Some(Stop::Force)),
-            _ => {}
-        }
-    }
-
-    fn watch_exit(&self, _: AgentId, _: AgentId, _: oneshot::Sender<Outcome>) {}
 }
