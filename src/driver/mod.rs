@@ -5,6 +5,7 @@
 
 mod agent;
 pub(crate) mod exit;
+mod origin;
 pub(crate) mod playable;
 pub(crate) mod restore;
 pub(crate) mod run;

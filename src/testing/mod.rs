@@ -1,5 +1,5 @@
-//! A kit for testing your own trees: one agent stepped by hand, and leaves that stand in for the
-//! game's.
+//! A kit for testing your own trees: one agent stepped by hand, leaves that stand in for the
+//! game's, and a [check](Trial::across_moves) that a tree survives a move to another host.
 //!
 //! ```
 //! use arborway::prelude::*;
@@ -16,11 +16,13 @@
 //! assert_eq!(trial.outcome(), Some(Ok(())));
 //! ```
 
+mod moves;
 mod stand_in;
 mod trial;
 
 use std::time::Duration;
 
+pub use self::moves::{Difference, MoveCheck};
 pub use self::stand_in::{StandIn, stand_in};
 pub use self::trial::Trial;
 

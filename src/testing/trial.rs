@@ -114,20 +114,32 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
     where
         A: Serialize + DeserializeOwned,
     {
+        if let Err(cause) = self.try_migrate(other_trees) {
+            panic!("{cause}");
+        }
+        self
+    }
+
+    /// After an error the trial is of no more use.
+    pub(super) fn try_migrate(&mut self, other_trees: &[&Tree<A, W>]) -> Result<(), String>
+    where
+        A: Serialize + DeserializeOwned,
+    {
         let Some(tree) = self.stage.tree(self.id) else {
-            return self;
+            return Ok(());
         };
-        let bytes = self.stage.snapshot().expect("the stage is saved").to_bytes();
-        let snapshot = Snapshot::from_bytes(&bytes).expect("the snapshot decodes");
+        let saved = self.stage.snapshot().map_err(|it| format!("the stage is not saved: {it}"))?;
+        let snapshot = Snapshot::from_bytes(&saved.to_bytes()).expect("the snapshot decodes");
         self.stage.remove_observer(self.observer);
         self.stage.suspend_all();
         self.stage.flush(&mut self.world);
 
         let restore = Restore::new(&snapshot, other_trees.iter().copied().chain([&tree]));
         let restore = self.board.parent().iter().fold(restore, Restore::board);
-        self.stage = restore.into_stage().expect("the snapshot is restored");
+        self.stage =
+            restore.into_stage().map_err(|it| format!("the snapshot is not restored: {it}"))?;
         (self.board, self.observer) = prepare(&mut self.stage, self.id, &self.events);
-        self
+        Ok(())
     }
 
     /// Like [`migrate_with`](Self::migrate_with), where there is no other tree.
@@ -171,6 +183,12 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
     /// The agent's events so far.
     pub fn events(&self) -> Vec<Event> {
         lock(&self.events).clone()
+    }
+
+    /// The events of the last frame that was run.
+    pub(super) fn last_events(&self) -> Vec<Event> {
+        let (events, frame) = (lock(&self.events), self.frame());
+        events[events.partition_point(|event| event.frame < frame)..].to_vec()
     }
 
     /// The number of the last frame that was run, from 0.

@@ -20,6 +20,7 @@ mod large;
 mod layers;
 mod migration;
 mod misuse;
+mod moves;
 mod parity;
 mod reference;
 mod saving;

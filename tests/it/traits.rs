@@ -37,7 +37,7 @@ have! {
         draw::Drawing, observe::Activity, observe::Census, observe::Watchdog, Checkpoint, Standby,
         migration::Tenure, migration::Health, migration::Zone, store::Command, store::ZoneState,
         inspector::Inspector<Npc>, xml::Registry<Npc, Local>, xml::Loader<Npc, Local>,
-        xml::Input<u8>, xml::Output<u8>;
+        xml::Input<u8>, xml::Output<u8>, testing::Difference;
     [Copy + Debug + Send + Sync + Unpin] for
         Cx<Npc, Local>, Child, Handles, Topic<Cell<u8>>, Progress, Stops, observe::Figures,
         migration::Timing, migration::Receipt, SnapshotMark;
@@ -50,7 +50,7 @@ have! {
     [Send] for
         Stage<Npc, Local>, Run<Npc, Cell<u8>>, Exit<Npc>, Game<Npc, u8>, observe::Observer,
         testing::Trial<Npc>, ShardedStage<Npc, u8, Cell<u8>>, BorrowedRun<'static, Npc, Cell<u8>>;
-    [Unpin] for Stage<u8, Local>;
+    [Unpin] for Stage<u8, Local>, testing::MoveCheck<'static, Npc, Local>;
     [Error + Clone + Send + Sync + 'static] for
         Halt, TreeError, BuildError, PathError, NoSuchAgent, ControlError, HandleError, KeyError,
         SendError<u8>, TooLate, SnapshotError, FormatError, RestoreError, ReplicaError,
