@@ -29,6 +29,55 @@ pub enum Halt {
     Failed,
 }
 
+/// Converts nothing. It is here for the compiler's message when `?` meets another error: turn that
+/// into a `Halt` with [`OrHalt`](crate::OrHalt). A game can still convert errors of its own:
+///
+/// ```standalone_crate
+/// use arborway::{prelude::*, testing::Trial};
+///
+/// struct NoGold;
+///
+/// impl From<NoGold> for Halt {
+///     fn from(_: NoGold) -> Self { Self::Failed }
+/// }
+///
+/// let buy = action("buy", async |_: Cx<()>| Err(NoGold)?);
+/// assert_eq!(Trial::new(buy, ()).finish(), Err(Halt::Failed));
+/// ```
+// The bound is on `Halt`, so rustc rules this out before it knows `E`. One on `E` would leave the
+// error type of `async { ..?; Ok(()) }.await?` ambiguous.
+#[doc(hidden)]
+impl<E> From<E> for Halt
+where
+    Halt: ChosenFor<E>,
+{
+    fn from(error: E) -> Self {
+        Self::chosen_for(error)
+    }
+}
+
+/// Has no implementations, since only the leaf knows whether an error is a failure or a fault.
+#[diagnostic::on_unimplemented(
+    message = "`{E}` does not say how a node ends",
+    // After a `?`, the label is all that rustc shows of this.
+    label = "write `.or_fail()?` for an ordinary failure, or `.or_error()?` for a fault that keeps this error"
+)]
+trait ChosenFor<E> {
+    fn chosen_for(error: E) -> Halt;
+}
+
+/// `Future<Output = Outcome>`, with a message for a future that ends with anything else.
+#[diagnostic::on_unimplemented(
+    message = "an async node must end with an `Outcome`, which carries no value",
+    label = "this must end with `Ok(())` or an `Err(Halt)`",
+    note = "to pass a value on, keep it in the agent with `cx.with` or on the board with `cx.set`, or use a `routine`, where it is an ordinary variable",
+    note = "to turn another error into a `Halt`, write `.or_fail()` or `.or_error()`"
+)]
+pub(crate) trait EndsWithOutcome {}
+
+#[diagnostic::do_not_recommend]
+impl<F: Future<Output = Outcome>> EndsWithOutcome for F {}
+
 /// Whether a node has succeeded, failed or been skipped.
 #[inline(always)]
 pub(crate) fn is_ordinary(outcome: Outcome) -> bool {

@@ -14,6 +14,7 @@ mod generate;
 mod grid;
 mod guards;
 mod handlers;
+mod inference;
 mod inspector;
 mod kit;
 mod large;

@@ -3,10 +3,12 @@
 use crate::base::codec::{CodecError, Record};
 use crate::engine::contract::state::OfTask;
 use crate::engine::walk::task::{Task, with_records};
+use crate::model::outcome::EndsWithOutcome;
 use crate::node::kit::*;
 use crate::{Cx, Recordable};
 
-/// A leaf that runs an async function or closure, which may await anything.
+/// A leaf that runs an async function or closure, which may await anything, and ends with an
+/// [`Outcome`].
 ///
 /// The closure is cloned each time the leaf starts, and the future's locals are its state. Asked to
 /// stop, the leaf winds down if it is [listening](Cx#waits-and-stops), and is dropped if not. After
@@ -31,7 +33,7 @@ use crate::{Cx, Recordable};
 pub fn action<A, W, F, Fut>(name: impl Into<Name>, run: F) -> Action<A, W, F>
 where
     F: FnOnce(Cx<A, W>) -> Fut + Clone + Send + Sync + 'static,
-    Fut: Future<Output = Outcome> + Send + 'static,
+    Fut: EndsWithOutcome + Send + 'static,
 {
     Node::leaf(name, Async::new("action", run))
 }

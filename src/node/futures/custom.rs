@@ -4,13 +4,15 @@ use super::handles::{Child, Handles};
 use super::serve::{State, drive};
 use crate::Cx;
 use crate::engine::walk::task::Task;
+use crate::model::outcome::EndsWithOutcome;
 use crate::node::kit::*;
 
 /// A composite of your own: an async function that runs its children through [`Handles`].
 ///
-/// The function is an async leaf in every other way. Stops reach its children unaided: those that
-/// are running end `Stopped`, and no more start. Dropping a child's future asks that child to stop,
-/// and neither another child's start nor the node's end comes before it has.
+/// The function is an async leaf in every other way, and so ends with an [`Outcome`]. Stops reach
+/// its children unaided: those that are running end `Stopped`, and no more start. Dropping a child's
+/// future asks that child to stop, and neither another child's start nor the node's end comes before
+/// it has.
 ///
 /// After a restore the function starts again. It re-attaches to a child that was running by
 /// awaiting it in its first poll, and any that it does not await are stopped.
@@ -37,7 +39,7 @@ pub fn composite<A, W, C, F, Fut>(
 where
     C: Children,
     F: FnOnce(Cx<A, W>, Handles) -> Fut + Clone + Send + Sync + 'static,
-    Fut: Future<Output = Outcome> + Send + 'static,
+    Fut: EndsWithOutcome + Send + 'static,
 {
     Node::new(Custom::new(run), children).with_name(name)
 }
