@@ -76,7 +76,8 @@ async fn a_result_beats_the_limit() {
         let exit = Tree::new("nap", wait(limit)).run(()).request_stop_after(limit).await;
         assert_eq!((exit.outcome, exit.timed_out()), (Ok(()), false));
     }
-    let (exit, took) = played(Tree::new("t", idle()).run(()).request_stop_after(SECOND * 0)).await;
+    let (exit, took) =
+        played(Tree::new("t", idle()).run(()).request_stop_after(Duration::ZERO)).await;
     assert_eq!((exit.timed_out(), took), (true, Duration::ZERO));
 }
 
