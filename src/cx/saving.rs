@@ -6,14 +6,13 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::named_wait::Named;
+use super::named_wait::{Named, moment};
 use super::or_halt::raise;
 use super::{Cx, in_leaf, in_tree};
 use crate::base::Name;
 use crate::base::codec::{Codec, CodecError, Record, Stored};
 use crate::engine::context::leaf::flag;
 use crate::engine::context::scope::Scope;
-use crate::engine::state::records::Line;
 use crate::{AgentId, Halt, Outcome};
 
 /// # Surviving a restore
@@ -44,6 +43,15 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 
     /// Like [`wait`](Self::wait), but after a restore it keeps its deadline, or ends as it did
     /// before. Used again in a loop, the name starts a new wait.
+    ///
+    /// A loop over several names must read its [`progress`](Self::progress), and
+    /// [`record`](Self::record) its place at the top of each lap. The waits of earlier laps are then
+    /// not replayed.
+    ///
+    /// # Cancel safety
+    ///
+    /// A wait that was dropped, as the loser of a `select!` is, has no deadline to keep. After a
+    /// restore it lets the other branches go first, and starts over if none of them is ready.
     pub fn wait_named(
         self,
         name: impl Into<Name>,
@@ -53,7 +61,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     }
 
     /// Like [`with`](Self::with), but does `work` only once in this run of the leaf. From then on
-    /// it gives the recorded result.
+    /// it gives the recorded result. A [wait](Self::wait_named) may have the same name.
     pub fn once<T: Recordable>(
         self,
         name: impl Into<Name>,
@@ -94,16 +102,26 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// Declare the type with [`records`](crate::node::Action::records) to have a restore check it.
     pub fn record<T: Recordable>(self, progress: T) {
         in_leaf(|scope| {
-            scope.leaf_records(|records| match records.progress().and_then(Record::get_mut) {
-                Some(old) => *old = progress,
-                None => records.set_progress(Record::new(progress)),
+            scope.leaf_records(|records| {
+                match records.progress().and_then(Record::get_mut) {
+                    Some(old) => *old = progress,
+                    None => records.set_progress(Record::new(progress)),
+                }
+                records.note_record(|| moment(scope));
             });
         });
     }
 
     /// What was last [recorded](Self::record) in this run of the leaf.
     pub fn progress<T: Recordable>(self) -> Result<Option<T>, Halt> {
-        let progress = in_leaf(|scope| scope.leaf_records(|it| it.progress().map(Record::read)));
+        let progress = in_leaf(|scope| {
+            scope.leaf_records(|records| {
+                if let Some(details) = records.existing_details() {
+                    details.journal.note_read(moment(scope));
+                }
+                records.progress().map(Record::read)
+            })
+        });
         progress.transpose().map_err(|cause| misfit("the leaf's progress", &cause))
     }
 
@@ -188,8 +206,8 @@ fn recall_step<T: Recordable>(name: &str) -> Result<Option<T>, Halt> {
 }
 
 fn record_step<T: Recordable>(name: Name, result: T) -> T {
-    let line = Line::Step(Record::new(result.clone()));
-    in_leaf(|scope| scope.leaf_records(|records| records.write(name, line)));
+    let record = Record::new(result.clone());
+    in_leaf(|scope| scope.leaf_records(|records| records.write_step(name, record)));
     result
 }
 

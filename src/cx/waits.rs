@@ -139,18 +139,12 @@ impl<F: Future, const IS_STOPPABLE: bool> Awaited for Foreign<F, IS_STOPPABLE> {
 
     #[inline]
     fn poll(
-        self: Pin<&mut Self>,
+        mut self: Pin<&mut Self>,
         scope: &Scope<'_>,
         task: &mut Context<'_>,
     ) -> Result<F::Output, Time> {
-        let raises_shield = !IS_STOPPABLE && !scope.leaf.has(flag::SHIELDED);
-        if raises_shield {
-            scope.leaf.raise(flag::SHIELDED);
-        }
-        let polled = self.project().0.poll(task);
-        if raises_shield {
-            scope.leaf.lower(flag::SHIELDED);
-        }
+        let mut poll = || self.as_mut().project().0.poll(task);
+        let polled = if IS_STOPPABLE { poll() } else { scope.leaf.shielded(poll) };
         match polled {
             Poll::Ready(output) => Ok(output),
             Poll::Pending => Err(Time::NEVER),

@@ -107,6 +107,18 @@ impl LeafCells {
         self.flags.set(self.flags.get() & !flag);
     }
 
+    /// The waits that `poll` polls do not hear a stop.
+    #[inline]
+    pub(crate) fn shielded<T>(&self, poll: impl FnOnce() -> T) -> T {
+        let was_shielded = self.has(flag::SHIELDED);
+        self.raise(flag::SHIELDED);
+        let polled = poll();
+        if !was_shielded {
+            self.lower(flag::SHIELDED);
+        }
+        polled
+    }
+
     /// Counts a wait in or out. One that strays from another leaf can spoil only the count.
     #[inline(always)]
     pub(crate) fn count_wait(&self, change: i32) {
@@ -121,6 +133,11 @@ impl LeafCells {
         if self.must_yield() {
             self.unsettle();
         }
+    }
+
+    /// How many waits have been ready at once in this poll.
+    pub(crate) fn ready_waits(&self) -> u8 {
+        self.ready_waits.get()
     }
 
     #[inline(always)]

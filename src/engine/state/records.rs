@@ -1,16 +1,16 @@
 //! What a running node keeps beside its state: mostly an async leaf's named steps and waits.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::mem;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::alarms::Alarms;
+use super::journal::{Age, Journal, NamedWait, SavedLine, append_step, append_value, append_wait};
 use super::ports::Ports;
+use super::resumption::Moment;
 use super::wide::Wide;
-use crate::Outcome;
 use crate::base::Name;
 use crate::base::codec::{self, CodecError, Record};
 use crate::base::literal::Literal;
@@ -29,9 +29,7 @@ pub(crate) enum Records {
 
 #[derive(Default)]
 pub(crate) struct Details {
-    journal: Vec<(Name, Line)>,
-    /// Where each name is in a journal that is too long to search.
-    places: HashMap<Name, usize>,
+    pub(crate) journal: Journal,
     progress: Option<Record>,
     /// The count in this activation's idempotency key, once it has taken one.
     pub(crate) activation: Option<u64>,
@@ -44,23 +42,6 @@ pub(crate) struct Details {
     pub(crate) wide: Option<Box<Wide>>,
 }
 
-pub(crate) enum Line {
-    /// `is_replay` holds from a restore until the leaf comes to this wait again.
-    Wait {
-        wait: NamedWait,
-        is_replay: bool,
-    },
-    Step(Record),
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) enum NamedWait {
-    Until(Time),
-    Over(Outcome),
-}
-
-/// The longest journal that is searched line by line.
-const SHORT: usize = 16;
 /// How many spare details a thread keeps, so that a steady frame allocates nothing.
 const MAX_SPARES: usize = 1024;
 
@@ -95,9 +76,11 @@ impl Records {
             let mut details = spare.ok().flatten().unwrap_or_default();
             match mem::take(self) {
                 Self::Step(name, result) => {
-                    _ = details.write(name.as_str().into(), Line::Step(result))
+                    details.journal.write_step(name.as_str().into(), result)
                 }
-                Self::Wait(name, wait) => _ = details.write(name.as_str().into(), Line::new(wait)),
+                Self::Wait(name, wait) => {
+                    _ = details.journal.write_wait(name.as_str().into(), wait)
+                }
                 Self::Progress(progress) => details.progress = Some(progress),
                 Self::None | Self::Many(_) => {}
             }
@@ -109,7 +92,7 @@ impl Records {
     /// Drops them, and keeps their room for another node.
     pub(crate) fn recycle(self) {
         let Self::Many(mut details) = self else { return };
-        if details.journal.len() <= SHORT && details.wide.is_none() {
+        if details.journal.is_short() && details.wide.is_none() {
             (details.token, details.activation) = (None, None);
             (details.progress, details.spent_in) = (None, FrameStamp::default());
             details.journal.clear();
@@ -129,44 +112,41 @@ impl Records {
     pub(crate) fn step(&mut self, name: &str) -> Option<&mut Record> {
         match self {
             Self::Step(known, result) if known.as_str() == name => Some(result),
-            Self::Many(details) => match details.line(name)? {
-                Line::Step(result) => Some(result),
-                Line::Wait { .. } => None,
-            },
+            Self::Many(details) => details.journal.step(name),
             _ => None,
         }
     }
 
-    /// The wait of this name, the first time that it is asked for after a restore.
-    pub(crate) fn take_replay(&mut self, name: &str) -> Option<NamedWait> {
-        match self.existing_details()?.line(name)? {
-            Line::Wait { wait, is_replay } => mem::take(is_replay).then_some(*wait),
-            Line::Step(_) => None,
+    /// Adds or replaces the step of this name.
+    pub(crate) fn write_step(&mut self, name: Name, result: Record) {
+        let fits = match self {
+            Self::Step(known, _) => known.as_str() == name,
+            _ => matches!(self, Self::None),
+        };
+        match Literal::of(&name).filter(|_| fits) {
+            Some(name) => *self = Self::Step(name, result),
+            None => self.details().journal.write_step(name, result),
         }
     }
 
-    /// Adds or replaces the line of this name, and gives its place in the journal.
-    pub(crate) fn write(&mut self, name: Name, line: Line) -> usize {
+    /// Adds or replaces the wait of this name, and gives its place in the journal.
+    pub(crate) fn write_wait(&mut self, name: Name, wait: NamedWait) -> usize {
         let fits = match self {
-            Self::None => true,
-            Self::Step(known, _) | Self::Wait(known, _) => known.as_str() == name,
-            Self::Progress(_) | Self::Many(_) => false,
+            Self::Wait(known, _) => known.as_str() == name,
+            _ => matches!(self, Self::None),
         };
-        *self = match (Literal::of(&name).filter(|_| fits), line) {
-            (Some(name), Line::Step(result)) => Self::Step(name, result),
-            (Some(name), Line::Wait { wait, .. }) => Self::Wait(name, wait),
-            (None, line) => return self.details().write(name, line),
-        };
+        match Literal::of(&name).filter(|_| fits) {
+            Some(name) => *self = Self::Wait(name, wait),
+            None => return self.details().journal.write_wait(name, wait),
+        }
         0
     }
 
-    /// Replaces the line at a place that [`write`](Self::write) gave.
+    /// Replaces the wait at a place in the journal.
     pub(crate) fn rewrite(&mut self, place: usize, wait: NamedWait) {
         match self {
-            Self::Step(name, _) | Self::Wait(name, _) => *self = Self::Wait(*name, wait),
-            Self::Many(details) if place < details.journal.len() => {
-                details.journal[place].1 = Line::new(wait);
-            }
+            Self::Wait(_, known) => *known = wait,
+            Self::Many(details) => details.journal.rewrite(place, wait),
             // The wait has strayed from another leaf.
             _ => {}
         }
@@ -186,17 +166,19 @@ impl Records {
         }
     }
 
+    /// The leaf has just replaced its progress.
+    #[inline]
+    pub(crate) fn note_record(&mut self, now: impl FnOnce() -> Moment) {
+        if let Some(Details { journal, progress: Some(progress), .. }) = self.existing_details() {
+            journal.note_record(progress, now);
+        }
+    }
+
     /// When the first pending named wait ends.
     pub(crate) fn named_deadline(&self) -> Option<Time> {
         match self {
             Self::Wait(_, NamedWait::Until(deadline)) => Some(*deadline),
-            Self::Many(details) => {
-                let pending = details.journal.iter().filter_map(|(_, line)| match line {
-                    Line::Wait { wait: NamedWait::Until(deadline), .. } => Some(*deadline),
-                    _ => None,
-                });
-                pending.min()
-            }
+            Self::Many(details) => details.journal.deadline(),
             _ => None,
         }
     }
@@ -216,16 +198,6 @@ impl Records {
 
     /// Appends them as postcard would an `Option<SavedRecords>`.
     pub(crate) fn append(&self, out: &mut Vec<u8>) -> Result<(), CodecError> {
-        let wait = |name: &str, wait: NamedWait, out: &mut Vec<u8>| {
-            codec::append_compactly(&(name, SavedLine::Wait(wait)), out)
-        };
-        let value = |value: &Record, out: &mut Vec<u8>| {
-            out.push(1);
-            codec::append_with_length(out, |out| value.append(out))
-        };
-        let step = |name: &str, result: &Record, out: &mut Vec<u8>| {
-            codec::append_compactly(&name, out).and_then(|()| value(result, out))
-        };
         let (lines, progress, activation) = match self {
             Self::None => return codec::append_compactly(&None::<()>, out),
             Self::Step(..) | Self::Wait(..) => (1, None, None),
@@ -235,52 +207,19 @@ impl Records {
         codec::append_compactly(&Some(lines), out)?;
         match self {
             Self::None | Self::Progress(_) => {}
-            Self::Step(name, result) => step(name.as_str(), result, out)?,
-            Self::Wait(name, until) => wait(name.as_str(), *until, out)?,
-            Self::Many(many) => many.journal.iter().try_for_each(|(name, line)| match line {
-                Line::Wait { wait: until, .. } => wait(name, *until, out),
-                Line::Step(result) => step(name, result, out),
-            })?,
+            Self::Step(name, result) => append_step(name.as_str(), result, out)?,
+            Self::Wait(name, wait) => append_wait(name.as_str(), *wait, Age::Latest, out)?,
+            Self::Many(many) => many.journal.append(out)?,
         }
         match progress {
-            Some(progress) => value(progress, out)?,
+            Some(progress) => append_value(progress, out)?,
             None => out.push(0),
         }
         codec::append_compactly(&activation, out)
     }
 }
 
-impl Line {
-    pub(crate) fn new(wait: NamedWait) -> Self {
-        Self::Wait { wait, is_replay: false }
-    }
-}
-
 impl Details {
-    fn place(&self, name: &str) -> Option<usize> {
-        match self.journal.len() {
-            ..=SHORT => self.journal.iter().position(|(known, _)| known == name),
-            _ => self.places.get(name).copied(),
-        }
-    }
-
-    fn line(&mut self, name: &str) -> Option<&mut Line> {
-        self.place(name).map(|place| &mut self.journal[place].1)
-    }
-
-    fn write(&mut self, name: Name, line: Line) -> usize {
-        if let Some(place) = self.place(&name) {
-            self.journal[place].1 = line;
-            return place;
-        }
-        self.journal.push((name, line));
-        if self.journal.len() > SHORT {
-            let unlisted = self.journal.iter().enumerate().skip(self.places.len());
-            self.places.extend(unlisted.map(|(place, (name, _))| (name.clone(), place)));
-        }
-        self.journal.len() - 1
-    }
-
     pub(crate) fn has_token(&self) -> bool {
         self.token.is_some()
     }
@@ -315,23 +254,11 @@ pub(crate) struct SavedRecords {
     activation: Option<u64>,
 }
 
-#[derive(Serialize, Deserialize)]
-enum SavedLine {
-    Wait(NamedWait),
-    Step(Vec<u8>),
-}
-
 impl From<SavedRecords> for Records {
     fn from(saved: SavedRecords) -> Self {
         let mut records = Self::None;
         let details = records.details();
-        for (name, line) in saved.journal {
-            let line = match line {
-                SavedLine::Wait(wait) => Line::Wait { wait, is_replay: true },
-                SavedLine::Step(result) => Line::Step(Record::encoded(result)),
-            };
-            details.write(name.into(), line);
-        }
+        details.journal.load(saved.journal, saved.progress.as_deref());
         details.progress = saved.progress.map(Record::encoded);
         details.activation = saved.activation;
         records

@@ -42,6 +42,14 @@ fn snapshot() -> Snapshot {
     Snapshot::from_bytes(&fs::read(path("v1.snapshot")).unwrap()).unwrap()
 }
 
+/// A snapshot of something that format 1 has gained. Set `ARBORWAY_NEW_GOLDEN` to `make` a new one.
+pub(super) fn file(name: &str, make: impl FnOnce() -> Snapshot) -> Snapshot {
+    if !path(name).exists() && std::env::var_os("ARBORWAY_NEW_GOLDEN").is_some() {
+        fs::write(path(name), make().to_bytes()).unwrap();
+    }
+    Snapshot::from_bytes(&fs::read(path(name)).unwrap()).unwrap()
+}
+
 fn delta() -> Delta {
     Delta::from_bytes(&fs::read(path("v1.delta")).unwrap()).unwrap()
 }
