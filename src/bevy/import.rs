@@ -14,7 +14,8 @@ impl<W: Mode> Brains<W> {
     /// `Some`. Each gets a [`Brain`], in place of any that it has. A target that `map` does not know
     /// becomes [`Entity::PLACEHOLDER`].
     ///
-    /// On the next tick, running leaves spawn their tasks and trigger their requests again.
+    /// On the next tick, running leaves spawn their tasks and trigger their requests again, but for
+    /// [`spawn_task`](super::spawn_task) and [`trigger`](super::trigger) leaves that had been answered.
     ///
     /// # Errors
     ///

@@ -200,7 +200,7 @@ pub trait Recordable: Clone + Serialize + DeserializeOwned + Send + 'static {}
 
 impl<T: Clone + Serialize + DeserializeOwned + Send + 'static> Recordable for T {}
 
-fn recall_step<T: Recordable>(name: &str) -> Result<Option<T>, Halt> {
+pub(super) fn recall_step<T: Recordable>(name: &str) -> Result<Option<T>, Halt> {
     let recorded = in_leaf(|scope| scope.leaf_records(|it| it.step(name).map(Record::read)));
     recorded.transpose().map_err(|cause| misfit(&format!("the result of `{name}`"), &cause))
 }

@@ -1,28 +1,55 @@
 //! Handing work to the game's own systems.
 
 use std::fmt;
+use std::future::poll_fn;
+use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
-use super::Cx;
-use crate::{AgentId, Halt};
+use super::saving::recall_step;
+use super::{Cx, in_leaf};
+use crate::engine::state::answer::{self, Answer};
+use crate::{AgentId, Halt, Outcome};
 
 impl<A: 'static, W: 'static> Cx<A, W> {
     /// Hands the game a [`Ticket`] through `issue`, and waits for the answer. An answer given at
     /// once costs no frame. A ticket that is failed or dropped gives `Err(Halt::Failed)`.
     ///
     /// [`request`](crate::node::request) is this as a leaf, for when no value comes back.
+    ///
+    /// # After a restore
+    ///
+    /// It issues a new ticket, even if the old one was answered or failed after the leaf's last poll:
+    /// `T` need not be a serde type, and a leaf's requests have no names to tell them apart. So let
+    /// the game know a repeat by its [key](Self::idempotency_key), or use the `request` leaf, which
+    /// keeps its answer.
     pub async fn request<T>(
         self,
         issue: impl FnOnce(&mut A, &mut W, Ticket<T>),
     ) -> Result<T, Halt> {
         // Inside the wait, so that a leaf with a stop to hear issues nothing.
-        let answer = self.until_stopped(async move {
-            let (ticket, answer) = Ticket::new(self.id());
-            self.with(|data, world| issue(data, world, ticket));
-            answer.await
-        });
+        let answer = self.until_stopped(async move { self.issue(issue).await });
         answer.await?.map_err(|_| Halt::Failed)
+    }
+
+    /// Like [`request`](Self::request), for a leaf that does nothing else. An answer that comes
+    /// between two ticks is saved.
+    pub(crate) async fn sole_request(self, issue: impl FnOnce(&mut A, &mut W, Ticket)) -> Outcome {
+        let succeeds = self.until_stopped(async move {
+            if let Some(succeeds) = recall_step(answer::STEP)? {
+                return Ok(succeeds);
+            }
+            let answer = Arc::new(Answer::new(self.issue(issue)));
+            in_leaf(|scope| scope.leaf_records(|it| it.set_ticket(Arc::downgrade(&answer))));
+            Ok::<_, Halt>(poll_fn(|task| answer.poll(task)).await)
+        });
+        if succeeds.await?? { Ok(()) } else { Err(Halt::Failed) }
+    }
+
+    fn issue<T>(self, issue: impl FnOnce(&mut A, &mut W, Ticket<T>)) -> oneshot::Receiver<T> {
+        let (ticket, answer) = Ticket::new(self.id());
+        self.with(|data, world| issue(data, world, ticket));
+        answer
     }
 }
 

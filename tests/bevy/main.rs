@@ -17,6 +17,7 @@ macro_rules! in_both_modes {
     )+};
 }
 
+mod answers;
 mod game;
 mod plugin;
 mod reentrancy;

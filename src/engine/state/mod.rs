@@ -2,6 +2,7 @@
 
 pub(crate) mod agent;
 pub(crate) mod alarms;
+pub(crate) mod answer;
 pub(crate) mod block;
 pub(crate) mod header;
 pub(crate) mod journal;

@@ -2,11 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 use std::mem;
+use std::sync::Weak;
 
 use serde::Deserialize;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::alarms::Alarms;
+use super::answer::{self, Answer};
 use super::journal::{Age, Journal, NamedWait, SavedLine, append_step, append_value, append_wait};
 use super::ports::Ports;
 use super::resumption::Moment;
@@ -24,6 +26,7 @@ pub(crate) enum Records {
     Step(Literal, Record),
     Wait(Literal, NamedWait),
     Progress(Record),
+    Ticket(Weak<Answer>),
     Many(Box<Details>),
 }
 
@@ -31,6 +34,7 @@ pub(crate) enum Records {
 pub(crate) struct Details {
     pub(crate) journal: Journal,
     progress: Option<Record>,
+    ticket: Weak<Answer>,
     /// The count in this activation's idempotency key, once it has taken one.
     pub(crate) activation: Option<u64>,
     /// Cancels the stop token if the leaf is dropped.
@@ -82,6 +86,7 @@ impl Records {
                     _ = details.journal.write_wait(name.as_str().into(), wait)
                 }
                 Self::Progress(progress) => details.progress = Some(progress),
+                Self::Ticket(answer) => details.ticket = answer,
                 Self::None | Self::Many(_) => {}
             }
             *self = Self::Many(details);
@@ -95,6 +100,7 @@ impl Records {
         if details.journal.is_short() && details.wide.is_none() {
             (details.token, details.activation) = (None, None);
             (details.progress, details.spent_in) = (None, FrameStamp::default());
+            details.ticket = Weak::new();
             details.journal.clear();
             details.alarms.clear();
             details.ports.reset(std::iter::empty());
@@ -174,6 +180,23 @@ impl Records {
         }
     }
 
+    /// Has a save keep this answer, once it has come, as the step [`answer::STEP`].
+    pub(crate) fn set_ticket(&mut self, answer: Weak<Answer>) {
+        match self {
+            Self::None => *self = Self::Ticket(answer),
+            _ => self.details().ticket = answer,
+        }
+    }
+
+    fn answer(&self) -> Option<Record> {
+        let ticket = match self {
+            Self::Ticket(ticket) => ticket,
+            Self::Many(details) => &details.ticket,
+            _ => return None,
+        };
+        ticket.upgrade()?.peek().map(Record::new)
+    }
+
     /// When the first pending named wait ends.
     pub(crate) fn named_deadline(&self) -> Option<Time> {
         match self {
@@ -184,29 +207,33 @@ impl Records {
     }
 
     /// Gives `keep` a copy for any thread to encode, unless there are none. Returns `false` if they
-    /// must be encoded now instead, since they are many or hold a type of the user's.
+    /// must be encoded now instead, since they are many, or hold an answer or a type of the user's.
     #[inline(always)]
     pub(crate) fn copy_plain(&self, keep: impl FnOnce(Self)) -> bool {
         let copy = match self {
             Self::Step(name, result) => result.plain_copy().map(|copy| Self::Step(*name, copy)),
             Self::Wait(name, wait) => Some(Self::Wait(*name, *wait)),
             Self::Progress(progress) => progress.plain_copy().map(Self::Progress),
-            Self::None | Self::Many(_) => None,
+            Self::Ticket(_) if self.answer().is_none() => return true,
+            Self::None | Self::Ticket(_) | Self::Many(_) => None,
         };
         copy.map(keep).is_some() || matches!(self, Self::None)
     }
 
     /// Appends them as postcard would an `Option<SavedRecords>`.
     pub(crate) fn append(&self, out: &mut Vec<u8>) -> Result<(), CodecError> {
+        let answer = self.answer();
         let (lines, progress, activation) = match self {
-            Self::None => return codec::append_compactly(&None::<()>, out),
+            Self::Ticket(_) if answer.is_some() => (0, None, None),
+            Self::None | Self::Ticket(_) => return codec::append_compactly(&None::<()>, out),
             Self::Step(..) | Self::Wait(..) => (1, None, None),
             Self::Progress(progress) => (0, Some(progress), None),
             Self::Many(many) => (many.journal.len(), many.progress.as_ref(), many.activation),
         };
-        codec::append_compactly(&Some(lines), out)?;
+        codec::append_compactly(&Some(lines + usize::from(answer.is_some())), out)?;
+        answer.iter().try_for_each(|result| append_step(answer::STEP, result, out))?;
         match self {
-            Self::None | Self::Progress(_) => {}
+            Self::None | Self::Progress(_) | Self::Ticket(_) => {}
             Self::Step(name, result) => append_step(name.as_str(), result, out)?,
             Self::Wait(name, wait) => append_wait(name.as_str(), *wait, Age::Latest, out)?,
             Self::Many(many) => many.journal.append(out)?,

@@ -8,7 +8,9 @@ use crate::{Cx, IntoOutcome, Ticket, Topic};
 ///
 /// It succeeds when the ticket is answered, in the same frame if `issue` does that itself, and
 /// fails when the ticket is failed or dropped. Asked to stop, it ends at once and the ticket is
-/// withdrawn. After a restore it issues a new one. For an answer with a value, use [`Cx::request`].
+/// withdrawn. For an answer with a value, use [`Cx::request`].
+///
+/// A snapshot or a reload keeps an answer that has come. If none has, it issues a new ticket.
 ///
 /// ```
 /// use arborway::prelude::*;
@@ -27,7 +29,7 @@ where
     W: 'static,
     F: FnOnce(&mut A, &mut W, Ticket) + Clone + Send + Sync + 'static,
 {
-    Node::leaf(name, Async::new("request", move |cx: Cx<A, W>| cx.request(issue)))
+    Node::leaf(name, Async::new("request", move |cx: Cx<A, W>| cx.sole_request(issue)))
 }
 
 /// Sleeps until the agent has a message on `topic`, and ends with what `handle` makes of it.

@@ -15,6 +15,7 @@ mod property;
 mod refusals;
 mod replicas;
 mod runs;
+mod tickets;
 mod unknown_trees;
 
 use arborway::prelude::*;
