@@ -98,7 +98,7 @@ pub(crate) fn read_record<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, 
 }
 
 /// Bytes to spare may be fields that a later release added. Ignoring them would lose state.
-fn nothing_left(rest: &[u8]) -> Result<(), FormatError> {
+pub(crate) fn nothing_left(rest: &[u8]) -> Result<(), FormatError> {
     if rest.is_empty() { Ok(()) } else { Err(FormatError::malformed("bytes are left over")) }
 }
 

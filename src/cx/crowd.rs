@@ -6,9 +6,9 @@ use futures::FutureExt;
 use tokio::sync::oneshot;
 
 use super::or_halt::raise;
-use super::{Cx, in_tree};
+use super::{Cx, in_leaf, in_tree};
 use crate::engine::context::host::{Call, Host, Outgoing};
-use crate::engine::context::scope::Refusal;
+use crate::engine::context::scope::{Refusal, with_current};
 use crate::model::family::Family;
 use crate::{AgentId, Halt, Outcome, SendError, SharedBoard, Topic, Tree};
 
@@ -151,20 +151,60 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     ///
     /// If it had already left, the outcome is `None`, unless it was one of the last 64 that this
     /// agent owned.
+    ///
+    /// After a restore it still gives an outcome that the leaf was waiting for, and the last 1,024
+    /// that the leaf had been given.
     pub async fn exit_of(self, id: AgentId) -> Result<Option<Outcome>, Halt> {
-        self.until_stopped(self.watch_exit(id)).await
+        let (replay, is_imported) = in_leaf(|scope| {
+            let birth = scope.state().in_history(|history| history.birth);
+            (scope.leaf_records(|records| records.replay_exit(id)), birth.is_some())
+        });
+        // After an import, an id that the leaf has heard of may be that of someone who is there.
+        let outcome = match replay {
+            Some(_) if !is_imported => replay,
+            _ => self.until_stopped(self.watch_exit(id)).await?.or(replay),
+        };
+        let note = |&outcome: &Outcome| {
+            in_leaf(|scope| scope.leaf_records(|records| records.note_exit(id, outcome)));
+        };
+        Ok(outcome.inspect(note))
     }
 
-    /// The same, with no ear for a stop. It needs no leaf.
+    /// The same, with no ear for a stop and no memory of what it has given. It needs no leaf.
+    ///
+    /// If the agent is restored or reloaded while this is pending, the next call has the outcome.
     pub(crate) fn watch_exit(self, id: AgentId) -> impl Future<Output = Option<Outcome>> + Send {
-        let (reply, exit) = oneshot::channel();
-        self.host(|host| host.watch_exit(self.id(), id, reply));
-        let departed = move |family: &mut Family| {
-            family.departed.iter().find_map(|&(known, outcome)| (known == id).then_some(outcome))
+        let watch = |reply| self.host(|host| host.watch_exit(self.id(), id, reply));
+        let (claimed, agents_own) = in_tree(|scope| scope.state().exits(|exits| exits.begin(id)));
+        let (awaiting, (reply, exit)) = (Awaiting(id), oneshot::channel());
+        agents_own.into_iter().for_each(watch);
+        match claimed {
+            Some(outcome) => _ = reply.send(outcome),
+            None => watch(reply),
+        }
+        exit.map(move |heard| heard.ok().or_else(|| awaiting.departed()))
+    }
+}
+
+/// Keeps an exit among those that the agent awaits.
+struct Awaiting(AgentId);
+
+impl Awaiting {
+    /// The outcome, if this agent owned that one and remembers it.
+    fn departed(&self) -> Option<Outcome> {
+        let find = |family: &mut Family| {
+            family.departed.iter().find_map(|&(id, outcome)| (id == self.0).then_some(outcome))
         };
-        exit.map(move |heard| {
-            heard.ok().or_else(|| in_tree(|scope| scope.state().in_family(departed)?))
-        })
+        in_tree(|scope| scope.state().in_family(find)?)
+    }
+}
+
+impl Drop for Awaiting {
+    fn drop(&mut self) {
+        with_current(|scope| {
+            let scope = scope?;
+            scope.state().in_exits(|exits| exits.end(self.0, scope.is_silent.get()))
+        });
     }
 }
 

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use super::agent::Agent;
 use super::saving::revive::Reviver;
 use super::stage::known_boards::Arrival;
+use super::stage::requests::Place;
 use crate::base::time::Time;
 use crate::engine::build::tree::Definition;
 use crate::engine::context::tick::Tick;
@@ -217,12 +218,24 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         for (id, body) in slots.iter() {
             shards[id.shard()].push_slot(id.generation, body.is_empty());
         }
+        let (count, mut watchers) = (shards.len(), Vec::new());
+        for (number, shard) in shards.iter_mut().enumerate() {
+            shard.requests.place = Place { number, count };
+        }
         let rest = self.revive(self.given_boards()?, |revived| {
             let shard = &mut shards[revived.id.shard()];
+            watchers.extend(revived.agent.state.in_exits(|_| revived.id));
             revived.place(shard);
         })?;
         for (id, family) in rest.left_out {
             shards[id.shard()].leave_out(id, family);
+        }
+        let is_there = |id: &AgentId| shards.get(id.shard()).is_some_and(|it| it.get(*id).is_ok());
+        for watcher in watchers {
+            let shard = &shards[watcher.shard()];
+            if let Ok(watcher) = shard.get(watcher) {
+                watch_again(&watcher.agent, shard, |id| Some(id).filter(is_there));
+            }
         }
         for shard in &mut shards {
             rest.boards.iter().for_each(|it| shard.boards.note_restored(it, Arrival::WithStage));
@@ -263,6 +276,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
                 stage.tick.now,
                 &ids,
             );
+            watch_again(&revived.agent, stage, |id| ids.get(&id).copied());
             revived.id = ids[&revived.id];
             revived.place(stage);
         }
@@ -376,6 +390,16 @@ impl<A: 'static> Revived<A> {
             stage.schedule.called.insert(self.id.index());
         }
     }
+}
+
+/// Has an agent hear of the exits that it awaits, even of those that come before its next turn.
+fn watch_again<A, W>(
+    agent: &Agent,
+    stage: &Stage<A, W>,
+    new_id: impl Fn(AgentId) -> Option<AgentId>,
+) {
+    let watch = |id, reply| stage.requests.watch_exit(id, reply);
+    agent.state.in_exits(|exits| exits.watch_again(new_id, watch));
 }
 
 fn tick_of(header: &Header) -> Tick {

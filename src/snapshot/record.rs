@@ -10,10 +10,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::RestoreError;
 use super::limits::MAX_AGENTS;
 use crate::base::codec;
-use crate::base::envelope::{Envelope, read_record};
+use crate::base::envelope::{Envelope, nothing_left};
 use crate::base::random::draw;
 use crate::base::time::{Nanos, Time};
 use crate::board::SavedEntries;
+use crate::engine::state::exits::SavedExit;
 use crate::engine::state::mark::Mark;
 use crate::engine::state::sensor::Sensor;
 use crate::mailbox::SavedQueue;
@@ -278,11 +279,29 @@ pub(crate) struct AgentRecord<'a> {
     pub(crate) is_called: bool,
     pub(crate) extras: Option<ExtrasRecord>,
     pub(crate) controls: Option<ControlsRecord>,
+    /// The exits that it awaits. They come last, and only if there are any.
+    #[serde(skip)]
+    pub(crate) exits: Vec<SavedExit>,
 }
 
 impl<'a> AgentRecord<'a> {
+    pub(crate) fn append(&self, out: &mut Vec<u8>) {
+        append(self, out);
+        if !self.exits.is_empty() {
+            append(&self.exits, out);
+        }
+    }
+
     pub(crate) fn decode(agent: AgentId, body: &'a [u8]) -> Result<Self, RestoreError> {
-        read_record(body).map_err(|cause| cause.in_agent(agent))
+        let (mut record, mut rest): (Self, _) = postcard::take_from_bytes(body)
+            .map_err(|cause| FormatError::malformed(cause).in_agent(agent))?;
+        if !rest.is_empty()
+            && let Ok((exits, after)) = postcard::take_from_bytes::<Vec<_>>(rest)
+            && !exits.is_empty()
+        {
+            (record.exits, rest) = (exits, after);
+        }
+        nothing_left(rest).map(|()| record).map_err(|cause| cause.in_agent(agent))
     }
 }
 

@@ -14,6 +14,7 @@ use crate::driver::agent::controls::Instructions;
 use crate::engine::build::tree::Definition;
 use crate::engine::context::tick::Tick;
 use crate::engine::state::agent::Extras;
+use crate::engine::state::exits::{AwaitedExits, SavedExit};
 use crate::engine::state::records::{Records, with_taken};
 use crate::engine::walk::saving::{Unsaveable, save_node, saves_more_than_plain};
 use crate::model::clock::Clock;
@@ -39,6 +40,8 @@ pub(super) struct Untyped {
     pub(super) bytes: Vec<u8>,
     /// Those that were not encoded, each with the place of its slot.
     pub(super) records: Vec<(u32, NodeId, Records)>,
+    /// Those that agents await, likewise.
+    pub(super) exits: Vec<(u32, Vec<SavedExit>)>,
     /// For those agents that have them, in order.
     pub(super) extras: Vec<ExtrasCopy>,
     pub(super) controls: Vec<(Clock, Option<Box<ControlsRecord>>)>,
@@ -117,13 +120,14 @@ impl<A: Serialize> AgentsCopy<A> {
     }
 
     pub(crate) fn clear(&mut self) {
-        let Untyped { header, slots, bytes, records, extras, controls, trees, boards } =
+        let Untyped { header, slots, bytes, records, exits, extras, controls, trees, boards } =
             &mut self.rest;
         *header = None;
         self.data.clear();
         slots.clear();
         bytes.clear();
         records.clear();
+        exits.clear();
         extras.clear();
         controls.clear();
         trees.clear();
@@ -241,6 +245,9 @@ impl Untyped {
             let rare = rare.get_or_insert_default();
             (rare.birth, rare.family) = (history.birth, history.family);
             rare.activations = history.activations.into_iter().collect();
+        }
+        if let Some(exits) = agent.state.in_exits(AwaitedExits::save) {
+            self.exits.push((self.slots.len() as u32, exits));
         }
         self.extras.push(ExtrasCopy {
             rolls: extras.rolls.get(),

@@ -48,6 +48,7 @@ impl Untyped {
             copies.iter().map(|(_, it)| (Block::new(it.layout()), 0)).collect();
         let (mut extras, mut controls) = (self.extras.drain(..), self.controls.drain(..));
         let (mut bytes, mut records) = (&self.bytes[..], self.records.drain(..).peekable());
+        let mut exits = self.exits.drain(..).peekable();
         let mut take = |len: u32| bytes.split_off(..len as usize).expect("the copy wrote them");
         let (mut slots, mut data, mut nodes) =
             (Slots::with_room(self.slots.len()), Vec::new(), Vec::new());
@@ -85,8 +86,9 @@ impl Untyped {
                 is_called: slot.is_called,
                 extras: extras_record(block, extras, board),
                 controls: controls.map(|(clock, told)| ControlsRecord { clock, ..unbox(told) }),
+                exits: exits.next_if(|it| it.0 == place).map(|it| it.1).unwrap_or_default(),
             };
-            slots.push(slot.id, |out| append(&record, out));
+            slots.push(slot.id, |out| record.append(out));
             if slots.size() > Snapshot::MAX_BYTES {
                 return Err(SnapshotError::TooLarge);
             }

@@ -9,6 +9,7 @@ use crate::driver::agent::Agent;
 use crate::driver::agent::controls::{HomeTree, Instructions, NextTree};
 use crate::engine::build::tree::Definition;
 use crate::engine::state::agent::{AgentState, History};
+use crate::engine::state::exits::AwaitedExits;
 use crate::engine::walk::saving::Misfit;
 use crate::model::stop::Stop;
 use crate::snapshot::Contents;
@@ -154,6 +155,9 @@ impl<'a> Reviver<'a> {
                 extras.tables = tables::without_run(extras.tables, now);
             }
             self.load_extras(id, extras, mapping, &mut agent)?;
+        }
+        if !record.exits.is_empty() {
+            agent.state.exits(|exits| *exits = AwaitedExits::load(record.exits));
         }
         Ok((agent, misfit))
     }

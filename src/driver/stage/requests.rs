@@ -51,6 +51,19 @@ impl<A> Default for Requests<A> {
 }
 
 impl<A> Requests<A> {
+    /// Sends the outcome of an agent that is there, in this shard or another, when it leaves.
+    pub(in crate::driver) fn watch_exit(&self, id: AgentId, reply: oneshot::Sender<Outcome>) {
+        match self.outbox_for(id) {
+            Some(outbox) => outbox.borrow_mut().push((id, Outgoing::WatchExit(reply))),
+            None => self.exit_watchers.borrow_mut().add(id, reply),
+        }
+    }
+
+    fn outbox_for(&self, to: AgentId) -> Option<&Outbox> {
+        let Place { number, count } = self.place;
+        (to.shard() != number && to.shard() < count).then_some(&self.outbox)
+    }
+
     /// Takes the lowest free slot. That follows from who is on the stage, so it survives a restore.
     pub(super) fn reserve(&self, generation_of: impl FnOnce(usize) -> Option<u32>) -> AgentId {
         let (index, shed) = self.vacancies.borrow_mut().take();
@@ -106,16 +119,11 @@ impl<A> StageHost<'_, A> {
             Some(work(&spawns[spawns.binary_search_by_key(&id, |spawn| spawn.0).ok()?].1))
         })
     }
-
-    fn outbox_for(&self, to: AgentId) -> Option<&Outbox> {
-        let Place { number, count } = self.requests.place;
-        (to.shard() != number && to.shard() < count).then_some(&self.requests.outbox)
-    }
 }
 
 impl<A, W> Host<A, Tree<A, W>> for StageHost<'_, A> {
     fn outbox(&self, to: AgentId) -> Option<&Outbox> {
-        self.outbox_for(to)
+        self.requests.outbox_for(to)
     }
 
     fn read_other(&self, id: AgentId, read: &mut dyn FnMut(&A)) {
@@ -138,7 +146,7 @@ impl<A, W> Host<A, Tree<A, W>> for StageHost<'_, A> {
     }
 
     fn call(&self, call: Call) {
-        if let Some(outbox) = self.outbox_for(call.target()) {
+        if let Some(outbox) = self.requests.outbox_for(call.target()) {
             return outbox.borrow_mut().push((call.target(), Outgoing::Call(call)));
         }
         self.requests.calls.borrow_mut().push(call);
@@ -146,11 +154,9 @@ impl<A, W> Host<A, Tree<A, W>> for StageHost<'_, A> {
     }
 
     fn watch_exit(&self, asker: AgentId, id: AgentId, reply: oneshot::Sender<Outcome>) {
-        if let Some(outbox) = self.outbox_for(id) {
-            return outbox.borrow_mut().push((id, Outgoing::WatchExit(reply)));
-        }
-        if id == asker || self.read(id, |_| ()).is_some() {
-            self.requests.exit_watchers.borrow_mut().add(id, reply);
+        let is_elsewhere = self.requests.outbox_for(id).is_some();
+        if is_elsewhere || id == asker || self.read(id, |_| ()).is_some() {
+            self.requests.watch_exit(id, reply);
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 
+use super::exits::AwaitedExits;
 use super::tables::NodeTables;
 use crate::base::prefetch::prefetch_value;
 use crate::mailbox::OwnMailbox;
@@ -37,6 +38,7 @@ pub(crate) struct Extras {
 struct Rare {
     tables: OnceCell<Box<RefCell<NodeTables>>>,
     history: OnceCell<Box<RefCell<History>>>,
+    exits: OnceCell<Box<RefCell<AwaitedExits>>>,
 }
 
 /// Where an agent is from, and what it has done that outlasts its trees.
@@ -103,6 +105,16 @@ impl AgentState {
     #[inline]
     pub(crate) fn in_family<T>(&self, work: impl FnOnce(&mut Family) -> T) -> Option<T> {
         self.in_history(|history| history.family.as_mut().map(work))
+    }
+
+    pub(crate) fn exits<T>(&self, work: impl FnOnce(&mut AwaitedExits) -> T) -> T {
+        let rare = self.extras().rare.get_or_init(Box::default);
+        work(&mut rare.exits.get_or_init(Box::default).borrow_mut())
+    }
+
+    #[inline]
+    pub(crate) fn in_exits<T>(&self, work: impl FnOnce(&mut AwaitedExits) -> T) -> Option<T> {
+        Some(work(&mut self.existing_extras()?.rare.get()?.exits.get()?.borrow_mut()))
     }
 
     pub(crate) fn mailbox(&self) -> &Mailbox {

@@ -8,11 +8,12 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::heard_exits::HeardExits;
 use super::resumption::{Moment, Phase, Resumption};
-use crate::Outcome;
 use crate::base::Name;
 use crate::base::codec::{self, CodecError, Record};
 use crate::base::time::Time;
+use crate::{AgentId, Outcome};
 
 #[derive(Default)]
 pub(crate) struct Journal {
@@ -22,6 +23,7 @@ pub(crate) struct Journal {
     lap: u32,
     /// From a restore until the leaf has moved on, if it had both progress and waits.
     resumption: Option<Box<Resumption>>,
+    pub(super) exits: HeardExits,
 }
 
 enum Line {
@@ -69,6 +71,8 @@ pub(super) enum SavedLine {
     Wait(NamedWait),
     Step(Vec<u8>),
     OlderWait(NamedWait, Age),
+    /// It has no name.
+    Exit(AgentId, Outcome),
 }
 
 /// The longest journal that is searched line by line.
@@ -119,8 +123,9 @@ impl WaitLine {
 }
 
 impl Journal {
+    /// How many lines it is saved as.
     pub(super) fn len(&self) -> usize {
-        self.lines.len()
+        self.lines.len() + self.exits.iter().count()
     }
 
     /// Whether it is small enough for its room to be kept for another leaf.
@@ -131,6 +136,7 @@ impl Journal {
     /// It must be [short](Self::is_short).
     pub(super) fn clear(&mut self) {
         self.lines.clear();
+        self.exits.clear();
         (self.lap, self.resumption) = (0, None);
     }
 
@@ -252,6 +258,9 @@ impl Journal {
 
     /// Appends each line as postcard would a `(String, SavedLine)`.
     pub(super) fn append(&self, out: &mut Vec<u8>) -> Result<(), CodecError> {
+        for (id, outcome) in self.exits.iter() {
+            codec::append_compactly(&("", SavedLine::Exit(id, outcome)), out)?;
+        }
         let phase = self.resumption.as_ref().map_or(Phase::Unread, |it| it.phase_after_poll());
         self.lines.iter().try_for_each(|(name, line)| match line {
             Line::Step(result) => append_step(name, result, out),
@@ -270,6 +279,10 @@ impl Journal {
                 SavedLine::Wait(wait) => replay(wait, Age::Latest),
                 SavedLine::OlderWait(wait, age) => replay(wait, age),
                 SavedLine::Step(result) => Line::Step(Record::encoded(result)),
+                SavedLine::Exit(id, outcome) => {
+                    self.exits.load(id, outcome);
+                    continue;
+                }
             };
             self.write(name.into(), line);
         }

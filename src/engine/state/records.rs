@@ -17,6 +17,7 @@ use crate::base::Name;
 use crate::base::codec::{self, CodecError, Record};
 use crate::base::literal::Literal;
 use crate::base::time::{FrameStamp, Time};
+use crate::{AgentId, Outcome};
 
 /// The first record has a place in the agent's block. Any more go to the heap.
 #[derive(Default)]
@@ -195,6 +196,15 @@ impl Records {
             _ => return None,
         };
         ticket.upgrade()?.peek().map(Record::new)
+    }
+
+    /// An exit that the leaf had been given, the first time that it is asked for after a restore.
+    pub(crate) fn replay_exit(&mut self, id: AgentId) -> Option<Outcome> {
+        self.existing_details()?.journal.exits.take_replay(id)
+    }
+
+    pub(crate) fn note_exit(&mut self, id: AgentId, outcome: Outcome) {
+        self.details().journal.exits.note(id, outcome);
     }
 
     /// When the first pending named wait ends.

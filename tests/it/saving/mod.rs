@@ -4,6 +4,7 @@ mod boards;
 mod damage;
 mod data;
 mod edits;
+mod exits;
 mod golden;
 mod kept;
 mod kit;
