@@ -149,6 +149,9 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     /// Effects outside the game happen at least once, since a crash goes back to the last
     /// checkpoint. For exactly once, take the key, await [`checkpointed`](Self::checkpointed), and
     /// have the outside service ignore a key that it has seen.
+    ///
+    /// Two restores of one snapshot give the same keys, unless they are
+    /// [copies](crate::Restore::as_copy).
     pub fn idempotency_key(self) -> IdempotencyKey {
         in_leaf(|scope| {
             let count = || count_activation(scope);

@@ -11,6 +11,7 @@ use super::agent::Agent;
 use super::saving::revive::Reviver;
 use super::stage::known_boards::Arrival;
 use super::stage::requests::Place;
+use crate::base::random::{draw, fresh};
 use crate::base::time::Time;
 use crate::engine::build::tree::Definition;
 use crate::engine::context::tick::Tick;
@@ -89,6 +90,8 @@ type Report<'a> = Box<dyn FnMut(&RestoreError) + 'a>;
 /// The trees may have been edited. A node is known by its [`id`](crate::Decorate::id), or else by
 /// the kinds and names down to it and its place among its twins. So a changed number, a sibling of
 /// another name and a new decorator all keep a snapshot good; a changed count of twins does not.
+/// A sequence goes on from its running child in the new order, so a step that has moved past that
+/// child is skipped or done again.
 ///
 /// ```
 /// # use arborway::{Restore, prelude::*, testing::FRAME};
@@ -115,6 +118,21 @@ pub struct Restore<'a, A, W = ()> {
     repair: Option<Repair<'a, A>>,
     /// How many agents may be left out, and whom to tell.
     unreadable: Option<(usize, Report<'a>)>,
+    copy: Option<Salt>,
+}
+
+/// What sets a copy apart. It is mixed into the stage's origin and seed, and into those of each
+/// agent that was born elsewhere.
+#[derive(Clone, Copy)]
+struct Salt {
+    origin: u64,
+    seed: u64,
+}
+
+impl Salt {
+    fn mix_into(self, origin: &mut u64, seed: &mut u64) {
+        (*origin, *seed) = (draw(self.origin, *origin), draw(draw(*seed, 0), self.seed));
+    }
 }
 
 /// What a restore has come to, beside the agents.
@@ -149,7 +167,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
 
     fn of(snapshot: Cow<'a, Snapshot>, trees: impl IntoIterator<Item = &'a Tree<A, W>>) -> Self {
         let trees = trees.into_iter().collect();
-        Self { snapshot, trees, boards: Vec::new(), repair: None, unreadable: None }
+        Self { snapshot, trees, boards: Vec::new(), repair: None, unreadable: None, copy: None }
     }
 
     /// Binds the shared board of this name, and of its ancestors' names, to these.
@@ -185,6 +203,37 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         self
     }
 
+    /// Says that this is one of several that live on from the snapshot, such as an instance of a
+    /// dungeon made from a template, and not the one heir of a host that has stopped.
+    ///
+    /// Its agents get [idempotency keys](crate::Cx::idempotency_key) that nobody else has, even in
+    /// leaves that had taken one. Their random numbers follow from the snapshot and `seed`, so give
+    /// each copy another seed, or the same one if they are to have the same luck.
+    ///
+    /// ```
+    /// # use arborway::{IdempotencyKey, Restore, prelude::*, testing::FRAME};
+    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let loot = action("loot", async |cx: Cx<(), Vec<IdempotencyKey>>| {
+    ///     let key = cx.idempotency_key();
+    ///     cx.with(|_, grants| grants.push(key));
+    ///     Ok(())
+    /// });
+    /// let (boss, mut dungeon) = (Tree::new("boss", loot), Stage::new());
+    /// dungeon.spawn(&boss, ());
+    /// let (template, mut grants) = (dungeon.snapshot()?, Vec::new());
+    ///
+    /// for party in 0..2 {
+    ///     Restore::new(&template, [&boss]).as_copy(party).into_stage()?.tick(&mut grants, FRAME);
+    /// }
+    /// assert_ne!(grants[0], grants[1]);
+    /// # Ok(()) }
+    /// ```
+    #[doc(alias = "fork", alias = "instance", alias = "template")]
+    pub fn as_copy(mut self, seed: u64) -> Self {
+        self.copy = Some(Salt { origin: fresh(), seed });
+        self
+    }
+
     /// Does all the work of a restore, and throws the result away.
     pub fn dry_run(mut self) -> Result<(), RestoreError> {
         self.revive(self.given_boards()?, drop).map(drop)
@@ -201,7 +250,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
     }
 
     fn into_shards(mut self) -> Result<Vec<Stage<A, W>>, RestoreError> {
-        let (header, slots) = (&self.snapshot.0.header, &self.snapshot.0.slots);
+        let (header, slots) = (&self.header(), &self.snapshot.0.slots);
         let empty = |_| {
             let mut stage = Stage::new();
             stage.frames = header.frames;
@@ -269,13 +318,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         let ids: BTreeMap<_, _> =
             agents.iter().map(|revived| (revived.id, stage.reserve())).collect();
         for mut revived in agents {
-            keep_origin(
-                &mut revived.agent,
-                revived.id,
-                &self.snapshot.0.header,
-                stage.tick.now,
-                &ids,
-            );
+            keep_origin(&mut revived.agent, revived.id, &self.header(), stage.tick.now, &ids);
             watch_again(&revived.agent, stage, |id| ids.get(&id).copied());
             revived.id = ids[&revived.id];
             revived.place(stage);
@@ -285,7 +328,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
 
     /// Carries on with the snapshot's only agent, as a future. If it was paused, it is no longer.
     pub fn into_run(mut self, world: W) -> Result<Run<A, W>, RestoreError> {
-        let (header, count) = (self.snapshot.0.header, self.snapshot.ids().count());
+        let (header, count) = (self.header(), self.snapshot.ids().count());
         let mut only = None;
         if count == 1 {
             self.unreadable = None;
@@ -301,6 +344,14 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         let mut tick = tick_of(&header);
         tick.observers.arrivals.push(AgentId::SOLE);
         Ok(Run::new(agent, data, world, tick))
+    }
+
+    fn header(&self) -> Header {
+        let mut header = self.snapshot.0.header;
+        if let Some(salt) = self.copy {
+            salt.mix_into(&mut header.origin, &mut header.seed);
+        }
+        header
     }
 
     fn given_boards(&self) -> Result<HashMap<String, SharedBoard>, RestoreError> {
@@ -340,7 +391,11 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
         let reviver = Reviver::new(&self.snapshot.0, &trees, missing_tree::<A, W>, &boards);
         let mut left_out = Vec::new();
         for (id, body) in self.snapshot.0.slots.agents() {
-            let record = AgentRecord::decode(id, body)?;
+            let mut record = AgentRecord::decode(id, body)?;
+            let birth = record.extras.as_mut().and_then(|extras| extras.birth.as_mut());
+            if let Some((salt, birth)) = self.copy.zip(birth) {
+                salt.mix_into(&mut birth.origin, &mut birth.seed);
+            }
             let mut data = match (decode_data(id, &record), &mut self.unreadable) {
                 (Err(error), Some((at_most, report))) if left_out.len() < *at_most => {
                     report(&error);

@@ -1,6 +1,7 @@
 //! Moving running trees: snapshots, restores, edits and replicas.
 
 mod boards;
+mod copies;
 mod damage;
 mod data;
 mod edits;
@@ -14,6 +15,7 @@ mod moving;
 mod named_waits;
 mod property;
 mod refusals;
+mod reordered;
 mod replicas;
 mod runs;
 mod tickets;
