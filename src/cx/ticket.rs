@@ -41,7 +41,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
             }
             let answer = Arc::new(Answer::new(self.issue(issue)));
             in_leaf(|scope| scope.leaf_records(|it| it.set_ticket(Arc::downgrade(&answer))));
-            Ok::<_, Halt>(poll_fn(|task| answer.poll(task)).await)
+            Ok::<_, Halt>(poll_fn(move |task| answer.poll(task)).await)
         });
         if succeeds.await?? { Ok(()) } else { Err(Halt::Failed) }
     }
