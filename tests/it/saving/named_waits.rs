@@ -210,7 +210,12 @@ fn a_straight_leaf_replays_every_wait_whatever_it_records() {
     tells(only_looks, &[], "12 end");
     let skips_what_is_done = async |cx: Ctx| {
         let done = cx.progress()?.unwrap_or(0);
-        in_a_row(cx, |place| (done < place).then(|| cx.record(place)).unwrap_or(())).await
+        let record_if_new = |place| {
+            if place > done {
+                cx.record(place);
+            }
+        };
+        in_a_row(cx, record_if_new).await
     };
     tells(skips_what_is_done, &[], "12 end");
     let never_goes_back = async |cx: Ctx| {
