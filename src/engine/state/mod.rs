@@ -2,12 +2,17 @@
 
 pub(crate) mod agent;
 pub(crate) mod alarms;
+pub(crate) mod answer;
 pub(crate) mod block;
+pub(crate) mod exits;
 pub(crate) mod header;
+pub(crate) mod heard_exits;
+pub(crate) mod journal;
 pub(crate) mod key_watch;
 pub(crate) mod mark;
 pub(crate) mod ports;
 pub(crate) mod records;
+pub(crate) mod resumption;
 pub(crate) mod sensor;
 pub(crate) mod tables;
 pub(crate) mod wide;
