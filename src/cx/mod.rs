@@ -112,6 +112,9 @@ impl<A: 'static, W: 'static> Cx<A, W> {
 
     /// The next number in `0.0..1.0` from the agent's own generator, which follows from the seed
     /// and survives a restore.
+    ///
+    /// The seed is 0 by default, so every awaited run of a tree rolls the same numbers unless it is
+    /// given a [`fresh_seed`](crate::Run::fresh_seed).
     pub fn random(self) -> f64 {
         in_tree(|scope| scope.roll())
     }

@@ -73,10 +73,16 @@ trait ChosenFor<E> {
     note = "to pass a value on, keep it in the agent with `cx.with` or on the board with `cx.set`, or use a `routine`, where it is an ordinary variable",
     note = "to turn another error into a `Halt`, write `.or_fail()` or `.or_error()`"
 )]
-pub(crate) trait EndsWithOutcome {}
+pub(crate) trait EndsWithOutcome: Future {
+    fn outcome(output: Self::Output) -> Outcome;
+}
 
 #[diagnostic::do_not_recommend]
-impl<F: Future<Output = Outcome>> EndsWithOutcome for F {}
+impl<F: Future<Output = Outcome>> EndsWithOutcome for F {
+    fn outcome(output: Outcome) -> Outcome {
+        output
+    }
+}
 
 /// Whether a node has succeeded, failed or been skipped.
 #[inline(always)]

@@ -84,15 +84,16 @@ pub enum RestoreError {
         /// The node's path in the old tree.
         path: String,
     },
-    /// The saved state of a running node does not decode.
-    #[error("the progress of agent {agent} in `{path}` does not decode: {cause}")]
+    /// The saved state of a running node does not decode, or a routine's code does not fit its
+    /// journal.
+    #[error("the progress of agent {agent} in `{path}` does not fit: {cause}")]
     #[non_exhaustive]
     Progress {
         /// The agent's id in the snapshot.
         agent: AgentId,
         /// The node's path.
         path: String,
-        /// What serde said.
+        /// What serde said, or which step of the routine differs.
         cause: String,
     },
     /// A run holds one agent, and the snapshot has this many.

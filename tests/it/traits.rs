@@ -39,7 +39,7 @@ have! {
         inspector::Inspector<Npc>, xml::Registry<Npc, Local>, xml::Loader<Npc, Local>,
         xml::Input<u8>, xml::Output<u8>, testing::Difference;
     [Copy + Debug + Send + Sync + Unpin] for
-        Cx<Npc, Local>, Child, Handles, Topic<Cell<u8>>, Progress, Stops, observe::Figures,
+        Cx<Npc, Local>, Routine<Npc, Local>, Child, Handles, Topic<Cell<u8>>, Progress, Stops, observe::Figures,
         migration::Timing, migration::Receipt, SnapshotMark;
     [Copy + Eq + Hash + Send + Sync] for Outcome, Ending, StopCause, observe::ObserverId;
     [Copy + Ord + Hash + Display + Serialize + DeserializeOwned + Send + Sync] for
@@ -78,6 +78,19 @@ fn waits_are_send(cx: Cx<Npc, Local>, child: Child, mut key: KeyObserver<u8>) {
     is_send(cx.checkpointed());
     is_send(child.run());
     is_send(key.changed());
+}
+
+/// So must a routine's steps.
+#[expect(dead_code, reason = "it only has to compile")]
+fn steps_are_send(r: Routine<Npc, Local>, tree: Tree<Npc, Local>, id: AgentId) {
+    is_send(r.wait(Duration::ZERO));
+    is_send(r.receive(&Topic::<Cell<u8>>::new("")));
+    is_send(r.shield(r.call("", async |_| Ok(Cell::new(0)))));
+    is_send(r.run(&tree));
+    is_send(r.request("", |_, _, _: Ticket| {}));
+    is_send(r.section("", async || Ok(())));
+    is_send(r.laps("", 0, async |lap: u8| Ok(std::ops::ControlFlow::<(), _>::Continue(lap))));
+    is_send(r.exit_of(id));
 }
 
 /// A server's loop can be given to `tokio::spawn`.

@@ -354,7 +354,8 @@ impl<A: 'static, W: 'static> Routine<A, W> {
             .map(Duration::from_nanos)
     }
 
-    /// The next number in `0.0..1.0` from the agent's own generator.
+    /// The next number in `0.0..1.0` from the agent's own generator, as [`Cx::random`]. An awaited
+    /// run needs a [`fresh_seed`](crate::Run::fresh_seed) to roll other numbers than the last.
     #[track_caller]
     pub fn random(&self) -> Result<f64, Halt> {
         perform(Title::new(Kind::Random, ""), self.site(0), |scope| Ok(scope.roll()))

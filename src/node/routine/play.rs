@@ -188,7 +188,7 @@ impl Pass {
         }
         // A function that was dropped awaits nothing, though its replay has yet to be.
         if self.replayer.awaited > awaited && polled.is_pending() && !self.journal.is_abandoned {
-            return Err(Failure::NewAwait(self.describe(self.journal.steps - 1)));
+            return Err(Failure::NewAwait(self.describe(self.journal.steps.saturating_sub(1))));
         }
         Ok(())
     }

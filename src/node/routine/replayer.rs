@@ -149,7 +149,7 @@ impl Replayer {
     #[inline]
     pub(super) fn take_ending<'a>(&mut self, lines: &'a [u8]) -> Option<Answer<'a>> {
         let Line::End(_, answer) = take(&mut &lines[self.ending.take()?.1..])? else { return None };
-        self.awaited -= 1;
+        self.awaited = self.awaited.saturating_sub(1);
         Some(answer)
     }
 

@@ -7,6 +7,7 @@ use super::handle::Routine;
 use super::running::{Function, Running};
 use crate::base::codec::CodecError;
 use crate::engine::walk::entry::TreeView;
+use crate::model::outcome::EndsWithOutcome;
 use crate::node::kit::*;
 
 /// A leaf of plain async code that survives a move.
@@ -45,12 +46,12 @@ where
     A: 'static,
     W: 'static,
     F: FnOnce(Routine<A, W>) -> Fut + Clone + Send + Sync + 'static,
-    Fut: Future<Output = Outcome> + Send + 'static,
+    Fut: EndsWithOutcome + Send + 'static,
 {
     let begin = move || -> Function {
         // The closure is called in the first poll, in case it takes steps before it gives its future.
         let run = run.clone();
-        Box::pin(async move { run(Routine::new()).await })
+        Box::pin(async move { Fut::outcome(run(Routine::new()).await) })
     };
     Node::leaf(name, Journalled::<A, W>(Arc::new(begin), PhantomData))
 }

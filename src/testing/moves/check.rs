@@ -28,11 +28,11 @@ impl<A: Serialize + DeserializeOwned + Send + 'static, W: 'static> Trial<A, W> {
     /// use arborway::prelude::*;
     /// use arborway::testing::{FRAME, Trial};
     ///
-    /// async fn cast(cx: Cx<u32>) -> Outcome {
-    ///     cx.once("pay", |mana, _| *mana -= 10)?;
-    ///     cx.wait_named("chant", FRAME * 8).await
+    /// async fn cast(r: Routine<u32>) -> Outcome {
+    ///     r.with("pay", |mana, _| *mana -= 10)?;
+    ///     r.wait(FRAME * 8).await
     /// }
-    /// Trial::across_moves(|| Trial::new(action("cast", cast), 100)).assert_same();
+    /// Trial::across_moves(|| Trial::new(routine("cast", cast), 100)).assert_same();
     /// ```
     pub fn across_moves<'a>(start: impl Fn() -> Self + 'a) -> MoveCheck<'a, A, W> {
         let plays =
