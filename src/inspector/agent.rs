@@ -67,8 +67,9 @@ pub(super) struct AgentView {
 
 #[derive(Serialize)]
 struct RunningNode {
-    /// The agent's own, or one that a routine runs.
-    tree: ShapeId,
+    /// The tree that it is in, if that is one that a routine runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subtree: Option<ShapeId>,
     node: usize,
     time_left: Option<Seconds>,
     grace_left: Option<Seconds>,
@@ -120,8 +121,9 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
 
     let mut shapes = Shapes::beyond(known);
     let present = capture.present.as_ref();
+    let tree = present.map(|(root, ..)| shapes.id_of(root));
     let running = capture.activity.iter().map(|activity| RunningNode {
-        tree: shapes.id_of(&activity.node),
+        subtree: Some(shapes.id_of(&activity.node)).filter(|&id| Some(id) != tree),
         node: activity.node.index(),
         time_left: activity.time_left.map(Seconds::from),
         grace_left: activity.grace_left.map(Seconds::from),
@@ -131,7 +133,7 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
         status: capture.status,
         has_controls,
         id: capture.id.to_string(),
-        tree: present.map(|(root, ..)| shapes.id_of(root)),
+        tree,
         is_paused: capture.is_paused,
         running,
         breakpoints: capture.breakpoints.iter().map(NodeRef::index).collect(),

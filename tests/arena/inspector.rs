@@ -148,6 +148,25 @@ async fn names_and_values_that_are_html_show_as_text() {
 }
 
 #[tokio::test]
+async fn the_tree_that_a_routine_runs_has_a_tab() {
+    let escort =
+        Tree::new("escort", sequence((wait(Duration::from_secs(600)).named("walk"), idle())));
+    let quest = routine("quest", async move |r: Routine<String>| r.run(&escort).await);
+    let mut stage = Stage::new();
+    stage.spawn(&Tree::new("merchant", forever(quest)), String::new());
+
+    let mut browser = Browser::start().await;
+    let mut page = browser.open(&serve(stage).await).await;
+    page.until(&says("#trees", "escort · 1")).await;
+    enter(&mut page, "#query", "0").await;
+    page.until(&format!("{} && {}", is("running", "quest"), says("#subtrees", "runs escort")))
+        .await;
+    page.click("#subtrees button:last-child").await;
+    page.until(&format!("{} && {}", is("running", "walk"), says("#nodes", "left"))).await;
+    page.screenshot("inspector-routine").await;
+}
+
+#[tokio::test]
 async fn a_tree_of_300_nodes_folds_and_stays_readable() {
     let task = |trade, task| {
         let name = format!("trade {trade}, task {task}");

@@ -88,8 +88,9 @@ class Timeline {
    */
   state(wanted) {
     const { events, results, running, tree } = this.frozen ?? this.present;
+    const treeOf = ({ subtree }) => subtree ?? tree;
     const split = this.cursor ? events.indexOf(this.cursor) + 1 : events.length;
-    const active = new Set(running.map((it) => placeOf(it.tree, it.node)));
+    const active = new Set(running.map((it) => placeOf(treeOf(it), it.node)));
     for (const event of events.slice(split).reverse()) {
       if (event.kind === "started") active.delete(placeOf(event.tree, event.node));
       if (event.kind === "ended") active.add(placeOf(event.tree, event.node));
@@ -106,10 +107,10 @@ class Timeline {
 
     const timers = new Map();
     for (const it of this.cursor ? [] : running) {
-      if (it.grace_left !== null) states.set(placeOf(it.tree, it.node), "stopping");
-      timers.set(placeOf(it.tree, it.node), it);
+      if (it.grace_left !== null) states.set(placeOf(treeOf(it), it.node), "stopping");
+      timers.set(placeOf(treeOf(it), it.node), it);
     }
-    const trees = this.cursor ? [] : [...new Set(running.map((it) => it.tree))];
+    const trees = this.cursor ? [] : [...new Set(running.map(treeOf))];
     const shown = this.cursor?.tree ?? (trees.includes(wanted) ? wanted : tree);
     const lookUp = (map) => (node) => map.get(placeOf(shown, node.index));
     return { shape: shapes.get(shown), trees, timersOf: lookUp(timers), stateOf: lookUp(states) };

@@ -121,3 +121,23 @@ async fn a_stage_that_is_gone_is_reported() {
     let (status, reason) = game.send(post("/crowd"), json!({})).await;
     assert_eq!((status, &*reason), (StatusCode::SERVICE_UNAVAILABLE, "no stage is running here"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_tree_that_a_routine_runs_is_shown() {
+    let mut game = Game::with_controls(0);
+    let errand = game.tree.clone();
+    let squire = routine("serve", async move |r: Routine<u64>| r.run(&errand).await);
+    game.stage.spawn(&Tree::new("squire", squire), 0);
+    game.tick(1);
+    let view = game.agent("0").await;
+    let running = view["running"].as_array().unwrap();
+    let places: Vec<_> = running.iter().map(|it| (it["subtree"].is_null(), &it["node"])).collect();
+    assert_eq!(places, [(true, &json!(0)), (false, &json!(0)), (false, &json!(DOZE))]);
+    assert_eq!(running[2]["time_left"], 1000.0);
+
+    game.alarm(0, true);
+    game.tick(1);
+    let view = game.agent("0").await;
+    assert_eq!(kinds(&view), ["stop_requested", "ended", "started", "started", "leaf_changed"]);
+    assert_eq!(view["events"][0]["tree"], running[2]["subtree"]);
+}
