@@ -9,6 +9,7 @@ use arborway::AgentId;
 use super::*;
 
 const GOLDEN: &[u8] = include_bytes!("../../tests/it/saving/golden/v1.snapshot");
+const ROUTINES: &[u8] = include_bytes!("../../tests/it/saving/golden/v1.routines.snapshot");
 const SHARDS: &[u8] = include_bytes!("../../tests/it/saving/golden/v1.shards.snapshot");
 const SHARDS_DELTA: &[u8] = include_bytes!("../../tests/it/saving/golden/v1.shards.delta");
 
@@ -16,10 +17,14 @@ const SHARDS_DELTA: &[u8] = include_bytes!("../../tests/it/saving/golden/v1.shar
 pub static BASES: LazyLock<Vec<Snapshot>> =
     LazyLock::new(|| Snapshot::from_bytes(SHARDS).into_iter().chain(pieces(0).flatten()).collect());
 
-/// The golden stage `frames` later: whole, and then each agent that is still there by itself,
-/// which is far quicker to try.
 fn pieces(frames: u32) -> impl Iterator<Item = Option<Snapshot>> {
-    let golden = Snapshot::from_bytes(GOLDEN).unwrap();
+    [GOLDEN, ROUTINES].into_iter().flat_map(move |golden| pieces_of(golden, frames))
+}
+
+/// A golden stage `frames` later: whole, and then each agent that is still there by itself,
+/// which is far quicker to try.
+fn pieces_of(golden: &[u8], frames: u32) -> impl Iterator<Item = Option<Snapshot>> + use<> {
+    let golden = Snapshot::from_bytes(golden).unwrap();
     let ids: Vec<AgentId> = golden.ids().collect();
     let mut stage = Stage::restore(&golden, &*TREES).unwrap();
     tick(&mut stage, frames);

@@ -163,3 +163,31 @@ fn made_up_bytes_with_a_good_checksum_do_no_harm() {
     }
     assert!(restored > 0 && refused > 0, "{restored} restored, {refused} refused");
 }
+
+#[test]
+fn made_up_journals_do_no_harm() {
+    let (stage, trees) = (golden::routines::stage(), golden::routines::trees());
+    let agents: Vec<_> =
+        stage.agents().map(|(id, _)| stage.snapshot_of([id]).unwrap().to_bytes()).collect();
+    let (mut restored, mut refused) = (0, 0);
+    for mut rng in seeds(400).map(Rng::with_seed) {
+        for bytes in &agents {
+            let Ok(snapshot) = Snapshot::from_bytes(&mutate(bytes, &mut rng)) else { continue };
+            match Stage::restore(&snapshot, &trees) {
+                Ok(mut stage) => {
+                    restored += 1;
+                    stage.set_propagate_panics(true);
+                    tick(&mut stage, 2);
+                    stage.request_stop_all();
+                    stage.snapshot().unwrap();
+                    tick(&mut stage, 6);
+                }
+                Err(error) => {
+                    refused += 1;
+                    assert!(!error.to_string().contains("panicked"), "{error}");
+                }
+            }
+        }
+    }
+    assert!(restored > 0 && refused > 0, "{restored} restored, {refused} refused");
+}

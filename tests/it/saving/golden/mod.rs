@@ -2,10 +2,11 @@
 //!
 //! They hold [`stage`]: the snapshot after three frames, and the delta of the fourth. Between them
 //! its agents are in every kind of node, and have every field of a record. Another pair holds
-//! [`shards::stage`] in the same way.
+//! [`shards::stage`] in the same way, and one snapshot holds [`routines::stage`].
 
 mod code;
 mod files;
+pub(super) mod routines;
 mod shards;
 mod stage;
 
@@ -108,6 +109,37 @@ fn a_snapshot_and_a_delta_of_shards_carry_on() {
     let mut stage = shards::Sharded::restore(replica.snapshot(), [&shards::tree()]).unwrap();
     assert_eq!(shards::commands(&mut stage, 6), [5, 6, 7]);
     assert_eq!(stage.shards_mut()[2].spawn(&shards::tree(), 0).to_string(), "2:0v2");
+}
+
+#[test]
+fn a_snapshot_of_routines_carries_on() {
+    let saved = file("v1.routines.snapshot", || routines::stage().snapshot().unwrap());
+    for snapshot in [saved, through_bytes(&routines::stage())] {
+        let mut stage = Stage::restore(&snapshot, &routines::trees()).unwrap();
+        assert!(stage.snapshot().unwrap().delta_since(&snapshot).ids().next().is_none());
+        tick(&mut stage, 9);
+        let tell = |exit: Exit<Diary>| {
+            exit.agent.into_iter().chain(exit.error.map(|it| it.to_string())).collect::<Vec<_>>()
+        };
+        let told: BTreeMap<_, _> =
+            stage.drain_exits().map(|(id, exit)| (id, tell(exit).join(", "))).collect();
+        assert_eq!(
+            told.into_values().collect::<Vec<_>>(),
+            [
+                "5 Err(Stopped)",
+                "5 Err(Stopped)",
+                "5 left, 5 Err(Stopped)",
+                "0 bows, 7 2 0.683 Some(7) 9 Err(Failed) 4 5 Some(Ok(())) 10ms",
+                "0 foot sets out, 0 horse sets out, 1 horse arrives, 2 foot arrives, 2 late sets out, \
+                 2 early sets out, 6 early arrives",
+                "2 walked, 4 walked, 6 walked, 6 2",
+                "3 6v0-888c705c2e6936ae-1",
+                "3 6",
+                "5 left, 5 relieved",
+                "with_an_error/script: an error occurred when formatting an argument"
+            ]
+        );
+    }
 }
 
 #[test]
