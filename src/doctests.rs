@@ -23,6 +23,7 @@ pages! {
     hosts: "docs/hosts.md",
     migration: "docs/migration.md",
     nodes: "docs/nodes.md",
+    routines: "docs/routines.md",
     server: "docs/server.md",
     testing: "docs/testing.md",
     threads: "docs/threads.md",

@@ -9,15 +9,14 @@
 //!
 //! struct Wolf { hunger: u32 }
 //!
-//! async fn hunt(cx: Cx<Wolf>) -> Outcome {
-//!     cx.wait(Duration::from_secs(2)).await?;
-//!     cx.with(|wolf, _| wolf.hunger -= 1);
-//!     Ok(())
+//! async fn hunt(r: Routine<Wolf>) -> Outcome {
+//!     r.wait(Duration::from_secs(2)).await?;
+//!     r.with("eat", |wolf, _| wolf.hunger -= 1)
 //! }
 //!
 //! # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() {
 //! let hungry = condition("hungry", |wolf: &Wolf, _| wolf.hunger > 0);
-//! let tree = Tree::new("wolf", while_do(hungry, action("hunt", hunt)));
+//! let tree = Tree::new("wolf", while_do(hungry, routine("hunt", hunt)));
 //! let exit = tree.run(Wolf { hunger: 3 }).await;
 //! assert_eq!((exit.outcome, exit.agent.hunger), (Ok(()), 0));
 //! # }
@@ -26,7 +25,8 @@
 //! | To | See |
 //! |---|---|
 //! | build a tree | [`node`], [`Decorate`], [`Tree`] |
-//! | write a leaf | [`Cx`], [`Outcome`] |
+//! | write an async leaf that survives a move | [`node::routine`], [`Routine`] |
+//! | write one that may await anything | [`node::action`], [`Cx`] |
 //! | await one agent | [`Tree::run`], [`Tree::run_mut`] |
 //! | step a crowd from a game loop | [`Stage`] |
 //! | step it on several threads | [`ShardedStage`] |
