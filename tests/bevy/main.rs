@@ -19,6 +19,7 @@ macro_rules! in_both_modes {
 
 mod answers;
 mod game;
+mod manual;
 mod plugin;
 mod reentrancy;
 mod requests;

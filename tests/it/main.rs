@@ -19,6 +19,7 @@ mod inspector;
 mod kit;
 mod large;
 mod layers;
+mod manual;
 mod migration;
 mod misuse;
 mod moves;
