@@ -36,4 +36,8 @@ fn own_composite() {
     let _ = composite("count", [idle()], async |_: Cx<()>, children| Ok(children.len()));
 }
 
+fn in_a_routine() {
+    let _ = routine("count", async |r: Routine<()>| r.now());
+}
+
 fn main() {}
