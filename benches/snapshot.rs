@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use arborway::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use workloads::camp::{self, Camp, Raider};
+use workloads::camp::{Camp, Raider};
 use workloads::crowd::Crowd;
 use workloads::spec::{AGENTS, Agent, FRAME, Sums, Workload};
 use workloads::usage::cpu_time;
@@ -65,13 +65,10 @@ impl<A: Copy + Send + Serialize + DeserializeOwned> Moves<A>
 where
     Sums: Sum<A>,
 {
-    fn new(
-        name: &'static str,
-        tree: Tree<A, u32>,
-        spawn: fn(&mut Stage<A, u32>, &Tree<A, u32>),
-    ) -> Self {
+    fn new(name: &'static str, spawn: impl FnOnce(&mut Stage<A, u32>)) -> Self {
         let mut host = Stage::new();
-        spawn(&mut host, &tree);
+        spawn(&mut host);
+        let tree = host.agents().find_map(|(id, _)| host.tree(id)).expect("all share one").clone();
         (0..WARM_UP_FRAMES).for_each(|mut frame| host.tick(&mut frame, FRAME));
         let [saves, restores, deltas] = [const { Vec::new() }; 3];
         Self { name, tree, host, saves, restores, deltas, bytes: [0; 2] }
@@ -109,13 +106,13 @@ where
 
 fn main() -> Result<(), Box<dyn Error>> {
     let tree = workloads::trees::tree(Workload::WaitAndWalk).unwrap();
-    let mut small = Moves::new("wait-and-walk", tree, |stage, tree| {
-        (0..AGENTS).for_each(|id| _ = stage.spawn(tree, Agent::new(id)));
+    let mut small = Moves::new("wait-and-walk", |stage| {
+        (0..AGENTS).for_each(|id| _ = stage.spawn(&tree, Agent::new(id)));
     });
-    let mut camp = Moves::new("camp", camp::tree(), |stage, _| _ = Camp::spawn(stage, AGENTS));
+    let mut camp = Moves::new("camp", |stage| _ = Camp::spawn(stage, AGENTS));
     let tree = Tree::new("quest", routine("quest", quest));
-    let mut routines = Moves::new("routines", tree, |stage, tree| {
-        (0..AGENTS).for_each(|id| _ = stage.spawn(tree, Raider::new(id)));
+    let mut routines = Moves::new("routines", |stage| {
+        (0..AGENTS).for_each(|id| _ = stage.spawn(&tree, Raider::new(id)));
     });
     // In turns, so that a change in the machine's load falls on all alike.
     for frame in WARM_UP_FRAMES..WARM_UP_FRAMES + ROUNDS {

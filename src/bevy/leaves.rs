@@ -56,7 +56,7 @@ pub struct Request<P: Send + Sync + 'static, T: Send + 'static = ()> {
 
 /// # Bevy
 ///
-/// After a restore these ask again, [as any request does](Cx::request#after-a-restore).
+/// After a restore these ask again, [as any request does](Cx::request).
 impl<W: Mode> Cx<Actor, W> {
     /// Spawns an entity with `bundle` and a [`Reply<T>`], and waits for the answer. The entity
     /// lives as long as the wait.

@@ -60,7 +60,7 @@ impl Request {
     }
 
     /// The same request, for another tree, in which the node that asked has no id.
-    pub(crate) fn from_outside(self) -> Self {
+    pub(crate) fn for_another_tree(self) -> Self {
         Self { by: None, ..self }
     }
 

@@ -26,7 +26,7 @@ fn the_wolf_eats_once_wherever_it_moves() {
         let (mut game, desk) = (Game::new::<World>(), Arc::new(Mutex::new(None)));
         let observers_desk = Arc::clone(&desk);
         game.0.add_observer(move |asked: On<Request<FindPrey, Entity>>| {
-            *observers_desk.lock().unwrap() = asked.reply.take();
+            *observers_desk.lock().unwrap() = asked.reply.take().ok();
         });
         let hares = [game.spawn(Prey), game.spawn(Prey)];
         game.spawn(Brain::new(&tree));

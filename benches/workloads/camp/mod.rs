@@ -19,7 +19,7 @@ pub use self::machines::Machines;
 pub use self::raider::Raider;
 pub use self::sharded::Sharded;
 pub use self::tasks::Tasks;
-pub use self::tree::{Camp, tree};
+pub use self::tree::Camp;
 
 /// Raiders who share an alarm.
 pub const SQUAD: u32 = 8;

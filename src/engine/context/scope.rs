@@ -251,7 +251,7 @@ impl Scope<'_> {
             hooks: self.hooks.clone(),
             is_silent: self.is_silent.clone(),
             acting: Cell::new(NodeId::ROOT),
-            request: Cell::new(self.request.get().map(Request::from_outside)),
+            request: Cell::new(self.request.get().map(Request::for_another_tree)),
             grace: self.grace.clone(),
             access: Cell::new(access.1),
             ..*self

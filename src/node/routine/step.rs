@@ -84,8 +84,10 @@ pub(super) enum Keep<'a> {
     Nothing,
     New(&'a mut dyn FnMut(&Scope<'_>) -> Kept),
     /// A tree or a section, which a replay loads from its bytes.
-    Nested(&'a mut dyn FnMut(Option<&[u8]>) -> Result<Kept, CodecError>),
+    Nested(&'a mut NewOrLoad<'a>),
 }
+
+type NewOrLoad<'a> = dyn FnMut(Option<&[u8]>) -> Result<Kept, CodecError> + 'a;
 
 /// Begins a step that is awaited, unless the routine has failed or is being dropped.
 pub(super) fn begin(title: Title<'_>, site: Site, keep: Keep<'_>) -> Option<StepId> {

@@ -101,7 +101,7 @@ impl Subtree {
             outer.agent().own_board();
         }
         let (stop, is_fresh) = (self.stop, mem::take(&mut self.has_news));
-        let above = above.map(|request| Request { is_fresh, ..request.from_outside() });
+        let above = above.map(|request| Request { is_fresh, ..request.for_another_tree() });
         let polled = self.enter(&outer, outer.waker, |root, nodes, turn| {
             let walk = || walk(root, nodes, turn, stop, above);
             let polled = catch(walk).unwrap_or_else(|panic| {

@@ -71,7 +71,11 @@ fn laps_and_later_runs_of_the_leaf_get_new_keys() {
     let keys = Arc::clone(&service);
     let script = routine("script", async move |r: Script| {
         r.laps("twice", false, async |is_last| {
-            r.call("grant", async |key| Ok(keys.lock().unwrap().push(key))).await?;
+            r.call("grant", async |key| {
+                keys.lock().unwrap().push(key);
+                Ok(())
+            })
+            .await?;
             frames(r, 1).await?;
             Ok(if is_last { Break(()) } else { Continue(true) })
         })

@@ -49,13 +49,20 @@ fn one_beside_a_set_of_steps_is_an_error_as_soon_as_it_moves_the_routine_on() {
         let mut set = FuturesUnordered::from_iter([frames(r, 9)]);
         tokio::select! { _ = set.next() => Ok(()), () = seen.cancelled() => note(r, "cancelled") }
     });
-    let cancel = |_: &mut _, _, frame| (frame == 3).then(|| token.cancel()).unwrap_or(());
+    let cancel = |_: &mut _, _, frame| {
+        if frame == 3 {
+            token.cancel();
+        }
+    };
     assert_eq!(play(&tree, |_| false, cancel), format!("3 {FOREIGN}"));
 }
 
 #[test]
 fn a_cx_works_only_inside_a_step() {
-    let direct = tree_of(async |_| Ok(Cx::<Diary>::current().with(|diary, _| diary.clear())));
+    let direct = tree_of(async |_| {
+        Cx::<Diary>::current().with(|diary, _| diary.clear());
+        Ok(())
+    });
     assert!(ends(&direct).starts_with("0 npc/script: panicked: a routine used a `Cx`"));
     let within = tree_of(async |r| note(r, r.with("id", |_, _| Cx::<Diary>::current().id())?));
     assert_eq!(told(&within), "0 0v0, 0 Ok(())");

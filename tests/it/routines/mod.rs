@@ -86,7 +86,11 @@ fn words<const N: usize>(words: [(u32, u8); N]) -> impl Fn(&mut Stage<Diary>, Ag
 }
 
 fn stop_at(at: u32) -> impl Fn(&mut Stage<Diary>, AgentId, u32) {
-    move |stage, id, frame| (frame == at).then(|| stage.request_stop(id).unwrap()).unwrap_or(())
+    move |stage, id, frame| {
+        if frame == at {
+            stage.request_stop(id).unwrap();
+        }
+    }
 }
 
 /// Never ends by itself, and takes `cleanup` frames to stop.

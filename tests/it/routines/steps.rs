@@ -177,7 +177,12 @@ async fn an_awaited_routine_is_suspended_and_carries_on() {
     let tree = tree_of(async move |r| {
         note(r, "off")?;
         r.run(&walk).await?;
-        let slept = r.call("nap", async |_| Ok(tokio::time::sleep(FRAME * 2).await)).await;
+        let slept = r
+            .call("nap", async |_| {
+                tokio::time::sleep(FRAME * 2).await;
+                Ok(())
+            })
+            .await;
         note(r, format!("{slept:?}"))
     });
     let token = arborway::CancellationToken::new();

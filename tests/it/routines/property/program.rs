@@ -127,7 +127,10 @@ impl Code {
             Self::Wait(thirds) => r.wait(FRAME * *thirds / 3).await.map(|()| 3)?,
             Self::Receive(topic) => r.receive(&TOPICS[*topic]).await?,
             Self::Call => {
-                let work = async |_| Ok(Cx::<u64, World>::current().with(|_, it| log(it, "call")));
+                let work = async |_| {
+                    Cx::<u64, World>::current().with(|_, it| log(it, "call"));
+                    Ok(())
+                };
                 r.call("call", work).await.map(|()| 4)?
             }
             Self::Request => {
