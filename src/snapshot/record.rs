@@ -39,7 +39,7 @@ pub(super) fn seal(envelope: &Envelope, body: &impl Serialize, slots: &Slots) ->
 }
 
 /// Bytes that are written in one go, rather than as a sequence.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub(crate) struct Bytes<'a>(pub(crate) &'a [u8]);
 
 impl Serialize for Bytes<'_> {

@@ -28,6 +28,10 @@ pub(super) enum Failure {
     Unsaveable(String, CodecError),
     #[error("a step was awaited outside the routine or section that began it")]
     Strayed,
+    #[error(
+        "two branches of a `select!` begin with {0}, and a replay could not tell them apart; make it `biased`"
+    )]
+    Alike(String),
 
     #[error("the routine now does {does} where it did {did}")]
     OtherStep { does: String, did: String },
@@ -47,6 +51,10 @@ pub(super) enum Failure {
     InTree(String, String),
     #[error("the routine panicked: {0}")]
     Panicked(String),
+    #[error(
+        "two branches of a `select!` began with {0} in a random order, and since the edit cannot be told apart"
+    )]
+    EditedTwins(String),
     #[error("two branches of a `select!` cannot be told apart; make it `biased`")]
     WrongGuess,
     #[error("the journal is malformed")]

@@ -67,9 +67,10 @@ use crate::{AgentId, Cx, Halt, IdempotencyKey, Key, KeyValue, Outcome, Ticket, T
 ///
 /// # Ties
 ///
-/// Steps end one at a time. Of those that are ready in one frame, the first that is polled goes
-/// first, as `biased` would have it; in a `FuturesUnordered`, the oldest. After 128 steps in one
-/// frame that were ready at once, the next waits for a frame.
+/// Steps end one at a time, and never at their first poll. Of those that are ready in one frame, the
+/// first that is polled goes first if that order is fixed, as in a `biased` `select!`; in
+/// `tokio::join!` or a `FuturesUnordered`, the oldest. After 128 steps in one frame that were ready at
+/// once, the next waits for a frame.
 ///
 /// # Panics
 ///

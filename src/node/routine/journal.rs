@@ -25,6 +25,8 @@ pub(super) struct Journal {
     pub(super) lines: Vec<u8>,
     /// How many steps they have.
     pub(super) steps: u32,
+    /// The size of the future that began them. While it has that size, it likely has that layout.
+    pub(super) size: u32,
     /// Whether its function has been polled.
     pub(super) has_begun: bool,
     /// Whether it was loaded, and its function has yet to catch up with it.

@@ -14,7 +14,7 @@ use crate::snapshot::record::Bytes;
 pub(super) type StepId = u32;
 
 /// The method of `Routine` that took a step.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Kind {
     With,
     Wait,
@@ -36,7 +36,7 @@ pub(super) enum Kind {
 }
 
 /// What a replay knows a step by. It displays as the code that takes it.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Title<'a> {
     kind: Kind,
     #[serde(borrow)]
@@ -115,10 +115,18 @@ impl<'a> Answer<'a> {
     }
 }
 
+/// What a step that is not awaited gave, and where in the function's future its `Routine` was.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Immediate<'a> {
+    #[serde(borrow)]
+    pub(super) answer: Answer<'a>,
+    pub(super) handle_at: u32,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) enum Line<'a> {
     /// A step that is awaited, or one that answers at once.
-    Step(#[serde(borrow)] Title<'a>, Option<Answer<'a>>),
+    Step(#[serde(borrow)] Title<'a>, Option<Immediate<'a>>),
     /// A round begins: the step that has this many after it has ended.
     End(u32, Answer<'a>),
     /// The round's steps were taken by several branches. This many [`Branching`]s follow, one for
@@ -144,6 +152,39 @@ pub(super) struct Branching {
     pub(super) argument: u32,
     /// Where in the function's future it was first polled, or zero. That too holds for one build.
     pub(super) pinned_at: u32,
+    /// The laxest matching that tells it from the steps that were polled in a random order with it.
+    pub(super) needs: Matching,
+}
+
+/// What must agree for a step to be one in the journal, beside its title.
+///
+/// A replay uses one of these throughout, and the strictest that fits. After a deploy one step may
+/// have moved to where another was, but not all of them to each other's places.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Matching {
+    #[default]
+    Place,
+    Argument,
+    Order,
+}
+
+impl Matching {
+    pub(super) fn laxer(self) -> Option<Self> {
+        match self {
+            Self::Place => Some(Self::Argument),
+            Self::Argument => Some(Self::Order),
+            Self::Order => None,
+        }
+    }
+
+    /// The part of a step that it compares.
+    pub(super) fn of(self, step: Branching) -> (u32, u32) {
+        match self {
+            Self::Place => (step.place, step.argument),
+            Self::Argument => (0, step.argument),
+            Self::Order => (0, 0),
+        }
+    }
 }
 
 /// Reads a record off the front of `bytes`.

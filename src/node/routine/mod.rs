@@ -15,6 +15,7 @@ mod handle;
 mod journal;
 mod line;
 mod nesting;
+mod order;
 mod pass;
 mod play;
 mod recorder;
@@ -31,6 +32,7 @@ mod status;
 mod step;
 mod subtree;
 mod ticket;
+mod twins;
 
 pub use self::handle::Routine;
 pub use self::rule::routine;

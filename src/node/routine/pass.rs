@@ -24,10 +24,34 @@ pub(super) struct Pass {
     pub(super) has_listeners: bool,
     /// The earliest time that those have asked for.
     pub(super) wake_at: Time,
+    pub(super) admits: Admits,
     /// The step whose source is being polled.
     pub(super) admitted: StepId,
     /// Room to encode a value in.
     pub(super) scratch: Vec<u8>,
+}
+
+/// Which steps may end in this poll of the function.
+#[derive(Default)]
+pub(super) enum Admits {
+    #[default]
+    Any,
+    Only(StepId),
+    /// It has those that have been polled, in order.
+    None(Vec<StepId>),
+}
+
+impl Admits {
+    pub(super) fn lets_end(&mut self, step: StepId) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Only(only) => step == *only,
+            Self::None(seen) => {
+                seen.push(step);
+                false
+            }
+        }
+    }
 }
 
 pub(super) struct Surroundings {
@@ -59,6 +83,7 @@ pub(super) fn enter<T>(
         surroundings,
         has_listeners: false,
         wake_at: Time::NEVER,
+        admits: Admits::Any,
         admitted: 0,
         scratch: Vec::new(),
     });

@@ -8,9 +8,9 @@ use std::task::{Context, Poll, Waker};
 use super::failure::Failure;
 use super::journal::{Journal, Kept, Standing};
 use super::nesting::Level;
+use super::order;
 use super::pass::{self, Pass, Surroundings, current};
 use super::signal::Signal;
-use super::site::Matching;
 use super::status::{Mode, Status};
 use crate::base::time::Time;
 use crate::engine::context::budget;
@@ -87,7 +87,7 @@ fn go_on(settle: &mut impl FnMut() -> Poll<()>) -> Poll<()> {
             (pass.has_listeners, pass.wake_at) = (false, Time::NEVER);
             pass.status.progress
         });
-        let (polled, has_spent) = budget::notice_spending(&mut *settle);
+        let (polled, has_spent) = budget::notice_spending(|| order::poll_for_a_round(settle));
         if !current(|pass| pass.wants_another_poll(polled, has_spent, progress)) {
             return polled;
         }
@@ -110,6 +110,7 @@ fn replay(settle: &mut impl FnMut() -> Poll<()>) -> Poll<()> {
 impl Pass {
     fn begin_live(&mut self) {
         if !mem::replace(&mut self.journal.has_begun, true) {
+            self.journal.size = self.surroundings.future.len() as u32;
             self.recorder.begin_round(&mut self.journal, None);
             self.status.note_progress();
         }
@@ -146,13 +147,25 @@ impl Pass {
 
     #[inline]
     fn replays_another_round(&mut self, polled: Poll<()>) -> bool {
-        self.status.has_met_branches |= self.replayer.has_branches();
         self.status.note_progress();
-        let goes_on = self.status.failure.is_none() && self.next_round(polled);
-        if self.status.failure.is_some() && matches!(self.status.matching(), Matching::Place) {
-            self.status.has_guessed |= self.replayer.has_guessed_a_result(&self.journal.lines);
+        if self.replayer.has_branches() {
+            self.leave_branches();
         }
-        goes_on
+        self.status.failure.is_none() && self.next_round(polled)
+    }
+
+    fn leave_branches(&mut self) {
+        let Self { replayer, journal, status, .. } = self;
+        if status.failure.is_none() {
+            let checked = replayer.check_twins(
+                &journal.lines,
+                status.matching(),
+                &mut status.findings.places,
+            );
+            status.check(checked);
+        }
+        status.findings.has_met_branches = true;
+        status.findings.has_failed_in_branches |= status.failure.is_some();
     }
 
     #[inline]

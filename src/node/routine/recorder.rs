@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::failure::{Failure, MAX_BYTES, MAX_STEPS};
 use super::journal::Journal;
-use super::line::{Answer, Branching, Line, StepId, Title};
+use super::line::{Answer, Branching, Immediate, Line, StepId, Title, take};
+use super::twins::Round;
 use crate::snapshot::record::append;
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub(super) struct Recorder {
     round: Option<usize>,
     /// One for each of them.
     branchings: SmallVec<[Branching; 4]>,
+    /// How many of them are awaited.
+    awaited: u32,
     /// Whether a step has been pending since the last was taken.
     has_paused: bool,
 }
@@ -52,18 +55,31 @@ impl Recorder {
     pub(super) fn add_step(
         &mut self,
         journal: &mut Journal,
-        step: (Title<'_>, Option<Answer<'_>>),
-        branching: impl FnOnce(bool) -> Branching,
+        step: (Title<'_>, Option<Immediate<'_>>),
+        branching: Branching,
     ) -> StepId {
         let begins_branch = mem::take(&mut self.has_paused) && !self.branchings.is_empty();
-        self.branchings.push(branching(begins_branch));
+        self.branchings.push(Branching { begins_branch, ..branching });
+        self.awaited += u32::from(step.1.is_none());
         append(&Line::Step(step.0, step.1), &mut journal.lines);
         journal.steps += 1;
         journal.steps - 1
     }
 
+    /// The round that is under way, if it may have twins.
+    pub(super) fn round<'a>(&'a mut self, journal: &'a Journal) -> Option<Round<'a>> {
+        let mut lines = &journal.lines[self.round.filter(|_| self.awaited > 1)?..];
+        let titles = std::iter::from_fn(|| match take(&mut lines)? {
+            Line::Step(title, immediate) => Some(immediate.is_none().then_some(title)),
+            _ => None,
+        });
+        let first = journal.steps - self.branchings.len() as StepId;
+        Some(Round { first, titles: titles.collect(), branchings: &mut self.branchings })
+    }
+
     /// Says whether a round was under way.
     pub(super) fn finish_round(&mut self, journal: &mut Journal) -> bool {
+        self.round(journal).iter_mut().for_each(Round::free_unequal_twins);
         let Some(start) = self.round.take() else { return false };
         if self.branchings.iter().any(|it| it.begins_branch) {
             let steps = journal.lines.split_off(start);
@@ -72,6 +88,7 @@ impl Recorder {
             journal.lines.extend(steps);
         }
         self.branchings.clear();
+        self.awaited = 0;
         true
     }
 }

@@ -30,6 +30,18 @@ impl Relay {
         self.steps.is_empty()
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub(super) fn has(&self, step: StepId) -> bool {
+        self.steps.contains_key(&step)
+    }
+
+    pub(super) fn is_calling(&self) -> bool {
+        self.called.is_some()
+    }
+
     pub(super) fn insert(&mut self, step: StepId, waker: &Waker) {
         let new = || Relayed { waker: waker.clone(), tried_at: None, alarm: Time::NEVER };
         self.steps.entry(step).or_insert_with(new).waker.clone_from(waker);
@@ -77,7 +89,7 @@ impl Relay {
     }
 
     pub(super) fn make_due(&mut self, step: StepId) {
-        self.due.extend(self.steps.contains_key(&step).then_some(step));
+        self.due.extend(self.has(step).then_some(step));
     }
 
     pub(super) fn make_all_due(&mut self) {

@@ -10,7 +10,7 @@ use super::journal::{Journal, Open, TreeTurns};
 use super::play::{drop_function, play};
 use super::saving::SavedJournal;
 use super::signal::KeptSignal;
-use super::status::{Mode, Status, StopState};
+use super::status::{Findings, Mode, Status, StopState};
 use crate::base::codec::{self, CodecError};
 use crate::base::time::Time;
 use crate::base::unwind::catch;
@@ -164,18 +164,20 @@ impl Running {
     ) -> Result<Option<Self>, CodecError> {
         let (stop, cause, saved): Saved<'_> = codec::read_compactly(bytes)?;
         let Some(saved) = saved else { return Ok(None) };
-        let mut attempts = Attempts::default();
+        let (mut attempts, mut findings) = (Attempts::default(), Findings::default());
         loop {
             let mut running = Self::default();
             (running.journal, running.status.mode) =
                 (Journal::load(&saved), Mode::Replay(attempts.matching));
+            running.status.findings = findings;
             running.replay(begin);
             let Some(misfit) = running.status.failure.take() else {
                 running.status = Status { stop, ..Status::default() };
                 (running.wake_at, running.cause) = (Time::NEXT_FRAME, cause.map(Cause::given));
                 return Ok(Some(running));
             };
-            let verdict = attempts.after_failure(&running.status, *misfit);
+            findings = mem::take(&mut running.status.findings);
+            let verdict = attempts.after_failure(running.status.progress, *misfit, &mut findings);
             // Its guards are the user's code, and a restore does not panic.
             let _ = catch(|| hide(|| drop(running)));
             verdict.map_err(CodecError::new)?;

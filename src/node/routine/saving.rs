@@ -15,6 +15,7 @@ use crate::snapshot::record::Bytes;
 pub(super) struct SavedJournal<'a> {
     #[serde(borrow)]
     lines: Bytes<'a>,
+    size: u32,
     open: SmallVec<[SavedOpen<'a>; 2]>,
 }
 
@@ -41,14 +42,14 @@ enum SavedKept<'a> {
 impl Journal {
     /// Appends what postcard would for an `Option<SavedJournal>`, which is `None` until it has begun.
     pub(super) fn save(&mut self, out: &mut Vec<u8>) -> Result<(), CodecError> {
-        let head = self.has_begun.then(|| (Bytes(&self.lines), self.open_count()));
+        let head = self.has_begun.then(|| (Bytes(&self.lines), self.size, self.open_count()));
         codec::append_compactly(&head, out)?;
         self.open_mut().try_for_each(|open| open.save(out))
     }
 
     pub(super) fn load(saved: &SavedJournal<'_>) -> Self {
         let mut journal = Self::default();
-        journal.lines = saved.lines.0.to_vec();
+        (journal.lines, journal.size) = (saved.lines.0.to_vec(), saved.size);
         (journal.has_begun, journal.needs_replay) = (true, true);
         for &SavedOpen { step, is_abandoned, is_cleanup, ref kept } in &saved.open {
             let kept = match *kept {

@@ -1,4 +1,4 @@
-//! Telling apart two steps of one title, in branches that are polled in any order.
+//! Where a step is taken, which tells it from a [twin](super::twins) in another branch.
 //!
 //! A `select!` that is not `biased` polls its branches in a random order, and both may be calls of
 //! one helper. Each call of an `async fn` has its own copy of the `Routine`, at its own offset in the
@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::panic::Location;
 
-use super::line::Branching;
+use super::line::{Branching, Matching};
 use crate::base::random::draw;
 
 /// Where a step is taken.
@@ -26,49 +26,14 @@ pub(super) fn offset(address: usize, future: &Range<usize>) -> u32 {
 
 impl Site {
     /// `future` is the memory of the function that takes the step.
-    pub(super) fn branching(self, future: &Range<usize>, begins_branch: bool) -> Branching {
+    pub(super) fn handle_at(self, future: &Range<usize>) -> u32 {
+        offset(self.handle, future)
+    }
+
+    pub(super) fn branching(self, future: &Range<usize>) -> Branching {
         let code = u64::from(self.code.line()) << 32 | u64::from(self.code.column());
-        let place = draw(draw(code, future.len() as u64), offset(self.handle, future).into());
+        let place = draw(draw(code, future.len() as u64), self.handle_at(future).into());
         let (place, argument) = (place as u32, draw(self.argument, 0) as u32);
-        Branching { begins_branch, place, argument, pinned_at: 0 }
-    }
-
-    /// Tests whether a step of a journal was taken here.
-    pub(super) fn fits(
-        self,
-        matching: Matching,
-        future: &Range<usize>,
-    ) -> impl Fn(Branching) -> bool {
-        move |old| matching.agrees(old, self.branching(future, false))
-    }
-}
-
-/// What must agree for a step to be one in the journal, beside its title.
-///
-/// A replay uses one of these throughout, and the strictest that fits. After a deploy one step may
-/// have moved to where another was, but not all of them to each other's places.
-#[derive(Clone, Copy, Default)]
-pub(super) enum Matching {
-    #[default]
-    Place,
-    Argument,
-    Order,
-}
-
-impl Matching {
-    pub(super) fn laxer(self) -> Option<Self> {
-        match self {
-            Self::Place => Some(Self::Argument),
-            Self::Argument => Some(Self::Order),
-            Self::Order => None,
-        }
-    }
-
-    pub(super) fn agrees(self, old: Branching, new: Branching) -> bool {
-        match self {
-            Self::Place => (old.place, old.argument) == (new.place, new.argument),
-            Self::Argument => old.argument == new.argument,
-            Self::Order => true,
-        }
+        Branching { begins_branch: false, place, argument, pinned_at: 0, needs: Matching::Order }
     }
 }

@@ -1,9 +1,11 @@
 //! What all the sections of a routine share.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
-use super::site::Matching;
+use super::line::Matching;
 use crate::base::time::{FrameStamp, Time};
 
 #[derive(Default)]
@@ -21,11 +23,31 @@ pub(super) struct Status {
     pub(super) is_in_step: bool,
     /// Whether a tree has been begun or asked to stop since they last had their turns.
     pub(super) trees_have_news: bool,
-    /// Whether a replay has come to a round with branches, where another matching may fit.
-    pub(super) has_met_branches: bool,
-    /// Whether it has failed in a round where it may have mistaken one branch for another.
-    pub(super) has_guessed: bool,
+    pub(super) findings: Findings,
     pub(super) failure: Option<Box<Failure>>,
+}
+
+/// Where steps are taken now, and where they were before a deploy: `(new, old)`.
+pub(super) type Places = BTreeSet<(u32, u32)>;
+
+/// What the replays of one journal have found, for the next attempt.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// Whether there is a round with branches, where another matching may fit.
+    pub(super) has_met_branches: bool,
+    pub(super) has_failed_in_branches: bool,
+    pub(super) layout: Layout,
+    pub(super) places: Places,
+}
+
+/// Whether a future that has kept its size has also kept its `Routine`s where they were.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Layout {
+    #[default]
+    Same,
+    /// One was elsewhere, but it may have been another branch's.
+    Doubted,
+    Changed,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::ops::ControlFlow::{Break, Continue};
+use std::ops::Range;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker, ready};
 
@@ -11,11 +12,12 @@ use serde::de::DeserializeOwned;
 
 use super::failure::Failure;
 use super::journal::{Kept, Open, Standing};
-use super::line::{Answer, StepId, Title};
+use super::line::{Answer, Immediate, Matching, StepId, Title};
 use super::nesting;
 use super::pass::{Pass, current, try_current};
-use super::site::{self, Matching, Site};
-use super::status::{Mode, StopState};
+use super::replayer::Replayer;
+use super::site::{self, Site};
+use super::status::{Layout, Mode, Status, StopState};
 use super::subtree::Asker;
 use crate::Halt;
 use crate::base::codec::{self, CodecError};
@@ -173,6 +175,7 @@ impl<T: Serialize + DeserializeOwned, F: Future<Output = Result<T, Halt>>> Futur
             }
             Admission::EndAsBefore => {
                 *this.step = None;
+                drop_source(this.source);
                 return current(|pass| pass.replay_end(step)).map_or(Poll::Pending, Poll::Ready);
             }
             Admission::ReplaySection => {
@@ -208,19 +211,25 @@ impl Pass {
     /// How to take the step, unless that cannot be done.
     #[inline]
     fn mode_for(&mut self, title: Title<'_>) -> Option<Mode> {
-        if self.status.is_in_step {
-            self.status.fail(Failure::InsideStep(title.to_string()));
-        } else if let Mode::Live = self.status.mode {
-            let room = self.recorder.check_room(&self.journal, title);
-            self.status.check(room);
+        match (self.status.mode, self.status.is_in_step) {
+            // A guard that a section's closure had captured, which took its step in that section.
+            (Mode::Replay(_), true) => return Some(Mode::Dropping { has_effects: false }),
+            (_, true) => self.status.fail(Failure::InsideStep(title.to_string())),
+            (Mode::Live, false) => {
+                let room = self.recorder.check_room(&self.journal, title);
+                self.status.check(room);
+            }
+            _ => {}
         }
         self.status.failure.is_none().then_some(self.status.mode)
     }
 
     fn admit(&mut self, step: &mut StepId, address: usize, waker: &Waker) -> Admission {
         let pinned_at = site::offset(address, &self.surroundings.future);
-        if self.replayer.has_branches() && matches!(self.status.matching(), Matching::Place) {
-            self.correct_guess(step, pinned_at);
+        match self.status.matching() {
+            _ if !self.replayer.has_branches() => {}
+            Matching::Place => self.correct_guess(step, pinned_at),
+            _ => self.replayer.note_pinned(*step, pinned_at),
         }
         let step = *step;
         self.admitted = step;
@@ -271,8 +280,10 @@ impl Pass {
 /// # Live
 impl Pass {
     fn add_step(&mut self, title: Title<'_>, site: Site, answer: Option<Answer<'_>>) -> StepId {
-        let branching = |begins| site.branching(&self.surroundings.future, begins);
-        self.recorder.add_step(&mut self.journal, (title, answer), branching)
+        let future = &self.surroundings.future;
+        let immediate =
+            answer.map(|answer| Immediate { answer, handle_at: site.handle_at(future) });
+        self.recorder.add_step(&mut self.journal, (title, immediate), site.branching(future))
     }
 
     fn open(&mut self, step: StepId, kept: Kept) {
@@ -305,7 +316,8 @@ impl Pass {
     }
 
     fn admit_live(&mut self, step: StepId, pinned_at: u32, is_direct: bool) -> Admission {
-        let (status, may_end) = (&mut self.status, !self.recorder.is_in_round());
+        let may_end = self.admits.lets_end(step) && !self.recorder.is_in_round();
+        let status = &mut self.status;
         let has_turn = match &mut self.journal.relay {
             Some(relay) if !is_direct => relay.admit(step, may_end, status.progress),
             _ => may_end,
@@ -345,6 +357,21 @@ impl Pass {
     }
 }
 
+#[inline]
+fn take_step<'a>(
+    replayer: &mut Replayer,
+    lines: &'a [u8],
+    status: &Status,
+    (title, site): (Title<'_>, Site),
+    future: &Range<usize>,
+) -> Option<(StepId, Option<Immediate<'a>>)> {
+    if !replayer.has_branches() {
+        return replayer.take_step(lines, title);
+    }
+    let step = (title, site.branching(future));
+    replayer.take_branched_step(lines, step, status.matching(), &status.findings.places)
+}
+
 /// # In a replay
 impl Pass {
     /// What the step gave, or `None` if the journal does not have it next.
@@ -355,10 +382,18 @@ impl Pass {
         site: Site,
     ) -> Option<Result<T, Halt>> {
         let Self { replayer, journal, status, surroundings, .. } = self;
-        let fits = site.fits(status.matching(), &surroundings.future);
-        let read = match replayer.take_step(&journal.lines, title, fits)?.1 {
-            Some(answer) => {
-                answer.decode().map_err(|it| Failure::OtherResult(title.to_string(), it))
+        let future = &surroundings.future;
+        let (_, immediate) = take_step(replayer, &journal.lines, status, (title, site), future)?;
+        let has_layout =
+            journal.size as usize == future.len() && status.findings.layout != Layout::Changed;
+        let read = match immediate {
+            // It is the step of another branch, which ended its `select!` before this one was polled.
+            Some(it) if has_layout && it.handle_at != site.handle_at(future) => {
+                status.findings.layout = Layout::Doubted;
+                Err(Failure::WrongGuess)
+            }
+            Some(it) => {
+                it.answer.decode().map_err(|it| Failure::OtherResult(title.to_string(), it))
             }
             None => Err(Failure::Malformed),
         };
@@ -376,8 +411,10 @@ impl Pass {
         site: Site,
         is_nested: bool,
     ) -> Option<(StepId, Start)> {
-        let fits = site.fits(self.status.matching(), &self.surroundings.future);
-        let Some((step, _)) = self.replayer.take_step(&self.journal.lines, title, fits) else {
+        let Self { replayer, journal, status, surroundings, .. } = self;
+        let future = &surroundings.future;
+        let Some((step, _)) = take_step(replayer, &journal.lines, status, (title, site), future)
+        else {
             self.refuse(title);
             return None;
         };
@@ -397,7 +434,6 @@ impl Pass {
             matches!(self.kept(step), Some(Kept::Tree(_) | Kept::Section(_) | Kept::Unloaded(_)))
         };
         if is_nested(*step) || is_nested(twin) {
-            self.status.has_guessed = true;
             self.status.fail(Failure::WrongGuess);
         }
         *step = twin;

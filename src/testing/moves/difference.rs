@@ -16,7 +16,8 @@ Agents, keys and messages must load as they were saved. If a tree is missing, gi
 
 const BY_ITSELF: &str = "\
 No move is to blame. Have each play start with its own agent, world and shared boards, and look for \
-a real clock, a thread, dice other than `cx.random`, or the order of a hash map or set.";
+a real clock, a thread, dice other than `cx.random`, a `select!` that is not `biased`, or the order \
+of a hash map or set.";
 
 /// The first way in which a play differed from the one that never moved. It displays as a report,
 /// with advice. See [`MoveCheck`](crate::testing::MoveCheck).

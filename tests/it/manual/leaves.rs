@@ -84,6 +84,7 @@ fn routines() {
     async fn haggle(r: Routine<u32>) -> Outcome {
         for fare in [30, 20, 10] {
             let is_agreed = tokio::select! {
+                biased;
                 answer = r.receive(&ANSWER) => answer?,
                 patience = r.wait(Duration::from_secs(1)) => patience.map(|()| false)?,
             };

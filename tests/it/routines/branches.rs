@@ -186,3 +186,71 @@ fn a_call_that_keeps_waking_itself_in_a_set_does_not_hold_up_the_frame() {
     });
     assert_eq!(told(&tree), "3 Ok(())");
 }
+
+#[test]
+fn a_tie_in_a_join_that_takes_turns_does_not_depend_on_moves() {
+    let tree = tree_of(async |r| {
+        let grab = async |who| {
+            frames(r, 2).await?;
+            r.call("ask", async |_| Ok(())).await?;
+            note(r, who)
+        };
+        tokio::try_join!(grab("ann"), grab("bob"), grab("cy")).map(drop)
+    });
+    assert_eq!(told(&tree), "2 ann, 2 bob, 2 cy, 2 Ok(())");
+}
+
+async fn drill(r: Script, count: u32) -> Outcome {
+    r.run(&Tree::new("drill", pause("drill", count))).await
+}
+
+/// Its steps are in a box, and differ only inside their trees.
+async fn squad(r: Script, name: &'static str, lengths: [u32; 2]) -> Result<&'static str, Halt> {
+    futures::future::try_join_all(lengths.map(|count| drill(r, count))).await.map(|_| name)
+}
+
+#[test]
+fn branches_that_only_their_random_order_tells_apart_fail_on_the_first_host() {
+    let random = tree_of(async |r| {
+        tokio::select! { it = squad(r, "red", [2, 3]) => it, it = squad(r, "blue", [8, 9]) => it }
+            .map(drop)
+    });
+    let boxed = tree_of(async |r| {
+        tokio::select! { it = Box::pin(drill(r, 2)) => it, it = Box::pin(drill(r, 9)) => it }
+    });
+    let error = r#"0 npc/script: two branches of a `select!` begin with `run("drill")`, and a replay could not tell them apart; make it `biased`"#;
+    assert_eq!([told(&random), told(&boxed)], [error; 2]);
+}
+
+#[test]
+fn such_branches_carry_on_if_their_order_is_not_random() {
+    let tree = tree_of(async |r| {
+        let (blue, red) = (|| squad(r, "blue", [4, 5]), || squad(r, "red", [2, 3]));
+        let raced = tokio::select! { biased; it = blue() => it?, it = red() => it? };
+        let joined = tokio::try_join!(blue(), red())?;
+        let timed = tokio::select! { it = red() => it?, _ = frames(r, 9) => "late" };
+        note(r, format!("{raced} {joined:?} {timed}"))
+    });
+    assert_eq!(told(&tree), r#"11 red ("blue", "red") red, 11 Ok(())"#);
+}
+
+#[test]
+fn a_branch_that_wins_before_the_others_begin_stays_the_winner() {
+    async fn approach(r: Script, distance: u32) -> Result<u32, Halt> {
+        if !r.with("is near", |_, _| distance == 0)? {
+            r.wait(FRAME * distance).await?;
+        }
+        Ok(distance)
+    }
+    async fn heckle(r: Script) -> Result<u32, Halt> {
+        r.with("shout", |_, _| ())?;
+        frames(r, 4).await.map(|()| 4)
+    }
+    let tree = tree_of(async |r| {
+        let first = tokio::select! { it = approach(r, 0) => it?, it = heckle(r) => it? };
+        let second = tokio::select! { it = approach(r, 0) => it?, it = approach(r, 7) => it? };
+        frames(r, 30).await?;
+        note(r, first + second)
+    });
+    assert_eq!(told(&tree), "30 0, 30 Ok(())");
+}

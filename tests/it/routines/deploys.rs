@@ -175,3 +175,63 @@ fn branches_that_have_moved_in_the_source_are_told_apart_by_their_names_and_dura
     });
     (0..20).for_each(|_| assert_eq!(deploy(&old, &new).unwrap(), "5 5"));
 }
+
+/// Runs a race at each of many laps, and then says who won.
+macro_rules! racing {
+    (|$r:ident| $($select:tt)+) => {
+        tree_of(async |$r| {
+            let mut winners = Vec::new();
+            for _ in 0..30 {
+                winners.push(tokio::select! { $($select)+ });
+            }
+            winners.dedup();
+            frames($r, 9).await?;
+            note($r, winners.join(" "))
+        })
+    };
+}
+
+async fn nap(r: Script, count: u32) -> Outcome {
+    r.wait(FRAME * count).await
+}
+
+async fn walk(r: Script, count: u32) -> Outcome {
+    r.run(&Tree::new("walk", sequence((0..count).map(|_| pause("step", 1)).collect::<Vec<_>>())))
+        .await
+}
+
+#[test]
+fn a_race_keeps_its_winner_when_its_durations_are_tuned_or_its_arms_swapped() {
+    let old = racing!(|r| _ = nap(r, 0) => "short", _ = nap(r, 9) => "long");
+    let tuned = racing!(|r| _ = nap(r, 3) => "short", _ = nap(r, 10) => "long");
+    let biased = racing!(|r| biased; _ = nap(r, 3) => "short", _ = nap(r, 10) => "long");
+    let direct = racing!(|r| biased; _ = frames(r, 0) => "short", _ = frames(r, 9) => "long");
+    let swapped = racing!(|r| biased; _ = frames(r, 9) => "long", _ = frames(r, 0) => "short");
+    for (old, new) in [(&old, &tuned), (&old, &biased), (&direct, &swapped)] {
+        assert_eq!(deploy(old, new).unwrap(), "9 short");
+    }
+}
+
+#[test]
+fn a_race_of_one_helper_keeps_its_winner_or_is_a_misfit() {
+    async fn moved(r: Script, count: u32) -> Outcome {
+        r.run(&Tree::new(
+            "walk",
+            sequence((0..count).map(|_| pause("step", 1)).collect::<Vec<_>>()),
+        ))
+        .await
+    }
+    async fn grown(r: Script, count: u32) -> Outcome {
+        let supplies = [1_u8; 400];
+        walk(r, count).await.map(|()| _ = std::hint::black_box(supplies))
+    }
+    let old = racing!(|r| _ = walk(r, 0) => "near", _ = walk(r, 9) => "far");
+    let new = racing!(|r| _ = moved(r, 0) => "near", _ = moved(r, 9) => "far");
+    assert_eq!(deploy(&old, &new).unwrap(), "9 near");
+
+    let new = racing!(|r| _ = grown(r, 0) => "near", _ = grown(r, 9) => "far");
+    assert!(deploy(&old, &new).unwrap_err().ends_with("since the edit cannot be told apart"));
+    let old = racing!(|r| biased; _ = walk(r, 9) => "far", _ = walk(r, 0) => "near");
+    let new = racing!(|r| biased; _ = grown(r, 9) => "far", _ = grown(r, 0) => "near");
+    assert_eq!(deploy(&old, &new).unwrap(), "9 near");
+}

@@ -89,3 +89,21 @@ fn a_routine_that_runs_itself_is_refused_before_the_stack_is_gone() {
     );
     assert!(error.starts_with("33 "));
 }
+
+#[test]
+fn a_guard_that_a_section_captured_is_not_dropped_again() {
+    struct Lock(Script);
+
+    impl Drop for Lock {
+        fn drop(&mut self) {
+            let _ = note(self.0, "unlocked");
+        }
+    }
+
+    let tree = tree_of(async |r| {
+        let lock = Arc::new(Lock(r));
+        r.section("locked", async move || frames(lock.0, 2).await).await?;
+        frames(r, 3).await
+    });
+    assert_eq!(told(&tree), "2 unlocked, 5 Ok(())");
+}
