@@ -39,17 +39,19 @@ fn watch(settle: Settle<'_>) -> Option<Vec<StepId>> {
 }
 
 /// Of steps that are ready together, the first that is polled ends. But if that changes from poll to
-/// poll it is the oldest, since a move changes how often the function has been polled.
+/// poll, it is the oldest of those that can be first, since a move changes the number of polls.
 fn end_a_step(settle: Settle<'_>) -> Option<()> {
     if current(Pass::may_have_a_tie) {
         let mut steps = watch(settle)?;
         let contenders = |steps: &[StepId]| current(|pass| pass.contenders(steps));
-        let first = contenders(&steps);
-        for _ in (1..TIE_POLLS).filter(|_| first.len() > 1) {
-            if contenders(&watch(settle)?) != first {
-                steps.sort_unstable();
-                return give_turns(settle, &steps);
-            }
+        let mut orders = vec![contenders(&steps)];
+        while orders[0].len() > 1 && orders.len() < TIE_POLLS {
+            orders.push(contenders(&watch(settle)?));
+        }
+        if orders.iter().any(|order| *order != orders[0]) {
+            let places = |step| orders.iter().map(move |it| it.iter().position(|&it| it == step));
+            steps.sort_by_cached_key(|&step| (places(step).flatten().min(), step));
+            return give_turns(settle, &steps);
         }
     }
     poll(settle, Admits::Any).map(drop)

@@ -200,6 +200,20 @@ fn a_tie_in_a_join_that_takes_turns_does_not_depend_on_moves() {
     assert_eq!(told(&tree), "2 ann, 2 bob, 2 cy, 2 Ok(())");
 }
 
+#[test]
+fn a_biased_select_in_such_a_join_keeps_its_bias() {
+    let tree = tree_of(async |r| {
+        let race = async {
+            let older = frames(r, 3);
+            let winner =
+                tokio::select! { biased; _ = frames(r, 3) => "first", _ = older => "second" };
+            note(r, winner)
+        };
+        tokio::try_join!(race, async { frames(r, 3).await }).map(drop)
+    });
+    assert_eq!(told(&tree), "3 first, 3 Ok(())");
+}
+
 async fn drill(r: Script, count: u32) -> Outcome {
     r.run(&Tree::new("drill", pause("drill", count))).await
 }

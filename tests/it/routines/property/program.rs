@@ -172,7 +172,7 @@ impl Code {
                 second = pair[1].play(r, seed + 1) => second? * 2 + 1,
             },
             Self::Join(pair) => {
-                let both = tokio::join!(biased; pair[0].play(r, seed), pair[1].play(r, seed + 1));
+                let both = tokio::join!(pair[0].play(r, seed), pair[1].play(r, seed + 1));
                 both.0? * 3 + both.1?
             }
             Self::Set(taken, all) => {
