@@ -83,6 +83,7 @@ pub use self::mailbox::{Mailbox, SendError, Topic};
 pub use self::model::agent_id::{AgentId, NoSuchAgent};
 pub use self::model::build_error::{BuildError, BuildProblem};
 pub use self::model::event::{Event, EventKind};
+pub use self::model::lifelong_id::LifelongId;
 pub use self::model::outcome::{Halt, IntoOutcome, Outcome};
 pub use self::model::outline::{NodeRef, PathError};
 pub use self::model::stop::{StopCause, StopReason};

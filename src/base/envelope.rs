@@ -93,8 +93,15 @@ pub(crate) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
 
 /// Reads one of the crate's own records, in postcard.
 pub(crate) fn read_record<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, FormatError> {
-    let (record, rest) = postcard::take_from_bytes(bytes).map_err(FormatError::malformed)?;
+    let (record, rest) = take_record(bytes)?;
     nothing_left(rest).map(|()| record)
+}
+
+/// The same, for a record that others may follow.
+pub(crate) fn take_record<'a, T: Deserialize<'a>>(
+    bytes: &'a [u8],
+) -> Result<(T, &'a [u8]), FormatError> {
+    postcard::take_from_bytes(bytes).map_err(FormatError::malformed)
 }
 
 /// Bytes to spare may be fields that a later release added. Ignoring them would lose state.

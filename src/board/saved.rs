@@ -9,6 +9,7 @@ use super::entry::Entry;
 use super::handle::Board;
 use super::shared::SharedBoard;
 use super::value::Value;
+use crate::base::codec::ids::rename_in;
 use crate::base::codec::{CodecError, append_compactly, append_with_length};
 
 /// A board of up to this many keys is saved without allocating, unless their names are long.
@@ -75,7 +76,7 @@ impl Board {
             }
             for (name, bytes) in saved.values {
                 let entry = own.entries.get_or_add(&name.into());
-                entry.store(Some(Value::encoded(bytes)), own.after);
+                entry.store(Some(Value::encoded(rename_in(bytes))), own.after);
                 entry.announce(own.after);
             }
         });

@@ -10,7 +10,7 @@ use super::{Cx, in_leaf, in_tree};
 use crate::engine::context::host::{Call, Host, Outgoing};
 use crate::engine::context::scope::{Refusal, with_current};
 use crate::model::family::Family;
-use crate::{AgentId, Halt, Outcome, SendError, SharedBoard, Topic, Tree};
+use crate::{AgentId, Halt, LifelongId, Outcome, SendError, SharedBoard, Topic, Tree};
 
 /// # Other agents
 ///
@@ -19,6 +19,28 @@ use crate::{AgentId, Halt, Outcome, SendError, SharedBoard, Topic, Tree};
 impl<A: Send + 'static, W: 'static> Cx<A, W> {
     fn host<T>(self, work: impl FnOnce(&dyn Host<A, Tree<A, W>>) -> T) -> T {
         in_tree(|scope| work(scope.host().unwrap_or_else(|refusal| refusal.panic::<A, W>())))
+    }
+
+    /// This agent's [lifelong id](LifelongId).
+    pub fn lifelong_id(self) -> LifelongId {
+        self.lifelong_id_of(self.id()).expect("the agent is there")
+    }
+
+    /// Any agent's lifelong id, or `None` if it is not on the stage, or is in another
+    /// [shard](crate::ShardedStage).
+    pub fn lifelong_id_of(self, id: AgentId) -> Option<LifelongId> {
+        let get = || in_tree(|scope| scope.tick.lifelong_ids.get(scope.tick.origin, id));
+        self.is_there(id).then(get)
+    }
+
+    /// The id on this stage of the agent that has this lifelong id, or `None` if it has ended, or is
+    /// in another zone or [shard](crate::ShardedStage). It takes constant time.
+    pub fn find(self, id: LifelongId) -> Option<AgentId> {
+        in_tree(|scope| scope.tick.lifelong_ids.find(scope.tick.origin, id, |id| self.is_there(id)))
+    }
+
+    fn is_there(self, id: AgentId) -> bool {
+        id == self.id() || self.host(|host| host.has_other(id))
     }
 
     /// Reads any agent's data, or gives `None` if it is not on the stage, or is in another
@@ -45,8 +67,9 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
 
     /// Sends a message to any agent, this one included.
     ///
-    /// One for another [shard](crate::ShardedStage) is always accepted. At the merge it is dropped
-    /// if the agent is gone, or with a warning if its mailbox is full.
+    /// One for another [shard](crate::ShardedStage) is accepted, unless that agent has been sent to
+    /// another zone. At the merge it is dropped if the agent is gone, or with a warning if its mailbox
+    /// is full.
     pub fn send<T: Send + 'static>(
         self,
         id: AgentId,
@@ -81,11 +104,12 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
 
     fn spawn_as(self, tree: &Tree<A, W>, agent: A, is_owned: bool) -> Result<AgentId, Halt> {
         let id = self.host(|host| host.spawn(tree, agent, is_owned.then(|| self.id())));
+        id.inspect(|&id| in_tree(|scope| scope.tick.lifelong_ids.note_spawn(id)));
         id.ok_or_else(|| raise("only an agent on a stage can spawn others"))
     }
 
     /// The agents that this one owns and that are still on the stage. Unlike ids kept in the
-    /// agent's data, these are still right after a move into another stage.
+    /// agent's data, these are still right after an [import](crate::Restore::import_into).
     pub fn owned(self) -> Vec<AgentId> {
         let owned = |family: &mut Family| family.owned.iter().copied().collect();
         in_tree(|scope| scope.state().in_family(owned)).unwrap_or_default()

@@ -224,9 +224,15 @@ fn misfit(what: &str, cause: &CodecError) -> Halt {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct IdempotencyKey {
     origin: u64,
+    #[serde(serialize_with = "as_number")]
     agent: AgentId,
     node: u64,
     activation: u64,
+}
+
+/// As an id, it would be replaced when the agent crosses a border.
+fn as_number<S: serde::Serializer>(id: &AgentId, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u64((*id).into())
 }
 
 impl IdempotencyKey {

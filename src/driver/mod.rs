@@ -4,6 +4,7 @@
 //! its turn.
 
 mod agent;
+pub(crate) mod border;
 pub(crate) mod exit;
 mod origin;
 pub(crate) mod playable;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::saving::copy::AgentsCopy;
 use super::stage::saving::{Findings, copy_whole};
-use crate::{AgentId, ShardedStage, SnapshotError, Stage, Tree, WorldView};
+use crate::{AgentId, Exit, ShardedStage, SnapshotError, Stage, Tree, WorldView};
 
 /// An agent's `Drop` guards can spoil or spawn others, so ending agents need not come to an end.
 const MAX_ROUNDS: u32 = 8;
@@ -61,6 +61,12 @@ pub(crate) trait Shards<A, World, View: 'static> {
     /// Ends these agents at once, between ticks, and advances nobody else.
     fn end(&mut self, agents: &[(AgentId, SnapshotError)], world: &mut World);
 
+    /// Suspends these agents at once, between ticks, and advances nobody else.
+    fn suspend_now(&mut self, agents: &[AgentId], world: &mut World);
+
+    /// The exits that the game has yet to take.
+    fn exits_mut(&mut self) -> &mut Vec<(AgentId, Exit<A>)>;
+
     /// Copies the agents, but first ends those that cannot be saved.
     fn salvage(&mut self, world: &mut World, copy: &mut AgentsCopy<A>) -> Salvage<A, View>
     where
@@ -104,6 +110,14 @@ impl<A: Send + 'static, W: 'static> Shards<A, W, W> for Stage<A, W> {
     fn end(&mut self, agents: &[(AgentId, SnapshotError)], world: &mut W) {
         self.end_unsaveable(agents, world);
     }
+
+    fn suspend_now(&mut self, agents: &[AgentId], world: &mut W) {
+        Stage::suspend_now(self, agents, world);
+    }
+
+    fn exits_mut(&mut self) -> &mut Vec<(AgentId, Exit<A>)> {
+        &mut self.exits
+    }
 }
 
 impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static>
@@ -127,5 +141,14 @@ impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static>
     fn end(&mut self, agents: &[(AgentId, SnapshotError)], world: &mut Arc<W>) {
         self.step_shards(world, |shard, view| shard.end_unsaveable(agents, view));
         self.merge();
+    }
+
+    fn suspend_now(&mut self, agents: &[AgentId], world: &mut Arc<W>) {
+        self.step_shards(world, |shard, view| shard.suspend_now(agents, view));
+        self.merge();
+    }
+
+    fn exits_mut(&mut self) -> &mut Vec<(AgentId, Exit<A>)> {
+        &mut self.exits
     }
 }

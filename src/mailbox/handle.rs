@@ -17,10 +17,11 @@ use smallvec::SmallVec;
 
 use super::queue::{Place, Queue};
 use super::topic::Topic;
+use crate::base::codec::ids::rename_in;
 use crate::base::codec::{CodecError, Stored};
-use crate::base::lock;
 use crate::base::prefetch::prefetch;
 use crate::base::unwind::{Panic, catch_each};
+use crate::base::{Name, lock};
 
 /// Why a message was not delivered. The message comes back in it.
 #[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -81,6 +82,19 @@ impl Queues {
 pub(crate) struct OwnMailbox(Mailbox);
 
 impl OwnMailbox {
+    /// Sets whether further messages are refused, and leaves those that it has.
+    pub(crate) fn set_closed(&self, is_closed: bool) {
+        lock(&self.0.0).is_closed = is_closed;
+    }
+
+    /// A topic with an unread message that no snapshot would have.
+    pub(crate) fn transient_topic(&self) -> Option<Name> {
+        lock(&self.0.0).topics.iter_mut().find_map(|queue| {
+            let has_transient = queue.messages_mut().any(|message| !message.is_saved());
+            has_transient.then(|| queue.topic.clone())
+        })
+    }
+
     /// Refuses further messages and drops every unread one. Gives the first panic among those drops.
     pub(crate) fn close(&self) -> Result<(), Panic> {
         let mut unread = SmallVec::<[Stored; 2]>::new();
@@ -212,7 +226,7 @@ impl Mailbox {
     pub(crate) fn load(saved: Vec<SavedQueue>, news: bool) -> OwnMailbox {
         let queue = |(topic, messages): SavedQueue| {
             let mut queue = Queue::new(topic.into());
-            messages.into_iter().for_each(|bytes| queue.push(Stored::encoded(bytes)));
+            messages.into_iter().for_each(|bytes| queue.push(Stored::encoded(rename_in(bytes))));
             queue
         };
         let topics = saved.into_iter().map(queue).collect();

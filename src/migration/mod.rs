@@ -4,6 +4,9 @@
 //! lease in a [`Store`], and a [`Game`] writes [`Checkpoint`]s of a stage and its world there. The
 //! next host starts from the last one. `docs/hosts.md` is the manual.
 //!
+//! A world of many zones has a [`Fleet`] spread them over its processes (`docs/fleet.md`), and its
+//! agents [cross](crate::Stage::send_to_zone) between them (`docs/borders.md`).
+//!
 //! ```
 //! use std::sync::Arc;
 //! use std::time::Duration;
@@ -38,22 +41,25 @@
 
 mod background;
 mod checkpoint;
+mod compressed;
 pub mod conformance;
+mod fleet;
 mod game;
 mod host;
-mod names;
 mod save;
 mod stamp;
 pub mod store;
 
 pub use self::checkpoint::Checkpoint;
+pub use self::fleet::Fleet;
 pub use self::game::Game;
 pub use self::host::{
     Health, Host, HostError, Loss, Receipt, Standby, Tenure, Timing, TrialRestore,
 };
-pub use self::names::{Advert, NameError, Zone};
 pub use self::save::{Save, SaveError};
 pub use self::store::{Store, StoreError};
+pub use crate::driver::border::{Arrival, Border, BorderError};
 pub use crate::driver::playable::Playable;
+pub use crate::model::names::{Advert, NameError, Zone};
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;

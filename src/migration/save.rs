@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Checkpoint;
+use super::compressed::expand;
 use crate::base::codec::{self, CodecError};
 use crate::base::envelope::{Envelope, take};
 use crate::base::unwind::catch;
@@ -43,9 +44,11 @@ impl<W: Serialize> Save<W> {
 }
 
 impl<W: DeserializeOwned> Save<W> {
-    /// Decodes what [`to_bytes`](Self::to_bytes) made.
+    /// Decodes what [`to_bytes`](Self::to_bytes) made, or the payload of a game's checkpoint, which
+    /// is the same compressed.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
-        let (snapshot, world) = split(bytes)?;
+        let bytes = expand(bytes)?;
+        let (snapshot, world) = split(&bytes)?;
         Ok(Self::new(Snapshot::from_bytes(snapshot)?, codec::decode(world)?))
     }
 }

@@ -1,6 +1,6 @@
 //! The order of events in a zone.
 //!
-//! The order of the fields here is part of the folder store's format.
+//! The order of the fields here is part of the folder store's format, and their names of PostgreSQL's.
 
 use serde::{Deserialize, Serialize};
 

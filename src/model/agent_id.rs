@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
+use crate::base::codec::ids;
 use crate::base::current_shard::MAX_SHARDS;
 
 /// The top bits of a generation are the number of the agent's shard. So a stage finds nobody by
@@ -18,9 +19,12 @@ const REUSES: u32 = (1 << SHARD_SHIFT) - 1;
 /// Ids are generational: once an agent has left, its id finds nobody, even when the place has been
 /// given to another. They survive a restore of the whole stage, and sort in polling order.
 ///
+/// An id means nothing on another stage. To know an agent anywhere, keep its
+/// [`LifelongId`](crate::LifelongId).
+///
 /// One displays as `7v0`, or as `3:7v0` if it is in [shard](Self::shard) 3.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "u64", into = "u64")]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(from = "u64")]
 pub struct AgentId {
     pub(crate) index: u32,
     pub(crate) generation: u32,
@@ -45,6 +49,15 @@ impl AgentId {
         Self { index, generation: (shard as u32) << SHARD_SHIFT }
     }
 
+    pub(crate) fn first_in_slot(self) -> Self {
+        Self::first(self.shard(), self.index)
+    }
+
+    /// The id to use for one that has just been loaded.
+    pub(crate) fn renamed(self) -> Self {
+        ids::rename(self.into()).into()
+    }
+
     /// Reads what `Display` writes.
     #[cfg(feature = "inspector")]
     pub(crate) fn parse(text: &str) -> Option<Self> {
@@ -59,6 +72,12 @@ impl AgentId {
 /// Whether a slot has used up its generations. It is never filled again, so no id comes round twice.
 pub(crate) fn is_last(generation: u32) -> bool {
     generation & REUSES == REUSES
+}
+
+impl Serialize for AgentId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        ids::serialize_id((*self).into(), serializer)
+    }
 }
 
 impl Ord for AgentId {

@@ -18,6 +18,13 @@ pub(crate) struct Family {
 impl Family {
     const REMEMBERED: usize = 64;
 
+    /// Its agent has moved to another stage, with those to which `new_id` gives an id.
+    pub(crate) fn keep_only(&mut self, new_id: impl Fn(AgentId) -> Option<AgentId>) {
+        self.owner = self.owner.and_then(&new_id);
+        self.owned = self.owned.iter().filter_map(|&id| new_id(id)).collect();
+        self.departed.clear();
+    }
+
     pub(crate) fn note_departure(&mut self, id: AgentId, outcome: Outcome) {
         self.owned.remove(&id);
         if self.departed.len() >= Self::REMEMBERED {

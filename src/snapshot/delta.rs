@@ -6,9 +6,10 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
+use super::crossings::Crossings;
 use super::record::{self, BoardRecord, Header, Slots, TreeRecord};
 use super::{Contents, ReplicaError, Snapshot};
-use crate::base::envelope::{Envelope, read_record};
+use crate::base::envelope::{Envelope, take_record};
 use crate::{AgentId, FormatError};
 
 const ENVELOPE: Envelope = Envelope { magic: *b"ARBWDLTA", ..super::ENVELOPE };
@@ -29,6 +30,9 @@ struct Changes {
     changed: Slots,
     /// The [places](place), ascending, of slots that the base has and the new snapshot lacks.
     removed: Vec<u32>,
+    /// All of them. They follow the rest, if there are any.
+    #[serde(skip)]
+    crossings: Crossings,
 }
 
 /// Enough to tell a snapshot from any other.
@@ -120,6 +124,7 @@ impl Snapshot {
             boards: diff(&old.boards, &new.boards, |(name, _)| name),
             changed,
             removed,
+            crossings: new.crossings.clone(),
         })
     }
 }
@@ -127,12 +132,16 @@ impl Snapshot {
 impl Delta {
     /// Encodes it, as [`Snapshot::to_bytes`] does a snapshot.
     pub fn to_bytes(&self) -> Vec<u8> {
-        record::seal(&ENVELOPE, &self.0, &self.0.changed)
+        ENVELOPE.seal_with(self.0.changed.size() + 1024, |body| {
+            record::append(&self.0, body);
+            self.0.crossings.append_to(body);
+        })
     }
 
     /// Decodes what [`to_bytes`](Self::to_bytes) made.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
-        let changes: Changes = read_record(&bytes[ENVELOPE.open(bytes)?])?;
+        let (changes, rest) = take_record(&bytes[ENVELOPE.open(bytes)?])?;
+        let changes = Changes { crossings: Crossings::read(rest)?, ..changes };
         changes.changed.check(false)?;
         Ok(Self(changes))
     }
@@ -165,6 +174,7 @@ impl Delta {
             trees: patch(&old.trees, &changes.trees)?,
             boards: patch(&old.boards, &changes.boards)?,
             slots,
+            crossings: changes.crossings.clone(),
         };
         contents.check()?;
         Ok(Snapshot(contents))

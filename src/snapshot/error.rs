@@ -105,6 +105,20 @@ pub enum RestoreError {
     NotOneShard(usize),
 }
 
+impl RestoreError {
+    /// The id in the snapshot of the agent that it is about.
+    pub(crate) fn agent(&self) -> Option<AgentId> {
+        match *self {
+            Self::Record { agent, .. }
+            | Self::UnknownTree { agent, .. }
+            | Self::AgentData { agent, .. }
+            | Self::NodeGone { agent, .. }
+            | Self::Progress { agent, .. } => Some(agent),
+            Self::DuplicateName(_) | Self::NotOneAgent(_) | Self::NotOneShard(_) => None,
+        }
+    }
+}
+
 /// A replica refused an update, and is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

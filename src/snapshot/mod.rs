@@ -1,5 +1,6 @@
 //! Saved agents, as plain data. Nothing here runs a tree or any other user code.
 
+pub(crate) mod crossings;
 mod delta;
 mod error;
 mod limits;
@@ -13,13 +14,15 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use self::crossings::Crossings;
 pub use self::delta::Delta;
 pub use self::error::{ReplicaError, RestoreError, SnapshotError};
 use self::record::{AgentRecord, BoardRecord, Header, Slots, TreeRecord, TreeTag};
 pub use self::replica::Replica;
-use crate::base::codec::{self, round_trip};
-use crate::base::envelope::{Envelope, read_record};
-use crate::{AgentId, FormatError};
+use crate::base::codec::{self, ids, round_trip};
+use crate::base::envelope::{Envelope, take_record};
+use crate::model::names::Zone;
+use crate::{AgentId, FormatError, LifelongId};
 
 const ENVELOPE: Envelope =
     Envelope { magic: *b"ARBWSNAP", max_body: Snapshot::MAX_BYTES - Envelope::OVERHEAD };
@@ -55,6 +58,9 @@ pub(crate) struct Contents {
     /// Parents first.
     pub(crate) boards: Vec<BoardRecord>,
     pub(crate) slots: Slots,
+    /// They follow the rest, if there are any.
+    #[serde(skip)]
+    pub(crate) crossings: Crossings,
 }
 
 impl Snapshot {
@@ -65,12 +71,16 @@ impl Snapshot {
 
     /// Encodes it, with a magic number, a format version and a checksum.
     pub fn to_bytes(&self) -> Vec<u8> {
-        record::seal(&ENVELOPE, &self.0, &self.0.slots)
+        ENVELOPE.seal_with(self.0.slots.size() + 1024, |body| {
+            record::append(&self.0, body);
+            self.0.crossings.append_to(body);
+        })
     }
 
     /// Decodes what [`to_bytes`](Self::to_bytes) made, in this release or any earlier one.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
-        let contents: Contents = read_record(&bytes[ENVELOPE.open(bytes)?])?;
+        let (contents, rest) = take_record(&bytes[ENVELOPE.open(bytes)?])?;
+        let contents = Contents { crossings: Crossings::read(rest)?, ..contents };
         contents.check()?;
         Ok(Self(contents))
     }
@@ -100,12 +110,38 @@ impl Snapshot {
         self.0.slots.agents().map(|(id, _)| id)
     }
 
+    /// Their [lifelong ids](LifelongId), in the same order.
+    pub fn lifelong_ids(&self) -> impl Iterator<Item = Result<LifelongId, RestoreError>> {
+        let agents = self.0.slots.agents();
+        agents.map(|(id, body)| Ok(AgentRecord::decode(id, body)?.lifelong_id(id, &self.0.header)))
+    }
+
     /// Decodes every agent's data, as a replica would to show it.
     pub fn agents<A: DeserializeOwned>(
         &self,
     ) -> impl Iterator<Item = Result<(AgentId, A), RestoreError>> {
         let agents = self.0.slots.agents();
         agents.map(|(id, body)| Ok((id, decode_data(id, &AgentRecord::decode(id, body)?)?)))
+    }
+
+    /// The agents that have been [sent](crate::Stage::send_to_zone) from this stage and are on none:
+    /// a snapshot of each party. `snapshot_of` gives another zone's latest, which shows who has
+    /// arrived there.
+    ///
+    /// So in a world that has stopped, each agent is in one zone's snapshot or in one of these.
+    pub fn in_transit<'a>(
+        &self,
+        snapshot_of: impl Fn(&Zone) -> Option<&'a Snapshot>,
+    ) -> Result<Vec<Snapshot>, FormatError> {
+        let Crossings { series, leaving, returned, .. } = &self.0.crossings;
+        let under_way = leaving.iter().flat_map(|(to, parties)| {
+            let received =
+                snapshot_of(to).into_iter().flat_map(|it| it.0.crossings.received.values());
+            let last = received.filter_map(|received| received.last(*series)).max();
+            parties.iter().filter(move |(number, _)| Some(*number) > last).map(|(_, party)| party)
+        });
+        let parties = under_way.chain(returned.iter().map(|(_, party)| party));
+        parties.map(|party| Self::from_bytes(&party.snapshot.0)).collect()
     }
 
     /// Checks that every agent's data loads as it was saved.
@@ -121,7 +157,9 @@ pub(crate) fn decode_data<A: DeserializeOwned>(
     agent: AgentId,
     record: &AgentRecord<'_>,
 ) -> Result<A, RestoreError> {
-    codec::decode(record.data.0).map_err(|cause| RestoreError::AgentData { agent, cause: cause.0 })
+    let renamed = ids::is_renaming().then(|| ids::rename_in(record.data.0.to_vec()));
+    codec::decode(renamed.as_deref().unwrap_or(record.data.0))
+        .map_err(|cause| RestoreError::AgentData { agent, cause: cause.0 })
 }
 
 impl Contents {

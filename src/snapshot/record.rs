@@ -1,8 +1,8 @@
 //! The body of format 1. Every type here, and every serde type that they hold, is stored data, by
 //! the order of its fields and variants. The golden files of the tests pin them.
 //!
-//! An enum can gain variants at its end. An [`AgentRecord`] and a node's state have their length
-//! before them, so they can gain fields at their end, written only when they are needed. An older
+//! An enum can gain variants at its end. The whole body, an [`AgentRecord`] and a node's state have
+//! their length before them, so they can gain fields at their end, written only when they are needed. An older
 //! release then refuses just the snapshots that use them. Any other change needs a new version.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::RestoreError;
 use super::limits::MAX_AGENTS;
 use crate::base::codec;
-use crate::base::envelope::{Envelope, nothing_left};
+use crate::base::envelope::nothing_left;
 use crate::base::random::draw;
 use crate::base::time::{Nanos, Time};
 use crate::board::SavedEntries;
@@ -22,6 +22,7 @@ use crate::model::agent_id::Birth;
 use crate::model::build_error::MAX_DEPTH;
 use crate::model::clock::Clock;
 use crate::model::family::Family;
+use crate::model::lifelong_id::{LifelongId, Term};
 use crate::model::node_id::NodeId;
 use crate::model::outline::Outline;
 use crate::model::stop::{Order, Silent, Stop, Stopping};
@@ -31,11 +32,6 @@ use crate::{AgentId, FormatError};
 #[inline]
 pub(crate) fn append(value: &impl Serialize, out: &mut Vec<u8>) {
     codec::append_compactly(value, out).expect("records hold only plain data");
-}
-
-/// Wraps a body that is mostly `slots`.
-pub(super) fn seal(envelope: &Envelope, body: &impl Serialize, slots: &Slots) -> Vec<u8> {
-    envelope.seal_with(slots.size() + 1024, |out| append(body, out))
 }
 
 /// Bytes that are written in one go, rather than as a sequence.
@@ -195,7 +191,7 @@ impl PartialEq for Unsaved {
 }
 
 #[derive(Clone, Default, PartialEq)]
-struct Blob(Vec<u8>);
+pub(crate) struct Blob(pub(crate) Vec<u8>);
 
 impl Serialize for Blob {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -292,15 +288,20 @@ pub(crate) struct AgentRecord<'a> {
     pub(crate) is_called: bool,
     pub(crate) extras: Option<ExtrasRecord>,
     pub(crate) controls: Option<ControlsRecord>,
-    /// The exits that it awaits. They come last, and only if there are any.
+    /// The exits that it awaits. They follow only if there are any, or if there is a term.
     #[serde(skip)]
     pub(crate) exits: Vec<SavedExit>,
+    /// The term in which it was spawned. It follows unless it is the first.
+    #[serde(skip)]
+    pub(crate) term: Term,
 }
 
 impl<'a> AgentRecord<'a> {
     pub(crate) fn append(&self, out: &mut Vec<u8>) {
         append(self, out);
-        if !self.exits.is_empty() {
+        if self.term != 0 {
+            append(&(&self.exits, self.term), out);
+        } else if !self.exits.is_empty() {
             append(&self.exits, out);
         }
     }
@@ -310,11 +311,22 @@ impl<'a> AgentRecord<'a> {
             .map_err(|cause| FormatError::malformed(cause).in_agent(agent))?;
         if !rest.is_empty()
             && let Ok((exits, after)) = postcard::take_from_bytes::<Vec<_>>(rest)
-            && !exits.is_empty()
         {
-            (record.exits, rest) = (exits, after);
+            match postcard::take_from_bytes(after) {
+                Ok((term @ 1.., after)) => (record.exits, record.term, rest) = (exits, term, after),
+                _ if !exits.is_empty() => (record.exits, rest) = (exits, after),
+                _ => {}
+            }
         }
         nothing_left(rest).map(|()| record).map_err(|cause| cause.in_agent(agent))
+    }
+
+    /// That of agent `id` in a snapshot with this `header`.
+    pub(crate) fn lifelong_id(&self, id: AgentId, header: &Header) -> LifelongId {
+        match self.extras.as_ref().and_then(|extras| extras.birth) {
+            Some(birth) => LifelongId::new(birth.origin, self.term, birth.id),
+            None => LifelongId::new(header.origin, self.term, id),
+        }
     }
 }
 

@@ -27,7 +27,7 @@ impl Snapshot {
             view["id"] = id.to_string().into();
             view
         };
-        let view = json!({
+        let mut view = json!({
             "format": envelope::VERSION,
             "frames": header.frames,
             "seconds": seconds(header.now),
@@ -38,6 +38,10 @@ impl Snapshot {
             "shared_boards": boards.collect::<Map<_, _>>(),
             "agents": contents.slots.agents().map(agent).collect::<Value>(),
         });
+        for (to, parties) in &contents.crossings.leaving {
+            let agents = parties.iter().map(|(_, party)| u64::from(party.agents));
+            view["leaving_for"][to.as_str()] = agents.sum::<u64>().into();
+        }
         format!("{view:#}")
     }
 

@@ -5,6 +5,7 @@ use std::mem;
 
 use super::mapping::Mapping;
 use crate::base::codec::Stored;
+use crate::base::codec::ids::rename_in;
 use crate::base::time::Time;
 use crate::engine::build::tree::Block;
 use crate::engine::state::mark::Mark;
@@ -62,7 +63,7 @@ pub(crate) fn load_memory(
 ) -> NodeMap<Memory> {
     let load = |(node, record)| match record {
         MemoryRecord::Mark(mark) => (node, Memory::Mark(mark)),
-        MemoryRecord::User(bytes) => (node, Memory::User(Stored::encoded(bytes))),
+        MemoryRecord::User(bytes) => (node, Memory::User(Stored::encoded(rename_in(bytes)))),
     };
     mapping.carry(records).map(load).collect()
 }

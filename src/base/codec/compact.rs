@@ -4,6 +4,7 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::error::CodecError;
+use super::ids::rename_in;
 use super::value::{decode, encode};
 
 /// Reads all of `bytes`.
@@ -87,7 +88,7 @@ impl<T: Serialize> Serialize for Embedded<T> {
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Embedded<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let bytes = Vec::deserialize(deserializer)?;
+        let bytes = rename_in(Vec::deserialize(deserializer)?);
         let value = decode(&bytes).map_err(|error| de::Error::custom(error.through_postcard()))?;
         Ok(Self(value))
     }

@@ -9,6 +9,7 @@ use rmp::encode::{self, ByteBuf};
 use serde::ser::{self, Serialize};
 
 use super::error::{CodecError, MAX_NESTING};
+use super::ids::is_writing_id;
 
 /// What `()` and `None` are written as.
 pub(crate) const UNIT: &[u8] = &[Marker::Null.to_u8()];
@@ -83,10 +84,19 @@ impl<'a> ser::Serializer for &'a mut Encoder {
     scalars! {
         write_bool: serialize_bool(bool);
         write_sint: serialize_i8(i8), serialize_i16(i16), serialize_i32(i32), serialize_i64(i64);
-        write_uint: serialize_u8(u8), serialize_u16(u16), serialize_u32(u32), serialize_u64(u64);
+        write_uint: serialize_u8(u8), serialize_u16(u16), serialize_u32(u32);
         write_f32: serialize_f32(f32);
         write_f64: serialize_f64(f64);
         write_bin: serialize_bytes(&[u8]);
+    }
+
+    #[inline]
+    fn serialize_u64(self, value: u64) -> Done {
+        match i64::try_from(value) {
+            Ok(id) if is_writing_id() => encode::write_i64(&mut self.out, id),
+            _ => encode::write_uint(&mut self.out, value).map(drop),
+        }
+        .map_err(CodecError::new)
     }
 
     /// Inlined, a field's name is copied as a constant.

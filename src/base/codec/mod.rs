@@ -6,6 +6,7 @@
 mod compact;
 mod encoder;
 mod error;
+pub(crate) mod ids;
 mod record;
 pub(crate) mod round_trip;
 mod stored;

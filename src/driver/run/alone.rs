@@ -22,6 +22,10 @@ impl Alone {
 impl<A, T> Host<A, T> for Alone {
     fn read_other(&self, _: AgentId, _: &mut dyn FnMut(&A)) {}
 
+    fn has_other(&self, _: AgentId) -> bool {
+        false
+    }
+
     fn mailbox(&self, _: AgentId) -> Option<Mailbox> {
         None
     }

@@ -149,6 +149,6 @@ impl<A: 'static, W: 'static, P: Parts<A, W>> Run<A, W, P> {
 fn capture<A: Serialize>(data: &A, agent: &Agent, tick: &Tick) -> Result<Snapshot, SnapshotError> {
     let mut copy = AgentsCopy::default();
     copy.begin(tick, tick.frame.wrapping_add(1), 1, true)?;
-    copy.add(AgentId::SOLE, data, agent, false)?;
+    copy.add(AgentId::SOLE, tick.lifelong_ids.term_of(AgentId::SOLE), data, agent, false)?;
     copy.into_snapshot()
 }

@@ -18,7 +18,9 @@ use crate::engine::state::exits::{AwaitedExits, SavedExit};
 use crate::engine::state::records::{Records, with_taken};
 use crate::engine::walk::saving::{Unsaveable, save_node, saves_more_than_plain};
 use crate::model::clock::Clock;
+use crate::model::lifelong_id::Term;
 use crate::model::node_id::NodeId;
+use crate::snapshot::crossings::Crossings;
 use crate::snapshot::record::{ControlsRecord, ExtrasRecord, Header, NextRecord};
 use crate::tree_state::tables;
 use crate::{AgentId, SharedBoard, Snapshot, SnapshotError};
@@ -47,10 +49,12 @@ pub(super) struct Untyped {
     pub(super) controls: Vec<(Clock, Option<Box<ControlsRecord>>)>,
     pub(super) trees: Trees,
     pub(super) boards: Boards,
+    pub(super) crossings: Crossings,
 }
 
 pub(super) struct SlotCopy {
     pub(super) id: AgentId,
+    pub(super) term: Term,
     /// The places of its tree and its shared board, or [`NONE`].
     pub(super) tree: u32,
     pub(super) board: u32,
@@ -120,9 +124,19 @@ impl<A: Serialize> AgentsCopy<A> {
     }
 
     pub(crate) fn clear(&mut self) {
-        let Untyped { header, slots, bytes, records, exits, extras, controls, trees, boards } =
-            &mut self.rest;
-        *header = None;
+        let Untyped {
+            header,
+            slots,
+            bytes,
+            records,
+            exits,
+            extras,
+            controls,
+            trees,
+            boards,
+            crossings,
+        } = &mut self.rest;
+        (*header, *crossings) = Default::default();
         self.data.clear();
         slots.clear();
         bytes.clear();
@@ -138,6 +152,10 @@ impl<A: Serialize> AgentsCopy<A> {
         self.rest.boards.add_kept(board)
     }
 
+    pub(in crate::driver) fn add_crossings(&mut self, crossings: &Crossings) {
+        self.rest.crossings.clone_from(crossings);
+    }
+
     pub(in crate::driver) fn add_vacant(&mut self, first: AgentId, count: u32) {
         self.rest.slots.push(SlotCopy { data: count, ..SlotCopy::vacant(first) });
     }
@@ -146,6 +164,7 @@ impl<A: Serialize> AgentsCopy<A> {
     pub(in crate::driver) fn add(
         &mut self,
         id: AgentId,
+        term: Term,
         data: &A,
         agent: &Agent,
         is_called: bool,
@@ -158,7 +177,7 @@ impl<A: Serialize> AgentsCopy<A> {
         };
         copied.map_err(|cause| CopyError::Agent(unsaveable(id, "the data", cause)))?;
         let data = (self.rest.bytes.len() - start) as u32;
-        self.rest.add(SlotCopy { is_called, data, ..SlotCopy::vacant(id) }, agent)
+        self.rest.add(SlotCopy { term, is_called, data, ..SlotCopy::vacant(id) }, agent)
     }
 
     /// The frame's mark, for when the snapshot is durable.
@@ -171,7 +190,17 @@ impl SlotCopy {
     #[inline(always)]
     fn vacant(id: AgentId) -> Self {
         let (is_called, has_extras, has_controls) = (false, false, false);
-        Self { id, tree: NONE, board: NONE, data: 0, nodes: 0, is_called, has_extras, has_controls }
+        Self {
+            id,
+            term: 0,
+            tree: NONE,
+            board: NONE,
+            data: 0,
+            nodes: 0,
+            is_called,
+            has_extras,
+            has_controls,
+        }
     }
 }
 

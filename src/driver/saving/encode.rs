@@ -87,6 +87,7 @@ impl Untyped {
                 extras: extras_record(block, extras, board),
                 controls: controls.map(|(clock, told)| ControlsRecord { clock, ..unbox(told) }),
                 exits: exits.next_if(|it| it.0 == place).map(|it| it.1).unwrap_or_default(),
+                term: slot.term,
             };
             slots.push(slot.id, |out| record.append(out));
             if slots.size() > Snapshot::MAX_BYTES {
@@ -96,12 +97,13 @@ impl Untyped {
 
         let header = self.header.expect("the copy has been taken");
         let mut tables = Vec::new();
-        append(&(&header, &trees, &boards), &mut tables);
+        let crossings = std::mem::take(&mut self.crossings);
+        append(&(&header, &trees, &boards, &crossings), &mut tables);
         // With room for the envelope and the lengths.
         if slots.size() + tables.len() + 64 > Snapshot::MAX_BYTES {
             return Err(SnapshotError::TooLarge);
         }
-        Ok(Snapshot(Contents { header, trees, boards, slots }))
+        Ok(Snapshot(Contents { header, trees, boards, slots, crossings }))
     }
 }
 

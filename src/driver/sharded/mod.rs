@@ -22,7 +22,7 @@ use super::stage::inbox::Inbox;
 use super::stage::requests::{ExitWatchers, Place};
 use super::stage::{Figures, Stage};
 use crate::base::current_shard::{MAX_SHARDS, Round};
-use crate::{AgentId, Exit, Tree};
+use crate::{AgentId, Exit, LifelongId, Tree};
 
 type Shard<A, W, C> = Stage<A, WorldView<W, C>>;
 type Job<A, W, C> = Box<dyn FnOnce(&mut ShardedStage<A, W, C>) + Send>;
@@ -79,7 +79,7 @@ pub struct ShardedStage<A: 'static, W: 'static, C: 'static = ()> {
     outputs: Vec<ShardOutput<C>>,
     round: Arc<Round>,
     workers: Workers,
-    exits: Vec<(AgentId, Exit<A>)>,
+    pub(super) exits: Vec<(AgentId, Exit<A>)>,
     /// Those that watch from another shard.
     exit_watchers: ExitWatchers,
     relays: Vec<Relay>,
@@ -181,6 +181,16 @@ impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStag
     /// The game time of the last tick: the sum of every `dt`.
     pub fn now(&self) -> Duration {
         self.first().now()
+    }
+
+    /// The id that an agent keeps wherever it goes.
+    pub fn lifelong_id(&self, id: AgentId) -> Option<LifelongId> {
+        self.shard_of(id).lifelong_id(id)
+    }
+
+    /// The id of the agent that has this lifelong id, in whichever shard.
+    pub fn find(&self, id: LifelongId) -> Option<AgentId> {
+        self.shards.iter().find_map(|shard| shard.find(id))
     }
 
     /// An agent's data.

@@ -1,5 +1,7 @@
 //! The boards of a stage's agents.
 
+use std::collections::HashSet;
+
 use super::Stage;
 use crate::base::wakers::Subscriber;
 use crate::{AgentId, Board, NoSuchAgent, SharedBoard};
@@ -80,6 +82,32 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         if let Some(occupant) = self.slots.get(id.index()).and_then(|slot| slot.get(id)) {
             self.boards.note_user(id, &occupant.agent);
         }
+    }
+
+    /// Agents have come with these new boards, and may have been bound to others since. Gives the
+    /// names of those that they still use.
+    pub(in crate::driver) fn note_rebinding<'a>(
+        &mut self,
+        agents: &[AgentId],
+        new_boards: &'a [(String, SharedBoard)],
+    ) -> Vec<&'a str> {
+        // Or the next search for one of those names would go through every agent.
+        if let Some(users) = &mut self.boards.users {
+            new_boards.iter().for_each(|(name, _)| _ = users.remove(name));
+        }
+        let mut used = HashSet::new();
+        for &id in agents {
+            let Some(shared) = self.get(id).ok().and_then(|it| it.agent.state.shared_board())
+            else {
+                continue;
+            };
+            used.extend(shared.lineage().map(|board| board.address()));
+            self.admit_board(id, &shared);
+        }
+        let is_used = |(name, board): &&(String, SharedBoard)| {
+            board.name() == name && used.contains(&board.address())
+        };
+        new_boards.iter().filter(is_used).map(|(name, _)| name.as_str()).collect()
     }
 
     /// Like [`shared_board`](Self::shared_board), but quick to call again and again.

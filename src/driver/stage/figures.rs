@@ -8,6 +8,9 @@ use std::time::Duration;
 pub struct Figures {
     /// The agents on the stage.
     pub agents: usize,
+    /// The agents that have been [sent](crate::Stage::send_to_zone), and that no zone has confirmed
+    /// or let back in.
+    pub in_transit: usize,
     /// The agents that were polled in the last tick.
     pub polls: u64,
     /// How long the last tick took by the wall clock, less the calls of handles.
@@ -35,6 +38,7 @@ impl Figures {
     pub(in crate::driver) fn with_agents_of(self, shard: Self) -> Self {
         Self {
             agents: self.agents + shard.agents,
+            in_transit: self.in_transit + shard.in_transit,
             preemptions: self.preemptions + shard.preemptions,
             expired_graces: self.expired_graces + shard.expired_graces,
             panics: self.panics + shard.panics,

@@ -13,7 +13,7 @@ use crate::{AgentId, SharedBoard};
 pub(in crate::driver) struct KnownBoards {
     pub(in crate::driver) kept: BTreeMap<String, SharedBoard>,
     /// Those that a restore made anew, and that the game has yet to bring its own for.
-    restored: HashMap<String, (RestoredBoard, Arrival)>,
+    restored: HashMap<String, (RestoredBoard, BoardSource)>,
     /// By this, boards know that the stage is still there.
     presence: Arc<()>,
     /// For each name, an agent that was seen to use such a board. It is kept from the first import on.
@@ -22,19 +22,19 @@ pub(in crate::driver) struct KnownBoards {
 
 /// How a board came to a stage.
 #[derive(Clone, Copy)]
-pub(in crate::driver) enum Arrival {
-    WithStage,
-    WithImport,
+pub(in crate::driver) enum BoardSource {
+    Restore,
+    Import,
 }
 
 impl KnownBoards {
-    pub(in crate::driver) fn note_restored(&mut self, board: &SharedBoard, arrival: Arrival) {
+    pub(in crate::driver) fn note_restored(&mut self, board: &SharedBoard, source: BoardSource) {
         // Names come and go with imports. Pruning only when the map would grow keeps it cheap.
         if self.restored.len() == self.restored.capacity() {
             self.restored.retain(|_, (board, _)| board.is_alive());
             self.restored.reserve(self.restored.len());
         }
-        self.restored.insert(board.name().to_owned(), (RestoredBoard::new(board), arrival));
+        self.restored.insert(board.name().to_owned(), (RestoredBoard::new(board), source));
     }
 
     #[inline]
@@ -52,15 +52,15 @@ impl KnownBoards {
     pub(in crate::driver) fn admit(&mut self, board: &SharedBoard) {
         for board in board.lineage() {
             let others = board.note_stage(&self.presence);
-            let Some((restored, arrival)) = self.restored.get(board.name()) else { continue };
+            let Some((restored, source)) = self.restored.get(board.name()) else { continue };
             if restored.is(&board) {
                 continue;
             }
-            let merge = match (arrival, others) {
-                (Arrival::WithImport, _) | (_, OtherStages::Live) => Merge::Own,
+            let merge = match (source, others) {
+                (BoardSource::Import, _) | (_, OtherStages::Live) => Merge::Own,
                 // Its other keys are left from frames that the restored stage never had.
-                (Arrival::WithStage, OtherStages::Gone) => Merge::Restored,
-                (Arrival::WithStage, OtherStages::None) => Merge::RestoredOverOwn,
+                (BoardSource::Restore, OtherStages::Gone) => Merge::Restored,
+                (BoardSource::Restore, OtherStages::None) => Merge::RestoredOverOwn,
             };
             if let Some((restored, _)) = self.restored.remove(board.name()) {
                 defer(move || restored.merge_into(&board, merge));

@@ -1,6 +1,7 @@
 //! Many agents, stepped by the game.
 
 mod boards;
+pub(super) mod border;
 mod census;
 mod control;
 mod due;
@@ -24,6 +25,7 @@ use std::fmt;
 use std::sync::Weak;
 use std::time::Duration;
 
+use self::border::BorderState;
 pub use self::census::Census;
 pub use self::figures::Figures;
 pub use self::handle::StageHandle;
@@ -42,7 +44,7 @@ use crate::base::Name;
 use crate::engine::build::tree::Definition;
 use crate::engine::context::tick::Tick;
 use crate::model::stop::Stop;
-use crate::{AgentId, Exit, Mailbox, NoSuchAgent, NodeRef, SendError, Topic, Tree};
+use crate::{AgentId, Exit, LifelongId, Mailbox, NoSuchAgent, NodeRef, SendError, Topic, Tree};
 
 /// For how many slots and exits a stage keeps room, however few agents it has.
 const ROOM_KEPT: usize = 1024;
@@ -86,12 +88,14 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     pub(super) schedule: Schedule,
     pub(super) requests: Requests<A>,
     pub(super) boards: KnownBoards,
+    /// The first shard has it for all.
+    pub(super) border: BorderState,
     /// The last tree of each name that was given to `replace_tree`.
     reloaded: HashMap<Name, Weak<Definition>>,
     pub(super) tick: Tick,
     /// The ticks so far.
     pub(super) frames: u64,
-    exits: Vec<(AgentId, Exit<A>)>,
+    pub(super) exits: Vec<(AgentId, Exit<A>)>,
     tokens: Tokens,
     /// The stop that a token has called for, which holds for later agents too.
     closing: Option<Stop>,
@@ -114,6 +118,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             schedule: Schedule::default(),
             requests: Requests::default(),
             boards: KnownBoards::default(),
+            border: BorderState::default(),
             reloaded: HashMap::new(),
             // Before the first tick it is no frame that a tick will have.
             tick: Tick { seed, frame: u64::MAX, ..Tick::default() },
@@ -128,8 +133,19 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Adds an agent, whose tree begins on the next tick.
     pub fn spawn(&mut self, tree: &Tree<A, W>, agent: A) -> AgentId {
         let id = self.reserve();
+        self.tick.lifelong_ids.note_spawn(id);
         self.place(id, Agent::new(&tree.definition), agent);
         id
+    }
+
+    /// The id that an agent keeps wherever it goes.
+    pub fn lifelong_id(&self, id: AgentId) -> Option<LifelongId> {
+        self.get(id).ok().map(|_| self.tick.lifelong_ids.get(self.tick.origin, id))
+    }
+
+    /// The id on this stage of the agent that has this lifelong id. It takes constant time.
+    pub fn find(&self, id: LifelongId) -> Option<AgentId> {
+        self.tick.lifelong_ids.find(self.tick.origin, id, |id| self.get(id).is_ok())
     }
 
     /// How many agents are on the stage.
@@ -222,6 +238,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub fn figures(&self) -> Figures {
         Figures {
             agents: self.len,
+            in_transit: self.border.agents(),
             preemptions: self.tick.preemptions.get(),
             expired_graces: self.tick.expired_graces.get(),
             ..self.figures
@@ -266,6 +283,14 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         self.requests.reserve(|index| Some(self.slots.get(index)?.generation()))
     }
 
+    /// Frees reserved slots that will not be filled after all, if it is given them in order.
+    pub(super) fn unreserve(&mut self, id: AgentId) {
+        if id.index() == self.slots.len() {
+            self.push_slot(id.generation, false);
+        }
+        self.free_slot(id.index());
+    }
+
     /// Appends a slot, as it was in a snapshot or for an id that was reserved.
     pub(super) fn push_slot(&mut self, generation: u32, is_free: bool) {
         self.slots.push(Slot::Empty(generation));
@@ -298,6 +323,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
                 self.requests.spawns.get_mut().shrink_to(ROOM_KEPT);
                 self.slots.shrink_to_fit();
                 self.schedule.shrink(len);
+                self.tick.lifelong_ids.shrink(len);
             }
         }
     }

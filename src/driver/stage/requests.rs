@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
@@ -34,6 +35,8 @@ pub(in crate::driver) struct Requests<A> {
     pub(super) calls: RefCell<Vec<Call>>,
     pub(super) exit_watchers: RefCell<ExitWatchers>,
     pub(in crate::driver) outbox: Outbox,
+    /// For the slots of all shards, by their first ids, the last agent that left one for another zone.
+    pub(in crate::driver) sent_away: Arc<HashMap<AgentId, AgentId>>,
 }
 
 impl<A> Default for Requests<A> {
@@ -46,6 +49,7 @@ impl<A> Default for Requests<A> {
             calls: RefCell::default(),
             exit_watchers: RefCell::default(),
             outbox: Outbox::default(),
+            sent_away: Arc::default(),
         }
     }
 }
@@ -61,7 +65,8 @@ impl<A> Requests<A> {
 
     fn outbox_for(&self, to: AgentId) -> Option<&Outbox> {
         let Place { number, count } = self.place;
-        (to.shard() != number && to.shard() < count).then_some(&self.outbox)
+        let has_left = || self.sent_away.get(&to.first_in_slot()).is_some_and(|&last| to <= last);
+        (to.shard() != number && to.shard() < count && !has_left()).then_some(&self.outbox)
     }
 
     /// Takes the lowest free slot. That follows from who is on the stage, so it survives a restore.
@@ -128,6 +133,10 @@ impl<A, W> Host<A, Tree<A, W>> for StageHost<'_, A> {
 
     fn read_other(&self, id: AgentId, read: &mut dyn FnMut(&A)) {
         self.slots.read(id.index(), |slot| slot.get(id).map(|other| read(&other.data)));
+    }
+
+    fn has_other(&self, id: AgentId) -> bool {
+        self.read(id, |_| ()).is_some()
     }
 
     fn mailbox(&self, id: AgentId) -> Option<Mailbox> {

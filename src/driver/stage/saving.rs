@@ -8,11 +8,13 @@ use tokio::sync::watch;
 
 use super::Stage;
 use super::requests::Place;
+use super::slots::Occupant;
 use crate::base::prefetch::prefetch_value;
 use crate::driver::agent::Agent;
 use crate::driver::saving::checkpoints::Checkpoints;
 use crate::driver::saving::copy::{AgentsCopy, CopyError};
 use crate::engine::build::tree::Definition;
+use crate::model::family::Family;
 use crate::model::stop::Stop;
 use crate::{AgentId, Snapshot, SnapshotError};
 
@@ -59,31 +61,54 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
         copy.into_snapshot()
     }
 
-    /// Saves these agents and all that they own, as to hand them to another zone. Once they have
-    /// been [imported](crate::Restore::import_into) there, [`suspend`](Self::suspend) them here.
+    /// Saves these agents and all that they own, to be [imported](crate::Restore::import_into)
+    /// elsewhere. To move them to a zone that is being played, use [`send_to_zone`](Self::send_to_zone).
     pub fn snapshot_of(
         &self,
         ids: impl IntoIterator<Item = AgentId>,
     ) -> Result<Snapshot, SnapshotError> {
-        let (mut unvisited, mut chosen): (Vec<_>, BTreeSet<_>) =
-            (ids.into_iter().collect(), BTreeSet::new());
-        let stays = |id| self.get(id).is_ok_and(|it| it.agent.stop() != Some(Stop::Suspend));
-        while let Some(id) = unvisited.pop() {
-            let agent = &self.get(id)?.agent;
-            if agent.stop() == Some(Stop::Suspend) {
-                return Err(SnapshotError::Suspending(id));
-            }
-            if chosen.insert(id.index()) {
-                agent.state.in_family(|family| {
-                    unvisited.extend(family.owned.iter().filter(|&&id| stays(id)))
-                });
-            }
-        }
-        let mut copy = AgentsCopy::default();
-        copy.begin(&self.tick, self.frames, self.slots.len(), false)?;
-        self.copy_slots(chosen.into_iter(), &mut copy, None)?;
-        copy.into_snapshot()
+        snapshot_of(std::slice::from_ref(self), ids.into_iter().collect())
     }
+}
+
+/// Saves some agents of a stage or of its shards, and all that they own.
+pub(in crate::driver) fn snapshot_of<A: Serialize, W>(
+    shards: &[Stage<A, W>],
+    ids: Vec<AgentId>,
+) -> Result<Snapshot, SnapshotError> {
+    let (first, mut copy) = (&shards[0], AgentsCopy::default());
+    let slots = shards.iter().map(|shard| shard.slots.len()).sum();
+    copy.begin(&first.tick, first.frames, slots, false)?;
+    for id in with_owned(shards, ids)? {
+        shard_of(shards, id).copy_slots(std::iter::once(id.index()), &mut copy, None)?;
+    }
+    copy.into_snapshot()
+}
+
+pub(in crate::driver) fn shard_of<A, W>(shards: &[Stage<A, W>], id: AgentId) -> &Stage<A, W> {
+    &shards[id.shard() % shards.len()]
+}
+
+/// These agents, and all that they own but for those that are being suspended.
+pub(in crate::driver) fn with_owned<A, W>(
+    shards: &[Stage<A, W>],
+    mut unvisited: Vec<AgentId>,
+) -> Result<BTreeSet<AgentId>, SnapshotError> {
+    let (get, mut chosen) = (|id| shard_of(shards, id).get(id), BTreeSet::new());
+    let stays = |id| get(id).is_ok_and(|it| it.agent.stop() != Some(Stop::Suspend));
+    while let Some(id) = unvisited.pop() {
+        let agent = &get(id)?.agent;
+        if agent.stop() == Some(Stop::Suspend) {
+            return Err(SnapshotError::Suspending(id));
+        }
+        if chosen.insert(id) {
+            let visit = |family: &mut Family| {
+                unvisited.extend(family.owned.iter().filter(|&&id| stays(id)));
+            };
+            agent.state.in_family(visit);
+        }
+    }
+    Ok(chosen)
 }
 
 impl<A: Serialize, W> Stage<A, W> {
@@ -107,11 +132,12 @@ impl<A: Serialize, W> Stage<A, W> {
                 copy.add_vacant(slot.id(index), 1);
                 continue;
             };
-            let added = copy.add(slot.id(index), &occupant.data, &occupant.agent, is_called);
+            let (id, Occupant { data, agent, .. }) = (slot.id(index), occupant);
+            let added = copy.add(id, self.tick.lifelong_ids.term_of(id), data, agent, is_called);
             match (added, &mut findings) {
-                (Ok(()), Some(findings)) => findings.note_tree_of(&occupant.agent),
+                (Ok(()), Some(findings)) => findings.note_tree_of(agent),
                 (Err(CopyError::Agent(error)), Some(findings)) => {
-                    findings.unsaveable.push((slot.id(index), error))
+                    findings.unsaveable.push((id, error))
                 }
                 (added, _) => added?,
             }
@@ -130,6 +156,9 @@ pub(in crate::driver) fn copy_whole<A: Serialize, W>(
     let first = &shards[0];
     let is_whole = first.requests.place == Place { number: 0, count: shards.len() };
     copy.begin(&first.tick, first.frames, slots, is_whole)?;
+    if is_whole {
+        copy.add_crossings(first.border.crossings());
+    }
     let mut kept = shards.iter().flat_map(|shard| shard.boards.kept.values());
     kept.try_for_each(|board| copy.add_kept_board(board))?;
     for (number, shard) in shards.iter().enumerate() {
@@ -161,6 +190,18 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         }
     }
 
+    /// Suspends those of these agents that are here at once, between ticks, and advances nobody else.
+    pub(in crate::driver) fn suspend_now(&mut self, agents: &[AgentId], world: &mut W) {
+        // All have the order before any `Drop` of theirs can panic.
+        agents.iter().for_each(|&id| _ = self.suspend(id));
+        for &id in agents {
+            if self.get(id).is_ok() {
+                let end = self.poll_one(id.index(), world, false);
+                self.conclude(id.index(), end);
+            }
+        }
+    }
+
     /// The number that tells this host's term from its forerunners'. It is 0 until it is set, and a
     /// restore keeps it.
     pub fn epoch(&self) -> u64 {
@@ -168,7 +209,13 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     }
 
     /// Sets the epoch, which goes into snapshots and is at [`Cx::epoch`](crate::Cx::epoch).
+    ///
+    /// Agents that are spawned in a new epoch get [lifelong ids](crate::LifelongId) that differ from
+    /// any that the last host gave out in the frames that it lost.
     pub fn set_epoch(&mut self, epoch: u64) {
+        if epoch != self.tick.epoch {
+            self.tick.lifelong_ids.begin_term();
+        }
         self.tick.epoch = epoch;
     }
 

@@ -136,6 +136,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         agent.leave(&mut end, &self.tick);
         self.free_slot(id.index());
         self.len -= 1;
+        self.tick.lifelong_ids.note_exit(id);
         self.figures.panics += u64::from(end.ending == Ending::Panicked);
         self.schedule.clear(id.index());
 

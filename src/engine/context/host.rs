@@ -48,6 +48,9 @@ pub(crate) trait Host<A, T> {
     /// Shows `read` another agent's data. The agent being polled is not found here.
     fn read_other(&self, id: AgentId, read: &mut dyn FnMut(&A));
 
+    /// Whether another agent is there.
+    fn has_other(&self, id: AgentId) -> bool;
+
     /// Another agent's mailbox.
     fn mailbox(&self, id: AgentId) -> Option<Mailbox>;
 

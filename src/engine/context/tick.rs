@@ -6,6 +6,7 @@ use tokio::sync::watch;
 
 use crate::base::time::{Nanos, Time};
 use crate::engine::observe::observers::Observers;
+use crate::model::lifelong_ids::LifelongIds;
 
 /// What is the same for all agents that are polled together.
 pub(crate) struct Tick {
@@ -17,6 +18,7 @@ pub(crate) struct Tick {
     pub(crate) seed: u64,
     /// See [`Birth::origin`](crate::model::agent_id::Birth::origin).
     pub(crate) origin: u64,
+    pub(crate) lifelong_ids: LifelongIds,
     /// Counts the times that agents may have been polled. A snapshot holds all up to its mark.
     pub(crate) mark: u64,
     pub(crate) epoch: u64,
@@ -40,6 +42,7 @@ impl Default for Tick {
             grace: Nanos(5_000_000_000),
             seed: 0,
             origin: crate::base::random::fresh(),
+            lifelong_ids: LifelongIds::default(),
             mark: 0,
             epoch: 0,
             durable: None,

@@ -95,7 +95,7 @@ impl AwaitedExits {
     /// Those that are still to come are not heard until they are [watched](Self::watch_again).
     pub(crate) fn load(saved: Vec<SavedExit>) -> Self {
         let exits = saved.into_iter().map(|SavedExit { id, outcome, claims }| {
-            (id, Exit { outcome, claims, ..Exit::default() })
+            (id.renamed(), Exit { outcome, claims, ..Exit::default() })
         });
         Self { exits: exits.collect(), has_asked: false }
     }

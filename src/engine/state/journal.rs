@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::heard_exits::HeardExits;
 use super::resumption::{Moment, Phase, Resumption};
 use crate::base::Name;
+use crate::base::codec::ids::rename_in;
 use crate::base::codec::{self, CodecError, Record};
 use crate::base::time::Time;
 use crate::{AgentId, Outcome};
@@ -278,9 +279,9 @@ impl Journal {
             let line = match line {
                 SavedLine::Wait(wait) => replay(wait, Age::Latest),
                 SavedLine::OlderWait(wait, age) => replay(wait, age),
-                SavedLine::Step(result) => Line::Step(Record::encoded(result)),
+                SavedLine::Step(result) => Line::Step(Record::encoded(rename_in(result))),
                 SavedLine::Exit(id, outcome) => {
-                    self.exits.load(id, outcome);
+                    self.exits.load(id.renamed(), outcome);
                     continue;
                 }
             };

@@ -14,6 +14,7 @@ use super::ports::Ports;
 use super::resumption::Moment;
 use super::wide::Wide;
 use crate::base::Name;
+use crate::base::codec::ids::rename_in;
 use crate::base::codec::{self, CodecError, Record};
 use crate::base::literal::Literal;
 use crate::base::time::{FrameStamp, Time};
@@ -295,8 +296,9 @@ impl From<SavedRecords> for Records {
     fn from(saved: SavedRecords) -> Self {
         let mut records = Self::None;
         let details = records.details();
-        details.journal.load(saved.journal, saved.progress.as_deref());
-        details.progress = saved.progress.map(Record::encoded);
+        let progress = saved.progress.map(rename_in);
+        details.journal.load(saved.journal, progress.as_deref());
+        details.progress = progress.map(Record::encoded);
         details.activation = saved.activation;
         records
     }

@@ -1,6 +1,8 @@
 //! A stage and its world, played under a lease.
 
+mod carrier;
 mod copies;
+mod inbox;
 mod run;
 mod trial;
 
@@ -12,10 +14,12 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::carrier::Carrier;
 use self::copies::Copies;
 use self::trial::{Subject, Trials};
+use super::compressed::compress;
 use super::save::catching;
-use super::{Advert, Host, HostError, Loss, Receipt, Save};
+use super::{Advert, Arrival, Border, Host, HostError, Loss, Receipt, Save, SaveError};
 use crate::base::codec::round_trip::with_samples;
 use crate::driver::playable::{Playable, Salvage};
 use crate::{Checkpoints, ShardedStage, Stage, Tree};
@@ -23,8 +27,8 @@ use crate::{Checkpoints, ShardedStage, Stage, Tree};
 /// A stage and its world, played by a [`Host`] and checkpointed together. Made by [`Host::play`] or
 /// [`Host::play_sharded`].
 ///
-/// A checkpoint copies the agents and clones the world on the caller's thread. It is encoded and
-/// written elsewhere, so the clone must not share what later frames change.
+/// A checkpoint copies the agents and clones the world on the caller's thread. It is encoded,
+/// compressed and written elsewhere, so the clone must not share what later frames change.
 ///
 /// An agent that cannot be saved [ends](crate::Ending::Unsaveable) at the checkpoint, and the rest
 /// are saved. If that would be more than eight and more than half, the checkpoint fails instead.
@@ -42,6 +46,7 @@ pub struct Game<A: Send + 'static, W: 'static, S: Playable<A, W> = Stage<A, W>> 
     frames_to_checkpoint: u32,
     max_frame_gap: Option<Duration>,
     trials: Option<Arc<Trials<A, S::View>>>,
+    border: Option<(Border<A, W, S>, Carrier)>,
 }
 
 impl Host {
@@ -95,6 +100,7 @@ where
             frames_to_checkpoint: 1,
             max_frame_gap: None,
             trials: None,
+            border: None,
         }
     }
 
@@ -162,6 +168,42 @@ where
         self
     }
 
+    /// Opens the zone's borders, through its store. The game can then
+    /// [send agents](Stage::send_to_zone) to other zones, and theirs arrive at the start of a frame.
+    ///
+    /// Each arriving agent's tree is found among `trees` by its name. `hook` is called for each party,
+    /// once it is on the stage.
+    #[must_use]
+    pub fn on_arrival<'a>(
+        mut self,
+        trees: impl IntoIterator<Item = &'a Tree<A, S::View>>,
+        hook: impl FnMut(&mut S, &mut S::World, &mut Arrival) + Send + 'static,
+    ) -> Self
+    where
+        A: DeserializeOwned,
+    {
+        let border = Border::new(self.host.zone().clone(), &mut self.stage, trees, hook);
+        let start = || Carrier::start(self.host.tasks());
+        self.border = Some((border, self.border.take().map_or_else(start, |(_, carrier)| carrier)));
+        self
+    }
+
+    fn receive_letters(&mut self) {
+        let Some((border, carrier)) = &mut self.border else { return };
+        for letter in carrier.take_incoming() {
+            if let Err(error) = border.receive(&letter, &mut self.stage, &mut self.world) {
+                tracing::error!(zone = %self.host.zone(), %error, "cannot read a letter");
+            }
+        }
+    }
+
+    fn post_letters(&mut self) {
+        let Some((border, carrier)) = &mut self.border else { return };
+        for (to, letter) in border.outgoing(&mut self.stage, &mut self.world) {
+            carrier.post(to, letter);
+        }
+    }
+
     fn expect_frame(&self) {
         self.host.expect_frame_within(self.max_frame_gap);
     }
@@ -181,7 +223,9 @@ where
             return Err(loss);
         }
         self.expect_frame();
+        self.receive_letters();
         let result = work(&mut self.stage, &mut self.world);
+        self.post_letters();
         self.frames_to_checkpoint -= 1;
         if self.frames_to_checkpoint == 0 {
             self.checkpoint();
@@ -221,7 +265,7 @@ where
         let encode = move || {
             let snapshot = copied.and_then(|()| copy.encode(&mut name_clash));
             tenure.note_name_clash(name_clash);
-            Save::new(snapshot?, world?).to_bytes()
+            Ok::<_, SaveError>(compress(&Save::new(snapshot?, world?).to_bytes()?)?)
         };
         self.host.submit(frames, encode, on_durable)
     }

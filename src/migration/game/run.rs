@@ -20,7 +20,8 @@ where
     W: Clone + Serialize + Send + 'static,
 {
     /// Plays a [`frame`](Self::frame) with `work` at a fixed rate, until the lease ends or `quit`
-    /// is cancelled. `work` is given the frame's length.
+    /// is cancelled, or it has handed over to a process that [wanted](super::Host::is_wanted) the zone.
+    /// `work` is given the frame's length.
     ///
     /// After `quit` it [hands over](Self::hand_over), or [releases](Self::release) the zone if
     /// nobody waits for it. Once an heir has refused it, as a build that cannot restore does, the
@@ -50,6 +51,13 @@ where
         self.expect_frame();
         while let Some(dt) = quit.run_until_cancelled(rate.next_frame()).await {
             self.play(dt, &mut work)?;
+            if self.host.is_wanted() {
+                match self.hand_over().await {
+                    Ok(_) => return Ok(()),
+                    Err(error @ HostError::Lost { .. }) => return Err(error),
+                    Err(error) => tracing::warn!(%error, "cannot move the zone; playing on"),
+                }
+            }
         }
 
         let timing = self.host.timing();

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 use crate::base::codec::CodecError;
 use crate::base::codec::round_trip::{self, Sample};
 use crate::base::lock;
+use crate::migration::compressed::expand;
 use crate::migration::save::{catching, split};
 use crate::migration::{Checkpoint, Save, SaveError, Tenure, TrialRestore};
 use crate::{Restore, RestoreError, SnapshotError, Stage, Tree};
@@ -100,7 +101,8 @@ where
     Saved: Serialize + DeserializeOwned,
 {
     let began = std::time::Instant::now();
-    let Save { snapshot, .. } = Save::<Saved>::from_bytes(checkpoint.payload())?;
+    let save = expand(checkpoint.payload())?;
+    let Save { snapshot, .. } = Save::<Saved>::from_bytes(&save)?;
     let mut misfit = None;
     let note = |_: &mut A, error: &RestoreError| {
         // Such an agent is winding down on a tree that was replaced. Other causes are found below.
@@ -118,7 +120,7 @@ where
         return Err(SnapshotError::DuplicateTree(tree.name().to_owned()).into());
     }
 
-    round_trip::check::<Saved>(split(checkpoint.payload())?.1)?;
+    round_trip::check::<Saved>(split(&save)?.1)?;
     snapshot.check_data::<A>()?;
     samples.iter().try_for_each(|sample| {
         let type_name = sample.type_name;

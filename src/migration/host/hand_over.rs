@@ -5,6 +5,7 @@ use tokio::time::{self, Instant};
 use super::lease::EndOnDrop;
 use super::link::no_answer;
 use super::{Host, HostError, Loss};
+use crate::base::lock;
 use crate::migration::Advert;
 use crate::migration::store::{Command, ZoneState};
 
@@ -23,6 +24,12 @@ impl Host {
     ///
     /// Dropping the future may end the lease, since an offer that is out could yet be accepted.
     pub async fn hand_over(&mut self) -> Result<Advert, HostError> {
+        let heir = self.try_hand_over().await;
+        lock(&self.lease.wish).not_before = Some(Instant::now() + self.timing().lease * 2);
+        heir
+    }
+
+    async fn try_hand_over(&self) -> Result<Advert, HostError> {
         self.flush().await?;
         let guard = EndOnDrop::new(&self.lease);
         let mut had_heir = None;

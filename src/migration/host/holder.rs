@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::lease::{EndOnDrop, Lease};
 use super::writer::{CheckpointJob, Writer};
-use super::{Health, HostError, Loss, Receipt, Tenure, Timing};
+use super::{Health, HostError, Loss, Receipt, Tasks, Tenure, Timing};
 use crate::migration::background::{BACKGROUND, keeps_real_time};
 use crate::migration::{BoxError, Checkpoint, Zone};
 
@@ -32,16 +32,18 @@ use crate::migration::{BoxError, Checkpoint, Zone};
 pub struct Host {
     pub(super) lease: Arc<Lease>,
     pub(super) writer: Arc<Writer>,
+    runtime: Handle,
 }
 
 impl Host {
     pub(super) fn start(lease: Lease) -> Self {
-        let host = Self { lease: Arc::new(lease), writer: Arc::default() };
+        let host =
+            Self { lease: Arc::new(lease), writer: Arc::default(), runtime: Handle::current() };
         let lease = Arc::clone(&host.lease);
         host.spawn(async move { lease.keep().await });
         let (lease, writer) = (Arc::clone(&host.lease), Arc::clone(&host.writer));
         host.spawn(async move { _ = lease.ended.run_until_cancelled(writer.run(&lease)).await });
-        let (lease, runtime) = (Arc::clone(&host.lease), Handle::current());
+        let (lease, runtime) = (Arc::clone(&host.lease), host.runtime.clone());
         if keeps_real_time(&runtime) {
             BACKGROUND.spawn(async move {
                 lease.ended.run_until_cancelled(lease.cover_for(runtime)).await
@@ -83,6 +85,14 @@ impl Host {
     /// Why [`is_held`](Self::is_held) is false, if it is.
     pub fn loss(&self) -> Option<Loss> {
         self.lease.loss()
+    }
+
+    /// Whether this host's [`Fleet`](crate::migration::Fleet) wants the zone in another process, which
+    /// is ready for it. A game that plays its own frames asks before each, and then
+    /// [hands over](Self::hand_over). [`Game::run`](crate::migration::Game::run) does so by itself.
+    #[must_use]
+    pub fn is_wanted(&self) -> bool {
+        self.lease.is_wanted()
     }
 
     /// A token that is cancelled when the lease ends, for any reason. Cancelling it affects
@@ -169,6 +179,10 @@ impl Host {
 impl Host {
     pub(in crate::migration) fn timing(&self) -> Timing {
         self.lease.link.timing
+    }
+
+    pub(in crate::migration) fn tasks(&self) -> Tasks {
+        Tasks { runtime: self.runtime.clone(), lease: Arc::clone(&self.lease) }
     }
 
     /// Ends the lease unless this is called again within `limit`.

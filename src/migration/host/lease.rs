@@ -27,7 +27,19 @@ pub(super) struct Lease {
     pub(super) ended: CancellationToken,
     pub(super) record: watch::Sender<HealthRecord>,
     deadlines: Mutex<Deadlines>,
+    pub(super) wish: Mutex<Wish>,
     loss: OnceLock<Loss>,
+}
+
+/// Whether to hand over without being told to quit.
+#[derive(Debug, Default)]
+pub(super) struct Wish {
+    /// Whether the fleet's plan has the zone go to another.
+    pub(super) is_planned: bool,
+    /// As of the store's last reply.
+    has_standby: bool,
+    /// The game must get to play between two tries.
+    pub(super) not_before: Option<Instant>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +83,7 @@ impl Lease {
                 runtime_seen: asked,
             }),
             record: watch::Sender::new(HealthRecord::new(asked)),
+            wish: Mutex::default(),
             link,
             owner,
             epoch,
@@ -119,10 +132,16 @@ impl Lease {
     /// Sends `command`, and ends the lease if the reply shows that it is gone.
     pub(super) async fn apply(&self, command: &Command) -> Result<ZoneState, StoreError> {
         let state = self.link.apply(command).await?;
+        lock(&self.wish).has_standby = state.standby.is_some();
         if !state.is_lease(self.owner, self.epoch) {
             self.end(Loss::Deposed);
         }
         Ok(state)
+    }
+
+    pub(super) fn is_wanted(&self) -> bool {
+        let Wish { is_planned, has_standby, not_before } = *lock(&self.wish);
+        is_planned && has_standby && not_before.is_none_or(|time| time <= Instant::now())
     }
 
     pub(super) fn health(&self) -> Health {

@@ -12,10 +12,10 @@ use crate::migration::store::{Command, ZoneState};
 use crate::migration::{Checkpoint, Store, StoreError, Zone};
 
 #[derive(Clone, Debug)]
-pub(super) struct ZoneLink {
+pub(in crate::migration) struct ZoneLink {
     pub(super) store: Arc<dyn Store>,
-    pub(super) zone: Zone,
-    pub(super) timing: Timing,
+    pub(in crate::migration) zone: Zone,
+    pub(in crate::migration) timing: Timing,
     /// Set from when the zone is waited for until its lease is over.
     store_use: Option<Arc<StoreUse>>,
     /// Until when the zone is left to others.
@@ -26,7 +26,7 @@ pub(super) struct ZoneLink {
 const FULL_RATE_ZONES: u32 = 4;
 
 impl ZoneLink {
-    pub(super) fn new(store: Arc<dyn Store>, zone: Zone) -> Self {
+    pub(in crate::migration) fn new(store: Arc<dyn Store>, zone: Zone) -> Self {
         Self {
             store,
             zone,
@@ -36,12 +36,20 @@ impl ZoneLink {
         }
     }
 
+    /// Another zone of the same store, with the same timing.
+    pub(in crate::migration) fn for_zone(&self, zone: Zone) -> Self {
+        Self { timing: self.timing, ..Self::new(Arc::clone(&self.store), zone) }
+    }
+
     /// A copy that counts among the store's users.
     pub(super) fn in_use(&self) -> Self {
         Self { store_use: Some(Arc::new(StoreUse::new(&self.store))), ..self.clone() }
     }
 
-    pub(super) async fn apply(&self, command: &Command) -> Result<ZoneState, StoreError> {
+    pub(in crate::migration) async fn apply(
+        &self,
+        command: &Command,
+    ) -> Result<ZoneState, StoreError> {
         let limit = match command {
             Command::Write { .. } => self.timing.transfer,
             Command::Renew { .. } => self.timing.renewal_limit(),
@@ -50,12 +58,12 @@ impl ZoneLink {
         within(limit, self.store.apply(&self.zone, command)).await
     }
 
-    pub(super) async fn load(&self) -> Result<Option<Checkpoint>, StoreError> {
+    pub(in crate::migration) async fn load(&self) -> Result<Option<Checkpoint>, StoreError> {
         within(self.timing.transfer, self.store.load(&self.zone)).await
     }
 
     /// The time between two polls or tries.
-    pub(super) fn interval(&self) -> Duration {
+    pub(in crate::migration) fn interval(&self) -> Duration {
         let zones = self.store_use.as_deref().map_or(1, StoreUse::zones);
         let shared = self.timing.poll * zones / FULL_RATE_ZONES;
         shared.min(self.timing.slowest_poll()).max(self.timing.poll)
@@ -77,7 +85,7 @@ impl ZoneLink {
         }
     }
 
-    pub(super) fn error(&self, cause: StoreError) -> HostError {
+    pub(in crate::migration) fn error(&self, cause: StoreError) -> HostError {
         HostError::Store { zone: self.zone.clone(), cause: Arc::new(cause) }
     }
 }
@@ -98,16 +106,16 @@ pub(super) fn no_answer(limit: Duration) -> StoreError {
 
 /// Logs the first of a run of failures, so that a retry loop does not flood the log.
 #[derive(Default)]
-pub(super) struct OutageLog(bool);
+pub(in crate::migration) struct OutageLog(bool);
 
 impl OutageLog {
-    pub(super) fn note(&mut self, zone: &Zone, doing: &str, error: &StoreError) {
+    pub(in crate::migration) fn note(&mut self, zone: &Zone, doing: &str, error: &StoreError) {
         if !std::mem::replace(&mut self.0, true) {
             tracing::warn!(%zone, %error, "cannot {doing}; trying again");
         }
     }
 
-    pub(super) fn end(&mut self) {
+    pub(in crate::migration) fn end(&mut self) {
         self.0 = false;
     }
 }

@@ -70,11 +70,36 @@ impl Standby {
     /// is out is left to run out, so that the host does not take this for a refusal.
     pub async fn take_over<T, E, F>(
         &self,
-        mut restore: impl FnMut(Option<Checkpoint>) -> F,
+        restore: impl FnMut(Option<Checkpoint>) -> F,
     ) -> Result<(Host, T), HostError>
     where
         F: Future<Output = Result<T, E>>,
         E: Into<Box<dyn Error + Send + Sync>>,
+    {
+        self.pursue(restore, Patience::Endless).await
+    }
+
+    /// Like [`take_over`](Self::take_over), but it is also an error to have a chance and miss it. That
+    /// is for a fleet, which has others to try.
+    pub(in crate::migration) async fn take_over_once<T, E, F>(
+        &self,
+        restore: impl FnMut(Option<Checkpoint>) -> F,
+    ) -> Result<(Host, T), HostError>
+    where
+        F: Future<Output = Result<T, E>>,
+        E: Into<BoxError>,
+    {
+        self.pursue(restore, Patience::OneChance).await
+    }
+
+    async fn pursue<T, E, F>(
+        &self,
+        mut restore: impl FnMut(Option<Checkpoint>) -> F,
+        patience: Patience,
+    ) -> Result<(Host, T), HostError>
+    where
+        F: Future<Output = Result<T, E>>,
+        E: Into<BoxError>,
     {
         let link = self.link.in_use();
         let mut candidate = Candidate::new(&link, &self.advert);
@@ -87,7 +112,14 @@ impl Standby {
                 Err(AttemptError::Store(error)) if error.is_transient() => {
                     outage.note(&link.zone, "claim the zone", &error);
                 }
-                Err(AttemptError::Load(error)) if error.is_transient() => {
+                Err(AttemptError::TooLate) if patience == Patience::Endless => outage.end(),
+                Err(AttemptError::TooLate) => {
+                    let cause = BoxError::from("the zone slipped away while it was being restored");
+                    break HostError::Restore { zone: link.zone.clone(), cause: cause.into() };
+                }
+                Err(AttemptError::Load(error))
+                    if error.is_transient() && patience == Patience::Endless =>
+                {
                     tracing::warn!(zone = %link.zone, %error, ?back_off, "cannot load the zone; leaving it to others");
                     candidate.leave().await;
                     time::sleep(back_off).await;
@@ -110,11 +142,19 @@ impl Standby {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Patience {
+    Endless,
+    OneChance,
+}
+
 enum AttemptError {
     Store(StoreError),
     /// This one comes while the standby has the lease or an offer, and keeps others from it.
     Load(StoreError),
     Restore(BoxError),
+    /// The offer or the lease ended before the restore did.
+    TooLate,
 }
 
 impl From<StoreError> for AttemptError {
@@ -181,9 +221,9 @@ impl<'a> Candidate<'a> {
         if let Some(loss) = host.as_ref().and_then(Host::loss) {
             tracing::warn!(zone = %self.link.zone, "restored in vain: {loss}");
         }
-        let won = host.filter(Host::is_held).map(|host| (host, game));
-        self.settled = won.is_some();
-        Ok(won)
+        let host = host.filter(Host::is_held).ok_or(AttemptError::TooLate)?;
+        self.settled = true;
+        Ok(Some((host, game)))
     }
 
     /// Sends a command that may win the lease. If it does, renewals start at once.
@@ -205,6 +245,20 @@ impl<'a> Candidate<'a> {
             }),
             last => Ok(last),
         }
+    }
+}
+
+impl ZoneLink {
+    /// Takes a lease that was seen to be free, unless another gets there first.
+    pub(in crate::migration) async fn claim(
+        &self,
+        advert: &Advert,
+    ) -> Result<Option<Host>, StoreError> {
+        let mut candidate = Candidate::new(self, advert);
+        let (owner, advert, ttl) = (candidate.owner, advert.clone(), self.timing.lease);
+        let (_, host) = candidate.ask(Command::Claim { owner, advert, ttl }).await?;
+        candidate.settled = host.is_some();
+        Ok(host)
     }
 }
 

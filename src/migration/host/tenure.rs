@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::lease::Lease;
 use super::{Health, TrialRestore};
 use crate::SnapshotError;
+use crate::base::lock;
 
 /// A view of one [`Host`](super::Host)'s lease, which does not keep it alive. Made by
 /// [`Host::tenure`](super::Host::tenure).
@@ -22,6 +23,11 @@ impl Tenure {
     /// That host's [health](super::Host::health), also after its lease has ended.
     pub fn health(&self) -> Health {
         self.0.health()
+    }
+
+    /// Sets whether the host is to hand over once it sees a standby.
+    pub(in crate::migration) fn plan_move(&self, is_planned: bool) {
+        lock(&self.0.wish).is_planned = is_planned;
     }
 
     pub(in crate::migration) fn note_unsaveable(&self, ended: &[SnapshotError]) {

@@ -9,7 +9,7 @@ use std::time::Duration;
 #[must_use]
 pub struct Timing {
     pub(in crate::migration) lease: Duration,
-    pub(super) poll: Duration,
+    pub(in crate::migration) poll: Duration,
     pub(in crate::migration) transfer: Duration,
     pub(super) hand_over: Duration,
     pub(super) restore: Duration,
@@ -71,7 +71,7 @@ impl Timing {
         self.lease * 4 / 5
     }
 
-    pub(super) fn renewal_period(self) -> Duration {
+    pub(in crate::migration) fn renewal_period(self) -> Duration {
         self.lease / 10
     }
 

@@ -14,7 +14,8 @@ const SCHEMES: [&str; 9] =
 const DOMAINS: [&str; 6] = [".cluster.local", ".com", ".internal", ".io", ".net", ".svc"];
 const SOCKET_SCHEMES: [&str; 3] = ["unix:/", "redis+unix:/", "valkey+unix:/"];
 
-/// Opens a `RedisStore` if `location` is a URL, and otherwise a [`FolderStore`] at that path.
+/// Opens a `PostgresStore` or a `RedisStore` if `location` is a URL, and otherwise a [`FolderStore`] at
+/// that path.
 ///
 /// This may block while it creates the folder. It does not connect to a server.
 ///
@@ -40,19 +41,25 @@ pub fn open(location: &str) -> Result<Arc<dyn Store>, StoreError> {
     Ok(Arc::new(FolderStore::open(location)?))
 }
 
-#[cfg(feature = "redis")]
 fn open_url(url: &str) -> Result<Arc<dyn Store>, StoreError> {
-    Ok(Arc::new(super::RedisStore::open(url)?))
-}
-
-#[cfg(not(feature = "redis"))]
-fn open_url(_: &str) -> Result<Arc<dyn Store>, StoreError> {
-    let cause = "a URL needs arborway's `redis` feature".into();
+    let is_postgres = ["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme));
+    #[cfg(feature = "postgres")]
+    if is_postgres {
+        return Ok(Arc::new(super::PostgresStore::open(url)?));
+    }
+    #[cfg(feature = "redis")]
+    if !is_postgres {
+        return Ok(Arc::new(super::RedisStore::open(url)?));
+    }
+    let feature = if is_postgres { "postgres" } else { "redis" };
+    let cause = format!("it needs arborway's `{feature}` feature").into();
     Err(StoreError::Location { place: "the given URL".into(), cause })
 }
 
 fn looks_like_address(text: &str) -> bool {
-    if text.contains("pass=") || text.contains("password=") {
+    let is_libpq_settings =
+        text.contains(' ') && text.contains("host=") && text.contains("dbname=");
+    if text.contains("pass=") || text.contains("password=") || is_libpq_settings {
         return true;
     }
     let is_drive = matches!(text.as_bytes(), [b'a'..=b'z', b':', b'/' | b'\\', ..]);
@@ -91,7 +98,7 @@ fn misspelt(location: &str) -> StoreError {
     StoreError::Location {
         place: "the given location".into(),
         cause: format!(
-            "it looks like an address; write `redis://{url}`, or begin a folder's name with `./`"
+            "it looks like an address; write `redis://{url}` or a `postgres://` URL, or begin a folder's name with `./`"
         )
         .into(),
     }

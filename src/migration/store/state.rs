@@ -1,6 +1,6 @@
 //! What a store knows of a zone, apart from the checkpoint's bytes.
 //!
-//! The order of the fields here is part of the folder store's format.
+//! The order of the fields here is part of the folder store's format, and their names of PostgreSQL's.
 
 use std::fmt;
 

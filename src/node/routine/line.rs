@@ -47,6 +47,11 @@ impl<'a> Title<'a> {
     pub(super) fn new(kind: Kind, name: &'a str) -> Self {
         Self { kind, name: Bytes(name.as_bytes()) }
     }
+
+    /// Whether the step's [`argument`](Branching::argument) is an agent's id.
+    pub(super) fn is_about_an_agent(self) -> bool {
+        matches!(self.kind, Kind::ExitOf | Kind::Send)
+    }
 }
 
 impl fmt::Display for Title<'_> {

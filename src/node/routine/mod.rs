@@ -20,6 +20,7 @@ mod pass;
 mod play;
 mod recorder;
 mod relay;
+mod renaming;
 mod replayer;
 mod rule;
 mod running;

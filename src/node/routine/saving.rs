@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 
 use super::journal::{Journal, Kept, Open, Section, Standing};
 use super::line::{Answer, StepId};
+use super::renaming::{renamed_answer, renamed_lines};
+use crate::base::codec::ids::rename_in;
 use crate::base::codec::{self, CodecError};
 use crate::base::time::{FrameStamp, Time};
 use crate::snapshot::record::Bytes;
@@ -49,14 +51,14 @@ impl Journal {
 
     pub(super) fn load(saved: &SavedJournal<'_>) -> Self {
         let mut journal = Self::default();
-        (journal.lines, journal.size) = (saved.lines.0.to_vec(), saved.size);
+        (journal.lines, journal.size) = (renamed_lines(saved.lines.0), saved.size);
         (journal.has_begun, journal.needs_replay) = (true, true);
         for &SavedOpen { step, is_abandoned, is_cleanup, ref kept } in &saved.open {
             let kept = match *kept {
                 SavedKept::Nothing => Kept::Nothing,
                 SavedKept::Deadline(time) => Kept::Deadline(time),
                 SavedKept::Key(node, count) => Kept::Key(node, count),
-                SavedKept::Answer(answer) => Kept::Answer(answer.bytes().map(Vec::from)),
+                SavedKept::Answer(answer) => Kept::Answer(renamed_answer(answer)),
                 SavedKept::Nested(bytes) => Kept::Unloaded(bytes.0.to_vec()),
             };
             let standing = if is_abandoned { Standing::Abandoned } else { Standing::Awaited };
@@ -109,7 +111,7 @@ impl Section {
     pub(super) fn load(bytes: &[u8]) -> Result<Self, CodecError> {
         let (Bytes(state), saved): (_, Option<_>) = codec::read_compactly(bytes)?;
         Ok(Self {
-            state: state.to_vec(),
+            state: rename_in(state.to_vec()),
             journal: saved.as_ref().map(Journal::load).unwrap_or_default(),
         })
     }

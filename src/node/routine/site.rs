@@ -24,6 +24,10 @@ pub(super) fn offset(address: usize, future: &Range<usize>) -> u32 {
     if future.contains(&address) { (address - future.start + 1) as u32 } else { 0 }
 }
 
+pub(super) fn hash_argument(argument: u64) -> u32 {
+    draw(argument, 0) as u32
+}
+
 impl Site {
     /// `future` is the memory of the function that takes the step.
     pub(super) fn handle_at(self, future: &Range<usize>) -> u32 {
@@ -33,7 +37,7 @@ impl Site {
     pub(super) fn branching(self, future: &Range<usize>) -> Branching {
         let code = u64::from(self.code.line()) << 32 | u64::from(self.code.column());
         let place = draw(draw(code, future.len() as u64), self.handle_at(future).into());
-        let (place, argument) = (place as u32, draw(self.argument, 0) as u32);
+        let (place, argument) = (place as u32, hash_argument(self.argument));
         Branching { begins_branch: false, place, argument, pinned_at: 0, needs: Matching::Order }
     }
 }

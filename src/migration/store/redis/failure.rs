@@ -55,11 +55,12 @@ fn is_refusal(error: &RedisError) -> bool {
         let cause = cause.and_then(|cause| cause.downcast_ref::<io::Error>());
         cause.is_some_and(|cause| cause.kind() == io::ErrorKind::InvalidData)
     };
-    matches!(code(error), Some(IN_SCRIPT | "DENIED" | "MOVED" | "NOAUTH" | "NOPERM" | "WRONGPASS"))
+    matches!(code(error), Some(IN_SCRIPT | "DENIED" | "NOAUTH" | "NOPERM" | "WRONGPASS"))
         || matches!(error.kind(), ErrorKind::AuthenticationFailed | ErrorKind::InvalidClientConfig)
         || says("unknown command")
         // Before a login, a long command gets this in place of `NOAUTH`.
         || says("unauthenticated")
         || says("DB index is out of range")
+        || says("not allowed in cluster mode")
         || is_tls_alert()
 }

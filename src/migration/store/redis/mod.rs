@@ -3,6 +3,7 @@
 mod connections;
 mod failure;
 mod script;
+mod servers;
 mod store;
 mod upload;
 mod url;

@@ -4,45 +4,42 @@ use std::fmt;
 
 use futures::future::BoxFuture;
 use redis::aio::MultiplexedConnection;
-use redis::{RedisError, RedisResult, Value};
+use redis::{RedisResult, Value};
 
-use super::connections::{ConnectionKind, Connections};
+use super::connections::ConnectionKind;
+use super::servers::Servers;
 use super::upload::Upload;
-use super::{failure, script, upload, url};
+use super::{script, upload, url};
 use crate::FormatError;
 use crate::migration::store::{Command, Store, StoreError, ZoneState};
 use crate::migration::{Checkpoint, Zone};
 
-/// A [`Store`] on one Redis (6.2 or later) or Valkey server, which must not evict keys.
+/// A [`Store`] on a Redis (6.2 or later) or Valkey server or cluster, which must not evict keys.
 ///
-/// Each command is one Lua script, and leases lapse on the server's clock. All zones share two
+/// Each command is one Lua script, and leases lapse on the server's clock. The zones of a server share two
 /// connections, which are made when they are needed and again after they break. No call waits more
 /// than a minute for the server, whatever the host's [`Timing`](crate::migration::Timing).
 ///
 /// Redis replicates after it answers. A failover, or a restart without `appendfsync always`, can
 /// lose checkpoints that were reported durable, and leases too: see `docs/redis.md`.
-pub struct RedisStore(Connections);
+pub struct RedisStore(Servers);
 
 impl RedisStore {
     /// Checks a URL such as `redis://:password@127.0.0.1:6379/0`, without connecting.
+    ///
+    /// For a cluster it names any node, and may add others in case that one is down: `?node=host:6379`.
     ///
     /// `rediss://` needs the `redis-tls` feature, and trusts the system's authorities. For a private
     /// one or a client certificate, name PEM files: `?cacert=ca.pem&cert=game.pem&key=game.key`.
     /// They are read now. If the process has no rustls provider yet, this installs ring's.
     pub fn open(url: &str) -> Result<Self, StoreError> {
-        let client = url::client(url);
-        let client = client
-            .map_err(|cause| StoreError::Location { place: "the given URL".into(), cause })?;
-        Ok(Self(Connections::new(client)))
+        let servers = url::servers(url).map(Self);
+        servers.map_err(|cause| StoreError::Location { place: "the given URL".into(), cause })
     }
+}
 
-    fn failure(&self, keys: &str, error: RedisError) -> StoreError {
-        failure::explain(self.place(keys), error)
-    }
-
-    fn place(&self, keys: &str) -> String {
-        format!("{keys} on Redis at {}", self.0.address())
-    }
+fn unreadable(keys: &str, cause: FormatError) -> StoreError {
+    StoreError::Unreadable { place: format!("{keys} on Redis"), cause }
 }
 
 async fn send(
@@ -76,12 +73,9 @@ impl Store for RedisStore {
                 Command::Write { .. } => ConnectionKind::Transfers,
                 _ => ConnectionKind::Leases,
             };
-            let reply = self.0.call(kind, |link| send(link, &stem, command));
-            let reply = reply.await.map_err(|error| self.failure(&stem, error))?;
-            script::state(reply).ok_or_else(|| StoreError::Unreadable {
-                place: self.place(&stem),
-                cause: FormatError::malformed("a field is not as the store writes it"),
-            })
+            let reply = self.0.call((zone, &stem), kind, |link| send(link, &stem, command)).await?;
+            let cause = || FormatError::malformed("a field is not as the store writes it");
+            script::state(reply).ok_or_else(|| unreadable(&stem, cause()))
         })
     }
 
@@ -89,12 +83,13 @@ impl Store for RedisStore {
         Box::pin(async move {
             let key = stem(zone) + ":checkpoint";
             let get = &redis::Cmd::get(&key);
-            let reply = self.0.call(ConnectionKind::Transfers, |mut link| async move {
-                get.query_async(&mut link).await
-            });
-            let bytes: Option<Vec<u8>> = reply.await.map_err(|error| self.failure(&key, error))?;
+            let reply =
+                self.0.call((zone, &key), ConnectionKind::Transfers, |mut link| async move {
+                    get.query_async(&mut link).await
+                });
+            let bytes: Option<Vec<u8>> = reply.await?;
             let checkpoint = bytes.map(Checkpoint::from_bytes).transpose();
-            checkpoint.map_err(|cause| StoreError::Unreadable { place: self.place(&key), cause })
+            checkpoint.map_err(|cause| unreadable(&key, cause))
         })
     }
 }
@@ -102,6 +97,8 @@ impl Store for RedisStore {
 // Not derived, to keep the password out of logs.
 impl fmt::Debug for RedisStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RedisStore").field("addr", self.0.address()).finish_non_exhaustive()
+        f.debug_struct("RedisStore")
+            .field("addr", self.0.first.get_connection_info().addr())
+            .finish_non_exhaustive()
     }
 }

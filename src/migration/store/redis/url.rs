@@ -1,7 +1,8 @@
-//! From a URL to a client. No error here repeats any part of the URL that could be a password.
+//! From a URL to its servers. No error here repeats any part of the URL that could be a password.
 
 use redis::{Client, ConnectionInfo, IntoConnectionInfo};
 
+use super::servers::{Servers, split_address};
 use crate::migration::BoxError;
 
 /// The files that a `rediss://` URL names, by the names of `redis-cli`'s flags.
@@ -11,7 +12,7 @@ struct Certificates {
     key: Option<String>,
 }
 
-pub(super) fn client(text: &str) -> Result<Client, BoxError> {
+pub(super) fn servers(text: &str) -> Result<Servers, BoxError> {
     let url = redis::parse_redis_url(text).ok_or(
         "write it as `redis://user:password@host:6379/0`, with `%23`, `%2F` and `%3F` for any `#`, `/` and `?` in the password",
     )?;
@@ -27,6 +28,11 @@ pub(super) fn client(text: &str) -> Result<Client, BoxError> {
 
     let file = |name| url.query_pairs().find(|(key, _)| key == name).map(|(_, path)| path.into());
     let files = Certificates { cacert: file("cacert"), cert: file("cert"), key: file("key") };
+    let others = url.query_pairs().filter(|(key, _)| key == "node").map(|(_, address)| {
+        let (host, port) = split_address(&address).ok_or("write each node as `node=host:6379`")?;
+        Ok((host.to_owned(), port))
+    });
+    let others = others.collect::<Result<Vec<_>, &str>>()?;
     let has_files = files.cacert.is_some() || files.cert.is_some() || files.key.is_some();
     let is_tls = matches!(url.scheme(), "rediss" | "valkeys");
     let info = url.into_connection_info().map(|info| {
@@ -34,12 +40,13 @@ pub(super) fn client(text: &str) -> Result<Client, BoxError> {
         let tcp = info.tcp_settings().clone().set_nodelay(true);
         info.set_tcp_settings(tcp)
     });
-    match (is_tls, has_files) {
+    let first = match (is_tls, has_files) {
         (false, true) => Err("`cacert`, `cert` and `key` need a `rediss://` URL".into()),
         // A game may have turned on the client's own TLS instead.
         (true, _) if cfg!(feature = "redis-tls") || has_files || info.is_err() => tls(info, files),
         _ => Ok(Client::open(info?)?),
-    }
+    };
+    Ok(Servers::new(first?, &others)?)
 }
 
 #[cfg(not(feature = "redis-tls"))]

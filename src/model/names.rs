@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 
 /// The name of a part of the game that one host plays at a time.
 ///
-/// Any text will do. Stores escape it, so it is never read as a path or a pattern.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// Any text will do. Stores escape it, so it is never read as a path or a pattern. Names that
+/// begin with `arborway-` are for the crate's own records.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Zone(Arc<str>);
 
 impl Zone {
@@ -49,6 +51,14 @@ impl FromStr for Zone {
 
     fn from_str(name: &str) -> Result<Self, NameError> {
         Self::new(name)
+    }
+}
+
+impl TryFrom<String> for Zone {
+    type Error = NameError;
+
+    fn try_from(name: String) -> Result<Self, NameError> {
+        Self::new(&name)
     }
 }
 

@@ -1,0 +1,121 @@
+//! Finding the agents' ids in users' values, so that they can be replaced when an agent changes stage.
+//!
+//! An id is written as MessagePack's 64-bit signed integer, which no other number that is not
+//! negative ever is. It reads as the same number, and another fits in its place.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use rmp::Marker;
+use serde::Serializer;
+
+thread_local! {
+    // Ids are written and loaded from within serde's calls, which pass nothing along.
+    static IS_WRITING_ID: Cell<bool> = const { Cell::new(false) };
+    static RENAMING: RefCell<Option<Renaming>> = const { RefCell::new(None) };
+}
+
+/// To any other serializer than the crate's own, this is a plain `u64`.
+pub(crate) fn serialize_id<S: Serializer>(id: u64, serializer: S) -> Result<S::Ok, S::Error> {
+    struct Done;
+
+    impl Drop for Done {
+        fn drop(&mut self) {
+            IS_WRITING_ID.set(false);
+        }
+    }
+
+    IS_WRITING_ID.set(true);
+    let _done = Done;
+    serializer.serialize_u64(id)
+}
+
+#[inline]
+pub(super) fn is_writing_id() -> bool {
+    IS_WRITING_ID.get()
+}
+
+/// The ids that take the place of saved ones.
+pub(crate) struct Renaming {
+    pub(crate) new_ids: HashMap<u64, u64>,
+    /// Any other id is given this one, and the next the one below. With `None` they stay.
+    pub(crate) next_spare: Option<u64>,
+}
+
+impl Renaming {
+    /// Applies it to all that `load` passes through [`rename`] and [`rename_in`].
+    pub(crate) fn during<T>(self, load: impl FnOnce() -> T) -> T {
+        struct Outer(Option<Renaming>);
+
+        impl Drop for Outer {
+            fn drop(&mut self) {
+                RENAMING.set(self.0.take());
+            }
+        }
+
+        let _outer = Outer(RENAMING.replace(Some(self)));
+        load()
+    }
+
+    fn new_id(&mut self, old: u64) -> u64 {
+        *self.new_ids.entry(old).or_insert_with(|| match &mut self.next_spare {
+            Some(next) => std::mem::replace(next, *next - 1),
+            None => old,
+        })
+    }
+}
+
+#[inline]
+pub(crate) fn is_renaming() -> bool {
+    RENAMING.with_borrow(Option::is_some)
+}
+
+/// Every old id that has been met or has a new one, with that.
+pub(crate) fn renamed_so_far() -> Vec<(u64, u64)> {
+    RENAMING.with_borrow(|renaming| {
+        renaming.iter().flat_map(|it| &it.new_ids).map(|(&old, &new)| (old, new)).collect()
+    })
+}
+
+/// The id to use for one that has just been loaded.
+pub(crate) fn rename(id: u64) -> u64 {
+    RENAMING.with_borrow_mut(|renaming| renaming.as_mut().map_or(id, |it| it.new_id(id)))
+}
+
+/// Renames the ids in a value that has just been loaded. Call it once for each.
+#[inline]
+pub(crate) fn rename_in(mut value: Vec<u8>) -> Vec<u8> {
+    if is_renaming() {
+        let mut rest = &mut value[..];
+        while rename_next(&mut rest).is_some() {}
+    }
+    value
+}
+
+/// Steps over one marker and its bytes. The items of a list or a map simply follow it.
+fn rename_next(rest: &mut &mut [u8]) -> Option<()> {
+    let marker = Marker::from_u8(*rest.split_off_first_mut()?);
+    let mut length = |size| {
+        let digits = rest.split_off_mut(..size)?;
+        Some(digits.iter().fold(0, |length, &byte| length << 8 | usize::from(byte)))
+    };
+    let size = match marker {
+        Marker::U8 | Marker::I8 => 1,
+        Marker::U16 | Marker::I16 | Marker::Array16 | Marker::Map16 => 2,
+        Marker::U32 | Marker::I32 | Marker::F32 | Marker::Array32 | Marker::Map32 => 4,
+        Marker::U64 | Marker::I64 | Marker::F64 => 8,
+        Marker::FixStr(size) => size.into(),
+        Marker::Str8 | Marker::Bin8 => length(1)?,
+        Marker::Str16 | Marker::Bin16 => length(2)?,
+        Marker::Str32 | Marker::Bin32 => length(4)?,
+        // The encoder writes no extension types.
+        _ => 0,
+    };
+    let bytes = rest.split_off_mut(..size)?;
+    if marker == Marker::I64
+        && let Ok(id) = u64::try_from(i64::from_be_bytes((*bytes).try_into().ok()?))
+    {
+        bytes.copy_from_slice(&rename(id).to_be_bytes());
+    }
+    Some(())
+}
