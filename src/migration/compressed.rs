@@ -26,11 +26,11 @@ pub(super) fn compress(bytes: &[u8]) -> Result<Vec<u8>, FormatError> {
 
 /// Bytes of any other kind than [`compress`] makes are given as they are.
 pub(super) fn expand(bytes: &[u8]) -> Result<Cow<'_, [u8]>, FormatError> {
-    if !bytes.starts_with(&ENVELOPE.magic) {
-        return Ok(bytes.into());
-    }
+    let mut body = match ENVELOPE.open(bytes) {
+        Err(FormatError::WrongMagic) => return Ok(bytes.into()),
+        body => &bytes[body?],
+    };
     let broken = || FormatError::malformed("it does not expand to its stated length");
-    let mut body = &bytes[ENVELOPE.open(bytes)?];
     let length = ENVELOPE.check_size(u64::from_le_bytes(take(&mut body).ok_or_else(broken)?))?;
     let mut expanded = vec![0; length];
     let (filled, code) = zlib_rs::decompress_slice(&mut expanded, body, InflateConfig::default());

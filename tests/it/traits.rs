@@ -45,16 +45,16 @@ have! {
     [Copy + Ord + Hash + Display + Serialize + DeserializeOwned + Send + Sync] for
         AgentId, IdempotencyKey;
     [Send + Sync + Unpin] for
-        Ticket<Cell<u8>>, KeyObserver<u8>, FixedRate, Exit<u8>, Host, FolderStore, MemoryStore,
+        Ticket<Cell<u8>>, KeyObserver<u8>, FixedRate, Exit<u8>, Host, migration::Fleet, migration::Arrival, arborway::LifelongId, FolderStore, MemoryStore,
         RedisStore, xml::Watch<Npc, Local>;
     [Send] for
-        Stage<Npc, Local>, Run<Npc, Cell<u8>>, Exit<Npc>, Game<Npc, u8>, observe::Observer,
+        Stage<Npc, Local>, Run<Npc, Cell<u8>>, Exit<Npc>, Game<Npc, u8>, migration::Border<Npc, u8>, observe::Observer,
         testing::Trial<Npc>, ShardedStage<Npc, u8, Cell<u8>>, BorrowedRun<'static, Npc, Cell<u8>>;
     [Unpin] for Stage<u8, Local>, testing::MoveCheck<'static, Npc, Local>;
     [Error + Clone + Send + Sync + 'static] for
         Halt, TreeError, BuildError, PathError, NoSuchAgent, ControlError, HandleError, KeyError,
         SendError<u8>, TooLate, SnapshotError, FormatError, RestoreError, ReplicaError,
-        migration::HostError, migration::SaveError, migration::NameError,
+        migration::HostError, migration::SaveError, migration::NameError, migration::BorderError,
         migration::Loss, xml::LoadError, xml::PortError;
     [Error + Send + Sync + 'static] for store::StoreError, migration::conformance::Failure;
 }

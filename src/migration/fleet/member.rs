@@ -169,8 +169,10 @@ impl Member {
             // One that cannot read the plan must be given no zones, and make no plans.
             if in_touch_at.elapsed() > link.timing.lease {
                 (self.seat, self.planner) = (None, None);
+                self.zones.give_way(in_touch_at);
+            } else {
+                self.zones.follow(self.plan.plan());
             }
-            self.zones.follow(self.plan.plan());
             time::sleep(link.timing.renewal_period()).await;
         }
         // The seat first, so that the next planner does not count on this process.

@@ -152,6 +152,19 @@ impl Zones {
         }
     }
 
+    /// With no plan to follow since `in_touch_at`, it lets whoever asks have its zones. The fleet has
+    /// given them to others by now.
+    pub(super) fn give_way(&self, in_touch_at: Instant) {
+        let has_waited = in_touch_at.elapsed() >= self.lease * HALT_LINGERS;
+        for signals in self.running.values() {
+            signals.give_up.cancel();
+            signals.tenure.get().inspect(|tenure| tenure.plan_move(true));
+            if self.status.is_draining && has_waited {
+                signals.release.cancel();
+            }
+        }
+    }
+
     fn is_halted(&self) -> bool {
         self.halted_at.is_some_and(|at| at.elapsed() < self.lease * HALT_LINGERS)
     }

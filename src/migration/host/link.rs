@@ -78,9 +78,12 @@ impl ZoneLink {
         *lock(&self.rests_until) = Some(Instant::now() + self.timing.lease * 2);
     }
 
+    pub(super) fn rests_until(&self) -> Option<Instant> {
+        lock(&self.rests_until).filter(|&until| until > Instant::now())
+    }
+
     pub(super) async fn wait_for_turn(&self) {
-        let rests_until = lock(&self.rests_until).filter(|&until| until > Instant::now());
-        if let Some(until) = rests_until {
+        if let Some(until) = self.rests_until() {
             time::sleep_until(until).await;
         }
     }

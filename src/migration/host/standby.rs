@@ -249,11 +249,14 @@ impl<'a> Candidate<'a> {
 }
 
 impl ZoneLink {
-    /// Takes a lease that was seen to be free, unless another gets there first.
+    /// Takes a lease that was seen to be free, unless another gets there first or is to go first.
     pub(in crate::migration) async fn claim(
         &self,
         advert: &Advert,
     ) -> Result<Option<Host>, StoreError> {
+        if self.rests_until().is_some() {
+            return Ok(None);
+        }
         let mut candidate = Candidate::new(self, advert);
         let (owner, advert, ttl) = (candidate.owner, advert.clone(), self.timing.lease);
         let (_, host) = candidate.ask(Command::Claim { owner, advert, ttl }).await?;

@@ -1,8 +1,10 @@
 //! Leases, stores and hosts.
 
+mod borders;
 mod cloning;
 mod conformance;
 mod flaky;
+mod fleet;
 #[cfg(unix)]
 mod folder;
 mod formats;
@@ -11,6 +13,7 @@ mod hand_over;
 mod health;
 mod held_up;
 mod host;
+mod identity;
 mod kit;
 #[cfg(unix)]
 mod processes;

@@ -1,81 +1,29 @@
-//! Three processes share a zone on a paused clock, and all that can befall them does.
-//!
-//! Each runs the manual's loop. The [`Witness`] checks every write, frame and take-over. At the end
-//! two of them are left broken for good, and the third must come to host.
+//! Processes share a store on a paused clock, and all that can befall them does.
 
-mod process;
-mod witness;
+mod machine;
+mod one_zone;
+mod realm;
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::time::Duration;
 
 use fastrand::Rng;
-use tokio::time::sleep;
-
-use self::process::{Build, Mishap, Process, Sickness};
-use self::witness::{Tally, Witness};
 
 const SECOND: Duration = Duration::from_secs(1);
+
+/// How often each event came about.
+type Tally<Event> = BTreeMap<Event, u64>;
 
 fn millis(dice: &mut Rng, most: u64) -> Duration {
     Duration::from_millis(dice.u64(..most))
 }
 
-async fn simulate(seed: u64) -> Tally {
-    let (dice, witness) = (&mut Rng::with_seed(seed), Arc::new(Witness::new(seed)));
-    let start = |build, dice: &mut Rng| Process::start(&witness, build, dice.fork());
-    let mut processes = vec![start(Build::First, dice)];
-    sleep(SECOND).await;
-    processes.extend([start(Build::First, dice), start(Build::Edited, dice)]);
-
-    for _ in 0..40 {
-        sleep(millis(dice, 3000)).await;
-        // Most of it is aimed at the host.
-        let host = processes.iter().position(Process::is_host).filter(|_| dice.bool());
-        let index = host.unwrap_or(dice.usize(..3));
-        let process = &mut processes[index];
-        let build = [Build::First, Build::Edited, Build::Edited, Build::Broken][dice.usize(..4)];
-        match dice.u8(..12) {
-            _ if process.has_ended() => *process = start(build, dice),
-            0 => *process = start(build, dice),
-            1 | 2 => process.quit(),
-            3 => process.freeze(millis(dice, 4000)),
-            4 => process.hold_up(millis(dice, 6000)),
-            5 | 6 => process.fall_ill(dice.choice(Sickness::ALL).unwrap()),
-            7 => process.fall_ill(Sickness::None),
-            _ => process.befall(dice.choice(Mishap::ALL).unwrap()),
-        }
-    }
-
-    dice.shuffle(&mut processes);
-    for process in &mut processes[1..] {
-        if process.has_ended() {
-            *process = start(Build::Edited, dice);
-        }
-        match dice.u8(..5) {
-            0 => *process = start(Build::Broken, dice),
-            1 => process.hold_up(SECOND * 1000),
-            fault => {
-                let lasting = [Sickness::Away, Sickness::Full, Sickness::SlowLoads];
-                process.fall_ill(lasting[usize::from(fault - 2)]);
-                // A host that cannot load is a good host, until it next has to.
-                process.befall(Mishap::CursedWorld);
-            }
-        }
-    }
-    processes[0] = start(Build::Edited, dice);
-    sleep(SECOND * 60).await;
-    assert!(processes[0].is_sound_host(), "seed {seed}: the healthy process is not hosting");
-    processes.clear();
-    sleep(SECOND).await;
-    witness.verdict()
-}
-
-/// `ARBORWAY_CASES=1000` plays more seeds, from `ARBORWAY_SEED` on.
-#[test]
-fn three_hosts_never_lose_work_in_silence() {
+/// Plays `usual` seeds, or `ARBORWAY_CASES` from `ARBORWAY_SEED` on. A run that tries too little fails
+/// too: one that lacks any of the `events`.
+fn play_seeds<E: Debug + Ord>(usual: u64, events: usize, simulate: impl AsyncFn(u64) -> Tally<E>) {
     let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
-    let (first, count) = (setting("ARBORWAY_SEED", 0), setting("ARBORWAY_CASES", 12));
+    let (first, count) = (setting("ARBORWAY_SEED", 0), setting("ARBORWAY_CASES", usual));
     let mut tally = Tally::new();
     for seed in first..first + count {
         let mut runtime = tokio::runtime::Builder::new_current_thread();
@@ -85,5 +33,5 @@ fn three_hosts_never_lose_work_in_silence() {
         }
     }
     println!("{tally:#?}");
-    assert!(count < 12 || tally.len() == witness::EVENTS, "some events never came about");
+    assert!(count < usual || tally.len() == events, "some events never came about");
 }

@@ -11,6 +11,7 @@ use arborway::{Ending, Exit};
 use futures::future::BoxFuture;
 
 use super::process::{FRAME, FRAMES, Forest, MAX_UNSAVED};
+use crate::migration::simulation::Tally;
 
 /// What came about, so that a run that tries too little fails too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,8 +30,6 @@ pub(super) enum Event {
 
 pub(super) const EVENTS: usize = Event::Unsaved as usize + 1;
 
-pub(super) type Tally = BTreeMap<Event, u64>;
-
 struct Term {
     tenure: Tenure,
     /// How many frames the zone had when it stopped.
@@ -45,7 +44,7 @@ struct Seen {
     terms: BTreeMap<u64, Term>,
     /// The terms that led to the latest.
     lineage: Vec<(u64, u64)>,
-    tally: Tally,
+    tally: Tally<Event>,
     broken: Vec<&'static str>,
 }
 
@@ -146,7 +145,7 @@ impl Witness {
     }
 
     /// Compares what each term played and confirmed with what the last one inherited.
-    pub(super) fn verdict(&self) -> Tally {
+    pub(super) fn verdict(&self) -> Tally<Event> {
         let (mut terms, lineage) = {
             let mut seen = self.seen();
             (std::mem::take(&mut seen.terms), BTreeMap::from_iter(seen.lineage.clone()))

@@ -1,10 +1,8 @@
 //! One process of the game, and the handles by which things go wrong for it.
 
 use std::collections::BTreeSet;
-use std::future::poll_fn;
-use std::pin::pin;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex};
-use std::task::ready;
 use std::time::Duration;
 
 use arborway::migration::{Checkpoint, HostError, SaveError, Standby, Tenure, Timing};
@@ -13,14 +11,14 @@ use fastrand::Rng;
 use futures::FutureExt;
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
-use tokio::time::{self, Instant, sleep};
+use tokio::time::{self, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::witness::{Event, Witness};
-use super::{SECOND, millis};
-use crate::migration::flaky::{Fate, Flaky, is_write};
+use crate::migration::simulation::machine::Machine;
+use crate::migration::simulation::{SECOND, millis};
 use crate::migration::unsaveable::Curse;
-use crate::migration::{HOUR, zone};
+use crate::migration::zone;
 
 pub(super) const FRAME: Duration = Duration::from_millis(50);
 pub(super) const MAX_UNSAVED: Duration = Duration::from_secs(3);
@@ -46,20 +44,6 @@ pub(super) enum Build {
     Broken,
 }
 
-/// What is wrong with a process's way to the store.
-#[derive(Clone, Copy)]
-pub(super) enum Sickness {
-    None,
-    Away,
-    Flaky,
-    Full,
-    SlowLoads,
-}
-
-impl Sickness {
-    pub(super) const ALL: [Self; 4] = [Self::Away, Self::Flaky, Self::Full, Self::SlowLoads];
-}
-
 /// What happens in a process's next frame.
 #[derive(Clone, Copy)]
 pub(super) enum Mishap {
@@ -78,41 +62,34 @@ impl Mishap {
 }
 
 struct Shared {
-    /// Until when its loop is not polled.
-    held_until: Instant,
-    /// Until when its calls get nowhere either.
-    frozen_until: Instant,
     mishaps: Vec<Mishap>,
     tenure: Option<Tenure>,
 }
 
 /// Dropping it is a kill.
 pub(super) struct Process {
+    pub(super) machine: Machine,
     shared: Arc<Mutex<Shared>>,
-    store: Arc<Flaky>,
     quit: CancellationToken,
     task: JoinHandle<()>,
     witness: Arc<Witness>,
-    dice: Rng,
 }
 
 impl Process {
     pub(super) fn start(witness: &Arc<Witness>, build: Build, mut dice: Rng) -> Self {
-        let (now, store, quit) =
-            (Instant::now(), Flaky::to(witness.clone()), CancellationToken::new());
-        let shared =
-            Shared { held_until: now, frozen_until: now, mishaps: Vec::new(), tenure: None };
-        let shared = Arc::new(Mutex::new(shared));
+        let (machine, quit) =
+            (Machine::new(witness.clone(), dice.fork()), CancellationToken::new());
+        let shared = Arc::new(Mutex::new(Shared { mishaps: Vec::new(), tenure: None }));
         let server =
             Server { build, shared: shared.clone(), witness: witness.clone(), dice: dice.fork() };
         let serve = server.serve(
-            Standby::new(store.clone(), zone()).timing(Timing::default().restore(SECOND * 8)),
+            Standby::new(machine.store(), zone()).timing(Timing::default().restore(SECOND * 8)),
             quit.clone(),
         );
-        let task = tokio::spawn(unless_held_up(shared.clone(), witness.clone(), serve));
-        let mut process = Self { shared, store, quit, task, witness: witness.clone(), dice };
-        process.fall_ill(Sickness::None);
-        process
+        let (serve, told) = (AssertUnwindSafe(machine.runs(serve)).catch_unwind(), witness.clone());
+        let task =
+            tokio::spawn(async move { told.check(serve.await.is_ok(), "no process panics") });
+        Self { machine, shared, quit, task, witness: witness.clone() }
     }
 
     fn tenure(&self) -> Option<Tenure> {
@@ -136,68 +113,17 @@ impl Process {
         self.quit.cancel();
     }
 
-    /// As a slow frame does. Renewals go on.
-    pub(super) fn hold_up(&self, time: Duration) {
-        self.shared.lock().unwrap().held_until = Instant::now() + time;
-    }
-
-    pub(super) fn freeze(&self, time: Duration) {
-        self.hold_up(time);
-        self.shared.lock().unwrap().frozen_until = Instant::now() + time;
-    }
-
     pub(super) fn befall(&self, mishap: Mishap) {
         self.shared.lock().unwrap().mishaps.push(mishap);
-    }
-
-    pub(super) fn fall_ill(&mut self, sickness: Sickness) {
-        let (shared, mut dice) = (self.shared.clone(), self.dice.fork());
-        self.store.slow_loads(if matches!(sickness, Sickness::SlowLoads) {
-            HOUR
-        } else {
-            Duration::ZERO
-        });
-        self.store.plan(move |command| {
-            let frozen_for = shared.lock().unwrap().frozen_until - Instant::now();
-            match (sickness, dice.u8(..12)) {
-                _ if !frozen_for.is_zero() => Fate::Late(frozen_for),
-                (Sickness::Away, _) | (Sickness::Flaky, 0) => Fate::Fails,
-                (Sickness::Full, _) if is_write(command) => Fate::Full,
-                (Sickness::Flaky, 1) => Fate::Hangs,
-                (Sickness::Flaky, 2) => Fate::ReplyLost,
-                (Sickness::Flaky, 3) => Fate::SlowReply(millis(&mut dice, 1500)),
-                (Sickness::Flaky, 4) => Fate::Late(millis(&mut dice, 4000)),
-                _ => Fate::Arrives,
-            }
-        });
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.store.plan(|_| Fate::Fails);
+        self.machine.unplug();
         self.task.abort();
         self.tenure().inspect(|tenure| self.witness.killed(tenure.health().epoch));
     }
-}
-
-/// Polls `work` except while the process is held up, and tells the witness if it panics.
-async fn unless_held_up(
-    shared: Arc<Mutex<Shared>>,
-    witness: Arc<Witness>,
-    work: impl Future<Output = ()>,
-) {
-    let (mut work, mut hold) = (pin!(work), pin!(sleep(Duration::ZERO)));
-    let work = poll_fn(|task| {
-        let until = shared.lock().unwrap().held_until;
-        if until > Instant::now() {
-            hold.as_mut().reset(until);
-            ready!(hold.as_mut().poll(task));
-        }
-        work.as_mut().poll(task)
-    });
-    let ended = std::panic::AssertUnwindSafe(work).catch_unwind().await;
-    witness.check(ended.is_ok(), "no process panics");
 }
 
 struct Server {
