@@ -22,33 +22,34 @@ const SIGNALS: [(&str, Signal); 3] =
 #[tokio::test]
 async fn on_a_folder() {
     let folder = tempdir().unwrap();
-    Drill::new(folder.path().to_str().unwrap(), Build::Current).run("folder").await;
+    Drill::new(folder.path().to_str().unwrap()).run("folder").await;
 }
 
 #[tokio::test]
 async fn on_redis() {
     let redis = Redis::new().await;
-    Drill::new(&redis.url(), Build::Current).run("Redis").await;
-}
-
-/// The roles swap with each round, so each build takes over from the other after every signal.
-#[tokio::test]
-async fn beside_a_released_host_on_a_folder() {
-    let folder = tempdir().unwrap();
-    Drill::new(folder.path().to_str().unwrap(), Build::Released).run("folder, mixed").await;
+    Drill::new(&redis.url()).run("Redis").await;
 }
 
 #[tokio::test]
-async fn beside_a_released_host_on_redis() {
-    let redis = Redis::new().await;
-    Drill::new(&redis.url(), Build::Released).run("Redis, mixed").await;
+async fn after_a_released_host_on_a_folder() {
+    for (_, signal) in SIGNALS {
+        let folder = tempdir().unwrap();
+        Drill::new(folder.path().to_str().unwrap()).inherit(signal).await;
+    }
+}
+
+#[tokio::test]
+async fn after_a_released_host_on_redis() {
+    for (_, signal) in SIGNALS {
+        let redis = Redis::new().await;
+        Drill::new(&redis.url()).inherit(signal).await;
+    }
 }
 
 struct Drill {
     location: String,
     npcs: u32,
-    /// Those of the pair of processes, in their order.
-    builds: [Build; 2],
     store: Arc<dyn Store>,
     zone: Zone,
     /// Of the newest checkpoint seen.
@@ -61,24 +62,33 @@ struct Figures {
 }
 
 impl Drill {
-    /// `first` makes the world, and is its first host.
-    fn new(location: &str, first: Build) -> Self {
+    fn new(location: &str) -> Self {
         Self {
             location: location.to_owned(),
             npcs: setting("DRILL_NPCS", 10_000),
-            builds: [first, Build::Current],
             store: store::open(location).unwrap(),
             zone: Zone::new("arena").unwrap(),
             newest: None,
         }
     }
 
-    async fn run(mut self, store: &str) {
+    /// `first` makes the world, and is its first host.
+    async fn start_pair(&self, first: Build) -> [Arena; 2] {
         // Both are built before either plays.
-        drop(self.builds.map(Build::command));
-        let first = self.start(0).await;
+        drop([first, Build::Current].map(Build::command));
+        let first = self.start(first).await;
         first.hosts("the first host", |_| true).await;
-        let mut pair = [first, self.start(1).await];
+        [first, self.start(Build::Current).await]
+    }
+
+    /// One round, in which this build takes over from the last release.
+    async fn inherit(mut self, signal: Signal) {
+        let pair = self.start_pair(Build::Released).await;
+        self.round(pair, signal, Duration::ZERO).await;
+    }
+
+    async fn run(mut self, store: &str) {
+        let mut pair = self.start_pair(Build::Current).await;
         let mut table = format!("\n{} NPCs; median and worst\n", self.npcs);
         table +=
             "| Store | Signal | Rounds | Take-over, ms | Frames lost |\n|---|---|---|---|---|\n";
@@ -98,9 +108,9 @@ impl Drill {
         println!("{table}");
     }
 
-    async fn start(&self, place: usize) -> Arena {
+    async fn start(&self, build: Build) -> Arena {
         let flags = ["--store", &self.location, "--npcs", &self.npcs.to_string()];
-        Arena::start_from(self.builds[place].command().args(flags)).await
+        Arena::start_from(build.command().args(flags)).await
     }
 
     async fn round(
@@ -133,11 +143,10 @@ impl Drill {
                 last_frame = parting_frame(&old.finish().await);
                 assert!(last_frame >= before.frame);
                 assert_eq!(first_frame, last_frame, "a hand-over lost frames");
-                self.start(0).await
+                self.start(Build::Current).await
             }
-            _ => self.start(0).await,
+            _ => self.start(Build::Current).await,
         };
-        self.builds.swap(0, 1);
         self.assert_fenced(owner, before.epoch).await;
         self.assert_whole(after.epoch).await;
         (
@@ -162,7 +171,6 @@ impl Drill {
             };
             if is_at(&holder, &pair[1]) {
                 pair.swap(0, 1);
-                self.builds.swap(0, 1);
             }
             let (asked, status) = (Instant::now(), pair[0].status().await);
             let has_played = zone.saved?.frame > status.first_frame? + 30;

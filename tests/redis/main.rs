@@ -1,11 +1,12 @@
 //! The Redis store, against a `redis-server` of the test's own.
 
+mod cluster;
 #[path = "../it/migration/kit.rs"]
 mod kit;
 mod load;
 mod refusals;
-mod relay;
-mod server;
+#[path = "../servers/mod.rs"]
+mod servers;
 #[cfg(feature = "redis-tls")]
 mod tls;
 
@@ -20,28 +21,12 @@ use arborway::migration::store::{self, Command, MemoryStore, Stamp, ZoneState};
 use arborway::migration::{Store, StoreError, Timing, Zone};
 use futures::FutureExt;
 use futures::future::join_all;
-use redis::FromRedisValue;
 use tokio::net::TcpListener;
 use tokio::time::{Instant, sleep};
 
 use self::kit::*;
-use self::relay::Relay;
-use self::server::Server;
-
-impl Server {
-    fn ask<T: FromRedisValue>(&self, words: &str) -> T {
-        let words: Vec<_> = words.split(' ').collect();
-        let mut client = redis::Client::open(self.url()).unwrap();
-        redis::cmd(words[0]).arg(&words[1..]).query(&mut client).unwrap()
-    }
-
-    /// The number that follows `label` in the server's `INFO`, or 0.
-    fn stat(&self, label: &str) -> u64 {
-        let info: String = self.ask("INFO everything");
-        let rest = info.split_once(label).map_or("0", |(_, rest)| rest);
-        rest.split(|c: char| !c.is_ascii_digit()).next().unwrap().parse().unwrap()
-    }
-}
+use self::servers::redis::Server;
+use self::servers::relay::Relay;
 
 impl Rig for Server {
     fn connect(&self) -> Arc<dyn Store> {
@@ -196,8 +181,8 @@ async fn a_server_that_forgot_the_script_is_given_it_again_in_either_protocol() 
 #[tokio::test]
 async fn one_call_that_is_given_up_is_enough_to_leave_silent_connections_behind() {
     let server = Server::new().await;
-    let (relay, zone) = (Relay::to(&server.url()).await, zone());
-    let store = store::open(&relay.url()).unwrap();
+    let (relay, zone) = (Relay::to(server.port).await, zone());
+    let store = store::open(&format!("redis://127.0.0.1:{}", relay.port)).unwrap();
     let inspect = || store.apply(&zone, &Command::Inspect);
     assert!(join_all([inspect(), inspect(), inspect()]).await.iter().all(Result::is_ok));
     store.load(&zone).await.unwrap();

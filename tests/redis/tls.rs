@@ -1,26 +1,9 @@
 //! A server that speaks only TLS, under an authority of the test's own.
 
-use std::path::Path;
-use std::process;
-
 use tempfile::tempdir;
 
+use super::servers::certify;
 use super::*;
-
-/// Makes `NAME.pem` and `NAME.key`, signed by `authority` or else as an authority.
-fn certify(dir: &Path, name: &str, authority: Option<&str>) {
-    let mut words = format!(
-        "req -x509 -nodes -days 1 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN={name} -out {name}.pem -keyout {name}.key"
-    );
-    if let Some(authority) = authority {
-        words += &format!(
-            " -CA {authority}.pem -CAkey {authority}.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1"
-        );
-    }
-    let made = process::Command::new("openssl").args(words.split(' ')).current_dir(dir).output();
-    let made = made.expect("these tests need openssl on the PATH");
-    assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
-}
 
 #[tokio::test]
 async fn a_private_authority_and_a_client_certificate_are_honoured() {

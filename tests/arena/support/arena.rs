@@ -8,19 +8,18 @@ use std::sync::LazyLock;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde::Deserialize;
-use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::TcpStream;
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::time::timeout;
 
+use super::servers::build;
 use super::{PATIENCE, eventually};
 
 /// The commit that deployed hosts may still be running.
 const RELEASED_COMMIT: &str = "19c580c";
 
-/// Cargo does not build examples for a named test, so this does.
-static CURRENT: LazyLock<PathBuf> = LazyLock::new(|| build(Path::new("."), "arena"));
+static CURRENT: LazyLock<PathBuf> = LazyLock::new(|| build(Path::new("."), "arena", ""));
 
 static RELEASED: LazyLock<PathBuf> = LazyLock::new(|| {
     let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join(RELEASED_COMMIT);
@@ -34,23 +33,8 @@ static RELEASED: LazyLock<PathBuf> = LazyLock::new(|| {
     );
     let copied = std::process::Command::new("sh").args(["-c", &script]).arg(&copy).status();
     assert!(copied.unwrap().success(), "this test needs a clone with its history");
-    build(&copy, "released")
+    build(&copy, "released", "")
 });
-
-/// Builds an example in the tests' own profile and target folder.
-fn build(root: &Path, example: &str) -> PathBuf {
-    let build = std::process::Command::new(env!("CARGO"))
-        .args(["build", "--example", example, "--message-format", "json-render-diagnostics"])
-        .args((!cfg!(debug_assertions)).then_some("--release"))
-        .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap())
-        .current_dir(root)
-        .stderr(Stdio::inherit())
-        .output()
-        .unwrap();
-    assert!(build.status.success(), "the arena does not build");
-    let mut messages = serde_json::Deserializer::from_slice(&build.stdout).into_iter::<Value>();
-    messages.find_map(|message| Some(message.ok()?["executable"].as_str()?.into())).unwrap()
-}
 
 /// Which arena to run.
 #[derive(Clone, Copy)]
