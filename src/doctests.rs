@@ -15,11 +15,13 @@ pages! {
     stopping: "docs/stopping.md",
     time: "docs/time.md",
     blackboard: "docs/blackboard.md",
+    borders: "docs/borders.md",
     coming_from: "docs/coming-from.md",
     #[cfg(feature = "inspector")]
     debugging: "docs/debugging.md",
     #[cfg(feature = "xml")]
     files: "docs/files.md",
+    fleet: "docs/fleet.md",
     hosts: "docs/hosts.md",
     migration: "docs/migration.md",
     nodes: "docs/nodes.md",

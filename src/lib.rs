@@ -33,6 +33,7 @@
 //! | share state, and send messages | [`Board`], [`Key`], [`Topic`] |
 //! | move agents to another host | [`Snapshot`], [`Restore`], [`Replica`] |
 //! | keep a zone running when its host dies | [`migration`] |
+//! | spread zones over machines, and send agents between them | [`migration::Fleet`], [`Stage::send_to_zone`], [`LifelongId`] |
 //! | load a tree from a file | `xml`, with the feature of that name |
 //! | draw a tree | [`draw`] |
 //! | see what agents are doing | [`observe`], [`Event`], and `inspector` with that feature |

@@ -48,7 +48,15 @@ pub(crate) fn children(pid: u32) -> Vec<u32> {
 
 /// Builds an example in the tests' own profile and target folder, which Cargo does not do for a named test.
 pub(crate) fn build(root: &Path, example: &str, features: &str) -> PathBuf {
-    let build = process::Command::new(env!("CARGO"))
+    let mut cargo = process::Command::new(env!("CARGO"));
+    // Some build scripts watch what Cargo has set for this test, and would have their crates built again.
+    let is_set_by_cargo =
+        |name: &String| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    env::vars()
+        .map(|(name, _)| name)
+        .filter(is_set_by_cargo)
+        .for_each(|name| _ = cargo.env_remove(name));
+    let build = cargo
         .args(["build", "--example", example, "--features", features])
         .args(["--message-format", "json-render-diagnostics"])
         .args((!cfg!(debug_assertions)).then_some("--release"))

@@ -181,6 +181,11 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
             format!("their shared board `{name}` is kept by zone {from}; bind another in its place")
         });
         let Some(reason) = refusal.or_else(|| stale.map(fault)) else { return Ok(()) };
+        if agents.iter().any(|&id| stage.stages()[emptiest].agent(id).is_none()) {
+            // The party would go back whole, and those would exist twice.
+            tracing::error!(target: "arborway", %zone, %from, reason, "a party cannot be refused, since the hook has made some of it leave");
+            return Ok(());
+        }
         let exits = stage.exits_mut().len();
         stage.suspend_now(&agents, world);
         stage.exits_mut().truncate(exits);

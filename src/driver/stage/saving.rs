@@ -194,6 +194,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub(in crate::driver) fn suspend_now(&mut self, agents: &[AgentId], world: &mut W) {
         // All have the order before any `Drop` of theirs can panic.
         agents.iter().for_each(|&id| _ = self.suspend(id));
+        // An observer must not hear of the end of what it never saw begin.
+        self.report_arrivals();
         for &id in agents {
             if self.get(id).is_ok() {
                 let end = self.poll_one(id.index(), world, false);

@@ -82,7 +82,11 @@ impl Queues {
     async fn post(&self, inbox: &mut Inbox, letter: Vec<u8>) -> Result<(), StoreError> {
         let entry = (fresh(), Blob(letter));
         for tried in 0..TRIES {
-            let (_, mut letters) = inbox.read().await?;
+            let mut letters = match inbox.read().await {
+                // Whatever it had is sent again.
+                Err(StoreError::Unreadable { .. }) => Letters::default(),
+                read => read?.1,
+            };
             letters.by_sender.remove(&self.link.zone);
             if letters.bytes() > MAX_INBOX {
                 break;

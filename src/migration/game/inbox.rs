@@ -66,8 +66,8 @@ impl Inbox {
             self.claim().await?;
             return Ok(false);
         };
-        // The frame tells this write from another's of the same stamp.
-        let version = Saved::new(Stamp::new(epoch, serial.saturating_add(1)), fresh());
+        // The frame tells this write from another's of the same stamp. It fits any store's numbers.
+        let version = Saved::new(Stamp::new(epoch, serial.saturating_add(1)), fresh() >> 11);
         let seal = move || {
             let sealed = letters
                 .to_payload()

@@ -7,6 +7,7 @@ use arborway::migration::{Checkpoint, Save, SaveError, Store};
 use arborway::{FormatError, LifelongId};
 
 use super::*;
+use crate::migration::{HOUR, claim, write};
 
 /// The west, in epoch 1. A `guest` has come from the east. An `orc`, who has just been spawned and
 /// whose foes are the guest and itself, has been sent there.
@@ -49,8 +50,8 @@ fn a_letter_of_format_1_is_read() {
 #[tokio::test(start_paused = true)]
 async fn an_inbox_of_format_1_is_read() {
     let (store, inbox) = (Arc::new(MemoryStore::new()), zone("arborway-inbox-east"));
-    store.apply(&inbox, &crate::migration::claim(0, crate::migration::HOUR)).await.unwrap();
-    store.apply(&inbox, &crate::migration::write(0, 1, 1, INBOX)).await.unwrap();
+    store.apply(&inbox, &claim(0, HOUR)).await.unwrap();
+    store.apply(&inbox, &write(0, 1, 1, INBOX)).await.unwrap();
     let mut east = [store::host(&store, "east", 0).await];
     store::play(&mut east, 3).await;
     assert_has_orc(east[0].stage());

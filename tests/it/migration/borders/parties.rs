@@ -143,6 +143,20 @@ fn a_party_that_does_not_fit_goes_back_and_starts_afresh_only_if_it_does_not_fit
 }
 
 #[test]
+fn a_party_that_the_hook_has_sent_on_is_not_sent_back_as_well() {
+    let tree = idler();
+    let mut west = Side::new("west", &[&tree], WELCOME);
+    let mut east = Side::new("east", &[&tree], |stage, log, arrival| {
+        stage.send_to_zone(arrival.agents().to_vec(), &zone("west"), log).unwrap();
+        arrival.refuse("go away");
+    });
+    let id = west.stage.spawn(&tree, npc("orc"));
+    west.send(id, "east");
+    west.exchange(&mut east);
+    assert_eq!((west.names(), east.names()), (vec!["orc"], vec![]));
+}
+
+#[test]
 fn a_zone_that_is_forgotten_gives_back_those_who_wait_for_it() {
     let tree = idler();
     let mut west =

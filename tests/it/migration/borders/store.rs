@@ -7,6 +7,7 @@ use arborway::migration::{Checkpoint, Game, Standby, Store};
 use tokio::time::sleep;
 
 use super::*;
+use crate::migration::{HOUR, claim, write};
 
 const FRAME: Duration = Duration::from_millis(50);
 
@@ -92,9 +93,12 @@ async fn many_zones_send_to_one_at_once_and_its_inbox_is_emptied() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_inbox_works_after_its_lease_has_lapsed() {
+async fn an_inbox_works_after_it_has_been_damaged_or_its_lease_has_lapsed() {
     let store = Arc::new(MemoryStore::new());
     let mut games = vec![host(&store, "west", 1).await, host(&store, "east", 0).await];
+    for command in [claim(0, HOUR), write(0, 1, 1, b"damage")] {
+        store.apply(&zone("arborway-inbox-east"), &command).await.unwrap();
+    }
     for (from, to) in [(0, "east"), (1, "west"), (0, "east")] {
         send_all(&mut games[from], to);
         play(&mut games, 16).await;
