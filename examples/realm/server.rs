@@ -41,7 +41,7 @@ impl Server {
         Self { size, pedlar: npc::tree(), is_logging: false, held, crossings }
     }
 
-    /// Has it tell stderr of each zone that it takes or leaves.
+    /// Has it tell stderr when it is ready, and of each zone that it takes or leaves.
     pub(crate) fn logging(self) -> Self {
         Self { is_logging: true, ..self }
     }
@@ -60,6 +60,11 @@ impl Server {
     ) -> Result<(), HostError> {
         let numbers: BTreeMap<_, _> = (0..self.size.zones).map(|it| (zone(it), it)).collect();
         let fleet = Fleet::new(store, numbers.keys().cloned()).capacity(capacity);
+        let (joined, server) = (fleet.joined(), Arc::clone(&self));
+        tokio::spawn(async move {
+            joined.cancelled().await;
+            server.log(format_args!("ready"));
+        });
         let server = Arc::clone(&self);
         let restore = move |zone, last| ready(server.restore(numbers[&zone], last));
         fleet

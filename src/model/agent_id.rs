@@ -53,6 +53,10 @@ impl AgentId {
         Self::first(self.shard(), self.index)
     }
 
+    pub(crate) fn previous_in_slot(self) -> Option<Self> {
+        (self != self.first_in_slot()).then(|| Self { generation: self.generation - 1, ..self })
+    }
+
     /// The id to use for one that has just been loaded.
     pub(crate) fn renamed(self) -> Self {
         ids::rename(self.into()).into()

@@ -39,21 +39,24 @@ pub(crate) struct Party {
 
 pub(crate) type Numbered = (Number, Arc<Party>);
 
-/// The last party that was taken from one zone, for each of its last few series.
+/// The last party that was taken, for each of the last few series.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Received(Vec<(Series, Number)>);
 
 impl Received {
-    const SERIES_KEPT: usize = 8;
-
     pub(crate) fn last(&self, series: Series) -> Option<Number> {
         self.0.iter().find_map(|&(known, last)| (known == series).then_some(last))
     }
 
-    pub(crate) fn note(&mut self, series: Series, last: Number) {
+    pub(crate) fn note(&mut self, series: Series, last: Number, series_kept: usize) {
         self.0.retain(|&(known, _)| known != series);
         self.0.insert(0, (series, last));
-        self.0.truncate(Self::SERIES_KEPT);
+        self.0.truncate(series_kept);
+    }
+
+    /// Oldest first.
+    pub(crate) fn into_entries(self) -> impl Iterator<Item = (Series, Number)> {
+        self.0.into_iter().rev()
     }
 }
 
@@ -64,6 +67,7 @@ pub(crate) struct Crossings {
     pub(crate) last: Number,
     /// By destination, oldest first. No queue is empty.
     pub(crate) leaving: BTreeMap<Zone, VecDeque<Numbered>>,
+    /// By sender. Those that have been forgotten share the name `arborway-forgotten`.
     pub(crate) received: BTreeMap<Zone, Received>,
     /// Those that have come back from a zone, and have yet to be let in.
     pub(crate) returned: VecDeque<(Zone, Arc<Party>)>,

@@ -125,6 +125,17 @@ async fn tables_of_version_1_are_read_and_others_are_refused() {
 }
 
 #[tokio::test]
+async fn a_server_that_hangs_does_not_hide_the_primary() {
+    let (server, mute) = (Server::new().await, std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = format!(
+        "postgres://game@{},127.0.0.1:{}/postgres",
+        mute.local_addr().unwrap(),
+        server.port
+    );
+    assert_eq!(store::open(&url).unwrap().load(&zone()).await.unwrap(), None);
+}
+
+#[tokio::test]
 async fn connections_that_have_gone_silent_are_left_behind() {
     let server = Server::new().await;
     let relay = Relay::to(server.port).await;

@@ -37,12 +37,21 @@ pub(super) fn is_writing_id() -> bool {
 
 /// The ids that take the place of saved ones.
 pub(crate) struct Renaming {
-    pub(crate) new_ids: HashMap<u64, u64>,
-    /// Any other id is given this one, and the next the one below. With `None` they stay.
-    pub(crate) next_spare: Option<u64>,
+    new_ids: HashMap<u64, u64>,
+    next_spare: Option<u64>,
+    /// The same by their hashes, as far as that has been needed, and the pairs that it lacks.
+    new_hashes: HashMap<u32, u32>,
+    unhashed: Vec<(u64, u64)>,
 }
 
 impl Renaming {
+    /// The first id that is not among `pairs` is given `spare`, the next the one below, and so on.
+    /// With `None` they stay as they are.
+    pub(crate) fn new(pairs: Vec<(u64, u64)>, spare: Option<u64>) -> Self {
+        let new_ids = pairs.iter().copied().collect();
+        Self { new_ids, next_spare: spare, new_hashes: HashMap::new(), unhashed: pairs }
+    }
+
     /// Applies it to all that `load` passes through [`rename`] and [`rename_in`].
     pub(crate) fn during<T>(self, load: impl FnOnce() -> T) -> T {
         struct Outer(Option<Renaming>);
@@ -58,9 +67,11 @@ impl Renaming {
     }
 
     fn new_id(&mut self, old: u64) -> u64 {
-        *self.new_ids.entry(old).or_insert_with(|| match &mut self.next_spare {
-            Some(next) => std::mem::replace(next, *next - 1),
-            None => old,
+        *self.new_ids.entry(old).or_insert_with(|| {
+            let new =
+                self.next_spare.as_mut().map_or(old, |next| std::mem::replace(next, *next - 1));
+            self.unhashed.push((old, new));
+            new
         })
     }
 }
@@ -70,10 +81,12 @@ pub(crate) fn is_renaming() -> bool {
     RENAMING.with_borrow(Option::is_some)
 }
 
-/// Every old id that has been met or has a new one, with that.
-pub(crate) fn renamed_so_far() -> Vec<(u64, u64)> {
-    RENAMING.with_borrow(|renaming| {
-        renaming.iter().flat_map(|it| &it.new_ids).map(|(&old, &new)| (old, new)).collect()
+/// Like [`rename`], for the `hash` of an id that has been met. All calls give the same `hash`.
+pub(crate) fn rename_hashed(old: u32, hash: fn(u64) -> u32) -> u32 {
+    RENAMING.with_borrow_mut(|renaming| {
+        let Some(Renaming { new_hashes, unhashed, .. }) = renaming else { return old };
+        new_hashes.extend(unhashed.drain(..).map(|(old, new)| (hash(old), hash(new))));
+        new_hashes.get(&old).copied().unwrap_or(old)
     })
 }
 

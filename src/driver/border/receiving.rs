@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use super::error::MAX_SHARDS;
 use super::{Arrival, BorderError};
 use crate::driver::playable::Playable;
 use crate::driver::restore::import::Renamed;
@@ -168,7 +169,8 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
         let snapshot =
             Snapshot::from_bytes(&party.snapshot.0).map_err(|it| fault(it.to_string()))?;
         let shards = stage.stages_mut();
-        let emptiest = (0..shards.len()).min_by_key(|&shard| shards[shard].len()).unwrap_or(0);
+        let emptiest =
+            (0..shards.len().min(MAX_SHARDS)).min_by_key(|&shard| shards[shard].len()).unwrap_or(0);
         (self.import)(&snapshot, &self.trees, (shards, emptiest), &mut arrival)
             .map_err(|cause| fault(cause.to_string()))?;
 
@@ -180,6 +182,7 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
         let stale = stale.filter(|_| returned.is_none()).map(|name| {
             format!("their shared board `{name}` is kept by zone {from}; bind another in its place")
         });
+        let is_known_to_game = refusal.is_none();
         let Some(reason) = refusal.or_else(|| stale.map(fault)) else { return Ok(()) };
         if agents.iter().any(|&id| stage.stages()[emptiest].agent(id).is_none()) {
             // The party would go back whole, and those would exist twice.
@@ -188,7 +191,9 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
         }
         let exits = stage.exits_mut().len();
         stage.suspend_now(&agents, world);
-        stage.exits_mut().truncate(exits);
+        if !is_known_to_game {
+            stage.exits_mut().truncate(exits);
+        }
         Err(reason)
     }
 }

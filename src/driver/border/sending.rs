@@ -44,9 +44,9 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
     }
 
     /// Says that `zone` is gone for good, like a dungeon that has closed. Agents that wait to go
-    /// there come back, and the few bytes that are kept about it are dropped.
+    /// there come back. The number that weeds out its repeats is dropped after 1,024 more zones.
     ///
-    /// If it is played again from a checkpoint, some agents may then exist twice.
+    /// Any of them that it had taken and not yet confirmed then exist there too.
     pub fn forget_zone(&mut self, zone: &Zone) {
         self.border.forget(zone);
     }

@@ -63,10 +63,8 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
         let ids: BTreeMap<_, _> = self.snapshot.ids().map(|old| (old, stage.reserve())).collect();
         let is_home = is_return && header.origin == stage.tick.origin;
         let nobody = AgentId::first(stage.requests.place.number, u32::MAX);
-        let renaming = Renaming {
-            new_ids: ids.iter().map(|(&old, &new)| (old.into(), new.into())).collect(),
-            next_spare: (!is_home).then_some(nobody.into()),
-        };
+        let pairs = ids.iter().map(|(&old, &new)| (old.into(), new.into())).collect();
+        let renaming = Renaming::new(pairs, (!is_home).then_some(nobody.into()));
         let revived = renaming.during(|| {
             let (agents, rest) = self.revive_for(stage)?;
             for revived in &agents {

@@ -1,5 +1,7 @@
 //! Restoring as a new stage, shards or run.
 
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
 
 use super::Restore;
@@ -43,6 +45,12 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
         let (count, mut watchers) = (shards.len(), Vec::new());
         for (number, shard) in shards.iter_mut().enumerate() {
             shard.requests.place = Place { number, count };
+        }
+        // Which of the slots' former agents went to other zones is not saved, so it is all of them.
+        if count > 1 && self.snapshot.0.crossings.series != 0 {
+            let former = |(id, _): (AgentId, _)| Some((id.first_in_slot(), id.previous_in_slot()?));
+            let gone = Arc::new(self.snapshot.0.slots.iter().filter_map(former).collect());
+            shards.iter_mut().for_each(|shard| shard.requests.sent_away = Arc::clone(&gone));
         }
         let rest = self.revive(self.given_boards()?, |revived| {
             let shard = &mut shards[revived.id.shard()];

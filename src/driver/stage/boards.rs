@@ -119,15 +119,16 @@ impl<A: 'static, W: 'static> Stage<A, W> {
             return Some(board);
         }
         let through_user = |stage: &Self| {
-            let Some(&user) = stage.boards.users.as_ref()?.get(name) else { return Some(None) };
-            find_named(stage.get(user).ok()?.agent.state.shared_board(), name).map(Some)
+            let Some(users) = stage.boards.users.as_ref()?.get(name) else { return Some(None) };
+            let board_of = |&user| stage.get(user).ok()?.agent.state.shared_board();
+            find_named(users.iter().rev().filter_map(board_of), name).map(Some)
         };
         // Names that nobody uses any more must not pile up.
         let is_tidy =
             self.boards.users.as_ref().is_some_and(|users| users.len() < users.capacity());
         through_user(self).filter(|_| is_tidy).unwrap_or_else(|| {
             self.boards.users = Some(Default::default());
-            // Backwards, so that the first user of each stands.
+            // Backwards, so that the one which is asked first is the first user of each.
             for (index, slot) in self.slots.iter().enumerate().rev() {
                 slot.occupant().inspect(|it| self.boards.note_user(slot.id(index), &it.agent));
             }

@@ -25,6 +25,13 @@ const LONGEST_WAIT: Nanos = Nanos(8_000_000_000);
 const RETURN_INTERVAL: Nanos = Nanos(1_000_000_000);
 /// While no snapshot becomes durable, further changes share the last of these places.
 const MAX_UNSAVED: usize = 1024;
+/// Of each zone, and of all those that have been forgotten, whose last letters may yet come again.
+const SERIES_KEPT: usize = 8;
+const FORGOTTEN_KEPT: usize = 1024;
+
+fn forgotten() -> Zone {
+    Zone::new("arborway-forgotten").expect("the name is short")
+}
 
 #[derive(Default)]
 pub(in crate::driver) struct BorderState {
@@ -130,10 +137,11 @@ impl BorderState {
 
     /// Says whether the party is new. If it is, the caller must place it or queue it.
     pub(in crate::driver) fn take(&mut self, from: &Zone, series: Series, number: Number) -> bool {
-        let received = self.crossings.received.entry(from.clone()).or_default();
-        let is_new = Some(number) > received.last(series);
+        let received = &mut self.crossings.received;
+        let last_from = |zone: &Zone| received.get(zone)?.last(series);
+        let is_new = Some(number) > last_from(from).or_else(|| last_from(&forgotten()));
         if is_new {
-            received.note(series, number);
+            received.entry(from.clone()).or_default().note(series, number, SERIES_KEPT);
             let link = self.link(from);
             (link.has_changed, link.owes_answer) = (true, true);
         }
@@ -160,7 +168,10 @@ impl BorderState {
 
     pub(in crate::driver) fn forget(&mut self, zone: &Zone) {
         self.links.remove(zone);
-        self.crossings.received.remove(zone);
+        let received = &mut self.crossings.received;
+        for (series, last) in received.remove(zone).into_iter().flat_map(Received::into_entries) {
+            received.entry(forgotten()).or_default().note(series, last, FORGOTTEN_KEPT);
+        }
         for (_, party) in self.crossings.leaving.remove(zone).into_iter().flatten() {
             let refusal = Some("the zone is gone".to_owned());
             let party = Party { refusal, ..Arc::unwrap_or_clone(party) };
@@ -235,13 +246,15 @@ impl Link {
 
         let is_new = last > self.told.last_queued;
         let is_repeat = last.is_some() && now >= self.repeat_at;
+        // Or its last party would lie in an inbox, for a zone that is made anew to take again.
+        let is_emptied = queue.is_empty() && self.told.last_queued.is_some();
         let is_all_saved = self.unsaved.is_empty();
         let answers =
             self.owes_answer && (is_all_saved || self.saved.received != self.told.received);
         if is_new || is_repeat {
             self.wait = Nanos(self.wait.0 << u8::from(is_repeat)).clamp(FIRST_WAIT, LONGEST_WAIT);
             self.repeat_at = now.after(self.wait);
-        } else if !answers {
+        } else if !answers && !is_emptied {
             return None;
         }
         self.owes_answer &= !is_all_saved;

@@ -16,8 +16,9 @@ pub(in crate::driver) struct KnownBoards {
     restored: HashMap<String, (RestoredBoard, BoardSource)>,
     /// By this, boards know that the stage is still there.
     presence: Arc<()>,
-    /// For each name, an agent that was seen to use such a board. It is kept from the first import on.
-    pub(super) users: Option<HashMap<String, AgentId>>,
+    /// For each name, two agents that were seen to use such a board: the first and the latest, either of
+    /// which may have left. It is kept from the first import on.
+    pub(super) users: Option<HashMap<String, [AgentId; 2]>>,
 }
 
 /// How a board came to a stage.
@@ -42,8 +43,8 @@ impl KnownBoards {
         let Some(users) = &mut self.users else { return };
         for board in agent.state.shared_board().iter().flat_map(SharedBoard::lineage) {
             match users.get_mut(board.name()) {
-                Some(user) => *user = id,
-                None => _ = users.insert(board.name().to_owned(), id),
+                Some([_, latest]) => *latest = id,
+                None => _ = users.insert(board.name().to_owned(), [id; 2]),
             }
         }
     }

@@ -47,7 +47,7 @@ use crate::migration::{
 ///     .await?;
 /// # Ok(()) }
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 #[must_use]
 pub struct Fleet {
     store: Arc<dyn Store>,
@@ -55,6 +55,7 @@ pub struct Fleet {
     capacity: usize,
     advert: Advert,
     timing: Timing,
+    joined: CancellationToken,
 }
 
 impl Fleet {
@@ -63,7 +64,14 @@ impl Fleet {
     pub fn new(store: Arc<dyn Store>, zones: impl IntoIterator<Item = Zone>) -> Self {
         let (zones, advert, timing) =
             (zones.into_iter().collect(), Advert::default(), Timing::default());
-        Self { store, zones, capacity: usize::MAX, advert, timing }
+        Self {
+            store,
+            zones,
+            capacity: usize::MAX,
+            advert,
+            timing,
+            joined: CancellationToken::new(),
+        }
     }
 
     /// Sets the most zones that this process holds at once. Zones that no process has room for wait.
@@ -79,6 +87,12 @@ impl Fleet {
     /// Sets the periods and time limits of its zones, and of its own place in the fleet.
     pub fn timing(self, timing: Timing) -> Self {
         Self { timing, ..self }
+    }
+
+    /// A token that is cancelled once the other processes can see this one. Report the process as ready
+    /// only then: an old one that drains any sooner may find no heir, and release its zones.
+    pub fn joined(&self) -> CancellationToken {
+        self.joined.child_token()
     }
 
     /// Plays this process's share of the zones, each in a task of its own. After `quit` it drains: it
@@ -110,7 +124,8 @@ impl Fleet {
         R: Future<Output = Result<T, E>> + Send + 'static,
         P: Future<Output = Result<(), HostError>> + Send + 'static,
     {
-        let (Self { store, advert, timing, .. }, game) = (self.clone(), Arc::new((restore, play)));
+        let (store, advert, timing) = (Arc::clone(&self.store), self.advert.clone(), self.timing);
+        let game = Arc::new((restore, play));
         let serve: Serve = Box::new(move |zone, signals| {
             let standby = Standby::new(Arc::clone(&store), zone.clone());
             let (standby, game) =
@@ -132,6 +147,7 @@ impl Fleet {
 
 struct Member {
     advert: Advert,
+    joined: CancellationToken,
     zones: Zones,
     plan: Mirror<Plan>,
     seat: Option<Publisher<Status>>,
@@ -139,13 +155,13 @@ struct Member {
 }
 
 impl Member {
-    fn new(Fleet { store, zones, capacity, advert, timing }: Fleet, serve: Serve) -> Self {
+    fn new(Fleet { store, zones, capacity, advert, timing, joined }: Fleet, serve: Serve) -> Self {
         let status = Status { id: fresh(), zones, capacity: capacity as u64, ..Status::default() };
         let mut link = ZoneLink::new(store, planner_zone());
         // The fleet's records are small, and a step waits for them.
         link.timing = timing.transfer(timing.lease * 2);
         let zones = Zones::new(status, serve, timing.lease);
-        Self { advert, zones, plan: Mirror::new(link), seat: None, planner: None }
+        Self { advert, joined, zones, plan: Mirror::new(link), seat: None, planner: None }
     }
 
     async fn run(mut self, quit: &CancellationToken) -> Result<(), HostError> {
@@ -189,6 +205,10 @@ impl Member {
         self.seat.take_if(|seat| !seat.keep());
         self.planner.take_if(|planner| !planner.lease.keep());
         self.seat.iter_mut().for_each(|seat| seat.publish(&self.zones.status));
+
+        if self.seat.as_ref().is_some_and(Publisher::has_published) {
+            self.joined.cancel();
+        }
 
         let has_planner = self.plan.refresh().await?.holder.is_some();
         let link = &self.plan.link;

@@ -9,6 +9,9 @@ use super::seats::{GAP, MAX_SEATS, Mirror, Publisher, seat_link};
 use crate::migration::Host;
 use crate::migration::host::ZoneLink;
 
+/// In leases: how long a seat that cannot be read holds up the release of a draining member's zones.
+const LONGEST_DOUBT: u32 = 8;
+
 pub(super) struct Planner {
     pub(super) lease: Publisher<Plan>,
     link: ZoneLink,
@@ -16,6 +19,8 @@ pub(super) struct Planner {
     plan: Plan,
     /// What that was made from.
     basis: Option<(Vec<Status>, bool)>,
+    /// When every seat was last known.
+    complete_at: Instant,
 }
 
 struct Seat {
@@ -29,7 +34,14 @@ struct Seat {
 impl Planner {
     /// It carries on from the `last` plan, so that moves under way are not called off.
     pub(super) fn new(host: Host, link: ZoneLink, last: Plan) -> Self {
-        Self { lease: Publisher::new(host), link, seats: Vec::new(), plan: last, basis: None }
+        Self {
+            lease: Publisher::new(host),
+            link,
+            seats: Vec::new(),
+            plan: last,
+            basis: None,
+            complete_at: Instant::now(),
+        }
     }
 
     /// Reads the seats, and writes the plan if it has changed.
@@ -54,6 +66,10 @@ impl Planner {
             is_complete &= is_known && status.is_some() == seat.epoch.is_some();
             members.extend(status);
         }
+        if is_complete {
+            self.complete_at = Instant::now();
+        }
+        is_complete |= self.complete_at.elapsed() >= self.link.timing.lease * LONGEST_DOUBT;
         // A member that has lost a seat may have taken another before the first has lapsed.
         members.sort_by_key(|member| (member.id, !member.is_draining));
         members.dedup_by_key(|member| member.id);

@@ -47,3 +47,34 @@ pub(super) enum Place {
     /// Its holder is draining, and no other member has room.
     Release,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The builds of a rolling deploy read each other's.
+    #[test]
+    fn the_bodies_of_format_1_are_read() {
+        let zone = |name| Zone::new(name).unwrap();
+        let status = Status {
+            id: 7,
+            zones: [zone("a"), zone("b")].into(),
+            capacity: 9,
+            held: [zone("a")].into(),
+            failed: [zone("b")].into(),
+            is_settled: true,
+            is_draining: false,
+        };
+        assert_eq!(
+            postcard::from_bytes(b"\x07\x02\x01a\x01b\x09\x01\x01a\x01\x01b\x01\x00"),
+            Ok(status)
+        );
+
+        let places = [Place::At(7), Place::Move(8), Place::Halt, Place::Release];
+        let plan = Plan(["a", "b", "c", "d"].map(zone).into_iter().zip(places).collect());
+        assert_eq!(
+            postcard::from_bytes(b"\x04\x01a\x00\x07\x01b\x01\x08\x01c\x02\x01d\x03"),
+            Ok(plan)
+        );
+    }
+}

@@ -70,6 +70,10 @@ impl<R: Record + Clone + PartialEq + Send + 'static> Publisher<R> {
         self.host.is_held()
     }
 
+    pub(super) fn has_published(&self) -> bool {
+        self.host.durable().is_some()
+    }
+
     pub(super) fn publish(&mut self, record: &R) {
         if self.last.as_ref() != Some(record) {
             let record = self.last.insert(record.clone()).clone();

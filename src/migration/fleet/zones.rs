@@ -105,7 +105,11 @@ impl Zones {
                     return;
                 }
             }
-            Err(error) => tracing::error!(%zone, %error, "the zone's task has ended"),
+            Err(error) => {
+                tracing::error!(%zone, %error, "the zone's task has ended");
+                let lost = HostError::Lost { zone: zone.clone(), cause: Loss::Released };
+                self.error = self.error.take().or(was_released.then_some(lost));
+            }
         }
         let is_first = self.failed.is_empty();
         self.failed.insert(zone, Instant::now() + self.lease * self.rest);

@@ -47,6 +47,7 @@ struct World {
 
 struct Process {
     store: Arc<Flaky>,
+    joined: CancellationToken,
     quit: CancellationToken,
     task: JoinHandle<Result<(), HostError>>,
 }
@@ -116,8 +117,9 @@ impl World {
             }
         };
         let (fleet, token) = (fleet.advert(Advert::new(name).unwrap()), quit.clone());
+        let joined = fleet.joined();
         let task = tokio::spawn(async move { fleet.run(&token, restore, play).await });
-        Process { store, quit, task }
+        Process { store, joined, quit, task }
     }
 
     /// Who holds how many, after some seconds.
@@ -220,7 +222,7 @@ async fn a_deploy_that_cannot_take_over_halts_with_the_old_hosts_playing() {
         world.after(3).await;
         world.changes();
         let bad = world.start("bad", build);
-        sleep(SECOND / 2).await;
+        bad.joined.cancelled().await;
         a.quit.cancel();
         b.quit.cancel();
         for _ in 0..20 {

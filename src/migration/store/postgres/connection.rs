@@ -4,7 +4,7 @@
 //! done so meanwhile. Each statement commits by itself, so a frozen process holds no lock. A checkpoint
 //! goes ahead to a row of its own, so renewals never wait for its bytes.
 
-use futures::future::try_join5;
+use futures::future::{select_ok, try_join5};
 use tokio::task::AbortHandle;
 use tokio_postgres::{Client, Statement};
 
@@ -75,7 +75,9 @@ impl Drop for AbortOnDrop {
 
 impl Connection {
     pub(super) async fn open(settings: &Settings) -> Result<Self, Failure> {
-        let (client, driver) = settings.config.connect(settings.tls.clone()).await?;
+        // Only the primary succeeds.
+        let tries = settings.servers.iter().map(|it| Box::pin(it.connect(settings.tls.clone())));
+        let (client, driver) = select_ok(tries).await?.0;
         let driver = AbortOnDrop(tokio::spawn(driver).abort_handle());
         client.batch_execute(SESSION).await?;
         schema::ensure(&client).await?;

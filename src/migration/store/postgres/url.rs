@@ -1,8 +1,6 @@
 //! From a URL to the settings of a connection. No error here repeats any part of the URL that could
 //! be a password.
 
-use std::time::Duration;
-
 use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode, TargetSessionAttrs};
@@ -13,11 +11,9 @@ use crate::migration::BoxError;
 
 const FORM: &str = "write it as `postgres://user:password@host:5432/database?sslmode=verify-full`, with `%40` and `%25` for any `@` and `%` in the password";
 
-/// The default is the system's, which may be minutes, and holds up the try of the next host.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
-
 pub(super) struct Settings {
-    pub(super) config: Config,
+    /// One for each. The client would try them in turn, and never get past one that hangs.
+    pub(super) servers: Vec<Config>,
     pub(super) tls: MakeRustlsConnect,
     /// The servers, as an error names them.
     pub(super) place: String,
@@ -28,8 +24,9 @@ pub(super) fn settings(url: &str) -> Result<Settings, BoxError> {
     if url.matches('@').count() > 1 {
         return Err(FORM.into());
     }
-    let query = url.find('@').unwrap_or(0);
-    let query = url[query..].find('?').map_or(url.len(), |offset| query + offset);
+    let hosts = url.find('@').map_or(url.find("://").ok_or(FORM)? + 3, |at| at + 1);
+    let next = |marks: &[char]| url[hosts..].find(marks).map_or(url.len(), |offset| hosts + offset);
+    let (path, query) = (next(&['/', '?']), next(&['?']));
     let (mut tls, mut mode, mut others) = (Tls::default(), SslMode::Prefer, Vec::new());
     // The client knows none of these, or not all their values.
     for pair in url[query..].trim_start_matches('?').split('&').filter(|pair| !pair.is_empty()) {
@@ -43,24 +40,30 @@ pub(super) fn settings(url: &str) -> Result<Settings, BoxError> {
             _ => others.push(pair),
         }
     }
-    let rest = format!("{}?{}", &url[..query], others.join("&"));
-    let mut config: Config = rest
-        .parse()
-        .map_err(|_| format!("it has an option that is not known, or is malformed; {FORM}"))?;
-    if config.get_hosts().is_empty() {
-        return Err(format!("it names no host; {FORM}").into());
-    }
     // With the system's authorities, only a name tells the server from any other.
     if tls.authorities.take_if(|file| file == "system").is_some() {
         (mode, tls.check) = (SslMode::Require, Check::Name);
+    }
+    let (login, database, options) = (&url[..hosts], &url[path..query], others.join("&"));
+    let server = |host| config(&format!("{login}{host}{database}?{options}"), mode);
+    let servers: Vec<_> = url[hosts..path].split(',').map(server).collect::<Result<_, _>>()?;
+    let place =
+        format!("PostgreSQL at {}", Vec::from_iter(servers.iter().flat_map(addresses)).join(","));
+    Ok(Settings { servers, tls: tls.connector()?, place })
+}
+
+fn config(url: &str, mode: SslMode) -> Result<Config, String> {
+    let malformed = |_| format!("it has an option that is not known, or is malformed; {FORM}");
+    let mut config: Config = url.parse().map_err(malformed)?;
+    if config.get_hosts().is_empty() {
+        return Err(format!("it names no host; {FORM}"));
     }
     // As libpq does, which never has TLS on a Unix socket.
     let is_tcp = config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_)));
     config.ssl_mode(if is_tcp { mode } else { SslMode::Disable });
     config.target_session_attrs(TargetSessionAttrs::ReadWrite);
-    config.connect_timeout(config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT));
     config.application_name(config.get_application_name().unwrap_or("arborway").to_owned());
-    Ok(Settings { place: place(&config), config, tls: tls.connector()? })
+    Ok(config)
 }
 
 fn ssl_mode(name: &str) -> Result<(SslMode, Check), &'static str> {
@@ -76,12 +79,11 @@ fn ssl_mode(name: &str) -> Result<(SslMode, Check), &'static str> {
     }
 }
 
-fn place(config: &Config) -> String {
+fn addresses(config: &Config) -> impl Iterator<Item = String> {
     let ports = config.get_ports().iter().copied().cycle().chain(std::iter::repeat(5432));
-    let servers = config.get_hosts().iter().zip(ports).map(|(host, port)| match host {
+    config.get_hosts().iter().zip(ports).map(|(host, port)| match host {
         Host::Tcp(name) => format!("{name}:{port}"),
         #[cfg(unix)]
         Host::Unix(folder) => format!("{}:{port}", folder.display()),
-    });
-    format!("PostgreSQL at {}", servers.collect::<Vec<_>>().join(","))
+    })
 }

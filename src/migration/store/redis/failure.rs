@@ -39,6 +39,11 @@ pub(super) fn spoils_connection(error: &RedisError) -> bool {
     matches!(code(error), None | Some("READONLY" | "MASTERDOWN" | "NOAUTH"))
 }
 
+/// Whether a cluster may have put another node in this server's place.
+pub(super) fn is_out_of_service(error: &RedisError) -> bool {
+    error.is_io_error() || matches!(code(error), Some("CLUSTERDOWN" | "LOADING" | "MASTERDOWN"))
+}
+
 fn code(error: &RedisError) -> Option<&str> {
     let text = error.detail().filter(|_| error.code() == Some(IN_SCRIPT)).unwrap_or_default();
     let is_code = |word: &&str| PASSING.contains(word) || ["OOM", "WRONGTYPE"].contains(word);

@@ -8,7 +8,7 @@ use redis::aio::MultiplexedConnection;
 use redis::{Client, ConnectionAddr, ErrorKind, RedisError, RedisResult, ServerErrorKind};
 
 use super::connections::{ConnectionKind, Connections};
-use super::failure::explain;
+use super::failure::{explain, is_out_of_service};
 use crate::base::lock;
 use crate::migration::{StoreError, Zone};
 
@@ -53,7 +53,7 @@ impl Servers {
             let server = self.of(zone);
             let doubt = DoubtOnDrop { servers: self, zone, server: &server };
             let reply = server.call(kind, &request).await;
-            let is_unreachable = reply.as_ref().is_err_and(RedisError::is_io_error);
+            let is_unreachable = reply.as_ref().is_err_and(is_out_of_service);
             if is_unreachable {
                 drop(doubt)
             } else {

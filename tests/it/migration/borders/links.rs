@@ -149,6 +149,29 @@ fn a_zone_that_is_made_anew_is_not_taken_to_repeat_itself() {
 }
 
 #[test]
+fn the_letters_of_forgotten_zones_are_still_repeats_and_what_is_kept_of_them_is_bounded() {
+    let tree = idler();
+    let mut hub = Side::new("hub", &[&tree], WELCOME);
+    let mut size_after = |dungeons: std::ops::Range<u32>| {
+        for number in dungeons {
+            let mut dungeon = Side::new(&format!("dungeon {number}"), &[&tree], WELCOME);
+            let id = dungeon.stage.spawn(&tree, npc("hero"));
+            dungeon.send(id, "hub");
+            let (_, letter) = dungeon.letters().remove(0);
+            hub.receive(&letter);
+            hub.stage.forget_zone(&dungeon.zone);
+            hub.receive(&letter);
+            assert_eq!(hub.stage.len(), 1);
+            hub.stage.force_stop_all();
+            hub.tick(1);
+        }
+        hub.stage.snapshot().unwrap().to_bytes().len()
+    };
+    let (full, later) = (size_after(0..1024), size_after(1024..2048));
+    assert!(later < full + 200, "{full} and {later}");
+}
+
+#[test]
 fn a_replica_carries_on_with_those_in_transit_and_a_copy_does_not() {
     let tree = idler();
     let [mut west, mut east] = Side::pair(&[&tree]);

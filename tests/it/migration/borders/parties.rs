@@ -189,6 +189,7 @@ fn guard_crosses(boards: [&'static str; 2], hook: Hook) -> (Zone, String) {
     west.send(id, "east");
     west.exchange(east);
 
+    assert_eq!(east.stage.drain_exits().count(), west.stage.len());
     let side = sides.iter_mut().find(|side| !side.stage.is_empty()).unwrap();
     side.tick(2);
     side.save();
@@ -233,6 +234,7 @@ fn shards_send_and_receive_and_turn_back_each_others_late_messages() {
     assert_eq!((west.drain_exits().count(), west.figures().in_transit), (2, 2));
 
     let mut west = ShardedStage::restore(&west.snapshot().unwrap(), [&tree]).unwrap();
+    assert_eq!(west.tick(&world, SECOND), [Err(SendError::Gone(1))]);
     for (_, letter) in there.outgoing(&mut west, &mut world) {
         here.receive(&letter, &mut east, &mut world).unwrap();
     }

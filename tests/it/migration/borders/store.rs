@@ -79,6 +79,22 @@ async fn an_agent_waits_for_a_zone_that_has_no_host_whatever_its_name() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_zone_that_is_made_anew_does_not_take_its_forerunners_guests_again() {
+    let store = Arc::new(MemoryStore::new());
+    let mut games = vec![host(&store, "town", 1).await, host(&store, "dungeon", 0).await];
+    for (from, to) in [(0, "dungeon"), (1, "town")] {
+        send_all(&mut games[from], to);
+        play(&mut games, 24).await;
+    }
+    games.pop().unwrap().release().await.unwrap();
+    let standby = Standby::new(store.clone(), zone("dungeon"));
+    let (host, ()) = standby.take_over(async |_| Ok::<_, String>(())).await.unwrap();
+    games.push(host.play(Stage::new(), Log::new()).on_arrival([&idler()], WELCOME));
+    play(&mut games, 24).await;
+    assert_eq!([games[0].stage().len(), games[1].stage().len()], [1, 0]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn many_zones_send_to_one_at_once_and_its_inbox_is_emptied() {
     let store = Arc::new(MemoryStore::new());
     let mut games = vec![host(&store, "hub", 0).await];
