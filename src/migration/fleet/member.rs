@@ -99,7 +99,7 @@ impl Fleet {
     /// hands its zones over, releases those that nobody has room for, and returns.
     ///
     /// `restore` builds a zone's game, as for [`Standby::take_over`]. `play` is given the host, that game,
-    /// and a `quit` of the zone's own to [run](super::Game::run) it with. If either fails or panics, that
+    /// and a `quit` of the zone's own to [run](crate::migration::Game::run) it with. If either fails or panics, that
     /// is logged, and the zone is left to others for a while.
     ///
     /// A drain halts, with its zones playing, for as long as another process cannot restore them.
