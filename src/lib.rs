@@ -31,8 +31,10 @@
 //! | step a crowd from a game loop | [`Stage`] |
 //! | step it on several threads | [`ShardedStage`] |
 //! | share state, and send messages | [`Board`], [`Key`], [`Topic`] |
+//! | show clients what agents are doing | [`Decorate::cue`], [`Stage::cues`] |
 //! | move agents to another host | [`Snapshot`], [`Restore`], [`Replica`] |
 //! | keep a zone running when its host dies | [`migration`] |
+//! | let a player's machine be the host | [`migration::Peer`] |
 //! | spread zones over machines, and send agents between them | [`migration::Fleet`], [`Stage::send_to_zone`], [`LifelongId`] |
 //! | load a tree from a file | `xml`, with the feature of that name |
 //! | draw a tree | [`draw`] |
@@ -83,6 +85,7 @@ pub use self::engine::build::tree::Tree;
 pub use self::mailbox::{Mailbox, SendError, Topic};
 pub use self::model::agent_id::{AgentId, NoSuchAgent};
 pub use self::model::build_error::{BuildError, BuildProblem};
+pub use self::model::cue::{Cue, CueKey};
 pub use self::model::event::{Event, EventKind};
 pub use self::model::lifelong_id::LifelongId;
 pub use self::model::outcome::{Halt, IntoOutcome, Outcome};

@@ -10,6 +10,6 @@ pub use crate::node::{
 };
 #[doc(no_inline)]
 pub use crate::{
-    AgentId, Board, Cx, Exit, Halt, Key, OrHalt, Outcome, Restore, SharedBoard, Snapshot, Stage,
-    Ticket, Topic, Tree,
+    AgentId, Board, CueKey, Cx, Exit, Halt, Key, OrHalt, Outcome, Restore, SharedBoard, Snapshot,
+    Stage, Ticket, Topic, Tree,
 };

@@ -79,9 +79,13 @@ impl Envelope {
     }
 
     pub(crate) fn check_size(&self, size: u64) -> Result<usize, FormatError> {
-        let len = usize::try_from(size).ok().filter(|&len| len <= self.max_body);
-        len.ok_or(FormatError::TooLarge { size, limit: self.max_body as u64 })
+        check_size(size, self.max_body)
     }
+}
+
+pub(crate) fn check_size(size: u64, limit: usize) -> Result<usize, FormatError> {
+    let len = usize::try_from(size).ok().filter(|&len| len <= limit);
+    len.ok_or(FormatError::TooLarge { size, limit: limit as u64 })
 }
 
 /// Splits the next `N` bytes off `bytes`.

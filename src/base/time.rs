@@ -44,6 +44,10 @@ impl Time {
         Self(self.0.saturating_add(length.0))
     }
 
+    pub(crate) fn before(self, length: Nanos) -> Self {
+        Self(self.0.saturating_sub(length.0))
+    }
+
     /// The clock's reading `length` from now, which stays short of `NEVER`.
     pub(crate) fn advanced(self, length: Nanos) -> Self {
         self.after(length).min(Self(u64::MAX - 1))

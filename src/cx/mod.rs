@@ -2,6 +2,7 @@
 
 mod board;
 mod crowd;
+pub(crate) mod cues;
 pub(crate) mod listen;
 mod listing;
 mod named_wait;

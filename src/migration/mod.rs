@@ -5,7 +5,8 @@
 //! next host starts from the last one. `docs/hosts.md` is the manual.
 //!
 //! A world of many zones has a [`Fleet`] spread them over its processes (`docs/fleet.md`), and its
-//! agents [cross](crate::Stage::send_to_zone) between them (`docs/borders.md`).
+//! agents [cross](crate::Stage::send_to_zone) between them (`docs/borders.md`). A game with no
+//! store, which one of its players hosts, is a [`Peer`] on each of their machines (`docs/peers.md`).
 //!
 //! ```
 //! use std::sync::Arc;
@@ -46,6 +47,7 @@ pub mod conformance;
 mod fleet;
 mod game;
 mod host;
+mod peer;
 mod save;
 mod stamp;
 pub mod store;
@@ -56,6 +58,7 @@ pub use self::game::Game;
 pub use self::host::{
     Health, Host, HostError, Loss, Receipt, Standby, Tenure, Timing, TrialRestore,
 };
+pub use self::peer::{Peer, PeerError};
 pub use self::save::{Save, SaveError};
 pub use self::store::{Store, StoreError};
 pub use crate::driver::border::{Arrival, Border, BorderError};

@@ -47,8 +47,11 @@ impl<W: DeserializeOwned> Save<W> {
     /// Decodes what [`to_bytes`](Self::to_bytes) made, or the payload of a game's checkpoint, which
     /// is the same compressed.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
-        let bytes = expand(bytes)?;
-        let (snapshot, world) = split(&bytes)?;
+        Self::from_expanded(&expand(bytes)?)
+    }
+
+    pub(super) fn from_expanded(bytes: &[u8]) -> Result<Self, SaveError> {
+        let (snapshot, world) = split(bytes)?;
         Ok(Self::new(Snapshot::from_bytes(snapshot)?, codec::decode(world)?))
     }
 }

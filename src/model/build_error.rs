@@ -53,6 +53,12 @@ pub enum BuildProblem {
     /// A limit's pool has no places, so nothing could ever pass it.
     #[error("a pool must have at least one place")]
     EmptyPool,
+    /// A cue is on a node that ends at once, or in a test, so it would never be shown.
+    #[error("a cue needs a node that lasts and is not a test; try `at_least` before it")]
+    CueNeverShown,
+    /// A cue's `Serialize` failed.
+    #[error("the cue does not encode: {0}")]
+    CueValue(String),
     /// Two nodes have one stable id.
     #[error("the id `{0}` is already taken")]
     DuplicateId(String),

@@ -53,6 +53,11 @@ impl Clock {
         }
     }
 
+    /// The same for a time that may be past. A pause that has not ended is left out.
+    pub(crate) fn as_driver_read(self, time: Time) -> Time {
+        Time(time.0.saturating_add_signed(self.lag.cast_signed()))
+    }
+
     pub(crate) fn set(&mut self, own: Time, driver: Time) {
         self.lag = driver.0.wrapping_sub(own.0);
     }

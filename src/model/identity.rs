@@ -32,7 +32,7 @@ pub(crate) fn assign(outline: &mut Outline) {
 }
 
 fn identify_siblings(outline: &mut Outline, parent: u64, siblings: &[NodeId]) {
-    let cores: Vec<_> = siblings.iter().map(|&id| core(outline, id)).collect();
+    let cores: Vec<_> = siblings.iter().map(|&id| outline.core(id)).collect();
     // Counted from the inside, since new decorators are mostly added at the end of a chain.
     let chain = |index: usize| (siblings[index].0..=cores[index].0).rev().map(NodeId);
     // A node's path begins at the nearest id, which may be on one of its decorators.
@@ -60,14 +60,6 @@ fn identify_siblings(outline: &mut Outline, parent: u64, siblings: &[NodeId]) {
 fn decorator_hash(core: u64, node: &NodeInfo) -> u64 {
     let hash = fold(core, kind(node));
     if node.kind == OWN_DECORATOR { fold(hash, node.label()) } else { hash }
-}
-
-/// The node inside a chain of decorators. A decorator's first child has the next id.
-fn core(outline: &Outline, mut id: NodeId) -> NodeId {
-    while outline.node(id).role == Role::Decorator {
-        id.0 += 1;
-    }
-    id
 }
 
 fn kind(node: &NodeInfo) -> &str {

@@ -27,6 +27,11 @@ impl<T> NodeMap<T> {
         Some(&self.0[self.search(node).ok()?].1)
     }
 
+    pub(crate) fn get_mut(&mut self, node: NodeId) -> Option<&mut T> {
+        let at = self.search(node).ok()?;
+        Some(&mut self.0[at].1)
+    }
+
     pub(crate) fn insert(&mut self, node: NodeId, value: T) -> Option<T> {
         match self.search(node) {
             Ok(at) => Some(std::mem::replace(&mut self.0[at].1, value)),

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::cue::CueSource;
 use super::node_id::{NodeId, Span};
 use crate::base::Name;
 
@@ -38,6 +39,7 @@ pub(crate) struct NodeInfo {
     pub(crate) ordinal: Option<u32>,
     /// What a snapshot knows the node by.
     pub(crate) identity: u64,
+    pub(crate) cues: CueSource,
 }
 
 impl NodeInfo {
@@ -77,6 +79,14 @@ impl Outline {
         let below = self.node(id).span.descendants();
         let within = move |child| below.contains(child).then_some(child);
         std::iter::successors(within(below.start), move |&child| within(self.node(child).span.end))
+    }
+
+    /// The node inside a chain of decorators. A decorator's first child has the next id.
+    pub(crate) fn core(&self, mut id: NodeId) -> NodeId {
+        while self.node(id).role == Role::Decorator {
+            id.0 += 1;
+        }
+        id
     }
 
     /// The node's helper if it has one, since that holds its place among its siblings.

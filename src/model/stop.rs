@@ -83,6 +83,18 @@ pub(crate) enum Order {
 pub(crate) enum Silent {
     Start(NodeId),
     End(NodeId, Outcome),
+    /// A start that leaves the other branches of parallels as they are.
+    StartInBranch(NodeId),
+}
+
+impl Silent {
+    /// The node that it starts.
+    pub(crate) fn started(self) -> Option<NodeId> {
+        match self {
+            Self::Start(node) | Self::StartInBranch(node) => Some(node),
+            Self::End(..) => None,
+        }
+    }
 }
 
 /// How an agent's present tree is to end.

@@ -103,6 +103,10 @@ pub enum RestoreError {
     /// as one, or [import](crate::Restore::import_into) its agents.
     #[error("a stage is one shard, but the snapshot has {0}")]
     NotOneShard(usize),
+    /// A [`Replica`](crate::Replica) holds only some of its stage's agents, so as the host it would
+    /// lose the rest.
+    #[error("the replica holds only some of its stage's agents, so it cannot be the host")]
+    NotWhole,
 }
 
 impl RestoreError {
@@ -114,7 +118,10 @@ impl RestoreError {
             | Self::AgentData { agent, .. }
             | Self::NodeGone { agent, .. }
             | Self::Progress { agent, .. } => Some(agent),
-            Self::DuplicateName(_) | Self::NotOneAgent(_) | Self::NotOneShard(_) => None,
+            Self::DuplicateName(_)
+            | Self::NotOneAgent(_)
+            | Self::NotOneShard(_)
+            | Self::NotWhole => None,
         }
     }
 }

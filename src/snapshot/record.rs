@@ -16,6 +16,7 @@ use crate::base::time::{Nanos, Time};
 use crate::board::SavedEntries;
 use crate::engine::state::exits::SavedExit;
 use crate::engine::state::mark::Mark;
+use crate::engine::state::own_cues::OwnCue;
 use crate::engine::state::sensor::Sensor;
 use crate::mailbox::SavedQueue;
 use crate::model::agent_id::Birth;
@@ -425,6 +426,8 @@ pub(crate) type FaultRecord = (NodeId, Option<String>);
 pub(crate) enum MemoryRecord {
     Mark(Mark),
     User(Vec<u8>),
+    /// Unlike the others, they last only for the node's present run.
+    Cues(Vec<OwnCue>),
 }
 
 #[derive(Default, Serialize, Deserialize)]

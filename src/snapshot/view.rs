@@ -77,12 +77,16 @@ impl Snapshot {
             view["messages"][topic] = messages.iter().map(|message| readable(message)).collect();
         }
         for (node, memory) in &extras.tables.memory {
-            view["memory"][tree.path(*node)] = match memory {
+            let part = if matches!(memory, MemoryRecord::Cues(_)) { "cues" } else { "memory" };
+            view[part][tree.path(*node)] = match memory {
                 MemoryRecord::Mark(Mark::ReadyAt(time)) => {
                     json!({ "ready_at_seconds": seconds(*time) })
                 }
                 MemoryRecord::Mark(mark) => json!(mark),
                 MemoryRecord::User(value) => readable(value),
+                MemoryRecord::Cues(cues) => {
+                    cues.iter().map(|cue| (cue.key.to_string(), readable(&cue.value))).collect()
+                }
             };
         }
         if let Some(family) = &extras.family {

@@ -96,6 +96,7 @@ impl Mapping {
     pub(crate) fn carry_silent(&self, old: Vec<Silent>) -> Vec<Silent> {
         let carry = |change| match change {
             Silent::Start(node) => Some(Silent::Start(self.get(node)?)),
+            Silent::StartInBranch(node) => Some(Silent::StartInBranch(self.get(node)?)),
             Silent::End(node, outcome) => Some(Silent::End(self.get(node)?, outcome)),
         };
         old.into_iter().filter_map(carry).collect()

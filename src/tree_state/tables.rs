@@ -9,6 +9,7 @@ use crate::base::codec::ids::rename_in;
 use crate::base::time::Time;
 use crate::engine::build::tree::Block;
 use crate::engine::state::mark::Mark;
+use crate::engine::state::own_cues::OwnCue;
 use crate::engine::state::tables::{Faults, NodeTables, Stops};
 use crate::engine::walk::saving::{Unsaveable, visit_running};
 use crate::model::node_id::NodeId;
@@ -40,7 +41,7 @@ pub(crate) fn save_plain(block: &Block, record: &mut TablesRecord) {
     });
     record.sensors.sort_unstable_by_key(|&(guard, _)| guard);
     record.memory.extend(marks(block).map(|(node, mark)| (node, MemoryRecord::Mark(mark))));
-    record.memory.sort_unstable_by_key(|&(node, _)| node);
+    record.memory.sort_by_key(|&(node, _)| node);
 }
 
 fn save_user(node: NodeId, stored: &Stored) -> Option<Result<(NodeId, MemoryRecord), Unsaveable>> {
@@ -62,10 +63,27 @@ pub(crate) fn load_memory(
     mapping: &Mapping,
 ) -> NodeMap<Memory> {
     let load = |(node, record)| match record {
-        MemoryRecord::Mark(mark) => (node, Memory::Mark(mark)),
-        MemoryRecord::User(bytes) => (node, Memory::User(Stored::encoded(rename_in(bytes)))),
+        MemoryRecord::Mark(mark) => Some((node, Memory::Mark(mark))),
+        MemoryRecord::User(bytes) => Some((node, Memory::User(Stored::encoded(rename_in(bytes))))),
+        MemoryRecord::Cues(_) => None,
     };
-    mapping.carry(records).map(load).collect()
+    mapping.carry(records).filter_map(load).collect()
+}
+
+/// The cues of those nodes that are running, which a restart is not.
+fn load_cues(
+    block: &Block,
+    records: &mut [(NodeId, MemoryRecord)],
+    mapping: &Mapping,
+) -> NodeMap<Vec<OwnCue>> {
+    let load = |(old, record): &mut (NodeId, MemoryRecord)| {
+        let MemoryRecord::Cues(cues) = record else { return None };
+        let node = mapping.get(*old).filter(|&node| block.root().find(node).is_running())?;
+        Some((node, mem::take(cues).into_iter().map(OwnCue::restored).collect()))
+    };
+    let cues: NodeMap<_> = records.iter_mut().filter_map(load).collect();
+    block.cells().header().set_own_cues(!cues.is_empty());
+    cues
 }
 
 /// What is left of the tables when their run is given up at `now`: only what outlives runs.
@@ -114,6 +132,7 @@ pub(crate) fn save(block: &Block, tables: &NodeTables) -> Result<TablesRecord, U
         });
     }
     let memory = tables.memory.iter().filter_map(|(node, stored)| save_user(node, stored));
+    let cues = tables.cues.iter().map(|(node, cues)| Ok((node, MemoryRecord::Cues(cues.clone()))));
     Ok(TablesRecord {
         unreported,
         tree_stop: tables.stops.tree,
@@ -123,7 +142,7 @@ pub(crate) fn save(block: &Block, tables: &NodeTables) -> Result<TablesRecord, U
         sensors: Vec::new(),
         rising: faults.iter().flat_map(|faults| &faults.rising).map(fault).collect(),
         caught: faults.and_then(|faults| faults.caught.as_ref()).map(fault),
-        memory: memory.collect::<Result<_, _>>()?,
+        memory: memory.chain(cues).collect::<Result<_, _>>()?,
     })
 }
 
@@ -133,6 +152,7 @@ pub(crate) fn load(
     mut record: TablesRecord,
     mapping: &Mapping,
 ) -> Option<NodeTables> {
+    let cues = load_cues(block, &mut record.memory, mapping);
     let memory = put_marks(block, load_memory(mem::take(&mut record.memory), mapping));
     let root = block.root();
     for (guard, sensor) in mapping.carry(mem::take(&mut record.sensors)) {
@@ -142,7 +162,8 @@ pub(crate) fn load(
         test.and_then(|test| root.find(test).sensor()).inspect(|kept| kept.set(Some(sensor)));
     }
     if record.is_blank() {
-        return (!memory.is_empty()).then(|| NodeTables { memory, ..NodeTables::default() });
+        let is_needed = !memory.is_empty() || !cues.is_empty();
+        return is_needed.then(|| NodeTables { memory, cues, ..NodeTables::default() });
     }
 
     // Stops and orders hold only for running nodes. Those of an async test end with it.
@@ -184,6 +205,7 @@ pub(crate) fn load(
         faults: has_faults.then(|| Box::new(faults)),
         started: (!unreported.is_empty()).then(|| reported.collect()),
         memory,
+        cues,
         ..NodeTables::default()
     })
 }

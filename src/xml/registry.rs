@@ -8,9 +8,10 @@ use std::sync::Arc;
 use super::document::{self, Category};
 use super::node_type::{NodeType, Origin, TypeTable};
 use super::palette::Palette;
-use super::port::Ports;
-use super::rule::{Part, only, part};
+use super::port::{PortValue, Ports};
+use super::rule::{Part, nothing, only, part};
 use super::{LoadError, builtin};
+use crate::CueKey;
 use crate::engine::build::erased::TypedNode;
 use crate::engine::build::fits::Types;
 use crate::node::{Behavior, Boxed, Decorate, Pool};
@@ -88,6 +89,18 @@ impl<A: 'static, W: 'static> Registry<A, W> {
             } else {
                 limit
             })
+        })
+    }
+
+    /// Adds a type that shows a [cue](Decorate::cue) of `key` while its one child runs. Its port
+    /// `value` takes a literal, which is checked at load.
+    pub fn cue<T: PortValue>(self, name: &str, key: &CueKey<T>) -> Self {
+        let key = *key;
+        self.add(name, Category::Decorator, move |ports, children| {
+            match ports.fixed("value", None) {
+                Some(value) => part(only(children).cue(&key, value)),
+                None => nothing(),
+            }
         })
     }
 

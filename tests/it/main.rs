@@ -5,6 +5,7 @@ mod building;
 mod choosing;
 mod cli;
 mod counting;
+mod cues;
 mod custom;
 mod draw;
 mod drivers;

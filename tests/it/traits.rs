@@ -48,7 +48,7 @@ have! {
         Ticket<Cell<u8>>, KeyObserver<u8>, FixedRate, Exit<u8>, Host, migration::Fleet, migration::Arrival, arborway::LifelongId, FolderStore, MemoryStore,
         RedisStore, xml::Watch<Npc, Local>;
     [Send] for
-        Stage<Npc, Local>, Run<Npc, Cell<u8>>, Exit<Npc>, Game<Npc, u8>, migration::Border<Npc, u8>, observe::Observer,
+        Stage<Npc, Local>, Run<Npc, Cell<u8>>, Exit<Npc>, Game<Npc, u8>, migration::Peer<Npc, u8>, migration::Border<Npc, u8>, observe::Observer,
         testing::Trial<Npc>, ShardedStage<Npc, u8, Cell<u8>>, BorrowedRun<'static, Npc, Cell<u8>>;
     [Unpin] for Stage<u8, Local>, testing::MoveCheck<'static, Npc, Local>;
     [Error + Clone + Send + Sync + 'static] for

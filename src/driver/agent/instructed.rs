@@ -5,19 +5,17 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::task::Poll;
 
 use super::polling::{Due, TreePoll, TreeTurn, begin_walk, end_walk};
+use super::silent::make_silent_changes;
 use super::state::{Agent, TurnStart};
 use super::turn::reset;
 use crate::base::time::{Nanos, Time};
 use crate::driver::exit::{End, Ending};
 use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::Loan;
-use crate::engine::context::turn::{Turn, with_value};
 use crate::engine::state::tables::Target;
-use crate::engine::walk::entry::Nodes;
 use crate::engine::walk::poll;
-use crate::engine::walk::saving::{SavedNode, load};
 use crate::model::node_id::NodeId;
-use crate::model::stop::{Order, Request, Silent, Stop};
+use crate::model::stop::{Request, Silent, Stop};
 use crate::model::tree_error::Cause;
 use crate::{Halt, SnapshotError, TreeError};
 
@@ -141,47 +139,4 @@ fn obey(
             }
         }
     })
-}
-
-/// Orders that were given after the last start are for the nodes that it starts, and outlast it.
-fn make_silent_changes(nodes: &mut Nodes<'_>, turn: Turn<'_>, mut changes: &[Silent]) {
-    let last_start = changes.iter().enumerate().rev().find_map(|(place, change)| match *change {
-        Silent::Start(node) => Some((place, node)),
-        Silent::End(..) => None,
-    });
-    if let Some((place, target)) = last_start {
-        let orders = turn.state().tables(|tables| mem::take(&mut tables.orders)).into_vec();
-        changes[..=place].iter().for_each(|&change| change_silently(nodes, turn, change));
-        let outline = &turn.agent().tree.outline;
-        let kept = orders.into_iter().filter(|&(node, _)| outline.node(node).span.contains(target));
-        turn.state().tables(|tables| tables.orders = kept.collect());
-        changes = &changes[place + 1..];
-    }
-    changes.iter().for_each(|&change| change_silently(nodes, turn, change));
-}
-
-fn change_silently(nodes: &mut Nodes<'_>, turn: Turn<'_>, change: Silent) {
-    let outline = &turn.agent().tree.outline;
-    turn.agent().cells.header().note_wake();
-    with_value(&turn.is_silent, true, || match change {
-        Silent::Start(node) => {
-            let root = nodes.root_node();
-            nodes.root().end();
-            if load(nodes.root(), &[SavedNode { node, state: None }]).is_err() {
-                nodes.root().end();
-            }
-            turn.report_ends(root.span, Err(Halt::Suspended));
-            poll::forget_run(root, &turn);
-            let above = outline.ids().filter(|&id| outline.node(id).span.contains(node));
-            above.for_each(|id| _ = turn.entered(id));
-        }
-        Silent::End(node, outcome) => {
-            if let Some(mut running) = nodes.running(node) {
-                let entry = running.node();
-                running.restart();
-                poll::dropped(&mut running, entry, outcome, &turn);
-            }
-            turn.state().tables(|tables| tables.orders.insert(node, Order::End(outcome)));
-        }
-    });
 }

@@ -1,11 +1,13 @@
 //! One agent, and its turn.
 
 pub(super) mod controls;
+mod cues;
 mod instructed;
 mod observing;
 mod own_clock;
 mod polling;
 mod reload;
+mod silent;
 mod state;
 mod switching;
 mod turn;

@@ -103,6 +103,7 @@ impl Agent {
             self.instruct().debug.was_paused = is_paused;
             let kind = if is_paused { EventKind::Suspended } else { EventKind::Resumed };
             self.announce(id, tick, kind, silent);
+            self.note_cues(id, tick);
         }
     }
 

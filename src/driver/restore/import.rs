@@ -46,6 +46,7 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
             revived.agent.state.in_family(|family| family.keep_only(new_id));
             watch_again(&revived.agent, stage, new_id);
             revived.id = ids[&revived.id];
+            revived.agent.note_cues(revived.id, &stage.tick);
             revived.place(stage);
         }
         Ok(ids)
@@ -83,6 +84,7 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
         for mut revived in agents {
             keep_origin(&mut revived.agent, revived.id, &header, stage.tick.now);
             revived.id = ids[&revived.id];
+            revived.agent.note_cues(revived.id, &stage.tick);
             revived.place(stage);
         }
         let is_there = |id: &AgentId| stage.get(*id).is_ok();

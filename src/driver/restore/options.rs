@@ -258,8 +258,13 @@ impl<A: 'static> Revived<A> {
     }
 
     /// Every restored agent is polled on the next tick, which sets its timers and subscriptions.
-    pub(super) fn place<W: 'static>(self, stage: &mut Stage<A, W>) {
+    pub(super) fn place<W: 'static>(mut self, stage: &mut Stage<A, W>) {
         self.announce(&mut stage.tick);
+        // The end of a pause moves its cues. Only an instructed turn sees that, and not its first.
+        if self.agent.clock().is_paused() {
+            self.agent.instruct();
+            self.agent.note_cues(self.id, &stage.tick);
+        }
         stage.place(self.id, self.agent, self.data);
         if self.is_called {
             stage.schedule.called.insert(self.id.index());

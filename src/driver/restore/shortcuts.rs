@@ -44,7 +44,8 @@ where
 
 impl Replica {
     /// Becomes the host: restores the mirrored state as a stage of the next epoch, so that other
-    /// replicas accept its deltas and refuse the old host's.
+    /// replicas accept its deltas and refuse the old host's. A replica of
+    /// [chosen agents](Stage::snapshot_of) is refused, with [`RestoreError::NotWhole`].
     pub fn wake<'a, A, W>(
         &'a self,
         trees: impl IntoIterator<Item = &'a Tree<A, W>>,
@@ -53,6 +54,9 @@ impl Replica {
         A: DeserializeOwned + Send + 'static,
         W: 'static,
     {
+        if !self.snapshot().0.header.is_whole {
+            return Err(RestoreError::NotWhole);
+        }
         let mut stage = Stage::restore(self.snapshot(), trees)?;
         stage.set_epoch(stage.epoch().saturating_add(1));
         Ok(stage)

@@ -3,12 +3,14 @@
 use std::mem;
 use std::sync::{Arc, Mutex};
 
+use serde::de::DeserializeOwned;
+
 use super::ShardedStage;
 use super::relay::{Relay, Tap};
-use crate::Event;
 use crate::base::lock;
 use crate::driver::stage::{Census, Figures};
 use crate::engine::observe::observers::{Observer, ObserverId};
+use crate::{AgentId, Cue, CueKey, Event};
 
 /// # Observing
 impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStage<A, W, C> {
@@ -36,6 +38,16 @@ impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStag
             shard.remove_observer(tap.id);
         }
         true
+    }
+
+    /// As [`Stage::cues`](crate::Stage::cues).
+    pub fn cues<T: DeserializeOwned>(&self, id: AgentId, key: &CueKey<T>) -> Vec<Cue<T>> {
+        self.shard_of(id).cues(id, key)
+    }
+
+    /// As [`Stage::cue_changes`](crate::Stage::cue_changes).
+    pub fn cue_changes(&self) -> impl Iterator<Item = AgentId> {
+        self.shards.iter().flat_map(|shard| shard.cue_changes())
     }
 
     /// The counters of all shards together. Its times are those of whole ticks, by the wall clock.

@@ -4,6 +4,7 @@ mod boards;
 pub(super) mod border;
 mod census;
 mod control;
+mod cues;
 mod due;
 mod figures;
 mod handle;
@@ -96,6 +97,8 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     /// The ticks so far.
     pub(super) frames: u64,
     pub(super) exits: Vec<(AgentId, Exit<A>)>,
+    /// As of the last tick. Later ones gather in `tick`.
+    cue_changes: Vec<AgentId>,
     tokens: Tokens,
     /// The stop that a token has called for, which holds for later agents too.
     closing: Option<Stop>,
@@ -124,6 +127,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             tick: Tick { seed, frame: u64::MAX, ..Tick::default() },
             frames: 0,
             exits: Vec::new(),
+            cue_changes: Vec::new(),
             tokens: Tokens::default(),
             closing: None,
             figures: Figures::default(),

@@ -1,10 +1,12 @@
 //! Driving one node of one agent by hand.
 
 use std::fmt;
+use std::iter::successors;
 use std::sync::Arc;
 
 use super::Stage;
 use crate::driver::agent::controls::NextTree;
+use crate::engine::build::tree::Definition;
 use crate::model::stop::{Order, Request, Silent};
 use crate::tree_state::mapping::start_at_node;
 use crate::{AgentId, Halt, NoSuchAgent, NodeRef, Outcome, PathError, StopCause};
@@ -55,16 +57,42 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
     /// Asks the whole tree to stop, and then starts it again at this node. The nodes above begin
     /// afresh, as if they had chosen it.
     pub fn start(self) -> Result<(), ControlError> {
-        let (tree, node) = (Arc::clone(self.stage.get(self.id)?.agent.tree()), self.node.id);
-        if start_at_node(&tree, node).is_err() {
-            return Err(ControlError::IsTest(self.node));
-        }
+        let (tree, node) = (self.tree_to_start_in()?, self.node.id);
         if self.is_silent {
             return self.change_silently(Silent::Start(node));
         }
         let (start_at, script, now) = (Some(node), None, self.stage.tick.now);
         let switched = self.stage.call(self.id)?.switch(NextTree { tree, start_at, script }, now);
         switched.then_some(()).ok_or(ControlError::Stopping(self.id))
+    }
+
+    /// A [silent](Self::silently) start that leaves alone whatever can run beside this node: only the
+    /// branch of the nearest running parallel begins afresh. Give it for each leaf that another host
+    /// starts, and [`end`](Self::end) silently each that ends.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{FRAME, stand_in}};
+    /// let steps = |names: [&'static str; 2]| sequence(names.map(|it| stand_in(it).never_ends()));
+    /// let mut stage = Stage::new();
+    /// let ship = stage.spawn(&Tree::new("ship", join([["pay", "fly"], ["fire", "cool"]].map(steps))), ());
+    ///
+    /// stage.node(ship, "fly")?.mirror_start()?;
+    /// stage.node(ship, "cool")?.mirror_start()?;
+    /// stage.tick(&mut (), FRAME);
+    /// let leaves: Vec<_> = stage.running(ship).into_iter().filter(|it| it.is_leaf()).collect();
+    /// assert_eq!([leaves[0].name(), leaves[1].name()], ["fly", "cool"]);
+    /// # Ok::<(), arborway::ControlError>(())
+    /// ```
+    pub fn mirror_start(self) -> Result<(), ControlError> {
+        self.tree_to_start_in()?;
+        let start = Silent::StartInBranch(self.node.id);
+        self.change_silently(start)
+    }
+
+    fn tree_to_start_in(&self) -> Result<Arc<Definition>, ControlError> {
+        let tree = self.stage.get(self.id)?.agent.tree();
+        let can_start = start_at_node(tree, self.node.id).is_ok();
+        can_start.then(|| Arc::clone(tree)).ok_or_else(|| ControlError::IsTest(self.node.clone()))
     }
 
     /// Asks the node to stop. Its parent, which did not ask, takes that as a failure.
@@ -102,11 +130,20 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
     fn will_be_running(&self) -> bool {
         let outline = &self.node.outline;
         let covers = |above, below| outline.node(above).span.contains(below);
-        let told = self.stage.get(self.id).ok().and_then(|it| it.agent.instructions());
-        let changes = told.into_iter().flat_map(|told| &told.silent);
+        let Ok(agent) = self.stage.get(self.id).map(|it| &it.agent) else { return false };
+        // Whether the two are in different branches of a parallel.
+        let is_beside = |target| {
+            let mut above = successors(Some(self.node.id), |&node| outline.node(node).parent);
+            let shared = above.find(|&node| covers(node, target)).filter(|&node| node != target);
+            shared.is_some_and(|node| agent.block.root().find(node).is_concurrent())
+        };
+        let changes = agent.instructions().into_iter().flat_map(|told| &told.silent);
         changes.fold(self.stage.running(self.id).contains(&self.node), |is_running, change| {
             match *change {
                 Silent::Start(target) => covers(self.node.id, target),
+                Silent::StartInBranch(target) => {
+                    covers(self.node.id, target) || is_running && is_beside(target)
+                }
                 Silent::End(target, _) => is_running && !covers(target, self.node.id),
             }
         })
@@ -119,9 +156,9 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
         self.stage.hold(self.id, true)?;
         let agent = self.stage.call(self.id)?;
         agent.instruct().silent.push(change);
-        if matches!(change, Silent::Start(_)) {
+        if change.started().is_some() {
             // An order that these nodes have when the start is made is then one that came after it.
-            for node in std::iter::successors(Some(self.node), NodeRef::parent) {
+            for node in successors(Some(self.node), NodeRef::parent) {
                 agent.state.in_tables(|tables| tables.orders.remove(node.id));
             }
         }

@@ -117,6 +117,10 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub(super) fn hold(&mut self, id: AgentId, is_silent: bool) -> Result<(), NoSuchAgent> {
         let (agent, tick) = self.agent_and_tick(id)?;
         if !agent.is_leaving() {
+            // It may have been resumed since its last turn, which moved its cues.
+            if !agent.clock().is_paused() {
+                agent.note_cues(id, tick);
+            }
             agent.clock_mut().pause(tick.now);
             agent.report_pause(id, tick, is_silent);
         }

@@ -48,6 +48,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
                 self.conclude(index, end);
                 self.serve_calls(world, true);
             }
+            self.tick.cue_changes.take_into(&mut self.cue_changes);
             self.figures.note_tick(self.schedule.polls, began.elapsed());
         });
     }

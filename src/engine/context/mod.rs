@@ -2,6 +2,8 @@
 
 pub(crate) mod agent;
 pub(crate) mod budget;
+pub(crate) mod cue_changes;
+mod cues;
 mod dice;
 mod events;
 mod faults;

@@ -15,6 +15,7 @@ use crate::engine::state::block::{Layout, Link, Needs, OwnedType, PlainType};
 use crate::engine::state::wide;
 use crate::engine::walk::entry::{AnyRule, Entry};
 use crate::model::build_error::{BuildError, BuildProblem, MAX_DEPTH, MAX_NODES};
+use crate::model::cue::CueSource;
 use crate::model::identity;
 use crate::model::node_id::{NodeId, Span};
 use crate::model::outline::{Names, NodeInfo, Outline, Role};
@@ -67,7 +68,8 @@ impl Binder {
         let (id, parent) = (NodeId(self.nodes.len() as u32), self.open.last().map(|it| it.0));
         let (is_concurrent, span) = (shape.is_concurrent(), Span { start: id, end: id });
         let (role, names) = (shape.role(), names.clone());
-        self.nodes.push(NodeInfo { kind, role, names, parent, span, ordinal: None, identity: 0 });
+        let (ordinal, identity, cues) = (None, 0, CueSource::None);
+        self.nodes.push(NodeInfo { kind, role, names, parent, span, ordinal, identity, cues });
 
         let is_wide = is_concurrent && children > wide::THRESHOLD;
         self.needs.push(Needs { parent, is_concurrent, has_records: is_wide, ..Needs::default() });
@@ -163,6 +165,7 @@ impl Binder {
                 test: draft.test,
                 watched_tests: draft.watched_tests.into(),
                 is_wide: draft.is_wide,
+                is_instant: draft.is_instant,
                 saves_owned,
                 saves_records,
             }
@@ -231,9 +234,25 @@ impl Binder {
     /// Gives the node a future, and records beside it.
     pub(crate) fn keep_task(&mut self, future: OwnedType) {
         self.keep_owned(future);
+        self.allow_own_cues();
         self.draft().has_task = true;
         let id = self.current();
         self.needs[id.index()].has_records = true;
+    }
+
+    /// Lets the node's user code set cues.
+    pub(crate) fn allow_own_cues(&mut self) {
+        let id = self.current();
+        self.nodes[id.index()].cues = CueSource::Own;
+    }
+
+    /// Has the decorator show a cue while its child runs.
+    pub(crate) fn show_cue(&mut self, key: &'static str, value: &[u8]) {
+        let id = self.current();
+        if self.draft().is_in_test || self.drafts[id.index() + 1].is_instant {
+            self.refuse(BuildProblem::CueNeverShown);
+        }
+        self.nodes[id.index()].cues = CueSource::Fixed { key, value: value.into() };
     }
 
     /// Numbers the keys that the node's pace watches.

@@ -12,9 +12,12 @@ use crate::engine::context::plan::Polled;
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::walk::active::{Active, ByTable, Dispatch};
-use crate::engine::walk::entry::{AnyRule, Direct, NodeMut, NodeView, Tests, TreeView};
+use crate::engine::walk::entry::{
+    AnyRule, Direct, NodeMut, NodeView, Tests, TreeView, end_of_child,
+};
 use crate::engine::walk::probe::Probe;
 use crate::model::node_id::NodeId;
+use crate::model::outline::Role;
 use crate::model::stop::Request;
 use crate::{Halt, Outcome};
 
@@ -82,6 +85,16 @@ pub(crate) trait Rule: Clone + Send + Sync + 'static {
         None
     }
 
+    /// When the node is due to end, for a cue. By default a leaf ends with its timer, and a
+    /// decorator with its child.
+    fn expected_end(&self, state: Self::State, node: NodeView<'_>) -> Option<Time> {
+        match Self::SHAPE.role() {
+            Role::Leaf => Rule::deadline(self, state, node),
+            Role::Decorator => end_of_child(node, 0),
+            Role::Composite => None,
+        }
+    }
+
     /// Shows `visit` the other trees that the node is running.
     fn visit_subtrees(&self, _node: NodeView<'_>, _visit: &mut dyn FnMut(TreeView<'_>)) {}
 
@@ -141,6 +154,10 @@ impl<R: Rule> AnyRule for R {
 
     fn deadline(&self, node: NodeView<'_>) -> Option<Time> {
         Rule::deadline(self, node.state(), node)
+    }
+
+    fn expected_end(&self, node: NodeView<'_>) -> Option<Time> {
+        Rule::expected_end(self, node.state(), node)
     }
 
     fn visit_subtrees(&self, node: NodeView<'_>, visit: &mut dyn FnMut(TreeView<'_>)) {

@@ -7,6 +7,7 @@ use crate::model::stop::Stop;
 
 const HAS_NEWS: u8 = 1;
 const IS_PLAIN: u8 = 2;
+const HAS_OWN_CUES: u8 = 4;
 
 /// The start of every block.
 #[repr(C)]
@@ -77,6 +78,16 @@ impl Header {
     #[inline(always)]
     pub(crate) fn set_plain(&self, is_plain: bool) {
         self.set_flag(IS_PLAIN, is_plain);
+    }
+
+    /// Whether the agent's tables have cues that its leaves have set.
+    #[inline(always)]
+    pub(crate) fn has_own_cues(&self) -> bool {
+        self.flags.get() & HAS_OWN_CUES != 0
+    }
+
+    pub(crate) fn set_own_cues(&self, has_any: bool) {
+        self.set_flag(HAS_OWN_CUES, has_any);
     }
 
     #[inline(always)]

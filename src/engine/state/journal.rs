@@ -228,6 +228,13 @@ impl Journal {
         Some((line.wait, place))
     }
 
+    /// Whether a restored leaf has yet to come back to a wait that it was in.
+    pub(crate) fn has_wait_to_resume(&self) -> bool {
+        self.lines.iter().any(|(_, line)| {
+            matches!(line, Line::Wait(WaitLine { wait: NamedWait::Until(_), is_replay: true, .. }))
+        })
+    }
+
     /// The leaf reads its progress.
     pub(crate) fn note_read(&mut self, now: Moment) {
         self.resumption.iter_mut().for_each(|resumption| resumption.read(now));

@@ -10,6 +10,7 @@ pub(crate) mod heard_exits;
 pub(crate) mod journal;
 pub(crate) mod key_watch;
 pub(crate) mod mark;
+pub(crate) mod own_cues;
 pub(crate) mod ports;
 pub(crate) mod records;
 pub(crate) mod resumption;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::key_watch::KeyWatch;
+use super::own_cues::OwnCue;
 use crate::base::codec::Stored;
 use crate::model::node_id::{NodeId, Span};
 use crate::model::node_map::NodeMap;
@@ -18,6 +19,8 @@ pub(crate) struct NodeTables {
     pub(crate) started: Option<NodeMap<()>>,
     /// What users' leaves keep from one run to the next.
     pub(crate) memory: NodeMap<Stored>,
+    /// While there are any, the block's header says so.
+    pub(crate) cues: NodeMap<Vec<OwnCue>>,
     /// For nodes whose keys the agent does not watch as a whole.
     pub(crate) key_watches: BTreeMap<NodeId, KeyWatch>,
     /// Whether the agent has had another tree within or around this one, as a routine runs them.

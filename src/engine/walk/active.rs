@@ -234,6 +234,9 @@ impl<'a, C: Dispatch> Active<'a, C> {
                 _ => unreachable!("the rule takes no steps"),
             }
         });
+        if self.turn.has_own_cues() {
+            poll::see_to_own_cues(self.block.view(), self.turn.scope, polled);
+        }
         match polled {
             Polled::Ended(outcome) => return Poll::Ready(outcome),
             Polled::Busy => self.turn.plan.poll_every_frame(self.level()),

@@ -34,6 +34,8 @@ pub(crate) struct Entry {
     /// The tests in its subtree that a composite above it watches.
     pub(crate) watched_tests: Box<[NodeId]>,
     pub(crate) is_wide: bool,
+    /// Whether it always ends at once.
+    pub(crate) is_instant: bool,
     /// Whether a snapshot takes in its owned value, and its records.
     pub(crate) saves_owned: bool,
     pub(crate) saves_records: bool,
@@ -55,6 +57,12 @@ impl TreeView<'_> {
         let order = self.tables.and_then(|tables| tables.orders.get(node.id()));
         (!matches!(order, Some(Order::End(_)))).then(|| NodeRef::new(self.outline, node.id()))
     }
+}
+
+/// When a child of `node` is due to end, if it is running and that is known.
+pub(crate) fn end_of_child(node: NodeView<'_>, index: usize) -> Option<Time> {
+    let child = Some(node.child(index)).filter(|child| child.is_running())?;
+    child.node().rule.expected_end(child)
 }
 
 /// What a probe may run.
@@ -81,6 +89,7 @@ pub(crate) trait AnyRule: Send + Sync {
     fn stop(&self, node: NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<Outcome>;
     fn probe(&self, node: NodeView<'_>, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
     fn deadline(&self, node: NodeView<'_>) -> Option<Time>;
+    fn expected_end(&self, node: NodeView<'_>) -> Option<Time>;
     fn visit_subtrees(&self, node: NodeView<'_>, visit: &mut dyn FnMut(TreeView<'_>));
     fn save(&self, node: NodeView<'_>, out: &mut Vec<u8>) -> Result<(), CodecError>;
     fn load(&self, node: NodeMut<'_>, bytes: &[u8]) -> Result<(), CodecError>;

@@ -6,4 +6,4 @@ pub(crate) mod poll;
 pub(crate) mod probe;
 pub(crate) mod saving;
 pub(crate) mod task;
-mod wide;
+pub(crate) mod wide;

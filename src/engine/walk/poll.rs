@@ -2,8 +2,9 @@
 
 use std::task::{Poll, ready};
 
-use super::entry::{Entry, NodeMut, NodeSlot};
+use super::entry::{Entry, NodeMut, NodeSlot, NodeView};
 use crate::base::time::Nanos;
+use crate::engine::context::plan::Polled;
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::state::tables::Target;
@@ -69,7 +70,13 @@ pub(crate) fn stop(mut slot: NodeSlot<'_>, turn: Turn<'_>, request: Request) -> 
 fn wind_down(node: &mut NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<()> {
     let entry = node.node();
     turn.stop_arrived(entry.span.start, request);
-    let outcome = ready!(entry.rule.stop(node.reborrow(), turn, request));
+    let Poll::Ready(outcome) = entry.rule.stop(node.reborrow(), turn, request) else {
+        if turn.has_own_cues() {
+            // Whether it sleeps is not known here, and a cleanup may well run on every frame.
+            see_to_own_cues(node.view(), turn.scope, Polled::Busy);
+        }
+        return Poll::Pending;
+    };
     dropped(node, entry, outcome, &turn);
     turn.forget_faults(entry.span);
     Poll::Ready(())
@@ -115,12 +122,26 @@ pub(crate) fn dropped(
 #[inline(always)]
 pub(crate) fn forget_run(subtree: &Entry, scope: &Scope<'_>) {
     scope.plan.withdraw(subtree.levels);
+    scope.end_own_cues(subtree.span);
     scope.state().in_tables(|tables| {
         tables.forget_run(subtree.span);
         Some(())
     });
     for mark in subtree.marks.clone() {
         scope.agent().cells.marks()[mark].update(|mark| Some(mark?.after_run(scope.now)));
+    }
+}
+
+/// Follows a walk's poll of a node that may have set cues.
+#[inline(never)]
+pub(crate) fn see_to_own_cues(node: NodeView<'_>, scope: &Scope<'_>, polled: Polled) {
+    let entry = node.node();
+    match polled {
+        Polled::Ended(_) => scope.end_own_cues(entry.span),
+        _ => {
+            let end = || entry.rule.expected_end(node);
+            scope.settle_own_cues(node.id(), end, polled == Polled::Waiting);
+        }
     }
 }
 

@@ -22,6 +22,13 @@ fn with_wide<T>(node: &mut NodeMut<'_>, work: impl FnOnce(&mut Wide, &mut NodeMu
     result
 }
 
+/// Children have begun or ended behind the node's back. If it is wide, it takes stock on its next poll.
+pub(crate) fn forget(node: NodeMut<'_>) {
+    if let Some(records) = node.view().records().filter(|_| node.node().is_wide) {
+        with_taken(records, |records| records.details().wide = None);
+    }
+}
+
 #[inline(never)]
 pub(super) fn running_count(mut node: NodeMut<'_>) -> usize {
     with_wide(&mut node, |wide, _| wide.running)

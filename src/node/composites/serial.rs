@@ -215,4 +215,10 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
         let children = successors(first, |&index| self.form.after((&form, &order), len, index));
         Fold::<SELECTS> { any_applied: first.is_none() }.run(children, |index| node.child(index))
     }
+
+    fn expected_end(&self, _: Self::State, node: NodeView<'_>) -> Option<Time> {
+        let running = node.running_child().filter(|_| F::IS_IN_ORDER)?;
+        let is_last = (running + 1..node.len()).all(|later| node.child(later).node().is_instant);
+        is_last.then(|| end_of_child(node, running))?
+    }
 }

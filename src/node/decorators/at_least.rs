@@ -71,4 +71,9 @@ impl Rule for Minimum {
     fn deadline(&self, state: State, _: NodeView<'_>) -> Option<Time> {
         state.deadline.get()
     }
+
+    fn expected_end(&self, state: State, node: NodeView<'_>) -> Option<Time> {
+        let minimum = state.deadline.get().unwrap_or(Time::ZERO);
+        if state.held.is_some() { Some(minimum) } else { Some(end_of_child(node, 0)?.max(minimum)) }
+    }
 }

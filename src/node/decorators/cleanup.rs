@@ -64,4 +64,9 @@ impl Rule for Cleanup {
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(CHILD)
     }
+
+    fn expected_end(&self, _: Option<Outcome>, node: NodeView<'_>) -> Option<Time> {
+        let is_last = *self == Self::OnStop || node.child(CLEANUP).node().is_instant;
+        end_of_child(node, CHILD).filter(|_| is_last).or_else(|| end_of_child(node, CLEANUP))
+    }
 }

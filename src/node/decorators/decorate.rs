@@ -6,6 +6,7 @@ use super::at_least::Minimum;
 use super::chance::Chance;
 use super::cleanup::Cleanup;
 use super::cooldown::Cooling;
+use super::cue::Showing;
 use super::grace::Grace;
 use super::laps::{Attempts, Times, UntilFailure, UntilTest};
 use super::limit::Limiting;
@@ -17,7 +18,6 @@ use super::run_while::RunWhile;
 use super::service::Serving;
 use super::timeout::TimeLimit;
 use super::uninterruptible::Uninterruptible;
-use crate::Cx;
 use crate::node::futures::custom::Custom;
 use crate::node::kit::*;
 use crate::node::length::Fixed;
@@ -25,6 +25,7 @@ use crate::node::{
     Action, AtLeast, Boxed, Child, Cooldown, Limit, Once, Pool, Progress, Repeat, Retry, Service,
     Timeout, action,
 };
+use crate::{CueKey, Cx};
 
 /// A node, with all below it, for agents of type `A` in a world of type `W`.
 ///
@@ -407,6 +408,27 @@ pub trait Decorate: TypedNode {
     /// ```
     fn grace(self, period: Duration) -> Node<Grace, (Self,)> {
         Node::new(Grace(period.into()), (self,))
+    }
+
+    /// Shows `value` to clients for as long as the node runs or winds down. The game reads it with
+    /// [`Stage::cues`](crate::Stage::cues), and a leaf can [change](Cx::set_cue) its own.
+    ///
+    /// Each run of the node is a new [run](crate::Cue::run) of the cue, which a move keeps. A node
+    /// that always ends at once is refused, since nobody would see its cue.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::FRAME};
+    /// const LABEL: CueKey<String> = CueKey::new("label");
+    ///
+    /// let mut stage = Stage::new();
+    /// let mage = stage.spawn(&Tree::new("mage", wait(FRAME * 4).cue(&LABEL, "chant".into())), ());
+    /// (0..2).for_each(|_| stage.tick(&mut (), FRAME));
+    /// let cue = &stage.cues(mage, &LABEL)[0];
+    /// assert_eq!((cue.value.as_str(), cue.progress(stage.now())), ("chant", Some(0.25)));
+    /// ```
+    #[doc(alias = "animation", alias = "tag")]
+    fn cue<T: Serialize>(self, key: &CueKey<T>, value: T) -> Node<Showing, (Self,)> {
+        Node::new(Showing::new(key, &value), (self,))
     }
 
     /// A decorator of your own: an async function that runs the node through a [`Child`]. It

@@ -117,4 +117,8 @@ impl<P: Policy> Rule for Loop<P> {
     fn deadline(&self, state: Self::State, _: NodeView<'_>) -> Option<Time> {
         Some(self.0.rests_until(&state.policy)).filter(|&time| time != Time::NEXT_FRAME)
     }
+
+    fn expected_end(&self, _: Self::State, _: NodeView<'_>) -> Option<Time> {
+        None
+    }
 }

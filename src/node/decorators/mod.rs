@@ -5,6 +5,7 @@ pub(crate) mod at_least;
 pub(crate) mod chance;
 pub(crate) mod cleanup;
 pub(crate) mod cooldown;
+pub(crate) mod cue;
 pub(crate) mod decorate;
 pub(crate) mod forever;
 pub(crate) mod grace;

@@ -95,4 +95,9 @@ impl<L: Length> Rule for TimeLimit<L> {
     fn deadline(&self, state: State, _: NodeView<'_>) -> Option<Time> {
         state.deadline.get()
     }
+
+    fn expected_end(&self, state: State, node: NodeView<'_>) -> Option<Time> {
+        let limit = state.deadline.get().filter(|_| self.stops_child && !state.has_expired);
+        Some(end_of_child(node, 0)?.min(limit.unwrap_or(Time::NEVER)))
+    }
 }

@@ -3,6 +3,7 @@
 use super::handles::{Child, Handles};
 use super::serve::{State, drive};
 use crate::Cx;
+use crate::engine::walk::poll::see_to_own_cues;
 use crate::engine::walk::task::Task;
 use crate::model::outcome::EndsWithOutcome;
 use crate::node::kit::*;
@@ -105,7 +106,13 @@ where
     ) -> Poll<Outcome> {
         drive(state, node, stop, &|task, node| {
             let handle = H::new(Handles { node: node.id(), len: node.len() });
-            task.poll(node.block.reborrow(), node.turn, || self.run.clone()(Cx::current(), handle))
+            let begin = || self.run.clone()(Cx::current(), handle);
+            let polled = task.poll(node.block.reborrow(), node.turn, begin);
+            // The node outlasts its function, while its children wind down.
+            if node.has_own_cues() && !matches!(polled, Polled::Ended(_)) {
+                see_to_own_cues(node.block.view(), node.turn.scope, polled);
+            }
+            polled
         })
     }
 }
@@ -128,7 +135,11 @@ where
     }
 
     fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        self.drive(state, &mut node.untyped(), None)
+        let polled = self.drive(state, &mut node.untyped(), None);
+        if polled.is_ready() {
+            node.end_own_cues(node.span());
+        }
+        polled
     }
 
     fn stop(&self, state: &mut State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
@@ -137,5 +148,9 @@ where
 
     fn deadline(&self, _: State, node: NodeView<'_>) -> Option<Time> {
         Task::deadline(node)
+    }
+
+    fn expected_end(&self, _: State, _: NodeView<'_>) -> Option<Time> {
+        None
     }
 }

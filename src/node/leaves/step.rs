@@ -134,6 +134,10 @@ where
         "step"
     }
 
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.allow_own_cues();
+    }
+
     #[inline(always)]
     fn poll(&self, _: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         node.poll_leaf(self)

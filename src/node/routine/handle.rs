@@ -23,13 +23,17 @@ use super::step::{Keep, Step, begin, perform};
 use super::subtree::Subtree;
 use super::{section, sources};
 use crate::base::time::Nanos;
+use crate::cx::cues::set_cue;
 use crate::cx::in_tree;
 use crate::cx::or_halt::raise;
 use crate::cx::saving::{acting_identity, count_activation};
 use crate::cx::urgent::Urgent;
 use crate::engine::build::fits::Types;
 use crate::engine::context::scope::{Refusal, Scope};
-use crate::{AgentId, Cx, Halt, IdempotencyKey, Key, KeyValue, Outcome, Ticket, Topic, Tree};
+use crate::engine::state::own_cues::Repeat;
+use crate::{
+    AgentId, CueKey, Cx, Halt, IdempotencyKey, Key, KeyValue, Outcome, Ticket, Topic, Tree,
+};
 
 /// A [`routine`](crate::node::routine)'s way to its agent, the world and all else outside it.
 ///
@@ -378,6 +382,49 @@ impl<A: 'static, W: 'static> Routine<A, W> {
     pub fn set<T: KeyValue>(&self, key: &Key<T>, value: T) -> Outcome {
         perform(Title::new(Kind::Set, key.name()), self.site(0), |scope| {
             scope.agent().set(key, value);
+            Ok(())
+        })
+    }
+}
+
+/// # Cues
+impl<A: 'static, W: 'static> Routine<A, W> {
+    /// Shows `value` to clients until the routine ends or sets another, as [`Cx::set_cue`]. Each call
+    /// begins a new [run](crate::Cue::run), whose end is that of the routine's present wait.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::FRAME};
+    /// const SPELL: CueKey<String> = CueKey::new("spell");
+    ///
+    /// let cast = routine("cast", async |r: Routine<()>| {
+    ///     r.set_cue(&SPELL, "fireball".into())?;
+    ///     r.wait(FRAME * 8).await
+    /// });
+    /// let mut stage = Stage::new();
+    /// let mage = stage.spawn(&Tree::new("mage", cast), ());
+    /// (0..5).for_each(|_| stage.tick(&mut (), FRAME));
+    /// assert_eq!(stage.cues(mage, &SPELL)[0].progress(stage.now()), Some(0.5));
+    /// ```
+    #[track_caller]
+    pub fn set_cue<T: Serialize>(&self, key: &CueKey<T>, value: T) -> Outcome {
+        self.show(key, &value, None)
+    }
+
+    /// Like [`set_cue`](Self::set_cue), for work that is expected to take `length`, such as a call.
+    #[track_caller]
+    pub fn set_cue_for<T: Serialize>(
+        &self,
+        key: &CueKey<T>,
+        value: T,
+        length: Duration,
+    ) -> Outcome {
+        self.show(key, &value, Some(length))
+    }
+
+    #[track_caller]
+    fn show<T: Serialize>(&self, key: &CueKey<T>, value: &T, length: Option<Duration>) -> Outcome {
+        perform(Title::new(Kind::SetCue, key.name()), self.site(0), |scope| {
+            set_cue(scope, key, value, length, Repeat::NewRun);
             Ok(())
         })
     }

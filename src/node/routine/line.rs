@@ -33,6 +33,7 @@ pub(super) enum Kind {
     Send,
     Spawn,
     SpawnOwned,
+    SetCue,
 }
 
 /// What a replay knows a step by. It displays as the code that takes it.
@@ -74,6 +75,7 @@ impl fmt::Display for Title<'_> {
             Kind::Send => "send",
             Kind::Spawn => "spawn",
             Kind::SpawnOwned => "spawn_owned",
+            Kind::SetCue => "set_cue",
         };
         match String::from_utf8_lossy(self.name.0) {
             name if name.is_empty() => write!(f, "`{method}`"),

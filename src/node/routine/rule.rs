@@ -111,6 +111,10 @@ impl<A: 'static, W: 'static> Rule for Journalled<A, W> {
         "routine"
     }
 
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.allow_own_cues();
+    }
+
     fn poll(&self, _: &mut OfRoutine, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         node.poll_leaf(self)
     }

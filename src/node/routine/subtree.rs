@@ -227,6 +227,7 @@ fn walk(
 fn close(nodes: &mut Nodes<'_>, turn: Turn<'_>, outcome: Outcome) {
     let dropped = catch(|| nodes.root().end());
     turn.agent().unwatch_all(false);
+    turn.end_own_cues(nodes.root_node().span);
     turn.report_ends(nodes.root_node().span, outcome);
     dropped.unwrap_or_else(|panic| panic.resume());
 }

@@ -122,4 +122,8 @@ impl Rule for Pass {
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         node.child(0)
     }
+
+    fn expected_end(&self, (): (), node: NodeView<'_>) -> Option<Time> {
+        end_of_child(node, 0)
+    }
 }

@@ -83,4 +83,8 @@ impl<T: PortValue> Rule for Queue<T> {
             _ => look.read(&self.if_empty)?.into(),
         }
     }
+
+    fn expected_end(&self, _: Self::State, _: NodeView<'_>) -> Option<Time> {
+        None
+    }
 }

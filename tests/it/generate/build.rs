@@ -6,7 +6,7 @@ use arborway::NodeRef;
 use arborway::prelude::*;
 use futures::future::{Either, join_all, select};
 
-use super::leaves::{ADD, Branch, Ctx, reach, tested, tracked};
+use super::leaves::{ADD, Branch, Ctx, SHOWN, reach, tested, tracked};
 use super::spec::{
     CHANCE, Composite, Cooldown, Decorator, Guard, Kind, LONGEST_BACKOFF, Pace, Repeat, Spec, Tag,
     Timeout, WEIGHTS,
@@ -25,6 +25,14 @@ impl Trees {
             typed::tree(&name, spec, &pool).unwrap_or_else(|| Tree::new(name, spec.build(&pool)))
         };
         Self(specs.iter().enumerate().map(build).chain([ADD.clone()]).collect(), specs.to_vec())
+    }
+
+    /// With a cue on every node that can have one.
+    pub(crate) fn with_cues(specs: &[Spec]) -> Self {
+        let pool = Pool::new(1);
+        let build =
+            |(index, spec): (_, &Spec)| Tree::new(format!("tree {index}"), spec.cued(&pool));
+        Self(specs.iter().enumerate().map(build).chain([ADD.clone()]).collect(), Vec::new())
     }
 
     /// The nodes of `tree` that stand for those of its [`Spec::nodes`].
@@ -92,13 +100,23 @@ impl Pace {
 impl Spec {
     pub(super) fn build(&self, pool: &Pool) -> Branch {
         typed::branch(self, pool).unwrap_or_else(|| {
-            let children = self.children.iter().map(|child| child.build(pool)).collect();
-            match self.kind {
-                Kind::Leaf(leaf) => leaf.build(self.tag),
-                Kind::Decorator(decorator) => decorator.build(self.tag, children, pool),
-                Kind::Composite(composite) => composite.build(self.tag, children),
-            }
+            self.over(self.children.iter().map(|child| child.build(pool)).collect(), pool)
         })
+    }
+
+    fn cued(&self, pool: &Pool) -> Branch {
+        let node = self.over(self.children.iter().map(|child| child.cued(pool)).collect(), pool);
+        let cued = node.clone().cue(&SHOWN, self.tag.to_string()).boxed();
+        let is_instant = self.children.is_empty() && Tree::try_new("", cued.clone()).is_err();
+        if is_instant { node } else { cued }
+    }
+
+    fn over(&self, children: Vec<Branch>, pool: &Pool) -> Branch {
+        match self.kind {
+            Kind::Leaf(leaf) => leaf.build(self.tag),
+            Kind::Decorator(decorator) => decorator.build(self.tag, children, pool),
+            Kind::Composite(composite) => composite.build(self.tag, children),
+        }
     }
 }
 

@@ -18,6 +18,7 @@ pub(crate) const FLAGS: [Key<bool>; FEW] = [
 ];
 const REST: Key<Duration> = Key::new("rest").with_default(|| FRAME * 3);
 pub(crate) const MAIL: Topic<u32> = Topic::new("mail");
+pub(crate) const SHOWN: CueKey<String> = CueKey::new("shown");
 
 /// An agent's data is the number of deeds that it has logged.
 pub(super) type Branch = Boxed<u32, World>;
@@ -36,6 +37,9 @@ fn log(deeds: &mut u32, world: &World, tag: Tag, deed: Deed, aside: Option<Strin
 
 /// Logs that an async leaf has got this far, once however often it is restored.
 pub(super) fn reach(tag: Tag, point: &'static str) -> Outcome {
+    if CX.with(|_, world| world.has_own_cues()) {
+        CX.set_cue(&SHOWN, point.into());
+    }
     let why = CX.stop_reason();
     let deed = Deed::Reached(point, why.as_ref().map(|why| why.cause));
     let by = why.and_then(|why| why.by).map(|node| node.path());
@@ -279,6 +283,9 @@ impl Stepper {
                 return Progress::Blocked;
             }
             log(deeds, world, tag, Deed::Step { calls, is_start, dt }, None);
+            if world.has_own_cues() {
+                CX.set_cue(&SHOWN, format!("step {}", calls / 2));
+            }
             do_chore(self.chore, calls);
             count(&mut step.state.0, self.frames)
         };

@@ -18,7 +18,7 @@ use std::fmt;
 use fastrand::Rng;
 
 pub(crate) use self::build::Trees;
-pub(crate) use self::leaves::{FLAGS, MAIL};
+pub(crate) use self::leaves::{FLAGS, MAIL, SHOWN};
 pub(crate) use self::script::{Call, Cue, Order, agent_at};
 pub(crate) use self::spec::Spec;
 pub(crate) use self::world::{Deed, Line, World};

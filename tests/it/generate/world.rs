@@ -19,6 +19,7 @@ struct State {
     inputs: [bool; FEW],
     is_cursed: bool,
     logs_tests: bool,
+    has_own_cues: bool,
     token: CancellationToken,
     frame: u64,
     /// The frame on which each job is done.
@@ -72,6 +73,15 @@ impl Line {
 }
 
 impl World {
+    /// One in which leaves set cues as they go.
+    pub(crate) fn with_own_cues() -> Self {
+        Self(Arc::new(Mutex::new(State { has_own_cues: true, ..State::default() })))
+    }
+
+    pub(super) fn has_own_cues(&self) -> bool {
+        self.0.lock().unwrap().has_own_cues
+    }
+
     /// A world that also logs each run of a test. It is no default, since a restore adds runs.
     pub(crate) fn logging_tests() -> Self {
         Self(Arc::new(Mutex::new(State { logs_tests: true, ..State::default() })))

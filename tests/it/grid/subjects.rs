@@ -201,6 +201,7 @@ pub(super) fn all(pool: &Pool) -> impl Iterator<Item = Subject> {
         body().force_success(),
         body().force_failure(),
         body().chance(1.0),
+        body().cue(&CueKey::new("pose"), 1),
         body().timeout(FRAME * 3),
         body().timeout(FRAME * 3).ends_with(Ok(())),
         body().timeout(FRAME * 3).let_finish(),

@@ -15,6 +15,7 @@ mod held_up;
 mod host;
 mod identity;
 mod kit;
+mod peers;
 #[cfg(unix)]
 mod processes;
 mod run;

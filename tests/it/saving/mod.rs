@@ -6,7 +6,7 @@ mod damage;
 mod data;
 mod edits;
 mod exits;
-mod golden;
+pub(crate) mod golden;
 mod kept;
 pub(crate) mod kit;
 mod left_out;

@@ -126,3 +126,11 @@ fn once_a_replica_follows_an_heir_it_refuses_the_old_host() {
     }
     assert_eq!((replica.snapshot(), heirs.epoch()), (&heirs, 1));
 }
+
+#[test]
+fn a_replica_of_some_agents_refuses_to_wake() {
+    let (mut stage, near) = after(1, &clock());
+    stage.spawn(&clock(), Diary::new());
+    let replica = Replica::new(stage.snapshot_of([near]).unwrap());
+    assert_eq!(replica.wake([&clock()]).unwrap_err(), arborway::RestoreError::NotWhole);
+}

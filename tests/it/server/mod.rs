@@ -4,6 +4,7 @@ mod by_hand;
 mod family;
 mod handle;
 mod intervals;
+mod mirroring;
 mod redirecting;
 
 use arborway::prelude::*;

@@ -44,7 +44,7 @@ fn snapshot() -> Snapshot {
 }
 
 /// A snapshot of something that format 1 has gained. Set `ARBORWAY_NEW_GOLDEN` to `make` a new one.
-pub(super) fn file(name: &str, make: impl FnOnce() -> Snapshot) -> Snapshot {
+pub(crate) fn file(name: &str, make: impl FnOnce() -> Snapshot) -> Snapshot {
     if !path(name).exists() && std::env::var_os("ARBORWAY_NEW_GOLDEN").is_some() {
         fs::write(path(name), make().to_bytes()).unwrap();
     }

@@ -1,0 +1,150 @@
+//! A peer's own term: the game that it plays, and its links to the heirs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+use super::limits::MAX_SAVE;
+use super::link::{Link, Update};
+use super::message::{HeirStatus, HostStatus, Number, Part};
+use crate::base::envelope::check_size;
+use crate::base::time::{Nanos, Time};
+use crate::driver::playable::{Salvage, Shards};
+use crate::driver::saving::copy::AgentsCopy;
+use crate::migration::{Save, SaveError};
+use crate::{Checkpoints, Stage};
+
+pub(super) struct Hosting<A: Send + 'static, W: 'static> {
+    pub(super) stage: Stage<A, W>,
+    pub(super) world: W,
+    pub(super) lost: CancellationToken,
+    checkpoints: Checkpoints,
+    links: BTreeMap<u64, Link>,
+    latest: Option<Arc<Update>>,
+    update_at: Time,
+    /// When it stopped playing. The latest update then has its last frame.
+    stopped_at: Option<Time>,
+}
+
+impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
+    pub(super) fn new(mut stage: Stage<A, W>, world: W) -> Self {
+        let (lost, checkpoints) = (CancellationToken::new(), stage.keep_checkpoints());
+        stage.suspend_all_on(lost.clone());
+        let (links, latest, update_at, stopped_at) = Default::default();
+        Self { stage, world, lost, checkpoints, links, latest, update_at, stopped_at }
+    }
+
+    /// Heirs keep nothing from one term to the next to patch.
+    pub(super) fn begin_term(&mut self, epoch: u64) {
+        self.stage.set_epoch(epoch);
+        self.links.values_mut().for_each(|link| *link = Link::default());
+        self.update_at = Time::ZERO;
+    }
+
+    pub(super) fn set_heirs(&mut self, heirs: &BTreeMap<u64, Time>) {
+        self.links.retain(|heir, _| heirs.contains_key(heir));
+        heirs.keys().for_each(|&heir| _ = self.links.entry(heir).or_default());
+    }
+
+    pub(super) fn is_playing(&self) -> bool {
+        self.stopped_at.is_none()
+    }
+
+    pub(super) fn play(
+        &mut self,
+        (now, period): (Time, Nanos),
+        work: impl FnOnce(&mut Stage<A, W>, &mut W),
+    ) -> Result<(), SaveError> {
+        self.stopped_at = None;
+        if let Some(durable) = self.shared() {
+            self.checkpoints.confirm(durable.mark);
+        }
+        work(&mut self.stage, &mut self.world);
+        if now < self.update_at {
+            return Ok(());
+        }
+        // It keeps to the rate, but does not make up for a long frame.
+        let on_time = self.update_at.after(period);
+        self.update_at = if on_time > now { on_time } else { now.after(period) };
+        self.save()
+    }
+
+    /// Stops playing, unless it has. Gives how long ago that was.
+    pub(super) fn stop(&mut self, now: Time) -> Result<Nanos, SaveError> {
+        if self.is_playing() {
+            self.save()?;
+        }
+        Ok(now.since(*self.stopped_at.get_or_insert(now)))
+    }
+
+    fn save(&mut self) -> Result<(), SaveError> {
+        let mut copy = AgentsCopy::default();
+        let Salvage { copied, mut name_clash, .. } = self.stage.salvage(&mut self.world, &mut copy);
+        let snapshot = copied.and_then(|()| copy.encode(&mut name_clash))?;
+        let (mark, save) = (snapshot.mark(), Save::new(snapshot, &self.world).to_bytes()?);
+        check_size(save.len() as u64, MAX_SAVE)?;
+        if let Some(clash) = name_clash {
+            return Err(clash.into());
+        }
+        let number = self.latest.as_ref().map_or(0, |latest| latest.number + 1);
+        self.latest = Some(Arc::new(Update { number, mark, save }));
+        Ok(())
+    }
+
+    pub(super) fn latest_save(&self) -> Option<&[u8]> {
+        Some(&self.latest.as_ref()?.save)
+    }
+
+    /// The latest update that every heir has, or has a later one than.
+    fn shared(&self) -> Option<&Update> {
+        let confirmed = self.links.values().map(Link::confirmed);
+        let oldest = confirmed.min_by_key(|update| update.map(|it| it.number));
+        oldest.unwrap_or(self.latest.as_deref())
+    }
+
+    fn last(&self) -> Option<Number> {
+        self.stopped_at.and(self.latest.as_ref()).map(|latest| latest.number)
+    }
+
+    /// Whether it has stopped, and every heir has its last frame.
+    pub(super) fn is_handed_over(&self) -> bool {
+        self.last().is_some() && self.last() == self.shared().map(|it| it.number)
+    }
+
+    pub(super) fn hear(&mut self, heir: u64, status: HeirStatus) {
+        self.links.get_mut(&heir).into_iter().for_each(|link| link.hear(status));
+    }
+
+    pub(super) fn status(&self, now: Time) -> HostStatus {
+        HostStatus { sent_at: now, last: self.last() }
+    }
+
+    /// Begins to send the latest update to each heir that is ready for it.
+    pub(super) fn offer(&mut self) -> Result<(), SaveError> {
+        let Some(latest) = &self.latest else { return Ok(()) };
+        Ok(self.links.values_mut().try_for_each(|link| link.offer(latest))?)
+    }
+
+    pub(super) fn send(&mut self, heir: u64, now: Time, send: impl FnMut(Part<'_>)) {
+        let last = self.last();
+        if let Some(link) = self.links.get_mut(&heir) {
+            link.send(now, last, send);
+        }
+    }
+
+    /// Suspends the agents while there is a world for their `Drop` guards.
+    pub(super) fn end(mut self) {
+        self.lost.cancel();
+        self.stage.flush(&mut self.world);
+    }
+}
+
+impl<A: Send + 'static, W: 'static> Drop for Hosting<A, W> {
+    fn drop(&mut self) {
+        self.lost.cancel();
+        // Dropping the stage would otherwise be a ForceStop.
+        self.stage.suspend_all();
+    }
+}

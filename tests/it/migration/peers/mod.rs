@@ -1,0 +1,9 @@
+//! Games that a player hosts.
+
+mod bad_bytes;
+mod cave;
+mod forged;
+mod hosts;
+mod session;
+mod simulation;
+mod streams;
