@@ -15,6 +15,7 @@ macro_rules! say {
 }
 
 mod brewery;
+mod cues;
 mod geometry;
 mod host;
 mod lobby;

@@ -16,21 +16,11 @@ pub(crate) struct Npc {
     /// Its squad's camp, or its stall.
     pub home: Vec2,
     pub health: u8,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub telegraph: Option<Telegraph>,
-}
-
-/// What players are shown of a blow or an order that is on its way.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Telegraph {
-    pub at: Vec2,
-    pub began: Duration,
-    pub length: Duration,
 }
 
 impl Npc {
     pub(crate) fn new(number: u32, at: Vec2, home: Vec2) -> Self {
-        Self { number, at, home, health: FULL_HEALTH, telegraph: None }
+        Self { number, at, home, health: FULL_HEALTH }
     }
 
     /// Moves towards `goal` for `dt`, and says whether it has arrived.

@@ -3,6 +3,7 @@
 use arborway::{AgentId, NodeRef, Stage};
 use serde::{Serialize, Serializer};
 
+use crate::cues::{LABEL, TELEGRAPH};
 use crate::geometry::Vec2;
 use crate::lobby::{Status, Token};
 use crate::npc::{self, Npc};
@@ -25,7 +26,7 @@ pub(crate) struct View {
     npcs: Vec<NpcView>,
     camps: Vec<Camp>,
     /// The nodes that the nearest NPC is in, from the root down.
-    thoughts: Vec<Label>,
+    thoughts: Vec<Thought>,
 }
 
 #[derive(Serialize)]
@@ -50,8 +51,7 @@ struct NpcView {
     at: [i32; 2],
     health: f32,
     is_merchant: bool,
-    /// Its running leaf.
-    doing: Option<Label>,
+    doing: Option<String>,
     /// Where, and how far along.
     telegraph: Option<([i32; 2], f32)>,
 }
@@ -63,7 +63,7 @@ struct Camp {
 }
 
 /// A node, shown by its name.
-struct Label(NodeRef);
+struct Thought(NodeRef);
 
 impl View {
     /// `None` until the player is in the world.
@@ -81,7 +81,7 @@ impl View {
 
         let (mut npcs, mut camps) = (Vec::new(), Vec::new());
         for &(_, id, npc) in &near {
-            npcs.push(NpcView::of(id, npc, stage, world));
+            npcs.push(NpcView::of(id, npc, stage));
             if let Some(alarm) = stage.board(id).and_then(|board| board.get(&raider::ALARM)) {
                 let camp = Camp { at: pixel(npc.home), is_alarmed: alarm.is_some() };
                 if !camps.contains(&camp) {
@@ -100,7 +100,7 @@ impl View {
             players: players.map(|player| PlayerView::of(player, world)).collect(),
             npcs,
             camps,
-            thoughts: thoughts.into_iter().flatten().map(Label).collect(),
+            thoughts: thoughts.into_iter().flatten().map(Thought).collect(),
         })
     }
 }
@@ -117,23 +117,21 @@ impl PlayerView {
 }
 
 impl NpcView {
-    fn of(id: AgentId, npc: &Npc, stage: &Stage<Npc, World>, world: &World) -> Self {
-        let telegraph = npc.telegraph.map(|telegraph| {
-            let progress = (world.now - telegraph.began).div_duration_f32(telegraph.length);
-            (pixel(telegraph.at), progress.min(1.0))
-        });
+    fn of(id: AgentId, npc: &Npc, stage: &Stage<Npc, World>) -> Self {
+        let telegraph = stage.cues(id, &TELEGRAPH).pop();
+        let telegraph = telegraph.and_then(|it| Some((pixel(it.value), it.progress(stage.now())?)));
         Self {
             id,
             at: pixel(npc.at),
             health: f32::from(npc.health) / f32::from(npc::FULL_HEALTH),
             is_merchant: stage.tree(id).is_some_and(|tree| tree.name() == merchant::NAME),
-            doing: stage.running(id).pop().map(Label),
+            doing: stage.cues(id, &LABEL).pop().map(|cue| cue.value),
             telegraph,
         }
     }
 }
 
-impl Serialize for Label {
+impl Serialize for Thought {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.0.name())
     }

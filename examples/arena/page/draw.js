@@ -3,7 +3,7 @@
 const TAU = Math.PI * 2;
 const INK = "#0b1312";
 const CALM = { colour: "#9fb4c7", isQuiet: true };
-// By the name of the running leaf.
+// By an NPC's label.
 const MOODS = {
   "notice": { colour: "#fde047", mark: "!" },
   "chase": { colour: "#fb923c" },

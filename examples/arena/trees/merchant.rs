@@ -9,8 +9,9 @@ use arborway::prelude::*;
 use arborway::xml::{LoadError, Loader, Registry, Watch};
 
 use crate::brewery;
+use crate::cues::{LABEL, TELEGRAPH};
 use crate::lobby::Token;
-use crate::npc::{Npc, Telegraph};
+use crate::npc::Npc;
 use crate::world::{Player, World};
 
 pub(crate) const NAME: &str = "merchant";
@@ -21,6 +22,7 @@ const COUNTER: f32 = 62.0;
 
 pub(crate) fn watch(file: &Path) -> Result<Watch<Npc, World>, LoadError> {
     let registry = Registry::new()
+        .cue("Label", &LABEL)
         .condition("HasCustomer", |ports| {
             let coins = ports.input("coins");
             effect("has a customer", move |npc: &mut Npc, world: &mut World| {
@@ -41,6 +43,7 @@ pub(crate) fn tree(file: &Tree<Npc, World>) -> Result<Tree<Npc, World>, BuildErr
         cx.caught_error().inspect(|error| say!("{error}"));
         cx.wait(Duration::from_secs(5)).await
     });
+    let complain = complain.cue(&LABEL, "puzzle over an error".into());
     Tree::try_new(NAME, forever(file.subtree().on_error(complain)))
 }
 
@@ -53,10 +56,10 @@ async fn sell_a_potion(cx: Cx<Npc, World>, price: u32) -> Outcome {
     // An edit may change the price in mid-sale, so what was paid is recorded too.
     let (customer, paid) =
         cx.once("charge", |npc, world| Some((charge(npc, world, price)?, price)))?.or_fail()?;
+    cx.set_cue_for(&TELEGRAPH, cx.with(|npc, _| npc.at), brewery::BREWING);
     let brewed = order(cx).await;
 
-    cx.with(|npc, world| {
-        npc.telegraph = None;
+    cx.with(|_, world| {
         match (world.players.get_mut(&customer), brewed) {
             (Some(player), Ok(())) => player.potions += 1,
             // The timeout, or any other stop, ends up here.
@@ -67,11 +70,10 @@ async fn sell_a_potion(cx: Cx<Npc, World>, price: u32) -> Outcome {
     brewed
 }
 
-fn charge(npc: &mut Npc, world: &mut World, price: u32) -> Option<Token> {
+fn charge(npc: &Npc, world: &mut World, price: u32) -> Option<Token> {
     let (&token, player) =
         world.players.iter_mut().find(|(_, player)| is_a_customer(player, npc, price))?;
     player.coins -= price;
-    npc.telegraph = Some(Telegraph { at: npc.at, began: world.now, length: brewery::BREWING });
     Some(token)
 }
 

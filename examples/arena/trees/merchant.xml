@@ -2,17 +2,25 @@
 <root BTCPP_format="4">
   <BehaviorTree ID="Merchant">
     <Sequence name="trade">
-      <WaitUntilSuccess name="wait for a customer">
-        <HasCustomer name="has a customer" coins="3"/>
-      </WaitUntilSuccess>
+      <Label value="wait for a customer">
+        <WaitUntilSuccess name="wait for a customer">
+          <HasCustomer name="has a customer" coins="3"/>
+        </WaitUntilSuccess>
+      </Label>
       <Fallback>
         <Sequence name="sell">
-          <Timeout msec="10000">
-            <SellPotion name="order a potion" price="3"/>
-          </Timeout>
-          <Sleep name="say thanks" msec="2000"/>
+          <Label value="order a potion">
+            <Timeout msec="10000">
+              <SellPotion name="order a potion" price="3"/>
+            </Timeout>
+          </Label>
+          <Label value="say thanks">
+            <Sleep name="say thanks" msec="2000"/>
+          </Label>
         </Sequence>
-        <Sleep name="apologise" msec="2000"/>
+        <Label value="apologise">
+          <Sleep name="apologise" msec="2000"/>
+        </Label>
       </Fallback>
     </Sequence>
   </BehaviorTree>
@@ -24,5 +32,8 @@
     <Action ID="SellPotion">
       <input_port name="price" type="unsigned int">In coins, which are given back if it is stopped</input_port>
     </Action>
+    <Decorator ID="Label">
+      <input_port name="value" type="std::string">What players are shown while the child runs</input_port>
+    </Decorator>
   </TreeNodesModel>
 </root>

@@ -48,9 +48,7 @@ impl Trees {
         last: &Checkpoint,
     ) -> Result<(Stage<Npc, World>, World), SaveError> {
         // An edit since the checkpoint may have taken away what the merchant was doing.
-        last.restore_with(self.all(), |restore| {
-            restore.restart_misfits(|npc, _| npc.telegraph = None)
-        })
+        last.restore_with(self.all(), |restore| restore.restart_misfits(|_, _| {}))
     }
 
     /// A new world: the merchant, and raiders in squads around the market.

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use arborway::prelude::*;
 
+use crate::cues::{LABEL, TELEGRAPH};
 use crate::geometry::Vec2;
-use crate::npc::{FULL_HEALTH, Npc, Telegraph};
+use crate::npc::{FULL_HEALTH, Npc};
 use crate::world::{MARKET, World};
 
 /// Where one of the squad last saw a player. It is on a board that the squad shares.
@@ -47,19 +48,20 @@ fn retreat() -> impl Behavior<Npc, World> {
         let bedroll = cx.with(|npc, _| beside(npc.home, npc));
         go_to(cx, bedroll, RUN * 1.3).await
     });
-    let rest = wait(Duration::from_secs(4)).named("rest");
+    let rest = shown("rest", wait(Duration::from_secs(4)));
     let heal = effect("heal", |npc: &mut Npc, _| npc.health = FULL_HEALTH);
-    sequence((flee, rest, heal)).named("retreat")
+    sequence((shown("flee", flee), rest, heal)).named("retreat")
 }
 
 fn attack() -> impl Behavior<Npc, World> {
-    let notice = wait(Duration::from_millis(450)).named("notice");
+    let notice = shown("notice", wait(Duration::from_millis(450)));
     let raise_the_alarm = effect("raise the alarm", |npc: &mut Npc, world| {
         Board::current().set(&ALARM, prey(npc, world));
     });
-    let recover = wait(Duration::from_millis(600)).jitter(GLANCE * 2).named("recover");
-    let fight = forever(sequence((step("chase", chase), action("wind up", swing), recover)));
-    sequence((notice, raise_the_alarm, fight)).named("attack")
+    let recover = shown("recover", wait(Duration::from_millis(600)).jitter(GLANCE * 2));
+    let chase = shown("chase", step("chase", chase));
+    let swing = shown("wind up", action("wind up", swing));
+    sequence((notice, raise_the_alarm, forever(sequence((chase, swing, recover))))).named("attack")
 }
 
 fn answer_the_alarm() -> impl Behavior<Npc, World> {
@@ -68,8 +70,9 @@ fn answer_the_alarm() -> impl Behavior<Npc, World> {
         let spot = cx.once("hear", |npc, _| alarm.map(|alarm| beside(alarm, npc)))?;
         go_to(cx, spot.or_fail()?, RUN).await
     });
-    let search = wait(Duration::from_secs(2)).named("search");
-    sequence((run_to_help, search, ALARM.set_to(None))).named("answer the alarm")
+    let search = shown("search", wait(Duration::from_secs(2)));
+    sequence((shown("run to help", run_to_help), search, ALARM.set_to(None)))
+        .named("answer the alarm")
 }
 
 fn patrol() -> impl Behavior<Npc, World> {
@@ -80,7 +83,12 @@ fn patrol() -> impl Behavior<Npc, World> {
     });
     // While it waits, the agent is polled only for its guards' glances.
     let keep_watch = wait(Duration::from_secs(2)).jitter(Duration::from_secs(1));
-    sequence((walk, keep_watch.named("keep watch"))).named("patrol")
+    sequence((shown("walk", walk), shown("keep watch", keep_watch))).named("patrol")
+}
+
+/// Names a leaf, and shows players that name while it runs.
+fn shown(name: &'static str, leaf: impl Behavior<Npc, World>) -> impl Behavior<Npc, World> {
+    leaf.named(name).cue(&LABEL, name.into())
 }
 
 /// A `step` leaf is a plain function, called once a frame.
@@ -101,18 +109,10 @@ fn chase(npc: &mut Npc, world: &mut World, step: Step) -> Progress {
 /// that it had aimed at and `wait_named` keeps its deadline, so the blow lands where and when it
 /// would have.
 async fn swing(cx: Cx<Npc, World>) -> Outcome {
-    let aim = cx.once("aim", |npc, world| {
-        let at = prey(npc, world)?;
-        npc.telegraph = Some(Telegraph { at, began: world.now, length: WIND_UP });
-        Some(at)
-    })?;
-    let spot = aim.or_fail()?;
-
-    // A stop arrives as this wait's result, so cleaning up is ordinary code.
-    let wound_up = cx.wait_named("wind up", WIND_UP).await;
-    cx.with(|npc, _| npc.telegraph = None);
-    wound_up?;
-
+    let spot = cx.once("aim", |npc, world| prey(npc, world))?.or_fail()?;
+    // The cue ends with the leaf, however that is stopped.
+    cx.set_cue(&TELEGRAPH, spot);
+    cx.wait_named("wind up", WIND_UP).await?;
     cx.with(|_, world| world.land_blow(spot, BLOW_RADIUS));
     Ok(())
 }

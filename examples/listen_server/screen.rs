@@ -1,0 +1,65 @@
+//! What one player sees.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use arborway::{AgentId, Cue};
+use serde::{Deserialize, Serialize};
+
+use crate::game::Pose;
+
+/// The host's clock, and the cues that are new to one player. `None` is an NPC that is out of sight.
+pub(crate) type News = (Duration, Vec<(AgentId, Option<Vec<Cue<Pose>>>)>);
+
+#[derive(Default)]
+pub(crate) struct Screen {
+    host: u64,
+    now: Duration,
+    npcs: BTreeMap<AgentId, Vec<Cue<Pose>>>,
+}
+
+impl Screen {
+    /// A new host's first news has everyone in sight.
+    pub(crate) fn show(&mut self, host: u64, (now, news): News) {
+        if host != self.host {
+            self.npcs.clear();
+        }
+        (self.host, self.now) = (host, now);
+        for (id, cues) in news {
+            match cues {
+                Some(cues) => self.npcs.insert(id, cues),
+                None => self.npcs.remove(&id),
+            };
+        }
+    }
+
+    pub(crate) fn summary(&self) -> Summary {
+        let with = |pose| self.npcs.values().flatten().filter(move |cue| cue.value == pose);
+        Summary {
+            walking: with(Pose::Walk).count(),
+            spitting: with(Pose::Spit).count(),
+            cast: with(Pose::Chant).find_map(|cue| Some((cue.run, cue.progress(self.now)?))),
+            has_landed: with(Pose::Gloat).count() > 0,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Summary {
+    walking: usize,
+    spitting: usize,
+    /// The run of the boss's chant, and how far along it is.
+    pub(crate) cast: Option<(u32, f32)>,
+    pub(crate) has_landed: bool,
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:2} walking, {:2} spitting, the boss ", self.walking, self.spitting)?;
+        match self.cast {
+            Some((_, part)) => write!(f, "chants [{:20}]", "#".repeat((part * 20.0) as usize)),
+            None => f.write_str(if self.has_landed { "gloats" } else { "waits" }),
+        }
+    }
+}
