@@ -17,6 +17,7 @@ pages! {
     blackboard: "docs/blackboard.md",
     borders: "docs/borders.md",
     coming_from: "docs/coming-from.md",
+    cues: "docs/cues.md",
     #[cfg(feature = "inspector")]
     debugging: "docs/debugging.md",
     #[cfg(feature = "xml")]
@@ -25,6 +26,7 @@ pages! {
     hosts: "docs/hosts.md",
     migration: "docs/migration.md",
     nodes: "docs/nodes.md",
+    peers: "docs/peers.md",
     routines: "docs/routines.md",
     server: "docs/server.md",
     testing: "docs/testing.md",

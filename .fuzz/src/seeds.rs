@@ -32,7 +32,7 @@ fn pieces_of(golden: &[u8], frames: u32) -> impl Iterator<Item = Option<Snapshot
     [whole].into_iter().chain(ids.into_iter().map(move |id| stage.snapshot_of([id]).ok()))
 }
 
-fn sow(target: &str, seeds: impl Iterator<Item = Vec<u8>>) {
+pub(crate) fn sow(target: &str, seeds: impl Iterator<Item = Vec<u8>>) {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(target);
     fs::create_dir_all(&corpus).unwrap();
     for (number, seed) in seeds.enumerate() {

@@ -104,6 +104,8 @@ impl Workload {
         Self::Loop(Feature::Mail),
         Self::Loop(Feature::Cooldown),
         Self::Loop(Feature::Interval),
+        Self::Loop(Feature::Cues),
+        Self::Loop(Feature::OwnCue),
     ];
     /// The small workloads that peers run too.
     pub const COMPARED: &[Self] =

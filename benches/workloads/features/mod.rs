@@ -35,6 +35,10 @@ pub enum Feature {
     Cooldown,
     /// An interval of one frame for each agent.
     Interval,
+    /// A cue on the walk and one on the wait.
+    Cues,
+    /// A cue that the walk sets as it begins.
+    OwnCue,
 }
 
 impl Feature {
@@ -52,6 +56,8 @@ impl Feature {
             Self::Mail => "with-mail",
             Self::Cooldown => "with-cooldown",
             Self::Interval => "with-interval",
+            Self::Cues => "with-cues",
+            Self::OwnCue => "with-own-cue",
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::workloads::spec::{Agent, FRAME, SHORTEST_PATROL};
 use crate::workloads::trees::{ALARM, rest, walk};
 
 pub const NEWS: Topic<u32> = Topic::new("news");
+const WALKS: CueKey<bool> = CueKey::new("walks");
 
 /// Frames by which the wait varies, either way.
 const JITTER: u32 = 16;
@@ -39,6 +40,10 @@ pub fn tree(feature: Feature) -> Tree<Agent, u32> {
             let listen = on_event(&NEWS, |_: &mut Agent, _: &mut u32, _| ());
             Tree::new(name, forever(race((listen, lap()))))
         }
+        Feature::Cues => {
+            Tree::new(name, forever(sequence((patrol.cue(&WALKS, true), pause.cue(&WALKS, false)))))
+        }
+        Feature::OwnCue => Tree::new(name, forever(sequence((action("walk", shown_walk), pause)))),
         Feature::Cooldown => {
             Tree::new(name, forever(sequence((patrol.cooldown(FRAME * SHORTEST_PATROL), pause))))
         }
@@ -56,6 +61,15 @@ fn has_acted(times: u32) -> impl Behavior<Agent, u32> {
 
 async fn recorded_walk(cx: Cx<Agent, u32>) -> Outcome {
     for _ in 0..cx.once("length", |agent, _| agent.patrol_walk())? {
+        cx.with(|agent, _| agent.x += 1);
+        cx.next_frame().await?;
+    }
+    Ok(())
+}
+
+async fn shown_walk(cx: Cx<Agent, u32>) -> Outcome {
+    cx.set_cue(&WALKS, true);
+    for _ in 0..cx.with(|agent, _| agent.patrol_walk()) {
         cx.with(|agent, _| agent.x += 1);
         cx.next_frame().await?;
     }

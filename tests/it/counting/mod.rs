@@ -66,6 +66,7 @@ fn restless() -> Vec<(&'static str, Tree<u32>)> {
         ("expiring", boxed().timeout(FRAME).stop_within(Duration::ZERO).boxed()),
         ("reactive", reactive_selector(vec![at_times().boxed(), boxed()]).boxed()),
         ("keyed", selector(vec![alarm, boxed()]).boxed().service(flip.boxed()).boxed()),
+        ("cued", boxed().cue(&CueKey::new("pose"), 1).timeout(FRAME).boxed()),
         ("masked", boxed().finally(boxed()).boxed().timeout(FRAME).boxed()),
         (
             "remembering",

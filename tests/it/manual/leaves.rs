@@ -38,6 +38,23 @@ fn readme() {
 }
 
 #[test]
+fn cues() {
+    #[derive(Serialize, Deserialize)]
+    enum Pose {
+        Chant,
+    }
+
+    const POSE: CueKey<Pose> = CueKey::new("pose");
+
+    let cast = routine("cast", async |r: Routine<u32>| {
+        r.set_cue(&POSE, Pose::Chant)?;
+        r.wait(Duration::from_secs(2)).await?;
+        r.with("hit", |hits, _| *hits += 1)
+    });
+    survives(cast, 0);
+}
+
+#[test]
 fn files() {
     let registry = Registry::new().leaf("Eat", |ports| {
         let (bites, left) = (ports.input_or("bites", 1), ports.output::<u32>("left"));

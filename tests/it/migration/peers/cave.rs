@@ -1,4 +1,4 @@
-//! A co-op game: bugs that wander and spit. The fuzzer and the benchmark use it too.
+//! A co-op game: bugs that wander and spit.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
