@@ -62,8 +62,8 @@ impl<T> fmt::Debug for CueKey<T> {
 pub struct Cue<T> {
     /// What is shown.
     pub value: T,
-    /// Tells one swing from the next. It stays the same for as long as the cue is shown, through
-    /// pauses and moves, so a client restarts its animation only when this or the value changes.
+    /// Tells one swing from the next, and from the agent's other cues. It stays the same for as long
+    /// as the cue is shown, through pauses and moves. It is no count, so only compare it for equality.
     pub run: u32,
     /// When it began. A pause moves it on by the pause's length, once that is over.
     pub began: Duration,
@@ -122,6 +122,11 @@ impl CueRun {
 
     pub(crate) fn is_over(self, now: Time) -> bool {
         self.ends().is_some_and(|ends| ends <= now)
+    }
+
+    /// As the node with this `identity` shows it, among others that may have begun with it.
+    pub(crate) fn of_node(self, identity: u64) -> Self {
+        Self { number: self.number.wrapping_add(identity as u32), ..self }
     }
 
     pub(crate) fn with_value<T>(self, value: T, clock: Clock) -> Cue<T> {

@@ -19,15 +19,20 @@ impl Agent {
         self.visit_all_running(|tree, node| {
             let own =
                 |node: NodeId| tree.tables.and_then(|it| it.cues.get(node)).into_iter().flatten();
-            match &tree.outline.node(node.id()).cues {
+            let info = tree.outline.node(node.id());
+            match &info.cues {
                 CueSource::None => {}
                 CueSource::Own => own(node.id()).for_each(|cue| {
-                    visit(Found { key: &cue.key, value: &cue.value, run: cue.run });
+                    visit(Found {
+                        key: &cue.key,
+                        value: &cue.value,
+                        run: cue.run.of_node(info.identity),
+                    });
                 }),
                 CueSource::Fixed { key, value } => {
                     let is_replaced = own(tree.outline.core(node.id())).any(|cue| cue.key == *key);
                     if let Some(run) = node.state::<Option<CueRun>>().filter(|_| !is_replaced) {
-                        visit(Found { key, value, run });
+                        visit(Found { key, value, run: run.of_node(info.identity) });
                     }
                 }
             }

@@ -38,7 +38,7 @@ fn change_silently(nodes: &mut Nodes<'_>, turn: Turn<'_>, change: Silent) {
         Silent::Start(node) => restart_at(nodes.root(), node, turn),
         Silent::StartInBranch(node) => {
             let is_parallel =
-                |id: &NodeId| nodes.running(*id).is_some_and(|it| it.view().is_concurrent());
+                |id: &NodeId| nodes.running(*id).is_some_and(|it| it.node().is_parallel);
             let parallel = lineage(&turn.agent().tree.outline, node).skip(1).find(is_parallel);
             let Some(mut parallel) = parallel.and_then(|id| nodes.running(id)) else {
                 return restart_at(nodes.root(), node, turn);

@@ -135,7 +135,7 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
         let is_beside = |target| {
             let mut above = successors(Some(self.node.id), |&node| outline.node(node).parent);
             let shared = above.find(|&node| covers(node, target)).filter(|&node| node != target);
-            shared.is_some_and(|node| agent.block.root().find(node).is_concurrent())
+            shared.is_some_and(|node| agent.block.root().find(node).node().is_parallel)
         };
         let changes = agent.instructions().into_iter().flat_map(|told| &told.silent);
         changes.fold(self.stage.running(self.id).contains(&self.node), |is_running, change| {

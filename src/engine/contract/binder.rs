@@ -50,6 +50,7 @@ struct Draft {
     has_task: bool,
     is_instant: bool,
     is_wide: bool,
+    is_parallel: bool,
     /// Whether it is polled with a waker other than the agent's.
     is_below_wide: bool,
     is_in_test: bool,
@@ -76,7 +77,14 @@ impl Binder {
         let above = parent.map(|parent| &self.drafts[parent.index()]);
         let is_below_wide = above.is_some_and(|above| above.is_wide || above.is_below_wide);
         let is_in_test = above.is_some_and(|above| above.is_in_test || above.test == Some(id));
-        self.drafts.push(Draft { is_wide, is_below_wide, is_in_test, ..Draft::default() });
+        let is_parallel = is_concurrent;
+        self.drafts.push(Draft {
+            is_wide,
+            is_parallel,
+            is_below_wide,
+            is_in_test,
+            ..Draft::default()
+        });
 
         self.open.push((id, 0));
         if self.open.len() > MAX_DEPTH as usize {
@@ -165,6 +173,7 @@ impl Binder {
                 test: draft.test,
                 watched_tests: draft.watched_tests.into(),
                 is_wide: draft.is_wide,
+                is_parallel: draft.is_parallel,
                 is_instant: draft.is_instant,
                 saves_owned,
                 saves_records,
@@ -218,6 +227,12 @@ impl Binder {
     /// Declares that the rule's `at_once` always gives an outcome.
     pub(crate) fn ends_at_once(&mut self) {
         self.draft().is_instant = true;
+    }
+
+    /// Declares that a node whose children can run at once has only one branch at a time.
+    #[cfg(feature = "xml")]
+    pub(crate) fn runs_one_branch(&mut self) {
+        self.draft().is_parallel = false;
     }
 
     /// Gives the node a mark, which outlasts its runs.

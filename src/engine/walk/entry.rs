@@ -34,6 +34,8 @@ pub(crate) struct Entry {
     /// The tests in its subtree that a composite above it watches.
     pub(crate) watched_tests: Box<[NodeId]>,
     pub(crate) is_wide: bool,
+    /// Whether its children are branches that run side by side.
+    pub(crate) is_parallel: bool,
     /// Whether it always ends at once.
     pub(crate) is_instant: bool,
     /// Whether a snapshot takes in its owned value, and its records.

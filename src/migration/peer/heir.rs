@@ -20,13 +20,14 @@ const MAX_SAVES: usize = MAX_UNDER_WAY + 4;
 pub(super) struct Heir {
     /// The host's latest.
     host: HostStatus,
-    /// When it was last known to be there, perhaps by another's word.
-    alive_at: Time,
-    /// When it was last heard playing. Others' word is left out, or it would go round for ever.
-    heard_at: Option<Time>,
+    /// When it was last heard. Only this is passed on, or word of it would go round for ever.
+    heard_at: Time,
+    /// When another heir last heard it playing.
+    heard_of_at: Time,
     saves: BTreeMap<Number, Vec<u8>>,
     /// Updates that are later than those.
     partial: BTreeMap<Number, Parts>,
+    refused: Option<Number>,
 }
 
 /// Only parts that have come take room, whatever their count is said to be.
@@ -37,10 +38,8 @@ struct Parts {
 }
 
 impl Heir {
-    /// For a term whose host was playing `silence` ago.
-    pub(super) fn new(now: Time, silence: Option<Nanos>) -> Self {
-        let heard_at = silence.map(|silence| now.before(silence));
-        Self { alive_at: heard_at.unwrap_or(now), heard_at, ..Self::default() }
+    pub(super) fn new((host, silence): (HostStatus, Nanos), now: Time) -> Self {
+        Self { host, heard_at: now.before(silence), ..Self::default() }
     }
 
     fn latest(&self) -> Option<Number> {
@@ -49,25 +48,40 @@ impl Heir {
 
     /// Whether there is no more to wait for from the host.
     pub(super) fn is_host_done(&self, now: Time) -> bool {
-        let has_last = self.host.last.is_some() && self.host.last == self.latest();
-        has_last || now.since(self.alive_at) >= SILENCE
+        let has_last = self.host.stop.is_some_and(|stop| Some(stop.last) == self.latest());
+        has_last || now.since(self.heard_at.max(self.heard_of_at)) >= SILENCE
     }
 
     pub(super) fn hear_heir(&mut self, status: HeirStatus, now: Time) {
-        self.alive_at =
-            status.silence.map_or(self.alive_at, |it| now.before(it).max(self.alive_at));
+        if status.host.stop.is_none() {
+            self.heard_of_at = now.before(status.silence).max(self.heard_of_at);
+        }
     }
 
-    pub(super) fn hear_host(&mut self, status: HostStatus, now: Time) {
+    /// A host that has left the lobby is not waited for, whatever it goes on sending.
+    pub(super) fn hear_host(&mut self, status: HostStatus, now: Time, is_member: bool) {
         if status.sent_at >= self.host.sent_at {
             self.host = status;
         }
-        (self.alive_at, self.heard_at) = (now, self.host.last.is_none().then_some(now));
+        if is_member {
+            self.heard_at = now;
+        }
     }
 
     /// If the part completes an update, gives what `open` makes of its save. An update counts only
     /// if that succeeds.
     pub(super) fn add<T>(
+        &mut self,
+        part: Part<'_>,
+        open: impl FnOnce(&[u8]) -> Result<T, SaveError>,
+    ) -> Result<Option<T>, SaveError> {
+        if Some(part.update) <= self.latest() || Some(part.update) == self.refused {
+            return Ok(None);
+        }
+        self.try_add(part, open).inspect_err(|_| self.refused = Some(part.update))
+    }
+
+    fn try_add<T>(
         &mut self,
         part: Part<'_>,
         open: impl FnOnce(&[u8]) -> Result<T, SaveError>,
@@ -95,9 +109,6 @@ impl Heir {
     }
 
     fn assemble(&mut self, part: Part<'_>) -> Result<Option<Patch>, FormatError> {
-        if Some(part.update) <= self.latest() {
-            return Ok(None);
-        }
         let mut parts = match self.partial.entry(part.update) {
             Entry::Occupied(parts) => parts,
             Entry::Vacant(room) => room.insert_entry(Parts::default()),
@@ -115,8 +126,9 @@ impl Heir {
 
     pub(super) fn status(&self, now: Time) -> HeirStatus {
         HeirStatus {
-            silence: self.heard_at.map(|then| now.since(then)),
-            echo: self.host.sent_at,
+            silence: now.since(self.heard_at),
+            host: self.host,
+            refused: self.refused,
             has: self.latest(),
             partial: self.partial.last_key_value().map(|(number, it)| (*number, it.received())),
         }

@@ -8,13 +8,13 @@ use tokio_util::sync::CancellationToken;
 
 use super::limits::MAX_SAVE;
 use super::link::{Link, Update};
-use super::message::{HeirStatus, HostStatus, Number, Part};
+use super::message::{HeirStatus, HostStatus, Number, Part, Stop};
 use crate::base::envelope::check_size;
 use crate::base::time::{Nanos, Time};
 use crate::driver::playable::{Salvage, Shards};
 use crate::driver::saving::copy::AgentsCopy;
 use crate::migration::{Save, SaveError};
-use crate::{Checkpoints, Stage};
+use crate::{Checkpoints, SnapshotMark, Stage};
 
 pub(super) struct Hosting<A: Send + 'static, W: 'static> {
     pub(super) stage: Stage<A, W>,
@@ -24,16 +24,16 @@ pub(super) struct Hosting<A: Send + 'static, W: 'static> {
     links: BTreeMap<u64, Link>,
     latest: Option<Arc<Update>>,
     update_at: Time,
-    /// When it stopped playing. The latest update then has its last frame.
-    stopped_at: Option<Time>,
+    /// When it stopped playing, and how many were following it. The latest update is then the last.
+    stopped: Option<(Time, u32)>,
 }
 
 impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
     pub(super) fn new(mut stage: Stage<A, W>, world: W) -> Self {
         let (lost, checkpoints) = (CancellationToken::new(), stage.keep_checkpoints());
         stage.suspend_all_on(lost.clone());
-        let (links, latest, update_at, stopped_at) = Default::default();
-        Self { stage, world, lost, checkpoints, links, latest, update_at, stopped_at }
+        let (links, latest, update_at, stopped) = Default::default();
+        Self { stage, world, lost, checkpoints, links, latest, update_at, stopped }
     }
 
     /// Heirs keep nothing from one term to the next to patch.
@@ -49,7 +49,7 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
     }
 
     pub(super) fn is_playing(&self) -> bool {
-        self.stopped_at.is_none()
+        self.stopped.is_none()
     }
 
     pub(super) fn play(
@@ -57,7 +57,7 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
         (now, period): (Time, Nanos),
         work: impl FnOnce(&mut Stage<A, W>, &mut W),
     ) -> Result<(), SaveError> {
-        self.stopped_at = None;
+        self.stopped = None;
         if let Some(durable) = self.shared() {
             self.checkpoints.confirm(durable.mark);
         }
@@ -73,10 +73,20 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
 
     /// Stops playing, unless it has. Gives how long ago that was.
     pub(super) fn stop(&mut self, now: Time) -> Result<Nanos, SaveError> {
-        if self.is_playing() {
-            self.save()?;
+        if let Some((then, _)) = self.stopped {
+            return Ok(now.since(then));
         }
-        Ok(now.since(*self.stopped_at.get_or_insert(now)))
+        self.stopped = Some((now, self.followers(now)));
+        self.save().map(|()| Nanos::ZERO).inspect_err(|_| {
+            // The last that could be saved takes its place, and may have been lost on the way.
+            if let Some(latest) = self.latest.clone() {
+                self.add_update(latest.mark, latest.save.clone());
+            }
+        })
+    }
+
+    pub(super) fn followers(&self, now: Time) -> u32 {
+        self.links.values().filter(|link| link.is_following(now)).count() as u32
     }
 
     fn save(&mut self) -> Result<(), SaveError> {
@@ -88,9 +98,13 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
         if let Some(clash) = name_clash {
             return Err(clash.into());
         }
+        self.add_update(mark, save);
+        Ok(())
+    }
+
+    fn add_update(&mut self, mark: SnapshotMark, save: Vec<u8>) {
         let number = self.latest.as_ref().map_or(0, |latest| latest.number + 1);
         self.latest = Some(Arc::new(Update { number, mark, save }));
-        Ok(())
     }
 
     pub(super) fn latest_save(&self) -> Option<&[u8]> {
@@ -105,7 +119,7 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
     }
 
     fn last(&self) -> Option<Number> {
-        self.stopped_at.and(self.latest.as_ref()).map(|latest| latest.number)
+        self.stopped.and(self.latest.as_ref()).map(|latest| latest.number)
     }
 
     /// Whether it has stopped, and every heir has its last frame.
@@ -118,7 +132,11 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
     }
 
     pub(super) fn status(&self, now: Time) -> HostStatus {
-        HostStatus { sent_at: now, last: self.last() }
+        let stop = self.last().zip(self.stopped);
+        HostStatus {
+            sent_at: now,
+            stop: stop.map(|(last, (_, followers))| Stop { last, followers }),
+        }
     }
 
     /// Begins to send the latest update to each heir that is ready for it.

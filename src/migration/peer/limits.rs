@@ -23,5 +23,9 @@ pub(super) const STATUS_PERIOD: Nanos = millis(100);
 pub(super) const REORDERING: Nanos = millis(150);
 /// A host that has been silent for this long is taken to be gone.
 pub(super) const SILENCE: Nanos = millis(500);
+/// The most that one frame moves a peer's clock on, so that its own hitch is not taken for silence.
+pub(super) const LONGEST_FRAME: Nanos = millis(200);
+/// An heir that has answered within this long counts as following its host.
+pub(super) const FOLLOWING: Nanos = millis(2000);
 /// A hand-over that takes longer is reported.
 pub(super) const HAND_OVER: Nanos = millis(5000);

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::limits::{MAX_UNDER_WAY, PART, REORDERING};
+use super::limits::{FOLLOWING, MAX_UNDER_WAY, PART, REORDERING};
 use super::message::{HeirStatus, Number, Part, Received};
 use super::patch::Patch;
 use crate::base::time::Time;
@@ -52,7 +52,12 @@ impl Link {
         self.confirmed.as_deref()
     }
 
-    pub(super) fn hear(&mut self, HeirStatus { echo, has, partial, .. }: HeirStatus) {
+    pub(super) fn is_following(&self, now: Time) -> bool {
+        self.confirmed.is_some() && now.since(self.echo) < FOLLOWING
+    }
+
+    pub(super) fn hear(&mut self, HeirStatus { host, has, partial, refused, .. }: HeirStatus) {
+        let echo = host.sent_at;
         if echo < self.echo {
             return;
         }
@@ -66,6 +71,8 @@ impl Link {
         let large = self.transfer.take_if(|it| is_confirmed(&it.update)).map(|it| it.update);
         self.confirmed = large.or(small).or(self.confirmed.take());
         self.under_way.retain(|(it, sent_at)| Some(it.number) > has && !is_lost(*sent_at, echo));
+        // A later frame may decode.
+        self.transfer.take_if(|it| Some(it.update.number) == refused);
         if let Some(transfer) = &mut self.transfer {
             let partial = partial.filter(|(number, _)| *number == transfer.update.number);
             transfer.received = partial.map(|(_, received)| received).unwrap_or_default();

@@ -52,8 +52,16 @@ pub(super) enum Body<'a> {
 pub(super) struct HostStatus {
     /// By the host's own clock.
     pub(super) sent_at: Time,
-    /// Once it has stopped playing, the update that has its last frame.
-    pub(super) last: Option<Number>,
+    /// Set once it has stopped playing.
+    pub(super) stop: Option<Stop>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Stop {
+    /// The update that has the last frame.
+    pub(super) last: Number,
+    /// How many heirs were following it.
+    pub(super) followers: u32,
 }
 
 /// A piece of a compressed [patch](super::patch).
@@ -68,14 +76,16 @@ pub(super) struct Part<'a> {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct HeirStatus {
-    /// How long ago it heard from the host, unless that has stopped playing.
-    pub(super) silence: Option<Nanos>,
-    /// The latest `sent_at` that it has seen.
-    pub(super) echo: Time,
+    /// How long ago it heard from the host.
+    pub(super) silence: Nanos,
+    /// The latest that it has heard.
+    pub(super) host: HostStatus,
     /// The latest update that it has whole.
     pub(super) has: Option<Number>,
     /// A later one that it has parts of.
     pub(super) partial: Option<(Number, Received)>,
+    /// The latest that came whole, and did not decode.
+    pub(super) refused: Option<Number>,
 }
 
 /// Which parts of an update have come. None is sent that this could not speak of.
@@ -111,11 +121,11 @@ impl<'a> Message<'a> {
         Ok(message)
     }
 
-    /// How long ago the term's host was playing, as far as the sender knows.
-    pub(super) fn silence(&self) -> Option<Nanos> {
+    /// The last that the sender knows of the term's host, and how long ago that was.
+    pub(super) fn word_of_host(&self) -> (HostStatus, Nanos) {
         match self.body {
-            Body::Host(status, _) => status.last.is_none().then_some(Nanos::ZERO),
-            Body::Heir(status) => status.silence,
+            Body::Host(status, _) => (status, Nanos::ZERO),
+            Body::Heir(status) => (status.host, status.silence),
         }
     }
 }

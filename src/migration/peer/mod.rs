@@ -19,8 +19,8 @@ use tokio_util::sync::CancellationToken;
 pub use self::error::PeerError;
 use self::heir::Heir;
 use self::hosting::Hosting;
-use self::limits::{HAND_OVER, SILENCE, STATUS_PERIOD};
-use self::message::{Body, Message, Term};
+use self::limits::{HAND_OVER, LONGEST_FRAME, SILENCE, STATUS_PERIOD};
+use self::message::{Body, HostStatus, Message, Term};
 use super::save::{Save, SaveError};
 use crate::base::time::{Nanos, Time};
 use crate::{FormatError, RestoreError, Snapshot, Stage};
@@ -67,7 +67,7 @@ pub struct Peer<A: Send + 'static, W: 'static = ()> {
     id: u64,
     open: Box<Open<A, W>>,
     period: Nanos,
-    /// The sum of every `dt`.
+    /// The sum of the frames.
     now: Time,
     /// Whom the lobby has named.
     named: Option<u64>,
@@ -146,7 +146,8 @@ where
     }
 
     /// Leaves the game for good. A host stops playing, and sends its last frame to every heir. Go on
-    /// with the loop, and stay in the lobby, until [`is_host`](Self::is_host) is false.
+    /// with the loop, and stay in the lobby, until [`is_host`](Self::is_host) is false, which is
+    /// within five seconds.
     pub fn quit(&mut self) {
         self.is_quitting = true;
     }
@@ -162,8 +163,7 @@ where
         work: impl FnOnce(&mut Stage<A, W>, &mut W),
     ) -> Result<(), PeerError> {
         let played = self.take_over_if_due().and_then(|()| self.host_frame(work));
-        // Only now, so that a long frame of its own does not look like another's silence.
-        self.now = self.now.advanced(dt.into());
+        self.now = self.now.advanced(LONGEST_FRAME.min(dt.into()));
         played
     }
 
@@ -241,12 +241,11 @@ where
             false => hosting.stop(self.now),
         };
         let stopped_for = hosting.offer().and(stopped_for).map_err(PeerError::Save)?;
-        if self.is_quitting && hosting.is_handed_over() {
+        let is_overdue = stopped_for > HAND_OVER;
+        if self.is_quitting && (is_overdue || hosting.is_handed_over()) {
             self.set_role(Role::Heir(Heir::default()));
-        } else if stopped_for > HAND_OVER {
-            return Err(PeerError::NoTakeOver);
         }
-        Ok(())
+        if is_overdue { Err(PeerError::NoTakeOver) } else { Ok(()) }
     }
 
     fn begin_term_after(&mut self, epoch: u64) {
@@ -266,18 +265,20 @@ where
     }
 
     fn hear(&mut self, from: u64, message: Message<'_>) -> Result<(), SaveError> {
-        if Some(message.term) > self.term {
-            self.hear_of_higher(message.term, message.silence());
+        let is_member = self.others.contains_key(&from);
+        if is_member && Some(message.term) > self.term {
+            self.hear_of_higher(message.term, message.word_of_host());
         }
         match (&mut self.role, message.body) {
             _ if Some(message.term) != self.term => {}
-            (Role::Host(hosting), Body::Heir(status)) if status.echo <= self.now => {
+            (Role::Host(hosting), Body::Heir(status)) if status.host.sent_at <= self.now => {
                 hosting.hear(from, status);
             }
             (Role::Host(_), _) => {}
+            (Role::Heir(_), Body::Heir(_)) if !is_member => {}
             (Role::Heir(heir), Body::Heir(status)) => heir.hear_heir(status, self.now),
             (Role::Heir(heir), Body::Host(status, part)) => {
-                heir.hear_host(status, self.now);
+                heir.hear_host(status, self.now, is_member);
                 if let Some(part) = part {
                     // The sooner it hears, the smaller its next patch.
                     self.others.entry(from).and_modify(|due| *due = Time::ZERO);
@@ -288,15 +289,19 @@ where
         Ok(())
     }
 
-    /// A game that is being played is not given up for one whose host has stopped or died.
-    fn hear_of_higher(&mut self, term: Term, silence: Option<Nanos>) {
-        let is_gone = term.host == self.id || silence.is_none_or(|silence| silence >= SILENCE);
-        let is_playing = matches!(&self.role, Role::Host(hosting) if hosting.is_playing());
-        if is_playing && self.is_to_play() && is_gone {
+    /// A game that is being played is not given up for one whose host is gone, nor for one that has
+    /// stopped and had no more players.
+    fn hear_of_higher(&mut self, term: Term, (host, silence): (HostStatus, Nanos)) {
+        let is_gone = term.host == self.id || silence >= SILENCE;
+        let playing = self.hosting().filter(|hosting| hosting.is_playing() && self.is_to_play());
+        let stands = playing.is_some_and(|hosting| {
+            is_gone || host.stop.is_some_and(|it| it.followers <= hosting.followers(self.now))
+        });
+        if stands {
             self.begin_term_after(term.epoch);
         } else {
             self.term = Some(term);
-            self.set_role(Role::Heir(Heir::new(self.now, silence)));
+            self.set_role(Role::Heir(Heir::new((host, silence), self.now)));
         }
     }
 }

@@ -143,7 +143,7 @@ impl Running {
     }
 
     pub(super) fn deadline(&self) -> Option<Time> {
-        Some(self.wake_at).filter(|&time| time != Time::NEXT_FRAME)
+        Some(self.wake_at).filter(|&time| time != Time::NEXT_FRAME && time != Time::NEVER)
     }
 
     pub(super) fn visit_trees(&self, visit: &mut dyn FnMut(TreeView<'_>)) {

@@ -71,6 +71,10 @@ impl Rule for Branches {
         "branches"
     }
 
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.runs_one_branch();
+    }
+
     fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         let is_leaving = node.own_request().is_some()
             || running_branch(node).is_some_and(|running| self.objects(state, node, running));

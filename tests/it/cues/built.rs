@@ -37,6 +37,7 @@ fn cues_come_parents_first_and_by_key() {
     let arms = join((idle().cue(&POSE, Raise).cue(&LOUD, true), idle().cue(&POSE, Swing)));
     let mut client = Client::of(arms.cue(&POSE, Walk));
     assert_eq!(client.play(1).story(), "0: Walk 0.. Raise 0.. Swing 0..");
+    assert_eq!(client.shown.iter().map(|cue| cue.run).collect::<BTreeSet<_>>().len(), 3);
     assert_eq!(client.stage.cues(client.id, &LOUD).len(), 1);
     assert_eq!(client.stage.cues(client.id, &CueKey::<u8>::new("pose")), []);
 }
@@ -59,6 +60,12 @@ fn an_end_is_given_only_when_nothing_else_can_take_time() {
         (join((frames(1), frames(3))).boxed(), "0: , 3:"),
         (wait(Duration::MAX).boxed(), "0: "),
         (routine("r", async |r: Routine<()>| r.wait(FRAME * 3).await).boxed(), "0: 3, 3:"),
+        (
+            routine("deaf", async |r: Routine<()>| r.wait(Duration::MAX).await)
+                .timeout(FRAME * 3)
+                .boxed(),
+            "0: , 3:",
+        ),
         (action("a", |cx: Cx<()>| cx.wait_named("w", FRAME * 3)).boxed(), "0: 3, 3:"),
     ];
     for (place, (node, expected)) in cases.into_iter().enumerate() {

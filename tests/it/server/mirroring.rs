@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use arborway::observe::Observer;
 use arborway::prelude::*;
 use arborway::testing::FRAME;
+use arborway::xml::{Loader, Registry};
 use arborway::{ControlError, EventKind};
 
 type Log = Vec<&'static str>;
@@ -87,4 +88,19 @@ fn it_leaves_a_live_siblings_deadline_and_later_orders_alone() {
     stage.node(id, "cool").unwrap().end(Ok(())).unwrap();
     (0..6).for_each(|_| stage.tick(&mut log, FRAME));
     assert_eq!(log, ["pay", "fire", "again", "vent", "vent", "dock"]);
+}
+
+#[test]
+fn the_branches_of_a_files_if_then_else_take_turns() {
+    let file = r#"<root BTCPP_format="4"><BehaviorTree><IfThenElse>
+        <AlwaysSuccess/> <Sleep name="then" msec="99"/> <Sleep name="else" msec="99"/>
+    </IfThenElse></BehaviorTree></root>"#;
+    let tree = Loader::new(Registry::new()).load_str("npc.xml", file).unwrap().tree;
+    let mut stage = Stage::new();
+    let id = stage.spawn(&tree, ());
+    for branch in ["then", "else"] {
+        stage.node(id, branch).unwrap().mirror_start().unwrap();
+        stage.tick(&mut Log::new(), FRAME);
+        assert_eq!(leaves(&stage, id), [branch]);
+    }
 }

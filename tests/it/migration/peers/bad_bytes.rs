@@ -122,10 +122,15 @@ fn changed_bytes_with_a_good_checksum_never_give_a_frame_that_the_host_did_not_h
 fn a_stream_of_format_1_is_followed_and_taken_over() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/migration/peers/v1.messages");
     if !std::fs::exists(path).unwrap() && std::env::var_os("ARBORWAY_NEW_GOLDEN").is_some() {
-        std::fs::write(path, postcard::to_stdvec(&stream(7)).unwrap()).unwrap();
+        let (messages, mut heir) = (stream(7), heir());
+        messages.iter().for_each(|bytes| heir.receive(0, bytes).unwrap());
+        let status = heir.outgoing().remove(0).1;
+        std::fs::write(path, postcard::to_stdvec(&(messages, status)).unwrap()).unwrap();
     }
-    let messages: Vec<Vec<u8>> = postcard::from_bytes(&std::fs::read(path).unwrap()).unwrap();
+    let (messages, heirs_status): (Vec<Vec<u8>>, Vec<u8>) =
+        postcard::from_bytes(&std::fs::read(path).unwrap()).unwrap();
     let mut heir = heir();
+    assert_eq!((heir.receive(2, &heirs_status), heir.host()), (Ok(()), Some(0)));
     messages.iter().for_each(|bytes| heir.receive(0, bytes).unwrap());
     heir.set_lobby(1, [1]);
     (0..11).for_each(|_| heir.frame(DT, |_, _| {}).unwrap());

@@ -158,6 +158,49 @@ fn a_peer_that_played_alone_does_not_bring_its_game_back() {
 }
 
 #[test]
+fn an_old_host_that_is_named_as_it_comes_back_takes_the_others_game() {
+    let mut session = settled(0);
+    session.cut_off = [0].into();
+    [1, 2].into_iter().for_each(|id| session.peer(id).set_lobby(1, [1, 2]));
+    for _ in 0..80 {
+        session.step(|id, stage, cave| {
+            cave.paid += 1000 * u32::from(id == 0);
+            stage.tick(cave, DT);
+        });
+    }
+    session.cut_off.clear();
+    session.name(0);
+    session.play(40);
+    assert_unmoved(&session, 0);
+}
+
+#[test]
+fn a_host_that_the_lobby_has_dropped_is_not_waited_for() {
+    let mut session = settled(0);
+    [1, 2].into_iter().for_each(|id| session.peer(id).set_lobby(1, [1, 2]));
+    session.play(30);
+    assert_eq!((session.hosts(), session.peer(2).host()), (vec![0, 1], Some(1)));
+}
+
+#[test]
+fn an_heirs_own_long_frame_is_not_the_hosts_silence() {
+    let mut session = settled(0);
+    session.peer(1).set_lobby(1, 0..3);
+    for dt in [DT * 40, DT] {
+        session.peer(1).frame(dt, |_, _| panic!("it took over")).unwrap();
+    }
+}
+
+#[test]
+fn a_host_that_quits_unheard_gives_up_after_five_seconds() {
+    let mut session = settled(0);
+    session.cut_off = [0].into();
+    session.peer(0).quit();
+    session.play(110);
+    assert_eq!((session.hosts(), session.errors), (vec![], vec![(0, PeerError::NoTakeOver)]));
+}
+
+#[test]
 fn a_host_that_is_started_again_with_a_new_game_is_followed() {
     for seed in 0..8 {
         let mut session = settled(seed);

@@ -1,10 +1,12 @@
 //! What heirs are sent, and what it costs. `--nocapture` shows the figures.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroI32;
 
-use arborway::FormatError;
-use arborway::migration::{PeerError, SaveError};
+use arborway::migration::{Peer, PeerError, SaveError};
+use arborway::{FormatError, Stage};
 use fastrand::Rng;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::cave::{self, Bugs, Cave, DT, POSE, Thing};
 use super::session::Session;
@@ -110,10 +112,42 @@ fn an_heir_that_is_gone_costs_little_and_one_that_is_back_catches_up() {
 
 #[test]
 fn a_game_past_16_mib_is_refused_by_its_own_host() {
-    let mut host = arborway::migration::Peer::<(), String>::new(0, |_, _| unreachable!());
-    host.start(arborway::Stage::new(), "x".repeat(16 << 20));
+    let mut host = Peer::<(), String>::new(0, |_, _| unreachable!());
+    host.start(Stage::new(), "x".repeat(16 << 20));
     let refusal = host.frame(DT, |_, _| {}).unwrap_err();
     assert!(matches!(refusal, PeerError::Save(SaveError::Format(FormatError::TooLarge { .. }))));
+}
+
+/// Below zero it does not encode, and at zero it does not decode.
+#[derive(Serialize, Deserialize)]
+struct Fickle(#[serde(serialize_with = "unless_negative", deserialize_with = "unless_zero")] i32);
+
+fn unless_negative<S: Serializer>(number: &i32, serializer: S) -> Result<S::Ok, S::Error> {
+    u32::try_from(*number).map_err(serde::ser::Error::custom)?.serialize(serializer)
+}
+
+fn unless_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<i32, D::Error> {
+    NonZeroI32::deserialize(deserializer).map(NonZeroI32::get)
+}
+
+#[test]
+fn a_frame_that_does_not_load_or_save_holds_up_neither_the_stream_nor_a_hand_over() {
+    let mut peers = [0, 1].map(|id| Peer::new(id, |saved, _| Stage::<(), _>::restore(saved, [])));
+    peers[0].start(Stage::new(), Fickle(0));
+    let mut errors = Vec::new();
+    for (named, world) in [(0, 0), (0, 0), (0, 7), (0, -1), (1, 8), (1, 8)] {
+        peers.iter_mut().for_each(|peer| peer.set_lobby(named, [0, 1]));
+        for me in [0, 1] {
+            let played = peers[me].frame(DT * 2, |_, fickle| fickle.0 = [world, fickle.0][me]);
+            errors.extend(played.err());
+            for (_, bytes) in peers[me].outgoing() {
+                errors.extend(peers[1 - me].receive(me as u64, &bytes).err());
+            }
+        }
+    }
+    use PeerError::{Message, Save};
+    assert!(matches!(errors[..], [Message { .. }, Message { .. }, Save(_), Save(_)]), "{errors:?}");
+    assert_eq!((peers[0].is_host(), peers[1].world().unwrap().0), (false, 7));
 }
 
 /// As the manual sends them: for each frame, those that have changed or have come or gone.
@@ -127,7 +161,8 @@ fn the_cues_of_25_nearby_bugs_cost_under_2_kb_a_second() {
         bugs.sort_by_key(|(_, bug)| (bug.x - 100.0).hypot(bug.y - 100.0).to_bits());
         let near: BTreeSet<_> = bugs.into_iter().take(25).map(|(id, _)| id).collect();
         let changed = stage.cue_changes().filter(|id| near.contains(id));
-        let news = changed.chain(&near ^ &known).map(|id| (id, stage.cues(id, &POSE)));
+        let cues = |id| near.contains(&id).then(|| stage.cues(id, &POSE));
+        let news = changed.chain(&near ^ &known).map(|id| (id, cues(id)));
         bytes += postcard::to_stdvec(&(stage.now(), news.collect::<Vec<_>>())).unwrap().len();
         known = near;
     }
