@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::sync::LazyLock;
 
 use arborway::observe::Observer;
-use arborway::{Delta, Replica, ReplicaError, Restore};
+use arborway::{Delta, Replica, ReplicaError, Restore, RestoreError};
 use futures::FutureExt;
 use tokio::runtime::{Builder, Runtime};
 
@@ -39,6 +39,8 @@ pub fn exercise(snapshot: &Snapshot) {
 /// Plays some frames and asks for a stop. What it saves on the way must be good.
 fn play(mut stage: Stage<Diary>, frames: u32) {
     let mut replica = Replica::new(stage.snapshot().unwrap());
+    let shown = stage.agents().flat_map(|(id, _)| stage.cues(id, &cues::POSE));
+    assert!(shown.filter_map(|cue| cue.progress(stage.now())).all(|it| (0.0..=1.0).contains(&it)));
     tick(&mut stage, frames);
     stage.request_stop_all();
     tick(&mut stage, 1);
@@ -50,8 +52,13 @@ fn play(mut stage: Stage<Diary>, frames: u32) {
         // A made-up mark can wrap around.
         Err(error) => assert!(matches!(error, ReplicaError::Stale { .. }), "{error}"),
     }
-    Restore::new(&latest, &*TREES).dry_run().unwrap();
+    Restore::new(&latest, &*TREES).restart_misfits(still_lacks_its_tree).dry_run().unwrap();
     tick(&mut stage, 4);
+}
+
+/// The only misfit that a stage can save is one that the last restore left idle.
+fn still_lacks_its_tree<A>(_: &mut A, misfit: &RestoreError) {
+    assert!(matches!(misfit, RestoreError::UnknownTree { .. }), "{misfit}");
 }
 
 fn play_shards(snapshot: &Snapshot) {
@@ -63,6 +70,6 @@ fn play_shards(snapshot: &Snapshot) {
     let id = stage.spawn(&tree, 2);
     assert_eq!(stage.agent(id), Some(&2));
     let latest = Snapshot::from_bytes(&stage.snapshot().unwrap().to_bytes()).unwrap();
-    Restore::new(&latest, [&tree]).dry_run().unwrap();
+    Restore::new(&latest, [&tree]).restart_misfits(still_lacks_its_tree).dry_run().unwrap();
     shards::commands(&mut stage, 4);
 }

@@ -46,10 +46,8 @@ pub fn sow_snapshots() {
         let whole = Stage::restore(&chosen, &*TREES).unwrap().snapshot().unwrap();
         [chosen.to_bytes(), whole.to_bytes()]
     };
-    sow(
-        "snapshot",
-        [0, 3].into_iter().flat_map(pieces).flatten().flat_map(both).chain([SHARDS.into()]),
-    );
+    let chosen = [0, 3].into_iter().flat_map(pieces).flatten().chain(cues::snapshots());
+    sow("snapshot", chosen.flat_map(both).chain([SHARDS.into()]));
 }
 
 /// Puts deltas in the corpus, each after a byte that says which of [`BASES`] it follows.

@@ -36,16 +36,13 @@ pub(crate) fn play(me: u64) -> Result {
             stage.tick(cave, FRAME);
             for &player in lobby.members.keys() {
                 let known = in_sight.entry((stage.epoch(), player)).or_default();
-                net.send(
-                    player,
-                    Channel::Cues,
-                    encode(&news(stage, game::near(stage, player), known)),
-                );
+                let news = news(stage, game::near(stage, player), known);
+                net.send(player, Channel::Cues, postcard::to_stdvec(&news).expect("plain data"));
             }
         })?;
         peer.outgoing().into_iter().for_each(|(to, bytes)| net.send(to, Channel::State, bytes));
-        for (from, bytes) in net.receive(Channel::Cues) {
-            screen.show(from, postcard::from_bytes(&bytes)?);
+        for (_, bytes) in net.receive(Channel::Cues) {
+            screen.show(postcard::from_bytes(&bytes)?);
         }
 
         net.flush();
@@ -63,9 +60,5 @@ fn news(stage: &Stage<Npc, Cave>, near: BTreeSet<AgentId>, known: &mut BTreeSet<
     let ids = changed.chain(&near ^ &*known);
     let cues = ids.map(|id| (id, near.contains(&id).then(|| stage.cues(id, &POSE)))).collect();
     *known = near;
-    (stage.now(), cues)
-}
-
-fn encode(news: &News) -> Vec<u8> {
-    postcard::to_stdvec(news).expect("cues are plain data")
+    (stage.epoch(), stage.now(), cues)
 }

@@ -1,5 +1,6 @@
 //! What one player sees.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
@@ -9,33 +10,32 @@ use serde::{Deserialize, Serialize};
 
 use crate::game::Pose;
 
-/// The host's clock, and the cues that are new to one player. `None` is an NPC that is out of sight.
-pub(crate) type News = (Duration, Vec<(AgentId, Option<Vec<Cue<Pose>>>)>);
+/// The host's epoch and clock, and the cues that are new to one player. `None` is out of sight.
+pub(crate) type News = (u64, Duration, Vec<(AgentId, Option<Vec<Cue<Pose>>>)>);
 
 #[derive(Default)]
 pub(crate) struct Screen {
-    host: u64,
+    epoch: u64,
     now: Duration,
-    npcs: BTreeMap<AgentId, Vec<Cue<Pose>>>,
+    npcs: BTreeMap<AgentId, Option<Vec<Cue<Pose>>>>,
 }
 
 impl Screen {
-    /// A new host's first news has everyone in sight.
-    pub(crate) fn show(&mut self, host: u64, (now, news): News) {
-        if host != self.host {
-            self.npcs.clear();
+    /// A new host's first news has everyone in sight, and an old host's is out of date.
+    pub(crate) fn show(&mut self, (epoch, now, news): News) {
+        match epoch.cmp(&self.epoch) {
+            Ordering::Less => return,
+            Ordering::Equal => {}
+            Ordering::Greater => self.npcs.clear(),
         }
-        (self.host, self.now) = (host, now);
-        for (id, cues) in news {
-            match cues {
-                Some(cues) => self.npcs.insert(id, cues),
-                None => self.npcs.remove(&id),
-            };
-        }
+        (self.epoch, self.now) = (epoch, now);
+        self.npcs.extend(news);
+        self.npcs.retain(|_, cues| cues.is_some());
     }
 
     pub(crate) fn summary(&self) -> Summary {
-        let with = |pose| self.npcs.values().flatten().filter(move |cue| cue.value == pose);
+        let with =
+            |pose| self.npcs.values().flatten().flatten().filter(move |cue| cue.value == pose);
         Summary {
             walking: with(Pose::Walk).count(),
             spitting: with(Pose::Spit).count(),

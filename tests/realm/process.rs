@@ -15,11 +15,9 @@ use crate::servers::{PATIENCE, build, eventually};
 
 /// With the test's own features, so that the two share a build of the library.
 static REALM: LazyLock<PathBuf> = LazyLock::new(|| {
-    build(
-        Path::new("."),
-        "realm",
-        if cfg!(feature = "redis-tls") { "postgres,redis-tls" } else { "postgres" },
-    )
+    let optional = [("bevy", cfg!(feature = "bevy")), ("redis-tls", cfg!(feature = "redis-tls"))];
+    let chosen = optional.into_iter().filter_map(|(name, is_on)| is_on.then_some(name));
+    build(Path::new("."), "realm", &chosen.chain(["postgres"]).collect::<Vec<_>>().join(","))
 });
 
 pub(crate) fn command(flags: &[&str]) -> Command {

@@ -45,9 +45,9 @@ type Open<A, W> = dyn FnMut(&Snapshot, &mut W) -> Result<Stage<A, W>, RestoreErr
 /// peers[0].start(stage, 0);
 ///
 /// for host in [0, 0, 0, 1, 1, 1, 1] {
+///     peers.iter_mut().for_each(|peer| peer.set_lobby(host, [0, 1]));
 ///     for me in 0..2 {
 ///         let peer = &mut peers[me as usize];
-///         peer.set_lobby(host, [0, 1]);
 ///         peer.frame(FRAME, |stage, eaten| {
 ///             stage.tick(eaten, FRAME);
 ///             frames += 1;
