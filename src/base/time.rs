@@ -66,7 +66,7 @@ impl From<Time> for Duration {
 }
 
 /// A deadline that is fixed the first time it is asked for.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Deadline(Time);
 
 impl Deadline {
@@ -81,6 +81,12 @@ impl Deadline {
 
     pub(crate) fn get(self) -> Option<Time> {
         (self.0 != Time::ZERO).then_some(self.0)
+    }
+}
+
+impl From<Option<Time>> for Deadline {
+    fn from(time: Option<Time>) -> Self {
+        Self(time.unwrap_or(Time::ZERO))
     }
 }
 

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
-use crate::base::time::Time;
+use crate::base::time::{Deadline, Time};
 
 /// The name and type of a kind of [`Cue`], such as an animation or a label.
 ///
@@ -81,12 +81,14 @@ impl<T> Cue<T> {
 }
 
 /// How a kind of node has cues.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) enum CueSource {
-    #[default]
     None,
     /// It shows this value, in MessagePack. Its state is an `Option<CueRun>`.
-    Fixed { key: &'static str, value: Box<[u8]> },
+    Fixed {
+        key: &'static str,
+        value: Box<[u8]>,
+    },
     /// Its code may set some.
     Own,
 }
@@ -97,31 +99,27 @@ pub(crate) struct CueRun {
     /// The low bits of the frame that it began in, which saves each agent a counter.
     number: u32,
     began: Time,
-    /// Zero if it is not known.
-    ends: Time,
+    ends: Deadline,
     /// Whether the end was given, rather than taken from the node's waits.
     is_timed: bool,
 }
 
 impl CueRun {
     pub(crate) fn new(frame: u64, began: Time, given_end: Option<Time>) -> Self {
-        let mut run = Self { number: frame as u32, began, ends: Time::ZERO, is_timed: false };
+        let mut run =
+            Self { number: frame as u32, began, ends: Deadline::default(), is_timed: false };
         run.expect_end(given_end);
         Self { is_timed: given_end.is_some(), ..run }
     }
 
     /// Takes the node's end for its own, unless it was given one. Says whether that is a change.
     pub(crate) fn expect_end(&mut self, end: Option<Time>) -> bool {
-        let end = end.filter(|&end| end != Time::NEVER).unwrap_or(Time::ZERO);
+        let end = Deadline::from(end.filter(|&end| end != Time::NEVER));
         !self.is_timed && std::mem::replace(&mut self.ends, end) != end
     }
 
-    fn ends(self) -> Option<Time> {
-        (self.ends != Time::ZERO).then_some(self.ends)
-    }
-
     pub(crate) fn is_over(self, now: Time) -> bool {
-        self.ends().is_some_and(|ends| ends <= now)
+        self.ends.get().is_some_and(|ends| ends <= now)
     }
 
     /// As the node with this `identity` shows it, among others that may have begun with it.
@@ -131,7 +129,7 @@ impl CueRun {
 
     pub(crate) fn with_value<T>(self, value: T, clock: Clock) -> Cue<T> {
         let by_driver = |time| Duration::from(clock.as_driver_read(time));
-        let ends = self.ends().filter(|_| !clock.is_paused()).map(by_driver);
+        let ends = self.ends.get().filter(|_| !clock.is_paused()).map(by_driver);
         Cue { value, run: self.number, began: by_driver(self.began), ends }
     }
 }

@@ -81,6 +81,11 @@ impl Outline {
         std::iter::successors(within(below.start), move |&child| within(self.node(child).span.end))
     }
 
+    /// `id` and then each node above it, helpers included.
+    pub(crate) fn up_from(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(id), |&node| self.node(node).parent)
+    }
+
     /// The node inside a chain of decorators. A decorator's first child has the next id.
     pub(crate) fn core(&self, mut id: NodeId) -> NodeId {
         while self.node(id).role == Role::Decorator {

@@ -1,26 +1,18 @@
 //! Changing which nodes are running, with no user code.
 
-use std::iter::successors;
-
 use crate::Halt;
 use crate::engine::context::turn::{Turn, with_value};
 use crate::engine::walk::entry::{NodeSlot, Nodes};
 use crate::engine::walk::saving::{SavedNode, load};
 use crate::engine::walk::{poll, wide};
 use crate::model::node_id::NodeId;
-use crate::model::outline::Outline;
 use crate::model::stop::{Order, Silent};
-
-/// `node`, and then those above it.
-fn lineage(outline: &Outline, node: NodeId) -> impl Iterator<Item = NodeId> {
-    successors(Some(node), |&node| outline.node(node).parent)
-}
 
 pub(super) fn make_silent_changes(nodes: &mut Nodes<'_>, turn: Turn<'_>, changes: &[Silent]) {
     // A start takes the orders off its nodes as it is given. So any that they have now came after
     // it, and outlast it.
     let outline = &turn.agent().tree.outline;
-    let started = changes.iter().filter_map(|it| it.started()).flat_map(|it| lineage(outline, it));
+    let started = changes.iter().filter_map(|it| it.started()).flat_map(|it| outline.up_from(it));
     let later: Vec<_> = started.filter_map(|node| Some((node, turn.order_for(node)?))).collect();
     for &change in changes {
         turn.agent().cells.header().note_wake();
@@ -39,7 +31,7 @@ fn change_silently(nodes: &mut Nodes<'_>, turn: Turn<'_>, change: Silent) {
         Silent::StartInBranch(node) => {
             let is_parallel =
                 |id: &NodeId| nodes.running(*id).is_some_and(|it| it.node().is_parallel);
-            let parallel = lineage(&turn.agent().tree.outline, node).skip(1).find(is_parallel);
+            let parallel = turn.agent().tree.outline.up_from(node).skip(1).find(is_parallel);
             let Some(mut parallel) = parallel.and_then(|id| nodes.running(id)) else {
                 return restart_at(nodes.root(), node, turn);
             };
@@ -70,7 +62,7 @@ fn restart_at(mut top: NodeSlot<'_>, target: NodeId, turn: Turn<'_>) {
     }
     turn.report_ends(entry.span, Err(Halt::Suspended));
     poll::forget_run(entry, &turn);
-    let path: Vec<_> = lineage(outline, target).collect();
+    let path: Vec<_> = outline.up_from(target).collect();
     for &node in path.iter().rev() {
         turn.state().in_tables(|tables| tables.orders.remove(node));
         turn.entered(node);

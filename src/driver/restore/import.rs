@@ -45,9 +45,7 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
             keep_origin(&mut revived.agent, revived.id, &self.header(), stage.tick.now);
             revived.agent.state.in_family(|family| family.keep_only(new_id));
             watch_again(&revived.agent, stage, new_id);
-            revived.id = ids[&revived.id];
-            revived.agent.note_cues(revived.id, &stage.tick);
-            revived.place(stage);
+            place_under_new_id(revived, &ids, stage);
         }
         Ok(ids)
     }
@@ -83,9 +81,7 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
         // Reserved slots past the end are filled in order, which is that of the old ids.
         for mut revived in agents {
             keep_origin(&mut revived.agent, revived.id, &header, stage.tick.now);
-            revived.id = ids[&revived.id];
-            revived.agent.note_cues(revived.id, &stage.tick);
-            revived.place(stage);
+            place_under_new_id(revived, &ids, stage);
         }
         let is_there = |id: &AgentId| stage.get(*id).is_ok();
         for arrived in ids.values().filter_map(|&id| stage.get(id).ok()) {
@@ -111,6 +107,17 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
         rest.boards.iter().for_each(|it| stage.boards.note_restored(it, BoardSource::Import));
         Ok((agents, rest))
     }
+}
+
+/// Its cues are news to this stage's clients.
+fn place_under_new_id<A: 'static, W: 'static>(
+    mut revived: Revived<A>,
+    new_ids: &BTreeMap<AgentId, AgentId>,
+    stage: &mut Stage<A, W>,
+) {
+    revived.id = new_ids[&revived.id];
+    revived.agent.note_cues(revived.id, &stage.tick);
+    revived.place(stage);
 }
 
 /// Has an agent hear of the exits that it awaits, even of those that come before its next turn.

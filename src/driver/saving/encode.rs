@@ -20,7 +20,7 @@ type NextData<'a> = &'a mut dyn FnMut(&mut Vec<u8>) -> Option<Result<(), CodecEr
 
 impl<A: Serialize> AgentsCopy<A> {
     /// Two shared boards of one name are an error.
-    pub(in crate::driver) fn into_snapshot(mut self) -> Result<Snapshot, SnapshotError> {
+    pub(crate) fn into_snapshot(mut self) -> Result<Snapshot, SnapshotError> {
         let mut clash = None;
         self.encode(&mut clash).and_then(|snapshot| clash.map_or(Ok(snapshot), Err))
     }

@@ -133,7 +133,7 @@ impl<A: Send + 'static, W: 'static> NodeControl<'_, A, W> {
         let Ok(agent) = self.stage.get(self.id).map(|it| &it.agent) else { return false };
         // Whether the two are in different branches of a parallel.
         let is_beside = |target| {
-            let mut above = successors(Some(self.node.id), |&node| outline.node(node).parent);
+            let mut above = outline.up_from(self.node.id);
             let shared = above.find(|&node| covers(node, target)).filter(|&node| node != target);
             shared.is_some_and(|node| agent.block.root().find(node).node().is_parallel)
         };

@@ -123,10 +123,9 @@ impl Scope<'_> {
 
     /// A panic has ended `culprit`, and everything above it.
     pub(crate) fn report_panic(&self, culprit: NodeId) {
-        let mut next = Some(culprit);
-        while let Some(node) = next.map(|id| self.agent().tree.outline.node(id)) {
-            self.report_ends(node.span, Err(Halt::Error));
-            next = node.parent;
+        let outline = &self.agent().tree.outline;
+        for node in outline.up_from(culprit) {
+            self.report_ends(outline.node(node).span, Err(Halt::Error));
         }
     }
 }

@@ -91,13 +91,11 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
 
     fn save(&mut self) -> Result<(), SaveError> {
         let mut copy = AgentsCopy::default();
-        let Salvage { copied, mut name_clash, .. } = self.stage.salvage(&mut self.world, &mut copy);
-        let snapshot = copied.and_then(|()| copy.encode(&mut name_clash))?;
+        let Salvage { copied, name_clash, .. } = self.stage.salvage(&mut self.world, &mut copy);
+        copied.and(name_clash.map_or(Ok(()), Err))?;
+        let snapshot = copy.into_snapshot()?;
         let (mark, save) = (snapshot.mark(), Save::new(snapshot, &self.world).to_bytes()?);
         check_size(save.len() as u64, MAX_SAVE)?;
-        if let Some(clash) = name_clash {
-            return Err(clash.into());
-        }
         self.add_update(mark, save);
         Ok(())
     }

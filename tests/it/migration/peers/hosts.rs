@@ -27,6 +27,16 @@ fn frames_played(session: &mut Session, steps: u32) -> Vec<(u64, u64)> {
     played
 }
 
+/// Plays on, and marks one peer's game so that it cannot pass for the unmoved one.
+fn play_marking(session: &mut Session, marked: u64, steps: u32) {
+    for _ in 0..steps {
+        session.step(|id, stage, cave| {
+            cave.paid += 1000 * u32::from(id == marked);
+            stage.tick(cave, DT);
+        });
+    }
+}
+
 /// The only host's game is where one that had never moved would be.
 #[track_caller]
 fn assert_unmoved(session: &Session, host: u64) {
@@ -143,12 +153,7 @@ fn a_peer_that_played_alone_does_not_bring_its_game_back() {
     let mut session = settled(0);
     session.cut_off = [2].into();
     session.peer(2).set_lobby(2, [2]);
-    for _ in 0..40 {
-        session.step(|id, stage, cave| {
-            cave.paid += 1000 * u32::from(id == 2);
-            stage.tick(cave, DT);
-        });
-    }
+    play_marking(&mut session, 2, 40);
     assert_eq!(session.hosts(), [0, 2]);
     session.cut_off.clear();
     session.name(0);
@@ -162,12 +167,7 @@ fn an_old_host_that_is_named_as_it_comes_back_takes_the_others_game() {
     let mut session = settled(0);
     session.cut_off = [0].into();
     [1, 2].into_iter().for_each(|id| session.peer(id).set_lobby(1, [1, 2]));
-    for _ in 0..80 {
-        session.step(|id, stage, cave| {
-            cave.paid += 1000 * u32::from(id == 0);
-            stage.tick(cave, DT);
-        });
-    }
+    play_marking(&mut session, 0, 80);
     session.cut_off.clear();
     session.name(0);
     session.play(40);
