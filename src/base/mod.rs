@@ -25,3 +25,9 @@ pub(crate) type Name = Cow<'static, str>;
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+/// What a mutex holds that is there only to make it `Sync`.
+#[cfg(feature = "bevy")]
+pub(crate) fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use bevy_ecs::entity::Entity;
+use bevy_ecs::entity::{Entity, EntityMapper, MapEntities};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
@@ -13,10 +13,15 @@ use tokio_util::sync::CancellationToken;
 /// entity with a brain.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Actor {
-    #[serde(with = "bits")]
     pub(super) entity: Entity,
     /// Becomes a `Target::Entity` before the first poll.
     pub(super) target: Target,
+    /// What its brain was told to act for, which a clone is told too. The first release did not save it.
+    #[serde(default)]
+    pub(super) targeting: Option<Target>,
+    /// While the plugin has it paused for being disabled, whether the game has too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) stays_paused: Option<bool>,
     /// Tells an import that the entity had lost this brain before the snapshot.
     pub(super) is_leaving: bool,
     /// Cancelled when the entity loses this brain. A restored actor has none until it is seated.
@@ -26,7 +31,8 @@ pub struct Actor {
 
 impl Actor {
     pub(super) fn new(entity: Entity, target: Target) -> Self {
-        Self { entity, target, is_leaving: false, dismissal: None }
+        let (targeting, stays_paused) = (Some(target), None);
+        Self { entity, target, targeting, stays_paused, is_leaving: false, dismissal: None }
     }
 
     /// The entity that has the brain.
@@ -48,6 +54,12 @@ impl Actor {
         self.target = Target::Entity(target);
     }
 
+    /// What its brain is to act for, after a restore.
+    pub(super) fn targeting(&self) -> Target {
+        let is_itself = self.target == Target::Entity(self.entity);
+        self.targeting.unwrap_or(if is_itself { Target::Itself } else { self.target })
+    }
+
     pub(super) fn is_dismissed(&self) -> bool {
         self.dismissal.as_ref().is_some_and(CancellationToken::is_cancelled)
     }
@@ -66,7 +78,15 @@ pub enum Target {
     /// cycle, the tree ends with [`Halt::Error`](crate::Halt::Error).
     Root,
     /// This entity.
-    Entity(#[serde(with = "bits")] Entity),
+    Entity(Entity),
+}
+
+impl MapEntities for Target {
+    fn map_entities<E: EntityMapper>(&mut self, mapper: &mut E) {
+        if let Self::Entity(target) = self {
+            target.map_entities(mapper);
+        }
+    }
 }
 
 const MAX_ANCESTORS: usize = 1024;
@@ -95,20 +115,4 @@ pub(super) enum NoTarget {
     Parent(Entity),
     #[error("entity {0} has no root within {MAX_ANCESTORS} ancestors")]
     Root(Entity),
-}
-
-/// Saves an entity as its number, which spares users Bevy's `serialize` feature.
-mod bits {
-    use bevy_ecs::entity::Entity;
-    use serde::de::Error;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub(super) fn serialize<S: Serializer>(entity: &Entity, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_u64(entity.to_bits())
-    }
-
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Entity, D::Error> {
-        let bits = u64::deserialize(from)?;
-        Entity::try_from_bits(bits).ok_or_else(|| Error::custom(format!("{bits} is no entity")))
-    }
 }

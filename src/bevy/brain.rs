@@ -3,12 +3,13 @@
 use std::any::type_name;
 use std::fmt;
 
+use bevy_ecs::entity::MapEntities;
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 
 use super::{Actor, Brains, Mode, Target};
-use crate::{Ending, Exit, Outcome, Tree, TreeError};
+use crate::{AgentId, Ending, Exit, Outcome, Tree, TreeError};
 
 /// Has an entity run a tree, from the next tick on.
 ///
@@ -17,8 +18,10 @@ use crate::{Ending, Exit, Outcome, Tree, TreeError};
 /// Despawning the entity, or removing or replacing the component, is a ForceStop. The tree's task
 /// entities go at once, and it gets no further turn. If a leaf does that to its own entity, the
 /// turn goes on to the first node that waits, spawns a task or triggers a request.
+///
+/// While the entity or its target is disabled, the tree is [paused](crate::Stage::pause).
 #[derive(Component)]
-#[component(immutable, on_insert = start::<W>, on_discard = dismiss::<W>)]
+#[component(immutable, map_entities, on_insert = start::<W>, on_discard = dismiss::<W>)]
 #[doc(alias = "BehaveTree")]
 pub struct Brain<W: Mode = World> {
     pub(super) tree: Tree<Actor, W>,
@@ -26,7 +29,8 @@ pub struct Brain<W: Mode = World> {
 }
 
 impl<W: Mode> Brain<W> {
-    /// A brain that acts for its own entity.
+    /// A brain that acts for its own entity. If the tree has been [reloaded](crate::Stage::replace_tree),
+    /// it runs the new one.
     pub fn new(tree: &Tree<Actor, W>) -> Self {
         Self { tree: tree.clone(), target: Target::Itself }
     }
@@ -42,6 +46,12 @@ impl<W: Mode> Brain<W> {
 impl<W: Mode> Clone for Brain<W> {
     fn clone(&self) -> Self {
         Self::new(&self.tree).targeting(self.target)
+    }
+}
+
+impl<W: Mode> MapEntities for Brain<W> {
+    fn map_entities<E: EntityMapper>(&mut self, mapper: &mut E) {
+        self.target.map_entities(mapper);
     }
 }
 
@@ -101,6 +111,23 @@ pub(super) fn request_stop<W: Mode>(request: On<RequestStop>, mut brains: ResMut
         // Stopping an agent that has left is no mistake.
         let _ = stage.request_stop(id);
     });
+}
+
+/// Gives an entity the brain of an agent that has been restored.
+pub(super) fn seat<W: Mode>(world: &mut World, agent: AgentId) {
+    let Ok(stage) = world.resource_mut::<Brains<W>>().into_inner().stage() else { return };
+    let (Some(tree), Some(actor)) = (stage.lasting_tree(agent), stage.agent(agent)) else { return };
+    let (entity, brain) = (actor.entity, Brain { tree, target: actor.targeting() });
+    // An observer of an earlier insertion may have despawned it.
+    let is_there = world.get_entity(entity).is_ok();
+    let brains = world.resource_mut::<Brains<W>>().into_inner();
+    if is_there {
+        brains.restored.insert(entity, agent);
+        world.entity_mut(entity).insert(brain);
+    } else if let Ok(stage) = brains.stage() {
+        stage.agent_mut(agent).into_iter().for_each(|actor| actor.is_leaving = true);
+        let _ = stage.suspend(agent);
+    }
 }
 
 /// Tells the world that an agent has left the stage.

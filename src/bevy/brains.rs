@@ -2,13 +2,14 @@
 //!
 //! # Invariants
 //!
-//! 1. The resource never leaves the world, so hooks and observers always find it. Only the stage
-//!    is lent out, for a tick that has the `World`.
+//! 1. The resource is in the world whenever the game's code runs, so hooks and observers always find
+//!    it. Only the stage is lent out, for work that has the `World`.
 //! 2. Commands that come meanwhile are carried out, in turn, as soon as it is back.
 //! 3. A dismissal cannot wait for that, since the agent's turn may be still to come. So it also
 //!    cancels a token, which the stage looks at before each turn.
 
-use std::sync::{Mutex, PoisonError};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Mutex;
 use std::time::Duration;
 use std::{fmt, mem};
 
@@ -17,7 +18,9 @@ use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
 use tokio_util::sync::CancellationToken;
 
+use super::disabling::Disabling;
 use super::{Actor, Mode, Target};
+use crate::base::unlocked;
 use crate::node::effect;
 use crate::{AgentId, OrHalt, Stage, Tree};
 
@@ -25,23 +28,41 @@ use crate::{AgentId, OrHalt, Stage, Tree};
 #[derive(Resource)]
 pub struct Brains<W: Mode = World> {
     /// Never locked: the mutex only makes the stage `Sync`.
-    stage: Mutex<Option<Stage<Actor, W>>>,
+    pub(super) stage: Mutex<Option<Stage<Actor, W>>>,
     backlog: Vec<StageCommand<W>>,
-    agents: EntityHashMap<AgentEntry>,
-    /// Imported agents, which the brains about to be inserted take in place of new ones.
-    pub(super) imported: EntityHashMap<AgentId>,
+    pub(super) agents: EntityHashMap<AgentEntry>,
+    /// Restored agents, which the brains about to be inserted take in place of new ones.
+    pub(super) restored: EntityHashMap<AgentId>,
     /// Agents whose targets have yet to be looked up.
     newcomers: Vec<AgentId>,
-    pub(super) frame_length: Duration,
+    /// Those for whom the last tick was the first here.
+    pub(super) arrivals: Vec<AgentId>,
+    pub(super) disabling: Disabling,
+    /// Agents that may have to be paused or resumed.
+    pub(super) to_review: Vec<AgentId>,
+    /// Brains whose task entities may have to be disabled or enabled.
+    pub(super) to_settle: Vec<Entity>,
+    /// Brains whose next turn is the last chance to claim their restored tasks.
+    pub(super) to_sweep: Vec<Entity>,
+    /// `None` while the game's time stands still.
+    pub(super) frame_length: Option<Duration>,
+    /// Set while the app is not its zone's host.
+    pub(super) is_standing_by: bool,
 }
 
-struct AgentEntry {
-    agent: AgentId,
+pub(super) struct AgentEntry {
+    pub(super) agent: AgentId,
     dismissal: CancellationToken,
-    tasks: Tasks,
+    /// As it was last seen.
+    pub(super) target: Entity,
+    pub(super) tasks: Tasks,
+    /// Whether the game has paused it, as opposed to disabling its entity.
+    pub(super) is_paused: bool,
+    pub(super) are_tasks_disabled: bool,
+    pub(super) has_unclaimed_tasks: bool,
 }
 
-type Tasks = SmallVec<[Entity; 2]>;
+pub(super) type Tasks = SmallVec<[Entity; 2]>;
 type Call<W> = Box<dyn FnOnce(&mut Stage<Actor, W>, AgentId) + Send + Sync>;
 
 enum StageCommand<W: Mode> {
@@ -82,15 +103,37 @@ impl<W: Mode> Brains<W> {
         self.apply(StageCommand::Call(Box::new(call), entity));
     }
 
-    pub(super) fn new(stage: Stage<Actor, W>) -> Self {
+    pub(super) fn new(mut stage: Stage<Actor, W>) -> Self {
+        // The stage keeps none until they are first asked for.
+        stage.take_pause_notes();
         Self {
             stage: Mutex::new(Some(stage)),
             backlog: Vec::new(),
             agents: EntityHashMap::default(),
-            imported: EntityHashMap::default(),
+            restored: EntityHashMap::default(),
             newcomers: Vec::new(),
-            frame_length: Duration::ZERO,
+            arrivals: Vec::new(),
+            disabling: Disabling::default(),
+            to_review: Vec::new(),
+            to_settle: Vec::new(),
+            to_sweep: Vec::new(),
+            frame_length: None,
+            is_standing_by: false,
         }
+    }
+
+    /// Goes on with another stage's agents, once no entity has a brain. Those have ids of their own.
+    pub(super) fn continue_from(&mut self, restored: Stage<Actor, W>) {
+        self.newcomers.clear();
+        self.to_review.clear();
+        if let Ok(stage) = self.stage() {
+            stage.continue_from(restored);
+        }
+    }
+
+    /// How long the tick is that should be made now, if one should.
+    pub(super) fn due_tick(&self) -> Option<Duration> {
+        self.frame_length.filter(|_| !self.is_standing_by)
     }
 
     pub(super) fn start(&mut self, entity: Entity, tree: Tree<Actor, W>, target: Target) {
@@ -107,16 +150,18 @@ impl<W: Mode> Brains<W> {
         tasks.unwrap_or_default()
     }
 
-    /// The task entities of the entity's agent, if that is still `agent`.
-    pub(super) fn tasks(&mut self, entity: Entity, agent: AgentId) -> Option<&mut Tasks> {
-        let is_current = self.agent(entity) == Some(agent);
-        self.agents.get_mut(&entity).filter(|_| is_current).map(|entry| &mut entry.tasks)
+    /// The entity's entry, if its agent is still `agent`.
+    pub(super) fn entry(&mut self, entity: Entity, agent: AgentId) -> Option<&mut AgentEntry> {
+        let entry = self.agents.get_mut(&entity);
+        entry.filter(|entry| entry.agent == agent && !entry.dismissal.is_cancelled())
     }
 
     /// Looks up new agents' targets. That waits for a tick, as a parent is often set after a spawn.
     pub(super) fn aim_newcomers(&mut self, parent_of: impl Fn(Entity) -> Option<Entity>) {
         let Some(stage) = unlocked(&mut self.stage) else { return };
-        for id in self.newcomers.drain(..) {
+        self.arrivals = mem::take(&mut self.newcomers);
+        self.to_review.extend(&self.arrivals);
+        for &id in &self.arrivals {
             let Some(actor) = stage.agent_mut(id) else { continue };
             match actor.target.resolve(actor.entity, &parent_of) {
                 Ok(target) => actor.set_target(target),
@@ -131,22 +176,29 @@ impl<W: Mode> Brains<W> {
         }
     }
 
-    pub(super) fn lend(&mut self) -> Option<Stage<Actor, W>> {
-        unlocked(&mut self.stage).take()
-    }
-
-    pub(super) fn take_back(&mut self, stage: Stage<Actor, W>) {
-        *unlocked(&mut self.stage) = Some(stage);
-        mem::take(&mut self.backlog).into_iter().for_each(|command| self.apply(command));
+    /// Runs `work` on the stage and the trees' world, unless the stage is in use.
+    pub(super) fn lend<T>(
+        world: &mut World,
+        work: impl FnOnce(&mut Stage<Actor, W>, &mut W) -> T,
+    ) -> Option<T> {
+        let mut stage = unlocked(&mut world.get_resource_mut::<Self>()?.stage).take()?;
+        // The stage goes back even if it passes a panic on.
+        let (result, mut changes) =
+            W::lend(world, |mode| catch_unwind(AssertUnwindSafe(|| work(&mut stage, mode))));
+        if let Some(mut brains) = world.get_resource_mut::<Self>() {
+            *unlocked(&mut brains.stage) = Some(stage);
+            mem::take(&mut brains.backlog).into_iter().for_each(|command| brains.apply(command));
+        }
+        changes.apply(world);
+        Some(result.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 
     fn apply(&mut self, command: StageCommand<W>) {
         let Some(stage) = unlocked(&mut self.stage) else { return self.backlog.push(command) };
         match command {
             StageCommand::Start(tree, target, entity) => {
-                let imported = self.imported.remove(&entity);
-                let agent =
-                    imported.unwrap_or_else(|| stage.spawn(&tree, Actor::new(entity, target)));
+                let spawn = || stage.spawn(&stage.after_reloads(&tree), Actor::new(entity, target));
+                let agent = self.restored.remove(&entity).unwrap_or_else(spawn);
                 let dismissal = CancellationToken::new();
                 if let Some(actor) = stage.agent_mut(agent) {
                     actor.dismissal = Some(dismissal.clone());
@@ -154,13 +206,22 @@ impl<W: Mode> Brains<W> {
                 if W::LENDS_WORLD {
                     let _ = stage.force_stop_on(agent, dismissal.clone());
                 }
-                self.agents.insert(entity, AgentEntry { agent, dismissal, tasks: Tasks::new() });
+                let entry = AgentEntry {
+                    agent,
+                    dismissal,
+                    target: entity,
+                    tasks: Tasks::new(),
+                    is_paused: false,
+                    are_tasks_disabled: false,
+                    has_unclaimed_tasks: false,
+                };
+                self.agents.insert(entity, entry);
                 self.newcomers.push(agent);
             }
             StageCommand::Dismiss(entity) => {
-                if let Some(entry) = self.agents.remove(&entity)
-                    && let Some(actor) = stage.agent_mut(entry.agent)
-                {
+                let Some(entry) = self.agents.remove(&entity) else { return };
+                self.disabling.forget(entity, entry.target);
+                if let Some(actor) = stage.agent_mut(entry.agent) {
                     entry.dismissal.cancel();
                     actor.is_leaving = true;
                     let _ = stage.force_stop(entry.agent);
@@ -175,10 +236,6 @@ impl<W: Mode> Brains<W> {
             }
         }
     }
-}
-
-fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
-    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<W: Mode> fmt::Debug for Brains<W> {

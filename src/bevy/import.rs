@@ -1,21 +1,28 @@
 //! Giving a snapshot's agents to entities.
 
-use bevy_ecs::entity::EntityHashSet;
+use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy_ecs::prelude::*;
 
-use super::{Actor, Brain, Brains, Mode, StageUnavailable, Target};
-use crate::{AgentId, Restore, RestoreError, Stage};
+use super::brain::seat;
+use super::entity_map::{EntityMap, entities_of};
+use super::{Actor, Brains, Mode, StageUnavailable, Target};
+use crate::{AgentId, Restore, RestoreError};
 
 impl<W: Mode> Brains<W> {
-    /// Has entities carry on with the trees in a snapshot of a plugin's [stage](Self::stage).
+    /// Has entities carry on with the trees in a snapshot of a plugin's [stage](Self::stage). A
+    /// [`HostPlugin`](super::HostPlugin) does this and the rest of a failover by itself.
     ///
     /// A snapshot holds entities' ids but none of their components, so bring the entities back
     /// first. `map` gives the entity that now stands for each old one; in the same world that is
-    /// `Some`. Each gets a [`Brain`], in place of any that it has. A target that `map` does not know
-    /// becomes [`Entity::PLACEHOLDER`].
+    /// `Some`. Each that had a [`Brain`](super::Brain) gets it, in place of any that it has.
+    ///
+    /// Every `Entity` and `AgentId` in keys, messages and records then names what it did, or nothing
+    /// if `map` does not know it. A target that `map` does not know becomes [`Entity::PLACEHOLDER`].
+    /// A whole stage's snapshot writes its values into the boards that `restore` is [given](Restore::board).
+    /// A stage that was [suspended](crate::Stage::suspend_all_on) takes agents again.
     ///
     /// On the next tick, running leaves spawn their tasks and trigger their requests again, but for
-    /// [`spawn_task`](super::spawn_task) and [`trigger`](super::trigger) leaves that had been answered.
+    /// those that had been answered.
     ///
     /// # Errors
     ///
@@ -25,65 +32,59 @@ impl<W: Mode> Brains<W> {
         restore: Restore<'_, Actor, W>,
         mut map: impl FnMut(Entity) -> Option<Entity>,
     ) -> Result<(), ImportError> {
-        let heirs = world.try_resource_scope(|world, mut brains: Mut<Self>| {
-            let stage = brains.stage()?;
-            let agents: Vec<_> = restore.import_into(stage)?.into_values().collect();
-            let heirs = find_heirs(stage, &agents, world, &mut map);
-            if heirs.is_err() {
-                agents.iter().for_each(|&agent| leave_out(stage, agent));
-            }
-            heirs
-        });
-        for (entity, agent, brain) in heirs.ok_or(ImportError::NoPlugin)?? {
-            // An observer of an earlier insertion may have despawned it.
-            if world.get_entity(entity).is_ok() {
-                world.resource_mut::<Self>().imported.insert(entity, agent);
-                world.entity_mut(entity).insert(brain);
-            } else {
-                leave_out(world.resource_mut::<Self>().stage()?, agent);
+        world.get_resource_mut::<Self>().ok_or(ImportError::NoPlugin)?.stage()?;
+        // Those that do not decode are for the restore to refuse or drop.
+        let mut actors: Vec<(AgentId, Actor)> = restore.snapshot().agents().flatten().collect();
+        // The stop of one that is leaving is in the snapshot too.
+        actors.retain(|(_, actor)| !actor.is_leaving);
+        // A snapshot of the first release does not mark its entities.
+        let own = actors.iter().flat_map(|(_, actor)| [actor.entity, actor.target()]);
+        let mut old: Vec<_> = entities_of(restore.entities()?).chain(own).collect();
+        old.sort_unstable();
+        old.dedup();
+        let known: EntityHashMap<_> = old.iter().filter_map(|&it| Some((it, map(it)?))).collect();
+        check_heirs(&actors, &known, world)?;
+        actors.iter_mut().for_each(|(_, actor)| map_actor(actor, &known));
+
+        let map = EntityMap::complete(known, &old.into_iter().collect(), world);
+        let stage = world.resource_mut::<Self>().into_inner().stage()?;
+        stage.reopen();
+        let ids = restore.import_with_entities(stage, map.to_bits())?;
+        let mut agents = Vec::new();
+        for (old, Actor { entity, target, targeting, .. }) in actors {
+            if let Some(&agent) = ids.get(&old)
+                && let Some(actor) = stage.agent_mut(agent)
+            {
+                (actor.entity, actor.target, actor.targeting) = (entity, target, targeting);
+                agents.push(agent);
             }
         }
+        agents.into_iter().for_each(|agent| seat::<W>(world, agent));
         Ok(())
     }
 }
 
-fn leave_out<W: Mode>(stage: &mut Stage<Actor, W>, agent: AgentId) {
-    if let Some(actor) = stage.agent_mut(agent) {
-        actor.is_leaving = true;
-        let _ = stage.suspend(agent);
-    }
+fn check_heirs(
+    actors: &[(AgentId, Actor)],
+    known: &EntityHashMap<Entity>,
+    world: &World,
+) -> Result<(), ImportError> {
+    let mut taken = EntityHashSet::default();
+    actors.iter().try_for_each(|(_, actor)| {
+        let heir = known.get(&actor.entity).filter(|&&heir| world.get_entity(heir).is_ok());
+        let heir = *heir.ok_or(ImportError::NoEntity(actor.entity))?;
+        taken.insert(heir).then_some(()).ok_or(ImportError::SharedEntity(heir))
+    })
 }
 
-/// Rewrites the actors' entities, and gives the brain that each of those is to have.
-fn find_heirs<W: Mode>(
-    stage: &mut Stage<Actor, W>,
-    agents: &[AgentId],
-    world: &World,
-    map: &mut impl FnMut(Entity) -> Option<Entity>,
-) -> Result<Vec<(Entity, AgentId, Brain<W>)>, ImportError> {
-    let (mut heirs, mut taken) = (Vec::new(), EntityHashSet::default());
-    for &agent in agents {
-        let (Some(tree), Some(actor)) = (stage.tree(agent), stage.agent_mut(agent)) else {
-            continue;
-        };
-        if actor.is_leaving {
-            // Its stop is in the snapshot too.
-            continue;
+fn map_actor(actor: &mut Actor, known: &EntityHashMap<Entity>) {
+    let new = |old: Entity| known.get(&old).copied().unwrap_or(Entity::PLACEHOLDER);
+    actor.entity = new(actor.entity);
+    for target in actor.targeting.iter_mut().chain([&mut actor.target]) {
+        if let Target::Entity(target) = target {
+            *target = new(*target);
         }
-        let heir = map(actor.entity).filter(|&heir| world.get_entity(heir).is_ok());
-        let heir = heir.ok_or(ImportError::NoEntity(actor.entity))?;
-        if !taken.insert(heir) {
-            return Err(ImportError::SharedEntity(heir));
-        }
-        match actor.target {
-            Target::Entity(old) if old == actor.entity => actor.set_target(heir),
-            Target::Entity(old) => actor.set_target(map(old).unwrap_or(Entity::PLACEHOLDER)),
-            _ => {}
-        }
-        actor.entity = heir;
-        heirs.push((heir, agent, Brain { tree, target: actor.target }));
     }
-    Ok(heirs)
 }
 
 /// Why [`Brains::import`] refused a snapshot.

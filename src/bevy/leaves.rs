@@ -1,44 +1,53 @@
 //! Leaves that hand their work to the game's systems and observers.
 
+use std::any::{type_name, type_name_of_val};
 use std::borrow::Cow;
 use std::future::pending;
-use std::sync::{Arc, OnceLock};
 
 use bevy_ecs::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
+use super::disabling::shapes;
+use super::task::{Step, TaskEntity};
 use super::{Actor, Brains, Mode, Reply};
+use crate::cx::in_leaf;
+use crate::engine::context::leaf::flag;
+use crate::engine::context::scope::reveal;
+use crate::engine::state::answer;
 use crate::node::action;
-use crate::{AgentId, Behavior, Cx, Halt, Ticket};
+use crate::{AgentId, Behavior, Cx, Halt, Routine, Ticket};
 
 /// Spawns an entity with a clone of `bundle` and a [`Reply`], and sleeps until that is answered.
 ///
-/// The entity is despawned when the leaf ends, however it does. If the game despawns it first, the
-/// leaf fails. For an answer with a value, or a bundle made on the spot, use [`Cx::spawn_task`].
+/// The entity has the leaf's [`Name`] and is a child of the brain's, unless `bundle` says otherwise.
+/// It is despawned when the leaf ends, however it does. If the game despawns it first, the leaf
+/// fails. For an answer with a value, or a bundle made on the spot, use [`Routine::spawn_task`].
 ///
-/// A snapshot or a reload keeps an answer that has come. If none has, the entity is spawned again.
+/// A snapshot or a reload keeps an answer that has come. If none has, the entity is spawned again,
+/// and a [`HostPlugin`](super::HostPlugin) puts back those of its components that it saves.
+#[doc(alias = "spawn_named")]
 pub fn spawn_task<W: Mode>(
     name: impl Into<Cow<'static, str>>,
     bundle: impl Bundle + Clone,
 ) -> impl Behavior<Actor, W> {
-    action(name.into(), async move |cx: Cx<Actor, W>| {
-        let task = TaskEntity::new(cx);
-        cx.unless_dismissed(cx.sole_request(issue(task.spawner(bundle)))).await
-    })
+    action(name.into(), move |cx: Cx<Actor, W>| cx.task(answer::STEP, bundle))
 }
 
 /// Triggers a [`Request`] with a clone of `payload`, and sleeps until it is answered.
 ///
 /// If no observer answers it or [takes](Reply::take) its ticket, the leaf fails. For an answer with
-/// a value, or a payload made on the spot, use [`Cx::trigger`].
+/// a value, or a payload made on the spot, use [`Routine::trigger`].
+///
+/// It is an action, so a reactive node that comes to it stops the running branch. For a test, use a
+/// [`system_condition`](super::system_condition), or make it the test of a [guard](crate::node::guard).
 ///
 /// A snapshot or a reload keeps an answer that has come. If none has, the event is triggered again.
 pub fn trigger<W: Mode>(
     name: impl Into<Cow<'static, str>>,
     payload: impl Clone + Send + Sync + 'static,
 ) -> impl Behavior<Actor, W> {
-    action(name.into(), move |cx: Cx<Actor, W>| {
-        cx.unless_dismissed(cx.sole_request(issue(announce(payload))))
-    })
+    action(name.into(), move |cx: Cx<Actor, W>| cx.event(answer::STEP, payload))
 }
 
 /// The event of a [`trigger`] leaf, with a payload of type `P` and an answer of type `T`.
@@ -56,13 +65,13 @@ pub struct Request<P: Send + Sync + 'static, T: Send + 'static = ()> {
 
 /// # Bevy
 ///
-/// After a restore these ask again, [as any request does](Cx::request).
+/// After a restore an action starts again, and so asks again. Only its first request is spared that,
+/// if it had failed or been answered with `()`. A [routine](Routine::spawn_task) keeps every answer.
 impl<W: Mode> Cx<Actor, W> {
     /// Spawns an entity with `bundle` and a [`Reply<T>`], and waits for the answer. The entity
     /// lives as long as the wait.
     pub async fn spawn_task<T: Send + 'static>(self, bundle: impl Bundle) -> Result<T, Halt> {
-        let task = TaskEntity::new(self);
-        self.unless_dismissed(self.request(issue(task.spawner(bundle)))).await
+        self.task(type_name_of_val(&bundle), bundle).await
     }
 
     /// Triggers a [`Request<P, T>`], and waits for the answer.
@@ -70,17 +79,104 @@ impl<W: Mode> Cx<Actor, W> {
         self,
         payload: P,
     ) -> Result<T, Halt> {
-        self.unless_dismissed(self.request(issue(announce(payload)))).await
+        self.event(type_name::<P>(), payload).await
     }
 
-    async fn unless_dismissed<T>(self, answer: impl Future<Output = T>) -> T {
-        let answer = answer.await;
-        if self.with(|actor, _| actor.is_dismissed()) {
-            // The ForceStop is on its way, and no answer may steer the tree meanwhile.
-            pending::<()>().await;
-        }
-        answer
+    async fn task<T: Send + 'static>(
+        self,
+        name: &'static str,
+        bundle: impl Bundle,
+    ) -> Result<T, Halt> {
+        let step = first_step(name);
+        let (_task, spawner) = TaskEntity::<W>::new(None, step);
+        self.ask(step, |world, reply| spawner.spawn::<W, T>(world, bundle, reply)).await
     }
+
+    async fn event<T: Send + 'static>(
+        self,
+        name: &'static str,
+        payload: impl Send + Sync + 'static,
+    ) -> Result<T, Halt> {
+        self.ask(first_step(name), announce(payload)).await
+    }
+
+    async fn ask<T: Send + 'static>(
+        self,
+        step: Option<Step<'static>>,
+        deliver: impl FnOnce(&mut World, Reply<T>) + Send + 'static,
+    ) -> Result<T, Halt> {
+        let answer = match step {
+            Some(step) => self.first_request(step.name, issue(deliver)).await,
+            None => self.request(issue(deliver)).await,
+        };
+        unless_dismissed::<W, _>(answer).await
+    }
+}
+
+/// Only a leaf's first request can be known again when the leaf starts over.
+fn first_step(name: &'static str) -> Option<Step<'static>> {
+    in_leaf(|scope| {
+        let is_first = !scope.leaf.has(flag::HAS_REQUESTED);
+        scope.leaf.raise(flag::HAS_REQUESTED);
+        is_first.then(|| Step { name, is_resumed: scope.leaf.has(flag::RESUMED) })
+    })
+}
+
+/// # Bevy
+///
+/// These are [requests](Routine::request), so an answer survives a move from the moment that it is given.
+impl<W: Mode> Routine<Actor, W> {
+    /// Spawns an entity with `bundle` and a [`Reply<T>`], and waits for the answer. The entity has
+    /// the step's name, and is otherwise like that of the [`spawn_task`] leaf.
+    #[track_caller]
+    pub fn spawn_task<T, N, B>(
+        &self,
+        name: N,
+        bundle: B,
+    ) -> impl Future<Output = Result<T, Halt>> + use<W, T, N, B>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+        N: AsRef<str>,
+        B: Bundle + Clone,
+    {
+        let step = Step { name: name.as_ref(), is_resumed: self.is_replaying() };
+        let (task, spawner) = TaskEntity::<W>::new(Some(step.name), Some(step));
+        let answer = self.request(name, move |actor, mode, ticket| {
+            let (spawner, bundle) = (spawner.clone(), bundle.clone());
+            issue(|world, reply| spawner.spawn::<W, T>(world, bundle, reply))(actor, mode, ticket);
+        });
+        async move {
+            let _task = task;
+            unless_dismissed::<W, _>(answer.await).await
+        }
+    }
+
+    /// Triggers a [`Request<P, T>`], and waits for the answer.
+    #[track_caller]
+    pub fn trigger<T, N, P>(
+        &self,
+        name: N,
+        payload: P,
+    ) -> impl Future<Output = Result<T, Halt>> + use<W, T, N, P>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+        N: AsRef<str>,
+        P: Clone + Send + Sync + 'static,
+    {
+        let answer = self.request(name, move |actor, mode, ticket| {
+            issue(announce(payload.clone()))(actor, mode, ticket);
+        });
+        async move { unless_dismissed::<W, _>(answer.await).await }
+    }
+}
+
+async fn unless_dismissed<W: Mode, T>(answer: T) -> T {
+    let is_dismissed = |actor: &mut Actor, _: &mut W| actor.is_dismissed();
+    if reveal(|| Cx::current().with(is_dismissed)) {
+        // The ForceStop is on its way, and no answer may steer the tree meanwhile.
+        pending::<()>().await;
+    }
+    answer
 }
 
 /// Makes a reply of a ticket, and has `deliver` put that into the world.
@@ -89,69 +185,36 @@ fn issue<W: Mode, T: Send + 'static>(
 ) -> impl FnOnce(&mut Actor, &mut W, Ticket<T>) {
     |actor, mode, ticket| {
         let (agent, reply) = (ticket.agent(), Reply::new(actor, ticket));
-        mode.change(move |world| {
-            let current = world.get_resource::<Brains<W>>();
-            let current = current.and_then(|brains| brains.agent(reply.entity()));
-            if current == Some(agent) && reply.is_open() {
-                deliver(world, reply);
-            }
-        });
+        mode.change(move |world| deliver_if_wanted::<W, T>(world, agent, reply, deliver));
     }
+}
+
+fn deliver_if_wanted<W: Mode, T: Send + 'static>(
+    world: &mut World,
+    agent: AgentId,
+    reply: Reply<T>,
+    deliver: impl FnOnce(&mut World, Reply<T>) + Send + 'static,
+) {
+    let (entity, target) = (reply.entity(), reply.target());
+    let Some(brains) = world.get_resource::<Brains<W>>() else { return };
+    let is_disabled = brains.disabling.covers([entity, target], shapes(world));
+    let brains = world.resource_mut::<Brains<W>>().into_inner();
+    let Some(entry) = brains.entry(entity, agent).filter(|_| reply.is_open()) else { return };
+    if entry.target != target
+        && let Some(entry) = brains.agents.get_mut(&entity)
+    {
+        brains.disabling.set_target(entity, &mut entry.target, target);
+    }
+    if !is_disabled {
+        return deliver(world, reply);
+    }
+    brains.to_review.push(agent);
+    let later = move |world: &mut World| deliver_if_wanted::<W, T>(world, agent, reply, deliver);
+    brains.disabling.hold(entity, Box::new(later));
 }
 
 fn announce<P: Send + Sync + 'static, T: Send + 'static>(
     payload: P,
 ) -> impl FnOnce(&mut World, Reply<T>) {
     |world, reply| world.trigger(Request { entity: reply.entity(), payload, reply })
-}
-
-/// Despawns a task entity when its leaf ends or is dropped.
-struct TaskEntity<W: Mode> {
-    cx: Cx<Actor, W>,
-    agent: AgentId,
-    /// Set by the spawn, which may still be in a queue.
-    spawned: Arc<OnceLock<Entity>>,
-}
-
-impl<W: Mode> TaskEntity<W> {
-    fn new(cx: Cx<Actor, W>) -> Self {
-        Self { cx, agent: cx.id(), spawned: Arc::default() }
-    }
-
-    fn spawner<B: Bundle, T: Send + 'static>(
-        &self,
-        bundle: B,
-    ) -> impl FnOnce(&mut World, Reply<T>) + use<W, B, T> {
-        let (spawned, agent) = (Arc::clone(&self.spawned), self.agent);
-        move |world, reply| {
-            let owner = reply.entity();
-            let entity = world.spawn((bundle, reply)).id();
-            let _ = spawned.set(entity);
-            let brains = world.get_resource_mut::<Brains<W>>();
-            match brains.and_then(|brains| brains.into_inner().tasks(owner, agent)) {
-                Some(tasks) => tasks.push(entity),
-                // An observer of the spawn has dismissed the brain.
-                None => _ = world.try_despawn(entity),
-            }
-        }
-    }
-}
-
-impl<W: Mode> Drop for TaskEntity<W> {
-    fn drop(&mut self) {
-        let (spawned, agent) = (Arc::clone(&self.spawned), self.agent);
-        self.cx.try_with(|actor, mode| {
-            let owner = actor.entity();
-            mode.change(move |world| {
-                let Some(&entity) = spawned.get() else { return };
-                if let Some(mut brains) = world.get_resource_mut::<Brains<W>>()
-                    && let Some(tasks) = brains.tasks(owner, agent)
-                {
-                    tasks.retain(|task| *task != entity);
-                }
-                // The game may have despawned it already.
-                let _ = world.try_despawn(entity);
-            });
-        });
-    }
 }

@@ -32,6 +32,9 @@
 //! | To | See |
 //! |---|---|
 //! | hand work to systems and observers | [`spawn_task`], [`trigger`], [`Reply`] |
+//! | test and change the world with a `Query` | [`system_condition`], [`system_effect`] |
+//! | carry on in another process when this one dies | [`HostPlugin`] |
+//! | show clients what an NPC is doing | [`Cues`] |
 //! | tick beside other systems | [`TreePlugin::tickets_only`] |
 //! | stop a tree, and hear of its end | [`Brain`], [`RequestStop`], [`BrainEnded`] |
 //! | reach boards, messages and snapshots | [`Brains`] |
@@ -39,18 +42,34 @@
 mod actor;
 mod brain;
 mod brains;
+mod cues;
+mod disabling;
+mod entity_map;
+mod hosting;
 mod import;
+#[cfg(feature = "inspector")]
+mod inspect;
 mod leaves;
 mod mode;
+mod pauses;
 mod plugin;
+#[cfg(feature = "xml")]
+mod reload;
 mod reply;
+mod systems;
+mod task;
 mod tick;
+mod value;
+mod zone;
 
 pub use self::actor::{Actor, Target};
 pub use self::brain::{Brain, BrainEnded, RequestStop};
 pub use self::brains::{Brains, StageUnavailable};
+pub use self::cues::Cues;
+pub use self::hosting::{HostPlugin, Hosting, LocalPeer, ZoneGained, ZoneLost, is_host};
 pub use self::import::ImportError;
 pub use self::leaves::{Request, spawn_task, trigger};
 pub use self::mode::{Mode, Tickets};
 pub use self::plugin::{TickTrees, TreePlugin};
 pub use self::reply::{Refused, Reply};
+pub use self::systems::{system_condition, system_effect};

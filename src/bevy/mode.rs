@@ -36,6 +36,9 @@ pub(super) trait WorldAccess: Sized + 'static {
 
     /// Makes a change as soon as the mode allows. Changes keep their order.
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static);
+
+    /// Runs `work` with what the trees have for a world, and gives the changes that are left to make.
+    fn lend<T>(world: &mut World, work: impl FnOnce(&mut Self) -> T) -> (T, CommandQueue);
 }
 
 impl WorldAccess for World {
@@ -46,6 +49,10 @@ impl WorldAccess for World {
         // What observers queued may be the answer.
         self.flush();
     }
+
+    fn lend<T>(world: &mut World, work: impl FnOnce(&mut Self) -> T) -> (T, CommandQueue) {
+        (work(world), CommandQueue::default())
+    }
 }
 
 impl WorldAccess for Tickets {
@@ -53,5 +60,10 @@ impl WorldAccess for Tickets {
 
     fn change(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
         self.queue(change);
+    }
+
+    fn lend<T>(_: &mut World, work: impl FnOnce(&mut Self) -> T) -> (T, CommandQueue) {
+        let mut tickets = Self::default();
+        (work(&mut tickets), tickets.commands)
     }
 }

@@ -208,7 +208,7 @@ pub(super) fn recall_step<T: Recordable>(name: &str) -> Result<Option<T>, Halt> 
     recorded.transpose().map_err(|cause| misfit(&format!("the result of `{name}`"), &cause))
 }
 
-fn record_step<T: Recordable>(name: Name, result: T) -> T {
+pub(super) fn record_step<T: Recordable>(name: Name, result: T) -> T {
     let record = Record::new(result.clone());
     in_leaf(|scope| scope.leaf_records(|records| records.write_step(name, record)));
     result

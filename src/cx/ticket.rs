@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
-use super::saving::recall_step;
+use super::saving::{recall_step, record_step};
 use super::{Cx, in_leaf};
 use crate::engine::state::answer::{self, Answer};
-use crate::{AgentId, Halt, Outcome};
+use crate::{AgentId, Halt};
 
 impl<A: 'static, W: 'static> Cx<A, W> {
     /// Hands the game a [`Ticket`] through `issue`, and waits for the answer. An answer given at
@@ -32,18 +32,25 @@ impl<A: 'static, W: 'static> Cx<A, W> {
         answer.await?.map_err(|_| Halt::Failed)
     }
 
-    /// Like [`request`](Self::request), for a leaf that does nothing else. An answer that comes
-    /// between two ticks is saved.
-    pub(crate) async fn sole_request(self, issue: impl FnOnce(&mut A, &mut W, Ticket)) -> Outcome {
-        let succeeds = self.until_stopped(async move {
-            if let Some(succeeds) = recall_step(answer::STEP)? {
-                return Ok(succeeds);
+    /// Like [`request`](Self::request), for the first that a leaf makes, which is also the first after
+    /// a restore. A failure or a `()` that comes between two ticks is saved, as `step`.
+    pub(crate) async fn first_request<T: Send + 'static>(
+        self,
+        step: &'static str,
+        issue: impl FnOnce(&mut A, &mut W, Ticket<T>),
+    ) -> Result<T, Halt> {
+        let answer = self.until_stopped(async move {
+            if let Some(succeeds) = recall_step::<Option<bool>>(step)?.flatten() {
+                // It answers this request, and none that the leaf makes after another restore.
+                record_step(step.into(), None::<bool>);
+                return Ok(answer::unit().filter(|_| succeeds));
             }
-            let answer = Arc::new(Answer::new(self.issue(issue)));
-            in_leaf(|scope| scope.leaf_records(|it| it.set_ticket(Arc::downgrade(&answer))));
+            let answer = Arc::new(Answer::new(step, self.issue(issue)));
+            let weak = Arc::downgrade(&answer);
+            in_leaf(|scope| scope.leaf_records(|it| it.set_ticket(weak)));
             Ok::<_, Halt>(poll_fn(move |task| answer.poll(task)).await)
         });
-        if succeeds.await?? { Ok(()) } else { Err(Halt::Failed) }
+        answer.await??.ok_or(Halt::Failed)
     }
 
     fn issue<T>(self, issue: impl FnOnce(&mut A, &mut W, Ticket<T>)) -> oneshot::Receiver<T> {

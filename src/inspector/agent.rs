@@ -23,11 +23,15 @@ use crate::{AgentId, Board, Event, EventKind, NoSuchAgent, NodeRef, StopCause};
 pub(super) const MAX_KEYS: usize = 256;
 const MAX_BOARDS: usize = 8;
 const MAX_VALUE_BYTES: usize = 1 << 10;
+const MAX_LABEL_BYTES: usize = 160;
 const MAX_DATA_BYTES: usize = 32 << 10;
 
 #[derive(Deserialize)]
 pub(super) struct AgentQuery {
     id: String,
+    /// Whether a user has typed the id, which may then be one of the engine's.
+    #[serde(default)]
+    is_typed: bool,
     #[serde(default)]
     known: BTreeSet<ShapeId>,
     /// How many of its events the page has had.
@@ -39,6 +43,7 @@ pub(super) struct AgentQuery {
 struct AgentCapture {
     status: StageStatus,
     id: AgentId,
+    label: Option<String>,
     /// The root, the board and the data, unless the agent has left.
     present: Option<(NodeRef, Board, Value)>,
     is_paused: bool,
@@ -54,6 +59,7 @@ pub(super) struct AgentView {
     shapes: Shapes,
     has_controls: bool,
     id: String,
+    label: Option<String>,
     /// `None` once the agent has left.
     tree: Option<ShapeId>,
     is_paused: bool,
@@ -109,12 +115,12 @@ struct BoardView {
 
 pub(super) async fn view<A: Send + 'static, W: 'static>(
     State(RouterState { shared, has_controls }): State<RouterState<A, W>>,
-    Json(AgentQuery { id, known, seen }): Json<AgentQuery>,
+    Json(AgentQuery { id, is_typed, known, seen }): Json<AgentQuery>,
 ) -> Result<Json<AgentView>, RequestError> {
-    let (place, id, own) = (id.parse().ok(), parse_id(&id)?, Arc::clone(&shared));
+    let own = Arc::clone(&shared);
     ensure_sweeper(&shared);
     let capture = shared.link.call(move |stage| {
-        let id = place.and_then(|place| stage.stage_of(id).id_at(place)).unwrap_or(id);
+        let id = find(stage, id, is_typed)?;
         read(&own, stage, id, seen)
     });
     let capture = capture.await?;
@@ -133,6 +139,7 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
         status: capture.status,
         has_controls,
         id: capture.id.to_string(),
+        label: capture.label,
         tree,
         is_paused: capture.is_paused,
         running,
@@ -143,6 +150,25 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
         data: present.map(|(.., data)| abridged(format!("{data:#}"), MAX_DATA_BYTES)),
         shapes,
     }))
+}
+
+fn find<A: Send + 'static, W: 'static>(
+    stage: &mut dyn AnyStage<A, W>,
+    text: String,
+    is_typed: bool,
+) -> Result<AgentId, RequestError> {
+    if let Some(found) = is_typed.then(|| stage.search(&text)).flatten() {
+        return found.ok_or_else(|| RequestError::NoMatch(abridged(text, 40)));
+    }
+    let id = parse_id(&text)?;
+    Ok(text.parse().ok().and_then(|place| stage.stage_of(id).id_at(place)).unwrap_or(id))
+}
+
+pub(super) fn label_of<A: 'static, W: 'static>(
+    stage: &dyn AnyStage<A, W>,
+    id: AgentId,
+) -> Option<String> {
+    stage.label(id).map(|label| abridged(label, MAX_LABEL_BYTES))
 }
 
 /// Reads an id as it displays, or as the number that serde makes of it.
@@ -158,7 +184,8 @@ fn read<A: Send + 'static, W: 'static>(
     seen: u64,
 ) -> Result<AgentCapture, RequestError> {
     let log = lock(&shared.watches).renew(any_stage, id).ok_or(NoSuchAgent(id))?;
-    let (status, stage) = (StageStatus::of(any_stage), any_stage.stage_of(id));
+    let (status, label) = (StageStatus::of(any_stage), label_of(any_stage, id));
+    let stage = any_stage.stage_of(id);
     let present =
         || Some((stage.tree(id)?.root(), stage.board(id)?, (shared.show)(stage.agent(id)?)));
     let (present, mut log) = (present(), lock(&log));
@@ -168,6 +195,7 @@ fn read<A: Send + 'static, W: 'static>(
     Ok(AgentCapture {
         status,
         id,
+        label,
         present,
         is_paused: stage.is_paused(id),
         activity: stage.activity(id),

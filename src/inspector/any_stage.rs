@@ -12,6 +12,16 @@ pub(super) trait AnyStage<A: 'static, W: 'static> {
     fn figures(&self) -> Figures;
 
     fn advance_census(&self, census: &mut Census, limit: usize);
+
+    /// What the game's engine calls the agent, if it has names of its own.
+    fn label(&self, _: AgentId) -> Option<String> {
+        None
+    }
+
+    /// If it has, the agent that a user means by this text, or the lack of one.
+    fn search(&self, _: &str) -> Option<Option<AgentId>> {
+        None
+    }
 }
 
 impl<A: Send, W> AnyStage<A, W> for Stage<A, W> {

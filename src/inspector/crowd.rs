@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
 
-use super::agent::parse_id;
+use super::agent::{label_of, parse_id};
 use super::error::RequestError;
 use super::shape::{ShapeId, Shapes, walk};
 use super::state::RouterState;
@@ -24,6 +24,8 @@ pub(super) struct CrowdQuery {
     node: Option<(ShapeId, usize)>,
     /// Limits the whole answer to the agents after this one.
     after: Option<String>,
+    /// The agents that the page has been told of, and wants the labels of.
+    listed: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -36,6 +38,8 @@ pub(super) struct CrowdView {
     /// Of the oldest count.
     age: Seconds,
     named: Vec<String>,
+    /// What the game's engine calls the agents that the page has listed.
+    labels: BTreeMap<String, String>,
     /// Whether there may be more than are named.
     is_page_full: bool,
 }
@@ -52,15 +56,20 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
     Json(query): Json<CrowdQuery>,
 ) -> Result<Json<CrowdView>, RequestError> {
     let (after, own) = (query.after.as_deref().map(parse_id).transpose()?, Arc::clone(&shared));
+    let listed = query.listed.iter().take(Census::MAX_NAMED).map(|id| parse_id(id));
+    let listed: Vec<_> = listed.collect::<Result<_, _>>()?;
     let counted = shared.link.call(move |stage| {
+        let labels =
+            listed.into_iter().filter_map(|id| Some((id.to_string(), label_of(stage, id)?)));
+        let labels = labels.collect();
         let mut census_state = lock(&own.census_state);
         let census = match after {
             Some(id) => census_state.list(stage, id),
             None => census_state.advance(stage),
         };
-        Ok((StageStatus::of(stage), census))
+        Ok((StageStatus::of(stage), labels, census))
     });
-    let (status, (census, began)) = counted.await?;
+    let (status, labels, (census, began)) = counted.await?;
 
     let mut shapes = Shapes::beyond(query.known);
     let (mut trees, mut named) = (BTreeMap::<_, TreeCounts>::new(), BTreeSet::<AgentId>::new());
@@ -82,6 +91,7 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
         uncounted: census.uncounted(),
         is_complete: census.is_complete(),
         age: began.elapsed().into(),
+        labels,
         is_page_full: named.len() >= Census::MAX_NAMED,
         named: named.iter().take(Census::MAX_NAMED).map(AgentId::to_string).collect(),
     }))

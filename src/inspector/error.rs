@@ -23,6 +23,8 @@ pub(super) enum RequestError {
     Panicked,
     #[error("`{0}` is not an agent's id, which looks like 12 or 12v0")]
     BadId(String),
+    #[error("no brain has, or acts for, an entity of the id or name `{0}`")]
+    NoMatch(String),
     #[error(transparent)]
     NoSuchAgent(#[from] NoSuchAgent),
     #[error("the agent's tree has no node {0}")]
@@ -41,7 +43,7 @@ impl IntoResponse for RequestError {
             Self::ForeignHost | Self::ForeignOrigin | Self::NoControls => StatusCode::FORBIDDEN,
             Self::Busy | Self::NoStage | Self::TimedOut => StatusCode::SERVICE_UNAVAILABLE,
             Self::Panicked => StatusCode::INTERNAL_SERVER_ERROR,
-            Self::NoSuchAgent(_) | Self::NoSuchNode(_) => StatusCode::NOT_FOUND,
+            Self::NoSuchAgent(_) | Self::NoMatch(_) | Self::NoSuchNode(_) => StatusCode::NOT_FOUND,
             Self::BadId(_) | Self::NotJson(_) | Self::BadKey | Self::Key(_) => {
                 StatusCode::BAD_REQUEST
             }

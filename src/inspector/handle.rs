@@ -17,7 +17,7 @@ use crate::{ShardedStage, Stage, WorldView};
 
 /// The inspector of one stage at a time. Clones are attached to the same one.
 pub struct Inspector<A: 'static, W: 'static = ()> {
-    shared: Arc<SharedState<A, W>>,
+    pub(super) shared: Arc<SharedState<A, W>>,
     has_controls: bool,
     hosts: Arc<[String]>,
 }

@@ -21,6 +21,8 @@ mod crowd;
 mod error;
 mod filter;
 mod handle;
+#[cfg(feature = "bevy")]
+pub(crate) mod labelled;
 mod link;
 mod routes;
 mod server;

@@ -8,7 +8,7 @@ use std::time::Instant;
 use tokio::runtime::{Builder, Handle};
 
 /// One for the process. It is started on first use and never stops.
-pub(super) static BACKGROUND: LazyLock<Handle> = LazyLock::new(|| {
+pub(crate) static BACKGROUND: LazyLock<Handle> = LazyLock::new(|| {
     let runtime = Builder::new_current_thread().enable_all().build();
     let runtime = runtime.expect("the system can start a tokio runtime");
     let handle = runtime.handle().clone();
@@ -21,7 +21,7 @@ pub(super) static BACKGROUND: LazyLock<Handle> = LazyLock::new(|| {
 
 /// Whether the runtime's clock is the system's. A paused one stands still while its runtime is held
 /// up, so it needs no help, and its instants mean nothing on another thread.
-pub(super) fn keeps_real_time(runtime: &Handle) -> bool {
+pub(crate) fn keeps_real_time(runtime: &Handle) -> bool {
     let _entered = runtime.enter();
     let (before, now) = (Instant::now(), tokio::time::Instant::now().into_std());
     (before..=Instant::now()).contains(&now)

@@ -40,15 +40,15 @@
 //! # }
 //! ```
 
-mod background;
+pub(crate) mod background;
 mod checkpoint;
 mod compressed;
 pub mod conformance;
 mod fleet;
-mod game;
-mod host;
-mod peer;
-mod save;
+pub(crate) mod game;
+pub(crate) mod host;
+pub(crate) mod peer;
+pub(crate) mod save;
 mod stamp;
 pub mod store;
 
@@ -65,4 +65,4 @@ pub use crate::driver::border::{Arrival, Border, BorderError};
 pub use crate::driver::playable::Playable;
 pub use crate::model::names::{Advert, NameError, Zone};
 
-type BoxError = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;

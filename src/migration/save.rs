@@ -145,6 +145,18 @@ pub enum SaveError {
         /// What serde said.
         cause: String,
     },
+    /// A component, a resource or another part of a Bevy world does not encode, or does not decode.
+    #[error("`{name}`: {cause}")]
+    #[non_exhaustive]
+    Part {
+        /// The name that it is listed under.
+        name: String,
+        /// What serde said, and of which entity.
+        cause: String,
+    },
+    /// The save has a part of a Bevy world that this build does not list.
+    #[error("the save has `{0}`, which is not listed; to leave it out, `discard` it")]
+    UnknownPart(String),
     /// The game's code panicked outside serde, as in the world's `Clone`.
     #[error("panicked: {message}")]
     #[non_exhaustive]
@@ -155,7 +167,7 @@ pub enum SaveError {
 }
 
 /// Runs the game's code, and makes a panic in it an error.
-pub(super) fn catching<T>(work: impl FnOnce() -> T) -> Result<T, SaveError> {
+pub(crate) fn catching<T>(work: impl FnOnce() -> T) -> Result<T, SaveError> {
     catch(work).map_err(|panic| SaveError::Panicked { message: panic.message().to_owned() })
 }
 

@@ -41,6 +41,8 @@ pub use self::futures::action::{Action, action};
 pub use self::futures::custom::composite;
 pub use self::futures::handles::{Child, Handles};
 pub use self::leaves::constant::{fail, idle, succeed};
+#[cfg(feature = "bevy")]
+pub(crate) use self::leaves::instant::lent_condition;
 pub use self::leaves::instant::{condition, effect};
 pub use self::leaves::keys::query;
 pub use self::leaves::request::{on_event, request};

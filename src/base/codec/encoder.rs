@@ -4,6 +4,9 @@
 //! that a `Serialize` announces, writes unit structs as lists and all 128-bit integers as bytes,
 //! and sets no limit on nesting.
 
+#[cfg(feature = "bevy")]
+use std::{panic::Location, sync::LazyLock};
+
 use rmp::Marker;
 use rmp::encode::{self, ByteBuf};
 use serde::ser::{self, Serialize};
@@ -16,16 +19,20 @@ pub(crate) const UNIT: &[u8] = &[Marker::Null.to_u8()];
 
 type Done = Result<(), CodecError>;
 
+#[derive(Default)]
 pub(super) struct Encoder {
     out: ByteBuf,
     depth: usize,
     /// Whether to refuse a `Some` that would be read as `None`.
     is_exact: bool,
+    /// The code that gave it its last `u64`.
+    #[cfg(feature = "bevy")]
+    caller: Option<&'static Location<'static>>,
 }
 
 impl Encoder {
     pub(super) fn append(value: &impl Serialize, is_exact: bool, out: &mut Vec<u8>) -> Done {
-        let mut encoder = Self { out: std::mem::take(out).into(), depth: 0, is_exact };
+        let mut encoder = Self { out: std::mem::take(out).into(), is_exact, ..Self::default() };
         let result = value.serialize(&mut encoder);
         *out = encoder.out.into();
         result
@@ -52,6 +59,30 @@ impl Encoder {
     fn descend(&mut self) -> Done {
         self.depth += 1;
         if self.depth > MAX_NESTING { Err(CodecError::too_deep()) } else { Ok(()) }
+    }
+}
+
+#[cfg(feature = "bevy")]
+impl Encoder {
+    /// To serde, an `Entity` is a plain `u64`. What tells it from any other, through references,
+    /// boxes and transparent wrappers too, is the line of Bevy's that writes it.
+    #[track_caller]
+    #[inline]
+    fn is_given_entity(&mut self, value: u64) -> bool {
+        fn writer_of(value: impl Serialize) -> Option<&'static Location<'static>> {
+            let mut encoder = Encoder::default();
+            value.serialize(&mut encoder).ok().and(encoder.caller)
+        }
+
+        // Neither of these two is in the range, so writing them does not ask for the answer.
+        static ENTITY_WRITER: LazyLock<Option<&Location<'_>>> = LazyLock::new(|| {
+            let writer = writer_of(bevy_ecs::entity::Entity::PLACEHOLDER);
+            assert_ne!(writer, writer_of(0_u64), "saving entities needs source locations");
+            writer
+        });
+
+        self.caller = Some(Location::caller());
+        super::ids::is_in_entity_range(value) && self.caller == *ENTITY_WRITER
     }
 }
 
@@ -91,7 +122,13 @@ impl<'a> ser::Serializer for &'a mut Encoder {
     }
 
     #[inline]
+    #[cfg_attr(feature = "bevy", track_caller)]
     fn serialize_u64(self, value: u64) -> Done {
+        #[cfg(feature = "bevy")]
+        if self.is_given_entity(value) {
+            let id = i64::try_from(value).map_err(CodecError::new)?;
+            return encode::write_i64(&mut self.out, id).map_err(CodecError::new);
+        }
         match i64::try_from(value) {
             Ok(id) if is_writing_id() => encode::write_i64(&mut self.out, id),
             _ => encode::write_uint(&mut self.out, value).map(drop),

@@ -1,4 +1,5 @@
-//! Finding the agents' ids in users' values, so that they can be replaced when an agent changes stage.
+//! Finding the ids of agents and of Bevy's entities in users' values, so that they can be replaced
+//! when an agent changes stage.
 //!
 //! An id is written as MessagePack's 64-bit signed integer, which no other number that is not
 //! negative ever is. It reads as the same number, and another fits in its place.
@@ -13,6 +14,13 @@ thread_local! {
     // Ids are written and loaded from within serde's calls, which pass nothing along.
     static IS_WRITING_ID: Cell<bool> = const { Cell::new(false) };
     static RENAMING: RefCell<Option<Renaming>> = const { RefCell::new(None) };
+}
+
+/// Set in an entity's id, whose low half counts down from the top, and in no agent's.
+pub(crate) const ENTITY_BIT: u32 = 1 << 31;
+
+pub(super) fn is_in_entity_range(id: u64) -> bool {
+    id & u64::from(ENTITY_BIT) != 0
 }
 
 /// To any other serializer than the crate's own, this is a plain `u64`.
@@ -36,12 +44,15 @@ pub(super) fn is_writing_id() -> bool {
 }
 
 /// The ids that take the place of saved ones.
+#[derive(Default)]
 pub(crate) struct Renaming {
     new_ids: HashMap<u64, u64>,
     next_spare: Option<u64>,
     /// The same by their hashes, as far as that has been needed, and the pairs that it lacks.
     new_hashes: HashMap<u32, u32>,
     unhashed: Vec<(u64, u64)>,
+    /// One that is not here stays as it is, and is added.
+    new_entities: HashMap<u64, u64>,
 }
 
 impl Renaming {
@@ -49,7 +60,11 @@ impl Renaming {
     /// With `None` they stay as they are.
     pub(crate) fn new(pairs: Vec<(u64, u64)>, spare: Option<u64>) -> Self {
         let new_ids = pairs.iter().copied().collect();
-        Self { new_ids, next_spare: spare, new_hashes: HashMap::new(), unhashed: pairs }
+        Self { new_ids, next_spare: spare, unhashed: pairs, ..Self::default() }
+    }
+
+    pub(crate) fn with_entities(self, new_entities: HashMap<u64, u64>) -> Self {
+        Self { new_entities, ..self }
     }
 
     /// Applies it to all that `load` passes through [`rename`] and [`rename_in`].
@@ -67,6 +82,9 @@ impl Renaming {
     }
 
     fn new_id(&mut self, old: u64) -> u64 {
+        if is_in_entity_range(old) {
+            return *self.new_entities.entry(old).or_insert(old);
+        }
         *self.new_ids.entry(old).or_insert_with(|| {
             let new =
                 self.next_spare.as_mut().map_or(old, |next| std::mem::replace(next, *next - 1));
@@ -74,6 +92,15 @@ impl Renaming {
             new
         })
     }
+}
+
+/// Runs `load` with no id changed, and gives those of the entities in all that it loads.
+#[cfg(feature = "bevy")]
+pub(crate) fn entities_in<E>(load: impl FnOnce() -> Result<(), E>) -> Result<Vec<u64>, E> {
+    Renaming::default().during(|| {
+        load()?;
+        Ok(RENAMING.take().into_iter().flat_map(|it| it.new_entities.into_keys()).collect())
+    })
 }
 
 #[inline]

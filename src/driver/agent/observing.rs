@@ -104,6 +104,7 @@ impl Agent {
             let kind = if is_paused { EventKind::Suspended } else { EventKind::Resumed };
             self.announce(id, tick, kind, silent);
             self.note_cues(id, tick);
+            tick.observers.note_pause_change(id);
         }
     }
 

@@ -218,7 +218,8 @@ fn import<A: DeserializeOwned + Send + 'static, W: 'static>(
     if is_return {
         restore = restore.restart_misfits(|_, misfit| misfits.push(misfit.clone()));
     }
-    let Renamed { agents, new_boards } = restore.import_renaming(&mut shards[number], is_return)?;
+    let Renamed { agents, new_boards } =
+        restore.import_renaming(&mut shards[number], is_return, Default::default(), |_| {})?;
     for misfit in misfits {
         tracing::warn!(target: "arborway", %misfit, "an agent that has come back starts from the top");
         arrival.misfits.extend(misfit.agent().map(|old| (agents[&old], misfit.clone())));

@@ -1,12 +1,12 @@
 //! Restoring into a stage that has agents of its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::de::DeserializeOwned;
 
 use super::Restore;
 use super::options::{Remainder, Revived};
-use crate::base::codec::ids::Renaming;
+use crate::base::codec::ids::{ENTITY_BIT, Renaming};
 use crate::base::time::Time;
 use crate::driver::agent::Agent;
 use crate::driver::stage::known_boards::BoardSource;
@@ -53,18 +53,22 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
     /// Imports the agents, and has every id that they remember name the same agent as before, or
     /// nobody if that one has stayed behind. Agents that are back on the stage that they left keep
     /// their ids of those.
+    ///
+    /// `entities` has the new id for each of Bevy's, and `load_more` has the same ids replaced.
     pub(in crate::driver) fn import_renaming(
         mut self,
         stage: &mut Stage<A, W>,
         is_return: bool,
+        entities: HashMap<u64, u64>,
+        load_more: fn(&Self),
     ) -> Result<Renamed, RestoreError> {
         let header = self.header();
         let ids: BTreeMap<_, _> = self.snapshot.ids().map(|old| (old, stage.reserve())).collect();
         let is_home = is_return && header.origin == stage.tick.origin;
-        let nobody = AgentId::first(stage.requests.place.number, u32::MAX);
+        let nobody = AgentId::first(stage.requests.place.number, ENTITY_BIT - 1);
         let pairs = ids.iter().map(|(&old, &new)| (old.into(), new.into())).collect();
         let renaming = Renaming::new(pairs, (!is_home).then_some(nobody.into()));
-        let revived = renaming.during(|| {
+        let revived = renaming.with_entities(entities).during(|| {
             let (agents, rest) = self.revive_for(stage)?;
             for revived in &agents {
                 revived.agent.state.in_family(|family| {
@@ -74,6 +78,7 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
                     family.departed = departed;
                 });
             }
+            load_more(&self);
             Ok((agents, rest))
         });
         let (agents, rest) =

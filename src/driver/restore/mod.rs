@@ -1,5 +1,7 @@
 //! Restoring snapshots.
 
+#[cfg(feature = "bevy")]
+mod entities;
 pub(super) mod import;
 mod options;
 mod shortcuts;

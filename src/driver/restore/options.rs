@@ -53,7 +53,7 @@ type Report<'a> = Box<dyn FnMut(&RestoreError) + 'a>;
 #[must_use = "it restores nothing until it is told into what"]
 pub struct Restore<'a, A, W = ()> {
     pub(super) snapshot: Cow<'a, Snapshot>,
-    trees: Vec<&'a Tree<A, W>>,
+    pub(super) trees: Vec<&'a Tree<A, W>>,
     pub(super) boards: Vec<SharedBoard>,
     repair: Option<Repair<'a, A>>,
     /// How many agents may be left out, and whom to tell.

@@ -102,7 +102,7 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
         Ok(Run::new(only.agent, only.data, world, tick))
     }
 
-    fn overwrite_boards(&self) {
+    pub(super) fn overwrite_boards(&self) {
         let given = self.given_boards().unwrap_or_default();
         for (name, saved) in &self.snapshot.0.boards {
             if let Some(board) = given.get(name) {

@@ -1,7 +1,7 @@
 //! Stopping, pausing and redirecting whole agents.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -11,7 +11,7 @@ use crate::base::random::draw;
 use crate::base::time::Nanos;
 use crate::driver::agent::Agent;
 use crate::driver::agent::controls::NextTree;
-use crate::engine::build::tree::Definition;
+use crate::engine::build::tree::{Definition, Serial};
 use crate::model::clock::Interval;
 use crate::model::stop::Stop;
 use crate::tree_state::mapping::Mapping;
@@ -113,6 +113,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         let now = self.tick.now;
         if self.get(id)?.agent.clock().is_paused() {
             self.wake(id)?.resume_clock(now);
+            self.tick.observers.note_pause_change(id);
         }
         Ok(())
     }
@@ -180,7 +181,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     #[doc(alias = "hot_reload")]
     pub fn replace_tree(&mut self, tree: &Tree<A, W>) -> usize {
         let new = &tree.definition;
-        self.reloaded.insert(new.outline().name.clone(), Arc::downgrade(new));
+        self.reloaded.insert(new.outline().name.clone(), (Arc::downgrade(new), Serial::next()));
         let mut mappings = HashMap::new();
         let mut mapping_from = |old: &Arc<Definition>| {
             let is_replaced = old.outline().name == new.outline().name && !Arc::ptr_eq(old, new);
@@ -206,9 +207,11 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         moved.len()
     }
 
-    /// `tree`, or the one that a hot reload has put in its place.
+    /// `tree`, or the one that a hot reload has put in its place since it was built.
     pub(crate) fn after_reloads(&self, tree: &Tree<A, W>) -> Tree<A, W> {
-        let reloaded = self.reloaded.get(tree.name()).and_then(Weak::upgrade);
+        let reload = self.reloaded.get(tree.name());
+        let reload = reload.filter(|(_, when)| *when > tree.definition.tree.serial);
+        let reloaded = reload.and_then(|(new, _)| new.upgrade());
         reloaded.map_or_else(|| tree.clone(), Tree::from_definition)
     }
 }
@@ -232,6 +235,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
     pub(super) fn call(&mut self, id: AgentId) -> Result<&mut Agent, NoSuchAgent> {
         self.get(id)?;
         self.schedule.called.insert(id.index());
+        self.tick.observers.note_pause_change(id);
         Ok(&mut self.get_mut(id)?.agent)
     }
 

@@ -17,7 +17,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         StageHandle(self.inbox.caller())
     }
 
-    pub(super) fn serve_handles(&mut self, world: &mut W) {
+    pub(crate) fn serve_handles(&mut self, world: &mut W) {
         for _ in 0..CAPACITY {
             let Some(job) = self.inbox.take() else { break };
             if let Err(panic) = catch(|| job(self, world))

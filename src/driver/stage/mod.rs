@@ -6,6 +6,8 @@ mod census;
 mod control;
 mod cues;
 mod due;
+#[cfg(feature = "bevy")]
+mod embedded;
 mod figures;
 mod handle;
 pub(super) mod inbox;
@@ -42,7 +44,7 @@ use self::slots::{Occupant, Slot};
 use super::agent::Agent;
 use super::tokens::Tokens;
 use crate::base::Name;
-use crate::engine::build::tree::Definition;
+use crate::engine::build::tree::{Definition, Serial};
 use crate::engine::context::tick::Tick;
 use crate::model::stop::Stop;
 use crate::{AgentId, Exit, LifelongId, Mailbox, NoSuchAgent, NodeRef, SendError, Topic, Tree};
@@ -91,8 +93,8 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     pub(super) boards: KnownBoards,
     /// The first shard has it for all.
     pub(super) border: BorderState,
-    /// The last tree of each name that was given to `replace_tree`.
-    reloaded: HashMap<Name, Weak<Definition>>,
+    /// The last tree of each name that was given to `replace_tree`, and when.
+    reloaded: HashMap<Name, (Weak<Definition>, Serial)>,
     pub(super) tick: Tick,
     /// The ticks so far.
     pub(super) frames: u64,

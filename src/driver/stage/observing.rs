@@ -32,14 +32,16 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Adds an observer beside any others. It is not told of the starts that came before.
     #[doc(alias = "RunningActionChanged")]
     pub fn add_observer(&mut self, observer: Observer) -> ObserverId {
-        for &id in observer.chosen().into_iter().flatten() {
-            if let Ok(it) = self.get_mut(id) {
-                it.agent.instruct().debug.is_chosen = true;
-            }
-        }
+        observer.chosen().into_iter().flatten().for_each(|&id| self.mark_chosen(id));
         let id = self.tick.observers.add(observer);
         self.review_everyone();
         id
+    }
+
+    pub(super) fn mark_chosen(&mut self, id: AgentId) {
+        if let Ok(it) = self.get_mut(id) {
+            it.agent.instruct().debug.is_chosen = true;
+        }
     }
 
     /// Drops an observer, and says whether it was there.
@@ -123,6 +125,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             }
             agent.clock_mut().pause(tick.now);
             agent.report_pause(id, tick, is_silent);
+            tick.observers.pauses.iter().for_each(|pauses| pauses.told.note(id));
         }
         Ok(())
     }
@@ -138,7 +141,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         Ok(())
     }
 
-    fn review_everyone(&mut self) {
+    pub(super) fn review_everyone(&mut self) {
         let wants_everyone = self.tick.observers.want_everyone();
         if mem::replace(&mut self.tick.observes_all, wants_everyone) != wants_everyone {
             for it in self.slots.iter_mut().filter_map(|slot| slot.occupant_mut()) {

@@ -65,12 +65,15 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     fn take_instructions(&mut self, world: &mut W) {
         self.serve_handles(world);
-        if let Some(stop) = self.tokens.poll(Waker::noop()) {
-            self.closing = Some(stop.stronger(self.closing));
-            self.stop_all(stop);
-        }
+        self.tokens.poll(Waker::noop()).into_iter().for_each(|stop| self.close(stop));
         // After the handles, whose calls may take snapshots of what came before.
         self.tick.mark = self.tick.mark.wrapping_add(1);
+    }
+
+    /// Stops every agent, and any that comes later.
+    pub(super) fn close(&mut self, stop: Stop) {
+        self.closing = Some(stop.stronger(self.closing));
+        self.stop_all(stop);
     }
 
     #[inline(never)]

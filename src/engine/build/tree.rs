@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::erased::{Erased, TypedNode};
 use super::fits::Types;
@@ -23,13 +24,26 @@ pub(crate) type PlainCopies = block::PlainCopies<Entry, Root>;
 pub(crate) struct Root {
     pub(crate) node: Erased,
     pub(crate) info: TreeInfo,
+    /// When it was built.
+    pub(crate) serial: Serial,
+}
+
+/// Orders the building of trees and hot reloads, within one process.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) struct Serial(u64);
+
+impl Serial {
+    pub(crate) fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 impl Definition {
     pub(crate) fn build(name: Name, mut node: Erased) -> Result<Arc<Self>, BuildError> {
         let mut binder = Binder::default();
         node.bind(&mut binder);
-        binder.finish(name, |info| Root { node, info }).map(Arc::new)
+        binder.finish(name, |info| Root { node, info, serial: Serial::next() }).map(Arc::new)
     }
 
     #[inline]

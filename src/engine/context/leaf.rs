@@ -21,8 +21,11 @@ pub(crate) mod flag {
     pub(crate) const NEEDS_CARE: u32 = 1 << 5;
     /// Its future has been made.
     pub(crate) const BEGUN: u32 = 1 << 6;
+    /// Its future has handed work to Bevy.
+    #[cfg(feature = "bevy")]
+    pub(crate) const HAS_REQUESTED: u32 = 1 << 7;
     /// The remaining bits count the waits that are pending.
-    pub(crate) const ONE_WAIT: u32 = 1 << 7;
+    pub(crate) const ONE_WAIT: u32 = 1 << 8;
 
     /// Whatever takes a poll off the fast path.
     pub(crate) const UNUSUAL: u32 = ASKED | WAS_LISTENING | NEEDS_CARE;

@@ -2,13 +2,13 @@
 
 pub(crate) mod agent;
 pub(crate) mod budget;
-pub(crate) mod cue_changes;
 mod cues;
 mod dice;
 mod events;
 mod faults;
 pub(crate) mod host;
 pub(crate) mod leaf;
+pub(crate) mod noted_agents;
 pub(crate) mod plan;
 pub(crate) mod scope;
 mod stops;

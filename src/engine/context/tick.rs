@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use tokio::sync::watch;
 
-use super::cue_changes::CueChanges;
+use super::noted_agents::NotedAgents;
 use crate::base::time::{Nanos, Time};
 use crate::engine::observe::observers::Observers;
 use crate::model::lifelong_ids::LifelongIds;
@@ -29,7 +29,7 @@ pub(crate) struct Tick {
     pub(crate) observers: Box<Observers>,
     /// Whether any of them wants every agent, rather than chosen ones.
     pub(crate) observes_all: bool,
-    pub(crate) cue_changes: CueChanges,
+    pub(crate) cue_changes: NotedAgents,
     pub(crate) preemptions: Cell<u64>,
     pub(crate) expired_graces: Cell<u64>,
     pub(crate) passes_panics_on: bool,
@@ -50,7 +50,7 @@ impl Default for Tick {
             durable: None,
             observers: Box::default(),
             observes_all: false,
-            cue_changes: CueChanges::default(),
+            cue_changes: NotedAgents::default(),
             preemptions: Cell::new(0),
             expired_graces: Cell::new(0),
             passes_panics_on: false,

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::span::CurrentSpan;
 use super::watchdog::Watchdog;
+use crate::engine::context::noted_agents::NotedAgents;
 use crate::{AgentId, Event, EventKind, NodeRef};
 
 /// A function that is called with events, in the middle of the tick that causes them.
@@ -117,9 +118,24 @@ pub(crate) struct Observers {
     pub(crate) never_pause: bool,
     /// Agents that have been restored, and not yet reported as resumed.
     pub(crate) arrivals: Vec<AgentId>,
+    /// Kept only for a driver that takes them.
+    pub(crate) pauses: Option<PauseNotes>,
+}
+
+#[derive(Default)]
+pub(crate) struct PauseNotes {
+    /// Agents whose pause may have begun or ended.
+    pub(crate) changed: NotedAgents,
+    /// Those that the game has told to pause, whether or not they were paused already.
+    pub(crate) told: NotedAgents,
 }
 
 impl Observers {
+    #[inline]
+    pub(crate) fn note_pause_change(&self, id: AgentId) {
+        self.pauses.iter().for_each(|pauses| pauses.changed.note(id));
+    }
+
     pub(crate) fn add(&mut self, observer: Observer) -> ObserverId {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let id = ObserverId(NEXT.fetch_add(1, Ordering::Relaxed));
@@ -130,6 +146,12 @@ impl Observers {
     pub(crate) fn remove(&mut self, id: ObserverId) -> Option<Observer> {
         let list = self.list.get_mut();
         Some(list.remove(list.iter().position(|&(known, _)| known == id)?).1)
+    }
+
+    #[cfg(feature = "bevy")]
+    pub(crate) fn all_chosen(&self) -> Vec<AgentId> {
+        let list = self.list.borrow();
+        list.iter().filter_map(|(_, it)| it.chosen()).flatten().copied().collect()
     }
 
     pub(crate) fn want_everyone(&self) -> bool {

@@ -1,7 +1,8 @@
 //! The answer to a ticket, where both its leaf and a save can reach it.
 
+use std::any::Any;
 use std::pin::Pin;
-use std::sync::Mutex;
+use std::sync::{Mutex, Weak};
 use std::task::{Context, Poll};
 
 use tokio::sync::oneshot::Receiver;
@@ -9,41 +10,60 @@ use tokio::sync::oneshot::error::TryRecvError;
 
 use crate::base::lock;
 
-/// The step that an answer is saved as. Its result is whether the leaf succeeds.
+/// The step that a leaf which only makes a request saves its answer as.
 pub(crate) const STEP: &str = "ticket";
 
 /// Only the leaf's future owns it, so that the ticket is withdrawn as soon as that is dropped.
-pub(crate) struct Answer(Mutex<State>);
-
-enum State {
-    Awaited(Receiver<()>),
-    Came { succeeds: bool },
+pub(crate) struct Answer<T> {
+    step: &'static str,
+    state: Mutex<State<T>>,
 }
 
-impl Answer {
-    pub(crate) fn new(receiver: Receiver<()>) -> Self {
-        Self(Mutex::new(State::Awaited(receiver)))
+enum State<T> {
+    Awaited(Receiver<T>),
+    /// `None` is a failure.
+    Came(Option<T>),
+}
+
+/// An answer of any type, as a leaf's records know it.
+pub(crate) type WeakAnswer = Weak<dyn Saveable>;
+
+pub(crate) trait Saveable: Send + Sync {
+    /// The step to save it as and whether it is a success, if it has come and has no value that
+    /// would be lost. The ticket has then woken the leaf, which still gets the answer.
+    fn peek(&self) -> Option<(&'static str, bool)>;
+}
+
+/// The value of a success that was saved: `()`, if that is the type.
+pub(crate) fn unit<T: 'static>() -> Option<T> {
+    let unit: &mut dyn Any = &mut Some(());
+    unit.downcast_mut::<Option<T>>()?.take()
+}
+
+impl<T> Answer<T> {
+    pub(crate) fn new(step: &'static str, receiver: Receiver<T>) -> Self {
+        Self { step, state: Mutex::new(State::Awaited(receiver)) }
     }
 
-    /// Whether the leaf succeeds.
-    pub(crate) fn poll(&self, task: &mut Context<'_>) -> Poll<bool> {
-        match &mut *lock(&self.0) {
-            State::Awaited(receiver) => Pin::new(receiver).poll(task).map(|sent| sent.is_ok()),
-            State::Came { succeeds } => Poll::Ready(*succeeds),
+    /// `None` is a failure.
+    pub(crate) fn poll(&self, task: &mut Context<'_>) -> Poll<Option<T>> {
+        match &mut *lock(&self.state) {
+            State::Awaited(receiver) => Pin::new(receiver).poll(task).map(Result::ok),
+            State::Came(answer) => Poll::Ready(answer.take()),
         }
     }
+}
 
-    /// The same, if it is known. The ticket has then woken the leaf, which still gets the answer.
-    pub(crate) fn peek(&self) -> Option<bool> {
-        let mut state = lock(&self.0);
-        let succeeds = match &mut *state {
-            State::Awaited(receiver) => match receiver.try_recv() {
+impl<T: Send + 'static> Saveable for Answer<T> {
+    fn peek(&self) -> Option<(&'static str, bool)> {
+        let mut state = lock(&self.state);
+        if let State::Awaited(receiver) = &mut *state {
+            match receiver.try_recv() {
                 Err(TryRecvError::Empty) => return None,
-                sent => sent.is_ok(),
-            },
-            State::Came { succeeds } => *succeeds,
-        };
-        *state = State::Came { succeeds };
-        Some(succeeds)
+                sent => *state = State::Came(sent.ok()),
+            }
+        }
+        let succeeds = matches!(*state, State::Came(Some(_)));
+        (!succeeds || unit::<T>().is_some()).then_some((self.step, succeeds))
     }
 }

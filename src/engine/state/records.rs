@@ -2,13 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::mem;
-use std::sync::Weak;
 
 use serde::Deserialize;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::alarms::Alarms;
-use super::answer::{self, Answer};
+use super::answer::WeakAnswer;
 use super::journal::{Age, Journal, NamedWait, SavedLine, append_step, append_value, append_wait};
 use super::ports::Ports;
 use super::resumption::Moment;
@@ -28,7 +27,7 @@ pub(crate) enum Records {
     Step(Literal, Record),
     Wait(Literal, NamedWait),
     Progress(Record),
-    Ticket(Weak<Answer>),
+    Ticket(WeakAnswer),
     Many(Box<Details>),
 }
 
@@ -36,7 +35,7 @@ pub(crate) enum Records {
 pub(crate) struct Details {
     pub(crate) journal: Journal,
     progress: Option<Record>,
-    ticket: Weak<Answer>,
+    ticket: Option<WeakAnswer>,
     /// The count in this activation's idempotency key, once it has taken one.
     pub(crate) activation: Option<u64>,
     /// Cancels the stop token if the leaf is dropped.
@@ -88,7 +87,7 @@ impl Records {
                     _ = details.journal.write_wait(name.as_str().into(), wait)
                 }
                 Self::Progress(progress) => details.progress = Some(progress),
-                Self::Ticket(answer) => details.ticket = answer,
+                Self::Ticket(answer) => details.ticket = Some(answer),
                 Self::None | Self::Many(_) => {}
             }
             *self = Self::Many(details);
@@ -102,7 +101,7 @@ impl Records {
         if details.journal.is_short() && details.wide.is_none() {
             (details.token, details.activation) = (None, None);
             (details.progress, details.spent_in) = (None, FrameStamp::default());
-            details.ticket = Weak::new();
+            details.ticket = None;
             details.journal.clear();
             details.alarms.clear();
             details.ports.reset(std::iter::empty());
@@ -182,21 +181,21 @@ impl Records {
         }
     }
 
-    /// Has a save keep this answer, once it has come, as the step [`answer::STEP`].
-    pub(crate) fn set_ticket(&mut self, answer: Weak<Answer>) {
+    /// Has a save keep this answer, once it has come, as a step.
+    pub(crate) fn set_ticket(&mut self, answer: WeakAnswer) {
         match self {
             Self::None => *self = Self::Ticket(answer),
-            _ => self.details().ticket = answer,
+            _ => self.details().ticket = Some(answer),
         }
     }
 
-    fn answer(&self) -> Option<Record> {
+    fn answer(&self) -> Option<(&'static str, bool)> {
         let ticket = match self {
             Self::Ticket(ticket) => ticket,
-            Self::Many(details) => &details.ticket,
+            Self::Many(details) => details.ticket.as_ref()?,
             _ => return None,
         };
-        ticket.upgrade()?.peek().map(Record::new)
+        ticket.upgrade()?.peek()
     }
 
     /// An exit that the leaf had been given, the first time that it is asked for after a restore.
@@ -242,12 +241,15 @@ impl Records {
             Self::Many(many) => (many.journal.len(), many.progress.as_ref(), many.activation),
         };
         codec::append_compactly(&Some(lines + usize::from(answer.is_some())), out)?;
-        answer.iter().try_for_each(|result| append_step(answer::STEP, result, out))?;
         match self {
             Self::None | Self::Progress(_) | Self::Ticket(_) => {}
             Self::Step(name, result) => append_step(name.as_str(), result, out)?,
             Self::Wait(name, wait) => append_wait(name.as_str(), *wait, Age::Latest, out)?,
             Self::Many(many) => many.journal.append(out)?,
+        }
+        // Last, so that it takes the place of an answer that has been used.
+        if let Some((step, succeeds)) = answer {
+            append_step(step, &Record::new(succeeds), out)?;
         }
         match progress {
             Some(progress) => append_value(progress, out)?,

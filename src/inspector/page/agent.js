@@ -7,14 +7,14 @@ class AgentView {
   wanted = null;
   timeline = new Timeline();
 
-  constructor(id) {
-    this.id = id;
+  constructor(id, isTyped) {
+    Object.assign(this, { id, isTyped });
   }
 
   async refresh() {
-    this.answer = await ask("agent", { id: this.id, seen: this.timeline.seen });
+    this.answer = await ask("agent", { id: this.id, is_typed: this.isTyped, seen: this.timeline.seen });
     // From now on with its generation, so that a later agent in its place is not taken for it.
-    this.id = this.answer.id;
+    Object.assign(this, { id: this.answer.id, isTyped: false, label: this.answer.label ?? this.label });
     this.timeline.take(this.answer);
     return this.answer;
   }
@@ -60,7 +60,7 @@ class AgentView {
       tab.ariaPressed = it === shape;
     });
     this.timeline.draw();
-    write($("title"), `${shape?.name.replace(/^(.{30}).+/su, "$1…") ?? "Agent"} ${this.id}`);
+    write($("title"), `${shape?.name.replace(/^(.{30}).+/su, "$1…") ?? "Agent"} ${this.label ?? this.id}`);
     write($("state"), cursor ? `◀ At frame ${number(cursor.frame)}` : this.status());
     this.drawPanel();
   }

@@ -8,12 +8,16 @@ class CrowdView {
   picked = null;
   /** Past the first page of names: the agent that they come after, and what has been found. */
   page = null;
+  /** What the game's engine calls the agents that are listed. */
+  labels = {};
 
   async refresh() {
     const { picked, page } = this;
     const node = picked && [this.shape.id, picked.index];
     const isListing = page && !page.isDone;
-    const answer = await ask("crowd", { node, after: isListing ? page.after : null });
+    const listed = [...$("named").children].map((link) => link.item);
+    const answer = await ask("crowd", { node, after: isListing ? page.after : null, listed });
+    this.labels = answer.labels;
     if (isListing) Object.assign(page, answer, { isDone: answer.is_complete || answer.is_page_full });
     else this.answer = { ...answer, namedFor: picked };
     return answer;
@@ -65,6 +69,10 @@ class CrowdView {
     if (!$("named").matches(":hover") || this.listed !== named.length > 0) {
       sync($("named"), named, (id) => id, (id) => Object.assign(make("a", "", id), { href: `#agent=${id}` }));
       this.listed = named.length > 0;
+    }
+    for (const link of $("named").children) {
+      write(link, this.labels[link.item] ?? link.item);
+      link.classList.toggle("labelled", link.item in this.labels);
     }
     $("more").hidden = !is_page_full;
 

@@ -15,8 +15,9 @@ const crowd = new CrowdView();
 let view = crowd;
 
 function route() {
-  const id = new URLSearchParams(location.hash.slice(1)).get("agent");
-  view = id ? new AgentView(id) : crowd;
+  const wanted = new URLSearchParams(location.hash.slice(1));
+  const id = wanted.get("agent") ?? wanted.get("find");
+  view = id ? new AgentView(id, !wanted.has("agent")) : crowd;
   document.body.classList.toggle("agent", view !== crowd);
   for (const list of ["moments", "marks"]) $(list).replaceChildren();
   diagram.draw(null, {});
@@ -39,7 +40,7 @@ function on(id, type, act) {
 }
 
 addEventListener("hashchange", route);
-on("search", "submit", () => (location.hash = new URLSearchParams({ agent: $("query").value.trim() })));
+on("search", "submit", () => (location.hash = new URLSearchParams({ find: $("query").value.trim() })));
 
 onPick($("trees"), ({ shape }) => crowd.pick(shape));
 onPick($("subtrees"), ({ id }) => {

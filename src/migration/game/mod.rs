@@ -1,10 +1,11 @@
 //! A stage and its world, played under a lease.
 
 mod carrier;
+pub(crate) mod checkpointer;
 mod copies;
 mod inbox;
-mod run;
-mod trial;
+pub(crate) mod run;
+pub(crate) mod trial;
 
 use std::borrow::Borrow;
 use std::fmt;
@@ -15,13 +16,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::carrier::Carrier;
-use self::copies::Copies;
-use self::trial::{Subject, Trials};
-use super::compressed::compress;
+use self::checkpointer::Checkpointer;
+use self::trial::Trials;
 use super::save::catching;
-use super::{Advert, Arrival, Border, Host, HostError, Loss, Receipt, Save, SaveError};
-use crate::base::codec::round_trip::with_samples;
-use crate::driver::playable::{Playable, Salvage};
+use super::{Advert, Arrival, Border, Host, HostError, Loss, Receipt};
+use crate::driver::playable::Playable;
 use crate::{Checkpoints, ShardedStage, Stage, Tree};
 
 /// A stage and its world, played by a [`Host`] and checkpointed together. Made by [`Host::play`] or
@@ -38,14 +37,12 @@ use crate::{Checkpoints, ShardedStage, Stage, Tree};
 pub struct Game<A: Send + 'static, W: 'static, S: Playable<A, W> = Stage<A, W>> {
     stage: S,
     world: S::World,
-    copies: Copies<A>,
+    checkpointer: Checkpointer<A, S::View>,
     clone_agent: Option<fn(&A) -> A>,
     host: Host,
-    checkpoints: Checkpoints,
     interval: u32,
     frames_to_checkpoint: u32,
     max_frame_gap: Option<Duration>,
-    trials: Option<Arc<Trials<A, S::View>>>,
     border: Option<(Border<A, W, S>, Carrier)>,
 }
 
@@ -92,14 +89,12 @@ where
         Self {
             stage,
             world,
-            copies: Copies::new(),
+            checkpointer: Checkpointer::new(checkpoints),
             clone_agent: None,
             host,
-            checkpoints,
             interval: 10,
             frames_to_checkpoint: 1,
             max_frame_gap: None,
-            trials: None,
             border: None,
         }
     }
@@ -163,8 +158,8 @@ where
         A: DeserializeOwned,
         W: DeserializeOwned,
     {
-        self.trials =
-            Some(Arc::new(Trials::new::<W>(trees.into_iter().cloned().collect(), period)));
+        let trees = trees.into_iter().cloned().collect();
+        self.checkpointer.trials = Some(Trials::new(trees, period, |_: &W| Ok(())));
         self
     }
 
@@ -243,31 +238,8 @@ where
     /// A last checkpoint is given no `clone`, since none follows that could end a bad agent.
     fn checkpoint_with(&mut self, clone: Option<fn(&A) -> A>) -> Receipt {
         self.frames_to_checkpoint = self.interval;
-        let first = &self.stage.stages()[0];
-        let frames = first.frames();
-        let trials = self.trials.clone().and_then(|it| Some((it.due_trees(first)?, it)));
-        let mut copy = self.copies.lend(clone);
-        let mut save = || self.stage.salvage(&mut self.world, &mut copy.agents);
-        let (Salvage { copied, ended, mut name_clash, trees }, samples) =
-            if trials.is_some() { with_samples(save) } else { (save(), Vec::new()) };
-        self.host.tenure().note_unsaveable(&ended);
-        let world = catching(|| self.world().clone());
-
-        let (mark, checkpoints, tenure) =
-            (copy.agents.mark(), self.checkpoints.clone(), self.host.tenure());
-        let on_durable = move |checkpoint| {
-            mark.into_iter().for_each(|mark| checkpoints.confirm(mark));
-            if let Some((listed, trials)) = trials {
-                trials.start(checkpoint, Subject { listed, running: trees, samples }, tenure);
-            }
-        };
-        let tenure = self.host.tenure();
-        let encode = move || {
-            let snapshot = copied.and_then(|()| copy.encode(&mut name_clash));
-            tenure.note_name_clash(name_clash);
-            Ok::<_, SaveError>(compress(&Save::new(snapshot?, world?).to_bytes()?)?)
-        };
-        self.host.submit(frames, encode, on_durable)
+        let draft = self.checkpointer.copy(&self.host, (&mut self.stage, &mut self.world), clone);
+        draft.submit(&self.host, catching(|| self.world().clone()))
     }
 
     /// Checkpoints this frame, and [passes](Host::hand_over) the zone to the standby.

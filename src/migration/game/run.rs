@@ -9,10 +9,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::Game;
 use crate::FixedRate;
+use crate::migration::host::departure::{Departure, NextStep};
 use crate::migration::{HostError, Playable};
 
-const MAX_UNSAVED: Duration = Duration::from_secs(30);
-const MAX_FRAME_GAP: Duration = Duration::from_secs(10);
+pub(crate) const MAX_UNSAVED: Duration = Duration::from_secs(30);
+pub(crate) const MAX_FRAME_GAP: Duration = Duration::from_secs(10);
 
 impl<A, W, S: Playable<A, W>> Game<A, W, S>
 where
@@ -60,28 +61,12 @@ where
             }
         }
 
-        let timing = self.host.timing();
-        // After a refusal there is no time from which the zone may be released.
-        let (mut wait, mut release_from) = (timing.lease, Some(Instant::now()));
+        let mut departure = Departure::new(&self.host);
         loop {
-            let error = match self.hand_over().await {
-                Ok(_) => return Ok(()),
-                Err(HostError::NoHeir { .. })
-                    if release_from.is_some_and(|it| it <= Instant::now()) =>
-                {
-                    return self.leave().await;
-                }
-                Err(error @ HostError::Lost { .. }) => return Err(error),
-                Err(error) => error,
+            let Err(error) = self.hand_over().await else { return Ok(()) };
+            let NextStep::PlayOn(retry_at) = departure.after(error)? else {
+                return self.leave().await;
             };
-            tracing::error!(%error, "cannot pass the zone on; playing on, to try again");
-            if let HostError::NotAccepted { refused, .. } = error {
-                // An heir that is late has lost its seat, and needs time to show that it is there.
-                release_from =
-                    release_from.filter(|_| !refused).map(|_| Instant::now() + timing.transfer);
-                wait = (wait * 2).min(timing.lease * 8);
-            }
-            let retry_at = Instant::now() + wait;
             while Instant::now() < retry_at {
                 let dt = rate.next_frame().await;
                 self.play(dt, &mut work)?;

@@ -17,7 +17,8 @@ use crate::migration::save::{catching, split};
 use crate::migration::{Checkpoint, Save, SaveError, Tenure, TrialRestore};
 use crate::{Restore, RestoreError, SnapshotError, Stage, Tree};
 
-type Open<A, W> = fn(&Checkpoint, &Subject<A, W>, &mut Duration) -> Result<(), SaveError>;
+type Open<A, W> =
+    dyn Fn(&Checkpoint, &Subject<A, W>, &mut Duration) -> Result<(), SaveError> + Send + Sync;
 
 /// What is noted with a checkpoint that is to be tried.
 pub(super) struct Subject<A, W> {
@@ -28,12 +29,12 @@ pub(super) struct Subject<A, W> {
     pub(super) samples: Vec<Sample>,
 }
 
-pub(super) struct Trials<A, W> {
+pub(crate) struct Trials<A, W> {
     /// Those that the game's restore is given.
     trees: Vec<Tree<A, W>>,
     period: Duration,
     schedule: Mutex<Schedule>,
-    open: Open<A, W>,
+    open: Box<Open<A, W>>,
 }
 
 enum Schedule {
@@ -43,13 +44,19 @@ enum Schedule {
 }
 
 impl<A: Send + 'static, W: 'static> Trials<A, W> {
-    /// The game saves its world as a `Saved`.
-    pub(super) fn new<Saved>(trees: Vec<Tree<A, W>>, period: Duration) -> Self
+    /// The game saves its world as a `Saved`, and `check` tries whatever in that is still encoded.
+    pub(crate) fn new<Saved>(
+        trees: Vec<Tree<A, W>>,
+        period: Duration,
+        check: impl Fn(&Saved) -> Result<(), SaveError> + Send + Sync + 'static,
+    ) -> Arc<Self>
     where
         A: Serialize + DeserializeOwned,
         Saved: Serialize + DeserializeOwned,
     {
-        Self { trees, period, schedule: Mutex::new(Schedule::First), open: open::<A, W, Saved> }
+        let open: Box<Open<A, W>> =
+            Box::new(move |checkpoint, subject, took| open(checkpoint, subject, took, &check));
+        Arc::new(Self { trees, period, schedule: Mutex::new(Schedule::First), open })
     }
 
     /// If a trial is due, the trees for it.
@@ -94,6 +101,7 @@ fn open<A, W, Saved>(
     checkpoint: &Checkpoint,
     Subject { listed, running, samples }: &Subject<A, W>,
     took: &mut Duration,
+    check: impl Fn(&Saved) -> Result<(), SaveError>,
 ) -> Result<(), SaveError>
 where
     A: Serialize + DeserializeOwned + Send + 'static,
@@ -102,7 +110,8 @@ where
 {
     let began = std::time::Instant::now();
     let save = expand(checkpoint.payload())?;
-    let Save { snapshot, .. } = Save::<Saved>::from_bytes(&save)?;
+    let Save { snapshot, world } = Save::from_bytes(&save)?;
+    check(&world)?;
     let mut misfit = None;
     let note = |_: &mut A, error: &RestoreError| {
         // Such an agent is winding down on a tree that was replaced. Other causes are found below.

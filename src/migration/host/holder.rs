@@ -186,7 +186,7 @@ impl Host {
     }
 
     /// Ends the lease unless this is called again within `limit`.
-    pub(in crate::migration) fn expect_frame_within(&self, limit: Option<Duration>) {
+    pub(crate) fn expect_frame_within(&self, limit: Option<Duration>) {
         // A deadline that has passed counts, whether or not anyone has seen it.
         if self.is_held() {
             let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
@@ -194,16 +194,18 @@ impl Host {
         }
     }
 
+    /// Allows for loading the game, and for all that its first frame sets up.
+    pub(crate) fn expect_first_frame(&self) {
+        self.expect_frame_within(Some(self.timing().restore));
+    }
+
     /// Allows for a hand-over or a release on top of `limit`.
-    pub(in crate::migration) fn expect_hand_over(&self, limit: Option<Duration>) {
+    pub(crate) fn expect_hand_over(&self, limit: Option<Duration>) {
         let hand_over = self.lease.link.timing.longest_hand_over();
         self.expect_frame_within(limit.map(|limit| limit.saturating_add(hand_over)));
     }
 
-    pub(in crate::migration) fn limit_unsaved(
-        &self,
-        limit: impl FnOnce(Option<Duration>) -> Duration,
-    ) {
+    pub(crate) fn limit_unsaved(&self, limit: impl FnOnce(Option<Duration>) -> Duration) {
         self.lease.change_deadlines(|it| it.max_unsaved = Some(limit(it.max_unsaved)));
     }
 }

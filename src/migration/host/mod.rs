@@ -1,5 +1,6 @@
 //! The side of a lease that plays the zone, and the side that waits for it.
 
+pub(crate) mod departure;
 mod error;
 mod hand_over;
 mod health;

@@ -40,6 +40,11 @@ impl Standby {
         self
     }
 
+    #[cfg(feature = "bevy")]
+    pub(crate) fn restore_error(&self, cause: impl Into<BoxError>) -> HostError {
+        self.link.restore_failed(cause.into())
+    }
+
     /// Asks the store once who holds the zone, who is next, and how far it has been saved.
     pub async fn inspect(&self) -> Result<ZoneState, HostError> {
         self.link.apply(&Command::Inspect).await.map_err(|cause| self.link.error(cause))
@@ -129,10 +134,7 @@ impl Standby {
                 Err(AttemptError::Store(cause) | AttemptError::Load(cause)) => {
                     break link.error(cause);
                 }
-                Err(AttemptError::Restore(cause)) => {
-                    link.let_others_go_first();
-                    break HostError::Restore { zone: link.zone.clone(), cause: cause.into() };
-                }
+                Err(AttemptError::Restore(cause)) => break link.restore_failed(cause),
             }
             link.pause().await;
         };
@@ -198,7 +200,7 @@ impl<'a> Candidate<'a> {
             return Ok(None);
         }
 
-        host.iter().for_each(|host| host.expect_frame_within(Some(self.link.timing.restore)));
+        host.iter().for_each(Host::expect_first_frame);
 
         let last = self.load(&state).await.map_err(AttemptError::Load)?;
         let restored = last.as_ref().map(Checkpoint::stamp);
@@ -249,6 +251,11 @@ impl<'a> Candidate<'a> {
 }
 
 impl ZoneLink {
+    fn restore_failed(&self, cause: BoxError) -> HostError {
+        self.let_others_go_first();
+        HostError::Restore { zone: self.zone.clone(), cause: cause.into() }
+    }
+
     /// Takes a lease that was seen to be free, unless another gets there first or is to go first.
     pub(in crate::migration) async fn claim(
         &self,

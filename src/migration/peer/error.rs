@@ -25,6 +25,9 @@ pub enum PeerError {
     /// The lobby has named this peer, whose copy of the game does not restore.
     #[error("this peer is to host, but cannot restore the game: {0}")]
     Restore(#[source] RestoreError),
+    /// The lobby has named this peer, whose copy of a Bevy world does not load.
+    #[error("this peer is to host, but cannot load the world: {0}")]
+    Load(#[source] SaveError),
     /// The host stopped playing five seconds ago, and has not heard of anyone carrying on.
     #[error("the game has stopped, and no peer has taken it over")]
     NoTakeOver,

@@ -1,4 +1,4 @@
-//! A peer's own term: the game that it plays, and its links to the heirs.
+//! A peer's own term: its updates, and its links to the heirs.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,11 +14,30 @@ use crate::base::time::{Nanos, Time};
 use crate::driver::playable::{Salvage, Shards};
 use crate::driver::saving::copy::AgentsCopy;
 use crate::migration::{Save, SaveError};
-use crate::{Checkpoints, SnapshotMark, Stage};
+use crate::{Checkpoints, Snapshot, SnapshotMark, Stage};
 
-pub(super) struct Hosting<A: Send + 'static, W: 'static> {
-    pub(super) stage: Stage<A, W>,
-    pub(super) world: W,
+/// An update for the heirs: its snapshot's mark, and the bytes of the whole save.
+pub(crate) struct Saved(SnapshotMark, Vec<u8>);
+
+/// It ends the agents that cannot be saved.
+pub(crate) fn snapshot_for_heirs<A: Serialize + Send, W>(
+    stage: &mut Stage<A, W>,
+    world: &mut W,
+) -> Result<Snapshot, SaveError> {
+    let mut copy = AgentsCopy::default();
+    let Salvage { copied, name_clash, .. } = stage.salvage(world, &mut copy);
+    copied.and(name_clash.map_or(Ok(()), Err))?;
+    Ok(copy.into_snapshot()?)
+}
+
+pub(crate) fn encode_update(snapshot: Snapshot, world: impl Serialize) -> Result<Saved, SaveError> {
+    let (mark, save) = (snapshot.mark(), Save::new(snapshot, world).to_bytes()?);
+    check_size(save.len() as u64, MAX_SAVE)?;
+    Ok(Saved(mark, save))
+}
+
+pub(super) struct Hosting {
+    /// It is cancelled when this is dropped.
     pub(super) lost: CancellationToken,
     checkpoints: Checkpoints,
     links: BTreeMap<u64, Link>,
@@ -28,17 +47,14 @@ pub(super) struct Hosting<A: Send + 'static, W: 'static> {
     stopped: Option<(Time, u32)>,
 }
 
-impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
-    pub(super) fn new(mut stage: Stage<A, W>, world: W) -> Self {
-        let (lost, checkpoints) = (CancellationToken::new(), stage.keep_checkpoints());
-        stage.suspend_all_on(lost.clone());
-        let (links, latest, update_at, stopped) = Default::default();
-        Self { stage, world, lost, checkpoints, links, latest, update_at, stopped }
+impl Hosting {
+    pub(super) fn new(checkpoints: Checkpoints) -> Self {
+        let (lost, links, latest, update_at, stopped) = Default::default();
+        Self { lost, checkpoints, links, latest, update_at, stopped }
     }
 
     /// Heirs keep nothing from one term to the next to patch.
-    pub(super) fn begin_term(&mut self, epoch: u64) {
-        self.stage.set_epoch(epoch);
+    pub(super) fn begin_term(&mut self) {
         self.links.values_mut().for_each(|link| *link = Link::default());
         self.update_at = Time::ZERO;
     }
@@ -52,35 +68,41 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
         self.stopped.is_none()
     }
 
-    pub(super) fn play(
-        &mut self,
-        (now, period): (Time, Nanos),
-        work: impl FnOnce(&mut Stage<A, W>, &mut W),
-    ) -> Result<(), SaveError> {
+    pub(super) fn play(&mut self) {
         self.stopped = None;
         if let Some(durable) = self.shared() {
             self.checkpoints.confirm(durable.mark);
         }
-        work(&mut self.stage, &mut self.world);
-        if now < self.update_at {
+    }
+
+    pub(super) fn update_if_due(
+        &mut self,
+        (now, period): (Time, Nanos),
+        save: impl FnOnce() -> Result<Saved, SaveError>,
+    ) -> Result<(), SaveError> {
+        if now < self.update_at || !self.is_playing() {
             return Ok(());
         }
         // It keeps to the rate, but does not make up for a long frame.
         let on_time = self.update_at.after(period);
         self.update_at = if on_time > now { on_time } else { now.after(period) };
-        self.save()
+        save().map(|saved| self.add_update(saved))
     }
 
     /// Stops playing, unless it has. Gives how long ago that was.
-    pub(super) fn stop(&mut self, now: Time) -> Result<Nanos, SaveError> {
+    pub(super) fn stop(
+        &mut self,
+        now: Time,
+        save: impl FnOnce() -> Result<Saved, SaveError>,
+    ) -> Result<Nanos, SaveError> {
         if let Some((then, _)) = self.stopped {
             return Ok(now.since(then));
         }
         self.stopped = Some((now, self.followers(now)));
-        self.save().map(|()| Nanos::ZERO).inspect_err(|_| {
+        save().map(|saved| self.add_update(saved)).map(|()| Nanos::ZERO).inspect_err(|_| {
             // The last that could be saved takes its place, and may have been lost on the way.
             if let Some(latest) = self.latest.clone() {
-                self.add_update(latest.mark, latest.save.clone());
+                self.add_update(Saved(latest.mark, latest.save.clone()));
             }
         })
     }
@@ -89,18 +111,7 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
         self.links.values().filter(|link| link.is_following(now)).count() as u32
     }
 
-    fn save(&mut self) -> Result<(), SaveError> {
-        let mut copy = AgentsCopy::default();
-        let Salvage { copied, name_clash, .. } = self.stage.salvage(&mut self.world, &mut copy);
-        copied.and(name_clash.map_or(Ok(()), Err))?;
-        let snapshot = copy.into_snapshot()?;
-        let (mark, save) = (snapshot.mark(), Save::new(snapshot, &self.world).to_bytes()?);
-        check_size(save.len() as u64, MAX_SAVE)?;
-        self.add_update(mark, save);
-        Ok(())
-    }
-
-    fn add_update(&mut self, mark: SnapshotMark, save: Vec<u8>) {
+    fn add_update(&mut self, Saved(mark, save): Saved) {
         let number = self.latest.as_ref().map_or(0, |latest| latest.number + 1);
         self.latest = Some(Arc::new(Update { number, mark, save }));
     }
@@ -149,18 +160,10 @@ impl<A: Serialize + Send + 'static, W: Serialize + 'static> Hosting<A, W> {
             link.send(now, last, send);
         }
     }
-
-    /// Suspends the agents while there is a world for their `Drop` guards.
-    pub(super) fn end(mut self) {
-        self.lost.cancel();
-        self.stage.flush(&mut self.world);
-    }
 }
 
-impl<A: Send + 'static, W: 'static> Drop for Hosting<A, W> {
+impl Drop for Hosting {
     fn drop(&mut self) {
         self.lost.cancel();
-        // Dropping the stage would otherwise be a ForceStop.
-        self.stage.suspend_all();
     }
 }

@@ -44,6 +44,15 @@ where
     Node::leaf(name, Instant::effect(OnAgent::<_, _, _, true>(change, PhantomData)))
 }
 
+/// A [`condition`] that needs the world to itself, as for a cache there, and that may end with an error.
+#[cfg(feature = "bevy")]
+pub(crate) fn lent_condition<A: 'static, W: 'static>(
+    name: impl Into<Name>,
+    test: impl Fn(&mut A, &mut W) -> Outcome + Clone + Send + Sync + 'static,
+) -> impl Behavior<A, W> {
+    Node::leaf(name, Instant::test(OnAgent::<_, _, _, true>(test, PhantomData)))
+}
+
 /// The work of an instant leaf.
 pub(crate) trait Work: Shared {
     fn run(&self, node: NodeId, scope: &Scope<'_>) -> Outcome;

@@ -1,5 +1,6 @@
 //! Leaves that wait for the game: on a ticket, or for a message.
 
+use crate::engine::state::answer;
 use crate::node::futures::action::Async;
 use crate::node::kit::*;
 use crate::{Cx, IntoOutcome, Ticket, Topic};
@@ -29,7 +30,10 @@ where
     W: 'static,
     F: FnOnce(&mut A, &mut W, Ticket) + Clone + Send + Sync + 'static,
 {
-    Node::leaf(name, Async::new("request", move |cx: Cx<A, W>| cx.sole_request(issue)))
+    Node::leaf(
+        name,
+        Async::new("request", move |cx: Cx<A, W>| cx.first_request(answer::STEP, issue)),
+    )
 }
 
 /// Sleeps until the agent has a message on `topic`, and ends with what `handle` makes of it.

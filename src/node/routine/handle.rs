@@ -96,6 +96,12 @@ impl<A: 'static, W: 'static> Routine<A, W> {
         Site { code: Location::caller(), handle: (&raw const *self).addr(), argument }
     }
 
+    /// Whether the journal is answering, so that the next step was begun before a restore.
+    #[cfg(feature = "bevy")]
+    pub(crate) fn is_replaying(&self) -> bool {
+        current(|pass| matches!(pass.status.mode, super::status::Mode::Replay(_)))
+    }
+
     /// Lends the agent and the world to `work`, once, and gives its result.
     ///
     /// `work` cannot change what it captures, since a replay does not call it: return the value

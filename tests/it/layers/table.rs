@@ -16,7 +16,8 @@ const LAYERS: &[&[&str]] = &[
     &["driver"],
     &["draw", "migration", "observe", "prelude"],
     &["testing"],
-    &["bevy", "inspector", "xml"],
+    &["inspector", "xml"],
+    &["bevy"],
 ];
 
 fn layer_of(module: &str) -> Option<usize> {

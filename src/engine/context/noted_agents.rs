@@ -1,4 +1,4 @@
-//! The agents whose cues have changed.
+//! The agents to which something has happened, such as a change of cues.
 
 use std::cell::RefCell;
 use std::mem;
@@ -6,9 +6,9 @@ use std::mem;
 use crate::AgentId;
 
 #[derive(Default)]
-pub(crate) struct CueChanges(RefCell<Vec<AgentId>>);
+pub(crate) struct NotedAgents(RefCell<Vec<AgentId>>);
 
-impl CueChanges {
+impl NotedAgents {
     /// An agent's changes mostly come together, so an awaited run, which nobody asks, keeps only one.
     #[inline]
     pub(crate) fn note(&self, id: AgentId) {

@@ -1,0 +1,112 @@
+//! Saving the zone's entities and resources, between two frames.
+
+use std::any::type_name;
+use std::collections::BTreeSet;
+
+use bevy_ecs::archetype::{Archetype, ArchetypeId};
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+
+use super::contents::Contents;
+use super::parts::{NAME, part_error};
+use super::record::{Head, Kind, SavedZone};
+use crate::base::codec::{self, CodecError};
+use crate::bevy::task::{Task, TaskState};
+use crate::bevy::{Brain, Mode, Tickets};
+use crate::migration::SaveError;
+use crate::migration::save::catching;
+use crate::snapshot::record::{Blob, append};
+
+impl<W: Mode> Contents<W> {
+    pub(in crate::bevy) fn save(&self, world: &mut World) -> Result<SavedZone, SaveError> {
+        let mut values = Vec::new();
+        for part in &self.parts.values {
+            let saved = catching(|| (part.save)(world))?.map_err(|it| part_error(part.name, it))?;
+            values.push((part.name.to_owned(), saved.map(Blob)));
+        }
+
+        let ids: Vec<_> = self.parts.columns.iter().map(|it| (it.register)(world)).collect();
+        let archetypes: Vec<_> = self.archetypes(world).map(Archetype::id).collect();
+        refuse_other_mode::<W>(world, &archetypes)?;
+        let members = archetypes.iter().flat_map(|&id| world.archetypes()[id].entities());
+        let mut members: Vec<_> = members.map(|member| member.id()).collect();
+        members.sort_unstable();
+
+        let (mut entities, mut parents) = (Vec::new(), BTreeSet::new());
+        for entity in members.iter().map(|&member| world.entity(member)) {
+            self.append_row(entity, &ids, &mut entities)?;
+            parents.extend(entity.get().map(ChildOf::parent));
+        }
+        let children_of = |parent| {
+            let all = world.get::<Children>(parent).into_iter().flatten().copied();
+            (parent, all.filter(|child| members.binary_search(child).is_ok()).collect())
+        };
+        Ok(SavedZone {
+            components: self.parts.columns.iter().map(|it| it.name.to_owned()).collect(),
+            entities: Blob(entities),
+            children: parents.into_iter().map(children_of).collect(),
+            values,
+        })
+    }
+
+    /// `ids` are those of the columns.
+    fn append_row(
+        &self,
+        entity: EntityRef<'_>,
+        ids: &[ComponentId],
+        out: &mut Vec<u8>,
+    ) -> Result<(), SaveError> {
+        let (task, location) = (entity.get::<Task<W>>(), entity.location());
+        // One that has been answered is gone with the next tick.
+        let is_wanted = |task: &Task<W>| match task.state {
+            TaskState::Live { is_open } => is_open(entity),
+            TaskState::Unclaimed(_) => true,
+        };
+        let kind = match task {
+            Some(task) => {
+                Kind::Task { owner: task.owner, key: task.key.filter(|_| is_wanted(task)) }
+            }
+            None if entity.contains::<Disabled>() => Kind::Disabled,
+            None => Kind::Enabled,
+        };
+        let place = (location.table_id.as_u32(), location.table_row.index_u32());
+        append(&Head { entity: entity.id(), place, kind }, out);
+
+        let append_value = |column: usize, out: &mut _, encode: &dyn Fn(&mut _) -> Done| {
+            append(&column, out);
+            let encoded = codec::append_with_length(out, encode);
+            encoded.map_err(|cause| self.parts.columns[column].error(entity.id(), cause))
+        };
+        if let Some(Task { state: TaskState::Unclaimed(values), .. }) = task {
+            append(&values.len(), out);
+            return values
+                .iter()
+                .try_for_each(|it| append_value(it.column, out, &|to| it.encode(to)));
+        }
+        let is_saved = |&column: &usize| match kind {
+            // Its leaf names it again.
+            Kind::Task { key, .. } if key.is_none() || column == NAME => false,
+            _ => entity.contains_id(ids[column]),
+        };
+        let mut columns = (0..ids.len()).filter(is_saved);
+        append(&columns.clone().count(), out);
+        let encode = |column: usize, out: &mut _| (self.parts.columns[column].encode)(entity, out);
+        columns.try_for_each(|column| append_value(column, out, &|to| encode(column, to)))
+    }
+}
+
+type Done = Result<(), CodecError>;
+
+/// Such a brain would be gone after a take-over.
+fn refuse_other_mode<W: Mode>(world: &World, zone: &[ArchetypeId]) -> Result<(), SaveError> {
+    let both = [world.component_id::<Brain<World>>(), world.component_id::<Brain<Tickets>>()];
+    let mut other =
+        both.into_iter().flatten().filter(|&id| Some(id) != world.component_id::<Brain<W>>());
+    if other.any(|other| zone.iter().any(|&id| world.archetypes()[id].contains(other))) {
+        let cause =
+            format!("one of its entities has a brain of another mode than `{}`", type_name::<W>());
+        return Err(SaveError::World { cause });
+    }
+    Ok(())
+}
