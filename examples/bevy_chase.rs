@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use arborway::bevy::{
-    Actor, Brain, BrainEnded, Reply, Request, RequestStop, TickTrees, TreePlugin, spawn_task,
-    trigger,
+    Actor, Brain, BrainEnded, Reply, RequestStop, TickTrees, TreePlugin, spawn_task,
+    system_condition, system_effect,
 };
 use arborway::prelude::*;
 use bevy_app::{App, AppExit, ScheduleRunnerPlugin, Update};
@@ -14,6 +14,7 @@ use bevy_ecs::prelude::*;
 
 const FRAME: Duration = Duration::from_millis(20);
 const HARE_SPEED: f32 = 4.0;
+const SIGHT: f32 = 25.0;
 const REACH: f32 = 0.5;
 
 /// Metres along the trail.
@@ -25,28 +26,34 @@ struct Hare {
     health: u32,
 }
 
+/// What differs from wolf to wolf is in components, so that one tree serves them all.
+#[derive(Component)]
+struct Speed(f32);
+
 /// A task: it exists while a wolf is running at the hare.
 #[derive(Component, Clone)]
-struct Chase {
-    speed: f32,
+struct Chase;
+
+fn wolf() -> Tree<Actor, World> {
+    let second = Duration::from_secs(1);
+    let chase = spawn_task("chase", Chase).timeout(4 * second);
+    let attack = sequence((chase, system_effect("bite", bite), wait(second)));
+    let rest = sequence((system_effect("pant", pant), wait(second / 2)));
+    let hunt = guard(system_condition("in sight?", is_in_sight), attack);
+    Tree::new("wolf", forever(selector((hunt, rest))))
 }
 
-/// A request: it is answered at once.
-#[derive(Clone)]
-struct Bite;
+fn is_in_sight(
+    In(wolf): In<Entity>,
+    positions: Query<&Position>,
+    hare: Single<&Position, With<Hare>>,
+) -> Result<bool> {
+    Ok(hare.0 - positions.get(wolf)?.0 <= SIGHT)
+}
 
-fn wolf(speed: f32) -> Tree<Actor, World> {
-    let pant = action("pant", async |cx: Cx<Actor, World>| {
-        cx.with(|wolf, world| {
-            if let Some(name) = world.get::<Name>(wolf.entity()) {
-                println!("{:5.2} s  {name} gets its breath back", cx.now().as_secs_f32());
-            }
-        });
-        cx.wait(Duration::from_millis(500)).await
-    });
-    let chase = spawn_task("chase", Chase { speed }).timeout(Duration::from_secs(4));
-    let attack = sequence((chase, trigger("bite", Bite), wait(Duration::from_secs(1))));
-    Tree::new("wolf", forever(selector((attack, pant))))
+fn pant(In(wolf): In<Entity>, names: Query<&Name>) -> Result {
+    println!("{} gets its breath back", names.get(wolf)?);
+    Ok(())
 }
 
 fn flee(mut hare: Single<&mut Position, With<Hare>>) {
@@ -54,13 +61,13 @@ fn flee(mut hare: Single<&mut Position, With<Hare>>) {
 }
 
 fn chase(
-    tasks: Query<(&Chase, &Reply)>,
-    mut wolves: Query<&mut Position, Without<Hare>>,
+    tasks: Query<&Reply, With<Chase>>,
+    mut wolves: Query<(&mut Position, &Speed), Without<Hare>>,
     hare: Single<&Position, With<Hare>>,
 ) -> Result {
-    for (chase, reply) in &tasks {
-        let mut wolf = wolves.get_mut(reply.target())?;
-        wolf.0 = hare.0.min(wolf.0 + chase.speed * FRAME.as_secs_f32());
+    for reply in &tasks {
+        let (mut wolf, speed) = wolves.get_mut(reply.target())?;
+        wolf.0 = hare.0.min(wolf.0 + speed.0 * FRAME.as_secs_f32());
         if hare.0 - wolf.0 <= REACH {
             reply.succeed()?;
         }
@@ -69,17 +76,17 @@ fn chase(
 }
 
 fn bite(
-    bite: On<Request<Bite>>,
+    In(wolf): In<Entity>,
     mut hare: Single<&mut Hare>,
     pack: Query<(Entity, &Name), With<Brain>>,
     mut commands: Commands,
 ) -> Result {
     hare.health = hare.health.saturating_sub(1);
-    println!("         {} bites, and the hare has {} left", pack.get(bite.entity)?.1, hare.health);
+    println!("{} bites, and the hare has {} left", pack.get(wolf)?.1, hare.health);
     if hare.health == 0 {
         pack.iter().for_each(|(entity, _)| commands.trigger(RequestStop { entity }));
     }
-    Ok(bite.reply.succeed()?)
+    Ok(())
 }
 
 fn go_home(
@@ -88,7 +95,7 @@ fn go_home(
     hunting: Query<(), With<Brain>>,
     mut exit: MessageWriter<AppExit>,
 ) -> Result {
-    println!("         {} goes home ({:?})", names.get(ended.entity)?, ended.ending);
+    println!("{} goes home ({:?})", names.get(ended.entity)?, ended.ending);
     if hunting.is_empty() {
         exit.write(AppExit::Success);
     }
@@ -100,13 +107,12 @@ fn main() -> AppExit {
     app.add_plugins(ScheduleRunnerPlugin::default())
         .add_plugins(TreePlugin::new(Update).fixed_frames(FRAME))
         .add_systems(Update, (flee, chase).chain().after(TickTrees))
-        .add_observer(bite)
         .add_observer(go_home);
 
-    let world = app.world_mut();
+    let (world, wolf) = (app.world_mut(), wolf());
     world.spawn((Hare { health: 4 }, Position(15.0)));
     for (name, speed) in [("Ash", 8.0), ("Birch", 7.0), ("Cedar", 5.0)] {
-        world.spawn((Name::new(name), Position(0.0), Brain::new(&wolf(speed))));
+        world.spawn((Name::new(name), Position(0.0), Speed(speed), Brain::new(&wolf)));
     }
     app.run()
 }

@@ -17,6 +17,8 @@ pub const PEERS: [&str; 3] = [TOKIO, BONSAI, BEVY];
 const TOKIO: &str = camp::Tasks::NAME;
 const BONSAI: &str = "bonsai-bt";
 const BEVY: &str = "bevy_behave";
+/// Our own runner in a Bevy app.
+pub const PLUGIN: &str = "arborway-bevy";
 
 /// A runner, a workload, the runner that it must beat there, and by how many times.
 const SPEED_UPS: &[(&str, Workload, &str, f64)] = &[
@@ -24,6 +26,7 @@ const SPEED_UPS: &[(&str, Workload, &str, f64)] = &[
     (OnStage::NAME, OneBusyLeaf, BEVY, 1.3),
     (OnStage::NAME, ChooseEveryFrame, TOKIO, 5.0),
     (OnStage::NAME, WaitAndWalk, TOKIO, 4.0),
+    (PLUGIN, WaitAndWalk, BEVY, 1.0),
     (FromFile::NAME, OneBusyLeaf, BONSAI, 5.0),
     (FromFile::NAME, ChooseEveryFrame, BONSAI, 5.0),
     (TwoThreads::NAME, ChooseEveryFrame, OneThread::NAME, 1.6),
@@ -100,6 +103,7 @@ impl Ratios<'_> {
         camp.into_iter()
             .chain(Workload::GAMES.iter().flat_map(|&workload| self.hosting(workload)))
             .chain(speed_ups)
+            .chain([self.time(OneBusyLeaf, PLUGIN, BEVY, Target::AtMost(1.5))])
             .chain(compared().map(|workload| self.bytes(workload)))
             .chain(costs(Million::NAME, OnStage::NAME, 1.5))
             .chain(costs(Awaited::NAME, PlainAsync::NAME, 1.3))

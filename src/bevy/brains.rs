@@ -44,6 +44,7 @@ pub struct Brains<W: Mode = World> {
     pub(super) to_settle: Vec<Entity>,
     /// Brains whose next turn is the last chance to claim their restored tasks.
     pub(super) to_sweep: Vec<Entity>,
+    pub(super) cloned_tasks: Vec<Entity>,
     /// `None` while the game's time stands still.
     pub(super) frame_length: Option<Duration>,
     /// Set while the app is not its zone's host.
@@ -117,6 +118,7 @@ impl<W: Mode> Brains<W> {
             to_review: Vec::new(),
             to_settle: Vec::new(),
             to_sweep: Vec::new(),
+            cloned_tasks: Vec::new(),
             frame_length: None,
             is_standing_by: false,
         }

@@ -3,17 +3,17 @@
 use std::any::{type_name, type_name_of_val};
 use std::borrow::Cow;
 use std::future::pending;
+use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::disabling::shapes;
-use super::task::{Step, TaskEntity};
+use super::task::{Spawner, Step, TaskEntity};
 use super::{Actor, Brains, Mode, Reply};
 use crate::cx::in_leaf;
 use crate::engine::context::leaf::flag;
-use crate::engine::context::scope::reveal;
 use crate::engine::state::answer;
 use crate::node::action;
 use crate::{AgentId, Behavior, Cx, Halt, Routine, Ticket};
@@ -87,8 +87,8 @@ impl<W: Mode> Cx<Actor, W> {
         name: &'static str,
         bundle: impl Bundle,
     ) -> Result<T, Halt> {
-        let step = first_step(name);
-        let (_task, spawner) = TaskEntity::<W>::new(None, step);
+        let (step, task) = (first_step(name), TaskEntity::<W>::new());
+        let spawner = Spawner::new(&task.0, None, step);
         self.ask(step, |world, reply| spawner.spawn::<W, T>(world, bundle, reply)).await
     }
 
@@ -109,7 +109,11 @@ impl<W: Mode> Cx<Actor, W> {
             Some(step) => self.first_request(step.name, issue(deliver)).await,
             None => self.request(issue(deliver)).await,
         };
-        unless_dismissed::<W, _>(answer).await
+        if self.with(|actor, _| actor.is_dismissed()) {
+            // The ForceStop is on its way, and no answer may steer the tree meanwhile.
+            pending::<()>().await;
+        }
+        answer
     }
 }
 
@@ -129,54 +133,38 @@ impl<W: Mode> Routine<Actor, W> {
     /// Spawns an entity with `bundle` and a [`Reply<T>`], and waits for the answer. The entity has
     /// the step's name, and is otherwise like that of the [`spawn_task`] leaf.
     #[track_caller]
-    pub fn spawn_task<T, N, B>(
+    pub fn spawn_task<T: Serialize + DeserializeOwned + Send + 'static>(
         &self,
-        name: N,
-        bundle: B,
-    ) -> impl Future<Output = Result<T, Halt>> + use<W, T, N, B>
-    where
-        T: Serialize + DeserializeOwned + Send + 'static,
-        N: AsRef<str>,
-        B: Bundle + Clone,
-    {
-        let step = Step { name: name.as_ref(), is_resumed: self.is_replaying() };
-        let (task, spawner) = TaskEntity::<W>::new(Some(step.name), Some(step));
-        let answer = self.request(name, move |actor, mode, ticket| {
-            let (spawner, bundle) = (spawner.clone(), bundle.clone());
+        name: impl AsRef<str>,
+        bundle: impl Bundle + Clone,
+    ) -> impl Future<Output = Result<T, Halt>> {
+        let (task, is_resumed) = (TaskEntity::<W>::new(), self.is_replaying());
+        let (slot, own_name) = (Arc::clone(&task.0), name.as_ref().to_owned());
+        let answer = self.request_if_wanted(name, move |actor, mode, ticket| {
+            let step = Step { name: &own_name, is_resumed };
+            let (spawner, bundle) =
+                (Spawner::new(&slot, Some(step.name), Some(step)), bundle.clone());
             issue(|world, reply| spawner.spawn::<W, T>(world, bundle, reply))(actor, mode, ticket);
+            !actor.is_dismissed()
         });
         async move {
             let _task = task;
-            unless_dismissed::<W, _>(answer.await).await
+            answer.await
         }
     }
 
     /// Triggers a [`Request<P, T>`], and waits for the answer.
     #[track_caller]
-    pub fn trigger<T, N, P>(
+    pub fn trigger<T: Serialize + DeserializeOwned + Send + 'static>(
         &self,
-        name: N,
-        payload: P,
-    ) -> impl Future<Output = Result<T, Halt>> + use<W, T, N, P>
-    where
-        T: Serialize + DeserializeOwned + Send + 'static,
-        N: AsRef<str>,
-        P: Clone + Send + Sync + 'static,
-    {
-        let answer = self.request(name, move |actor, mode, ticket| {
+        name: impl AsRef<str>,
+        payload: impl Clone + Send + Sync + 'static,
+    ) -> impl Future<Output = Result<T, Halt>> {
+        self.request_if_wanted(name, move |actor, mode, ticket| {
             issue(announce(payload.clone()))(actor, mode, ticket);
-        });
-        async move { unless_dismissed::<W, _>(answer.await).await }
+            !actor.is_dismissed()
+        })
     }
-}
-
-async fn unless_dismissed<W: Mode, T>(answer: T) -> T {
-    let is_dismissed = |actor: &mut Actor, _: &mut W| actor.is_dismissed();
-    if reveal(|| Cx::current().with(is_dismissed)) {
-        // The ForceStop is on its way, and no answer may steer the tree meanwhile.
-        pending::<()>().await;
-    }
-    answer
 }
 
 /// Makes a reply of a ticket, and has `deliver` put that into the world.

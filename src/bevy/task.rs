@@ -22,7 +22,7 @@ pub(super) type TaskKey = u64;
 
 /// Marks a task entity.
 #[derive(Component)]
-#[component(clone_behavior = Custom(despawn_clone))]
+#[component(clone_behavior = Custom(note_clone::<W>))]
 pub(super) struct Task<W: Mode> {
     /// The entity that has the brain.
     pub(super) owner: Entity,
@@ -45,10 +45,15 @@ impl<W: Mode> Task<W> {
     }
 }
 
-/// A task that is cloned with its parent would have no leaf to end it.
-fn despawn_clone(_: &SourceComponent<'_>, cloning: &mut ComponentCloneCtx<'_, '_>) {
+/// A task that is cloned with its parent would have no leaf to end it. Bevy still needs it for now.
+fn note_clone<W: Mode>(_: &SourceComponent<'_>, cloning: &mut ComponentCloneCtx<'_, '_>) {
     let clone = cloning.target();
-    cloning.queue_deferred(move |world, _| _ = world.try_despawn(clone));
+    cloning.queue_deferred(move |world, _| {
+        world
+            .get_resource_mut::<Brains<W>>()
+            .into_iter()
+            .for_each(|mut it| it.cloned_tasks.push(clone));
+    });
 }
 
 /// Which of its leaf's tasks one is.
@@ -60,51 +65,53 @@ pub(super) struct Step<'a> {
 }
 
 /// Despawns a task entity when its leaf ends or is dropped.
-pub(super) struct TaskEntity<W: Mode> {
-    cx: Cx<Actor, W>,
-    agent: AgentId,
+pub(super) struct TaskEntity<W: Mode>(pub(super) Arc<TaskSlot>, PhantomData<fn(W)>);
+
+/// It stays empty while a routine is replayed, which has no agent and no world.
+#[derive(Default)]
+pub(super) struct TaskSlot {
+    asked_by: OnceLock<AgentId>,
     /// Set by the spawn, which may still be in a queue.
-    spawned: Arc<OnceLock<Entity>>,
+    spawned: OnceLock<Entity>,
 }
 
-/// What a leaf knows of a task entity that it is about to ask for.
-#[derive(Clone)]
+/// What a leaf knows of the task entity that it is asking for.
 pub(super) struct Spawner {
     agent: AgentId,
-    spawned: Arc<OnceLock<Entity>>,
+    slot: Arc<TaskSlot>,
     name: Name,
     key: Option<TaskKey>,
     is_resumed: bool,
 }
 
 impl<W: Mode> TaskEntity<W> {
-    /// With no `name` it has its leaf's. With no `step`, it starts afresh after a restore.
-    pub(super) fn new(name: Option<&str>, step: Option<Step<'_>>) -> (Self, Spawner) {
-        reveal(|| {
-            in_tree(|scope| {
-                let leaf = scope.agent().tree.outline.node(scope.acting.get());
-                let name = match (name, &leaf.names.name) {
-                    (None, Some(leafs)) => leafs.clone(),
-                    (name, _) => Cow::Owned(name.unwrap_or(leaf.label()).to_owned()),
-                };
-                let key = |it: Step<'_>| {
-                    draw(acting_identity(scope), crc32fast::hash(it.name.as_bytes()).into())
-                };
-                let (agent, spawned) = (scope.agent().id, Arc::default());
-                let spawner = Spawner {
-                    agent,
-                    spawned: Arc::clone(&spawned),
-                    name: Name::new(name),
-                    key: step.map(key),
-                    is_resumed: step.is_some_and(|step| step.is_resumed),
-                };
-                (Self { cx: Cx::current(), agent, spawned }, spawner)
-            })
-        })
+    pub(super) fn new() -> Self {
+        Self(Arc::default(), PhantomData)
     }
 }
 
 impl Spawner {
+    /// With no `name` the task has its leaf's. With no `step`, it starts afresh after a restore.
+    pub(super) fn new(slot: &Arc<TaskSlot>, name: Option<&str>, step: Option<Step<'_>>) -> Self {
+        in_tree(|scope| {
+            let leaf = scope.agent().tree.outline.node(scope.acting.get());
+            let name = match (name, &leaf.names.name) {
+                (None, Some(leafs)) => leafs.clone(),
+                (name, _) => Cow::Owned(name.unwrap_or(leaf.label()).to_owned()),
+            };
+            let key = |it: Step<'_>| {
+                draw(acting_identity(scope), crc32fast::hash(it.name.as_bytes()).into())
+            };
+            Self {
+                agent: *slot.asked_by.get_or_init(|| scope.agent().id),
+                slot: Arc::clone(slot),
+                name: Name::new(name),
+                key: step.map(key),
+                is_resumed: step.is_some_and(|step| step.is_resumed),
+            }
+        })
+    }
+
     pub(super) fn spawn<W: Mode, T: Send + 'static>(
         self,
         world: &mut World,
@@ -121,7 +128,7 @@ impl Spawner {
             }
             None => (world.spawn((own, self.name, ChildOf(owner))).id(), Vec::new()),
         };
-        let _ = self.spawned.set(entity);
+        let _ = self.slot.spawned.set(entity);
         let brains = world.get_resource_mut::<Brains<W>>();
         match brains.and_then(|brains| brains.into_inner().entry(owner, self.agent)) {
             Some(entry) if entry.tasks.contains(&entity) => {}
@@ -152,15 +159,19 @@ impl Spawner {
 
 impl<W: Mode> Drop for TaskEntity<W> {
     fn drop(&mut self) {
-        let (spawned, agent) = (Arc::clone(&self.spawned), self.agent);
+        let Some(&agent) = self.0.asked_by.get() else { return };
+        let slot = Arc::clone(&self.0);
         let despawn = |actor: &mut Actor, mode: &mut W| {
             let owner = actor.entity();
             mode.change(move |world| {
-                spawned.get().into_iter().for_each(|&task| despawn::<W>(world, owner, agent, task));
+                slot.spawned
+                    .get()
+                    .into_iter()
+                    .for_each(|&task| despawn::<W>(world, owner, agent, task));
             });
         };
         // A routine's own code has the scope hidden.
-        reveal(|| self.cx.try_with(despawn));
+        reveal(|| Cx::current().try_with(despawn));
     }
 }
 
@@ -187,10 +198,12 @@ impl<W: Mode> Brains<W> {
     }
 }
 
-/// Despawns the restored task entities that their agent's first turn has not claimed.
+/// Despawns clones of task entities, and restored ones that their agent's first turn has not claimed.
 pub(super) fn sweep_unclaimed<W: Mode>(world: &mut World) {
-    let noted = world.get_resource_mut::<Brains<W>>().map(|mut it| mem::take(&mut it.to_sweep));
-    for owner in noted.into_iter().flatten() {
+    let Some(mut brains) = world.get_resource_mut::<Brains<W>>() else { return };
+    let (clones, owners) = (mem::take(&mut brains.cloned_tasks), mem::take(&mut brains.to_sweep));
+    clones.into_iter().for_each(|clone| _ = world.try_despawn(clone));
+    for owner in owners {
         let entry = world.resource_mut::<Brains<W>>().into_inner().agents.get_mut(&owner);
         let Some(entry) = entry.filter(|entry| !entry.are_tasks_disabled) else { continue };
         entry.has_unclaimed_tasks = false;

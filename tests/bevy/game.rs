@@ -7,6 +7,7 @@ use arborway::prelude::*;
 use arborway::{Ending, node};
 use bevy_app::{App, Update};
 use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 
 pub(crate) const FRAME: Duration = Duration::from_millis(100);
 pub(crate) const FORCED: (Outcome, Ending) = (Err(Halt::Stopped), Ending::Forced);
@@ -15,7 +16,11 @@ pub(crate) const FAILED: (Outcome, Ending) = (Err(Halt::Failed), Ending::Finishe
 
 pub(crate) trait TestMode: Mode {
     fn plugin() -> TreePlugin<Self>;
-    fn note(&mut self, what: &'static str);
+    fn run(&mut self, change: impl FnOnce(&mut World) + Send + 'static);
+
+    fn note(&mut self, what: &'static str) {
+        self.run(move |world| world.resource_mut::<Notes>().0.push(what));
+    }
 }
 
 impl TestMode for World {
@@ -23,8 +28,8 @@ impl TestMode for World {
         TreePlugin::new(Update)
     }
 
-    fn note(&mut self, what: &'static str) {
-        self.resource_mut::<Notes>().0.push(what);
+    fn run(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
+        change(self);
     }
 }
 
@@ -33,8 +38,8 @@ impl TestMode for Tickets {
         TreePlugin::tickets_only(Update)
     }
 
-    fn note(&mut self, what: &'static str) {
-        self.queue(move |world| world.note(what));
+    fn run(&mut self, change: impl FnOnce(&mut World) + Send + 'static) {
+        self.queue(change);
     }
 }
 
@@ -45,7 +50,7 @@ struct Notes(Vec<&'static str>);
 struct Ends(Vec<BrainEnded>);
 
 /// A task's component, and a request's payload.
-#[derive(Component, Clone, Debug, PartialEq)]
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Job(pub(crate) u32);
 
 pub(crate) fn note<W: TestMode>(what: &'static str) -> Boxed<Actor, W> {
@@ -62,6 +67,23 @@ pub(crate) fn ask<W: Mode>(job: u32) -> Boxed<Actor, W> {
 
 pub(crate) fn brain<W: Mode>(root: impl Behavior<Actor, W>) -> Brain<W> {
     Brain::new(&Tree::new("npc", root))
+}
+
+/// The only entity of this name, disabled or not.
+pub(crate) fn named(world: &mut World, name: &str) -> Entity {
+    let all =
+        world.iter_entities().filter(|it| it.get::<Name>().is_some_and(|it| it.as_str() == name));
+    match all.map(|entity| entity.id()).collect::<Vec<_>>()[..] {
+        [only] => only,
+        ref found => panic!("{} entities are named {name}", found.len()),
+    }
+}
+
+pub(crate) fn name_of(world: &World, entity: Entity) -> &str {
+    match world.get_entity(entity) {
+        Ok(entity) => entity.get::<Name>().map_or("a stranger", Name::as_str),
+        Err(_) => "nobody",
+    }
 }
 
 pub(crate) struct Game(pub(crate) App);
@@ -95,6 +117,22 @@ impl Game {
 
     pub(crate) fn stage<W: Mode>(&mut self) -> &mut Stage<Actor, W> {
         self.world().resource_mut::<Brains<W>>().into_inner().stage().unwrap()
+    }
+
+    pub(crate) fn agent<W: Mode>(&self, entity: Entity) -> AgentId {
+        self.0.world().resource::<Brains<W>>().agent(entity).unwrap()
+    }
+
+    /// The names of the leaves that an entity's brain is in.
+    pub(crate) fn doing<W: Mode>(&mut self, entity: Entity) -> Vec<String> {
+        let agent = self.agent::<W>(entity);
+        let leaves = self.stage::<W>().running(agent).into_iter().filter(|node| node.is_leaf());
+        leaves.map(|leaf| leaf.name().to_owned()).collect()
+    }
+
+    /// The only entity of this name.
+    pub(crate) fn named(&mut self, name: &str) -> Entity {
+        named(self.world(), name)
     }
 
     pub(crate) fn notes(&self) -> &[&'static str] {

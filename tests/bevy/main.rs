@@ -18,10 +18,20 @@ macro_rules! in_both_modes {
 }
 
 mod answers;
+mod clones;
+mod cues;
 mod game;
+mod hosting;
+mod ids;
+mod inspector;
 mod manual;
+mod pauses;
 mod plugin;
 mod reentrancy;
+mod reload;
 mod requests;
 mod snapshots;
 mod stopping;
+mod systems;
+mod tasks;
+mod time;

@@ -13,6 +13,7 @@ in_both_modes!(
     an_observer_may_despawn_the_entity_that_asked,
     an_observer_of_a_task_may_despawn_its_owner,
     an_observer_may_request_a_stop,
+    an_observer_may_despawn_the_entity_whose_routine_asked,
 );
 
 fn meddle(
@@ -30,6 +31,20 @@ fn an_observer_may_despawn_the_entity_that_asked<W: TestMode>() {
     game.spawn(brain(join([sequence([ask::<W>(1), note("went on")]).boxed(), task(2)])));
     assert!(game.frames(1).jobs().is_empty());
     assert_eq!(game.frames(1).ends(), [FORCED]);
+    assert!(game.notes().is_empty());
+}
+
+fn an_observer_may_despawn_the_entity_whose_routine_asked<W: TestMode>() {
+    let mut game = Game::new::<W>();
+    game.0.add_observer(|asked: On<Request<Job>>, mut commands: Commands| {
+        asked.reply.succeed().unwrap();
+        commands.entity(asked.entity).despawn();
+    });
+    game.spawn(brain(routine("ask", async |r: Routine<Actor, W>| {
+        r.trigger::<()>("ask", Job(1)).await?;
+        r.with("go on", |_, mode| mode.note("went on"))
+    })));
+    assert_eq!(game.frames(2).ends(), [FORCED]);
     assert!(game.notes().is_empty());
 }
 

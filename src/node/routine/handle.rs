@@ -234,6 +234,24 @@ impl<A: 'static, W: 'static> Routine<A, W> {
         N: AsRef<str>,
         F: Fn(&mut A, &mut W, Ticket<T>) + Sync,
     {
+        self.request_if_wanted(name, move |agent, world, ticket| {
+            issue(agent, world, ticket);
+            true
+        })
+    }
+
+    /// The same, but it never ends if `issue` says that the answer is no longer wanted.
+    #[track_caller]
+    pub(crate) fn request_if_wanted<T, N, F>(
+        &self,
+        name: N,
+        issue: F,
+    ) -> impl Future<Output = Result<T, Halt>> + use<A, W, T, N, F>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+        N: AsRef<str>,
+        F: Fn(&mut A, &mut W, Ticket<T>) -> bool + Sync,
+    {
         let step = begin(Title::new(Kind::Request, name.as_ref()), self.site(0), Keep::Nothing);
         Step::new(step, sources::outside(move || sources::ticket(issue)))
     }

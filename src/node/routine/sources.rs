@@ -60,9 +60,10 @@ pub(super) async fn durable_key() -> Result<IdempotencyKey, Halt> {
     current(key)
 }
 
-/// Issues a ticket, unless this host has done so or the answer has come, and waits for that.
+/// Issues a ticket, unless this host has done so or the answer has come, and waits for that if
+/// `issue` says to.
 pub(super) async fn ticket<A: 'static, W: 'static, T>(
-    issue: impl FnOnce(&mut A, &mut W, Ticket<T>),
+    issue: impl FnOnce(&mut A, &mut W, Ticket<T>) -> bool,
 ) -> Result<T, Halt>
 where
     T: Serialize + DeserializeOwned + Send + 'static,
@@ -71,7 +72,9 @@ where
         let cx = Cx::current();
         let (ticket, reply) = Ticket::new(cx.id());
         current(|pass| pass.kept(pass.admitted).map(|kept| *kept = Kept::Ticket(Box::new(reply))));
-        cx.with(|agent, world| issue(agent, world, ticket));
+        if !cx.with(|agent, world| issue(agent, world, ticket)) {
+            std::future::pending::<()>().await;
+        }
     }
     answer().await
 }

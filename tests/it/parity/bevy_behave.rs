@@ -48,6 +48,15 @@ fn while_with_one_child_or_with_a_test_and_a_body() {
 }
 
 #[test]
+fn their_while_can_only_fail() {
+    let lap = sequence([succeeds("lap", 2), during(..4)]);
+    scene(lap.repeat_until_failure().force_failure()).expect("lap@0..2, lap@2..4 => failed@4");
+    let laps = |test, body| while_do(test, body).force_failure();
+    scene(laps(during(..3), succeeds("body", 2))).expect("body@0..2, body@2..4 => failed@4");
+    scene(laps(during(..), fails("body", 2))).expect("body@0..2 => failed@2");
+}
+
+#[test]
 fn if_then_tests_once_and_has_an_optional_else() {
     scene(if_then(during(..1), succeeds("then", 5))).expect("then@0..5 => ok@5");
     scene(if_then(during(1..), long("then"))).expect("=> failed@0");

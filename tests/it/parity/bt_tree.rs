@@ -41,6 +41,20 @@ fn condition_sequence_a_selector_that_re_checks_and_idle() {
 }
 
 #[test]
+fn a_selector_carries_on_past_a_one_shot_action_that_fails() {
+    let play = |succeeds_at, lower: Branch| {
+        let attempt = effect("try", move |tries: &mut u32, _| {
+            *tries += 1;
+            frame() == succeeds_at
+        });
+        scene(guard(attempt.invert(), lower.invert()).invert())
+    };
+    assert_eq!(play(3, long("walk")).expect("walk@0..3! => ok@3").agent, 4);
+    assert_eq!(play(9, succeeds("walk", 2)).expect("walk@0..2 => ok@2").agent, 3);
+    assert_eq!(play(9, fails("walk", 2)).expect("walk@0..2 => failed@2").agent, 3);
+}
+
+#[test]
 fn optional_cannot_fail_and_all_ends_with_any_child() {
     let root =
         sequence((fails("taunt", 1).force_success(), race([long("walk"), succeeds("reload", 2)])));

@@ -5,6 +5,8 @@ mod bevy_behave;
 mod bonsai;
 mod bonsai_camp;
 mod floor;
+#[cfg(feature = "plugin")]
+mod plugin;
 mod tokio_tasks;
 
 use crate::workloads::measure::Entry;
@@ -15,6 +17,8 @@ pub const ALL: &[Entry] = &[
     Entry::of::<tokio_tasks::TokioTasks>(),
     Entry::of::<bonsai::Bonsai>(),
     Entry::of::<bonsai_camp::BonsaiCamp>(),
+    #[cfg(feature = "plugin")]
+    Entry::of::<plugin::Plugin>(),
     #[cfg(feature = "bevy_behave")]
     Entry::of::<bevy_behave::BevyBehave>(),
 ];

@@ -1,0 +1,272 @@
+//! What a zone holds, and what a take-over makes of it.
+
+use std::collections::HashMap;
+
+use arborway::bevy::{Actor, Brain, HostPlugin, Tickets, ZoneGained};
+use arborway::prelude::*;
+use bevy_ecs::entity::{EntityHashMap, MapEntities};
+use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::server::*;
+use crate::game::*;
+
+#[derive(Component, Debug, PartialEq, Serialize, Deserialize)]
+struct Health(u32);
+
+#[derive(Component, Serialize, Deserialize)]
+struct Foe(Entity);
+
+#[derive(Component, Serialize, Deserialize)]
+struct Label(String);
+
+type List = fn(HostPlugin) -> HostPlugin;
+
+fn basics(plugin: HostPlugin) -> HostPlugin {
+    plugin.component::<Health>("health").component::<Foe>("foe")
+}
+
+fn wolf() -> Tree<Actor, World> {
+    Tree::new("wolf", sequence((wait(2 * FRAME), task::<World>(1))))
+}
+
+/// A host that is `set_up` and `filled` has crashed after three frames. Gives its heir, which is
+/// only set up and has other ids, as a standby.
+async fn standby(
+    lists: [List; 2],
+    set_up: fn(&mut Game, &Tree<Actor, World>),
+    fill: impl FnOnce(&mut Game),
+) -> Game {
+    let store = new_store();
+    let [mut host, heir] = [0, 1].map(|place| {
+        let tree = wolf();
+        let mut game = Game::server(lists[place](hosting(&store, [&tree])));
+        (0..place * 2).for_each(|_| _ = game.spawn(()));
+        set_up(&mut game, &tree);
+        game
+    });
+    fill(host.take_over().await);
+    let health = host.play(3).await.status().health().unwrap();
+    assert!(health.is_ok(), "{health:?}");
+    heir
+}
+
+fn foe_of(game: &mut Game, name: &str) -> String {
+    let entity = game.named(name);
+    let world = game.world();
+    name_of(world, world.get::<Foe>(entity).unwrap().0).to_owned()
+}
+
+#[tokio::test(start_paused = true)]
+async fn children_and_queries_keep_their_order() {
+    fn orders(game: &mut Game) -> [Vec<u32>; 2] {
+        let (cart, world) = (game.named("cart"), game.world());
+        let children = world.get::<Children>(cart).unwrap().iter();
+        let children = children.map(|it| world.get::<Health>(it).unwrap().0).collect();
+        [
+            children,
+            world.query_filtered::<&Health, With<ChildOf>>().iter(world).map(|it| it.0).collect(),
+        ]
+    }
+    let fill = |host: &mut Game| {
+        let cart = host.spawn((Name::new("cart"), Health(0)));
+        let load = [1, 2, 3, 4].map(|health| host.spawn((Health(health), ChildOf(cart))));
+        host.world().despawn(load[0]);
+        host.world().get_mut::<Children>(cart).unwrap().swap(0, 1);
+        assert_eq!(orders(host), [[3, 2, 4], [4, 2, 3]]);
+    };
+    let mut heir = standby([basics; 2], |_, _| {}, fill).await;
+    assert_eq!(orders(heir.take_over().await), [[3, 2, 4], [4, 2, 3]]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_observer_that_sets_up_a_spawn_does_not_undo_the_save() {
+    #[derive(Component, Serialize, Deserialize)]
+    struct Wolf;
+
+    #[derive(Component)]
+    struct Fur;
+
+    #[derive(Resource, Default, Serialize, Deserialize)]
+    struct Births(u32);
+
+    let list: List = |plugin| basics(plugin.component::<Wolf>("wolf")).resource::<Births>("births");
+    let set_up = |game: &mut Game, tree: &Tree<Actor, World>| {
+        let brain = Brain::new(tree);
+        game.0.init_resource::<Births>().add_observer(
+            move |added: On<Add<Wolf>>,
+                  foes: Query<&Foe>,
+                  mut births: ResMut<Births>,
+                  mut commands: Commands| {
+                foes.get(added.entity).expect("a spawn's components come together");
+                births.0 += 1;
+                let tail = (Name::new("tail"), Health(5));
+                commands
+                    .entity(added.entity)
+                    .insert((Health(30), Fur, brain.clone()))
+                    .with_child(tail);
+            },
+        );
+    };
+    let fill = |host: &mut Game| {
+        let ash = host.spawn((Name::new("Ash"), Wolf, Foe(Entity::PLACEHOLDER)));
+        host.world().entity_mut(ash).insert(Health(7));
+    };
+    let mut heir = standby([list; 2], set_up, fill).await;
+    let (ash, tail) = (heir.take_over().await.named("Ash"), heir.named("tail"));
+    assert_eq!((heir.jobs(), heir.ends()), (vec![1], vec![]));
+    let world = heir.world();
+    assert_eq!((world.get(ash), world.get(tail)), (Some(&Health(7)), Some(&ChildOf(ash))));
+    assert!(world.entity(ash).contains::<Fur>() && world.resource::<Births>().0 == 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_component_that_hides_its_entities_is_mapped_by_bevys_trait() {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(map_entities)]
+    struct Pair(u64, Entity);
+
+    impl MapEntities for Pair {
+        fn map_entities<E: EntityMapper>(&mut self, mapper: &mut E) {
+            self.0 = mapper.get_mapped(Entity::from_bits(self.0)).to_bits();
+            self.1 = mapper.get_mapped(self.1);
+        }
+    }
+
+    let fill = |host: &mut Game| {
+        let names = ["orc", "king", "elf", "imp", "hag"];
+        let all = names.map(|name| host.spawn((Name::new(name), Health(1))));
+        all.iter().for_each(|&it| _ = host.world().entity_mut(it).insert(Pair(it.to_bits(), it)));
+    };
+    let list: List = |plugin| basics(plugin).component::<Pair>("pair");
+    let mut heir = standby([list; 2], |_, _| {}, fill).await;
+    let world = heir.take_over().await.world();
+    let mut pairs = world.query::<(Entity, &Pair)>();
+    assert_eq!(
+        pairs.iter(world).filter(|(own, pair)| (pair.0, pair.1) == (own.to_bits(), *own)).count(),
+        5
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn with_a_marker_the_apps_own_entities_stay_out() {
+    #[derive(Component, Default)]
+    struct Shared;
+
+    let set_up = |game: &mut Game, _: &_| _ = game.spawn((Name::new("camera"), Health(1)));
+    let fill = |host: &mut Game| {
+        let camera = host.named("camera");
+        host.world().entity_mut(camera).insert(Health(2));
+        host.spawn((Name::new("orc"), Shared, Foe(camera)));
+    };
+    let mut heir =
+        standby([|plugin| basics(plugin).marker::<Shared>("shared"); 2], set_up, fill).await;
+    let (camera, orc) = (heir.named("camera"), heir.take_over().await.named("orc"));
+    assert_eq!(heir.world().get(camera), Some(&Health(1)));
+    assert_eq!(foe_of(&mut heir, "orc"), "nobody");
+    assert!(heir.world().entity(orc).contains::<Shared>());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_game_can_save_and_find_entities_by_itself() {
+    #[derive(Component)]
+    struct Gate(u32);
+
+    fn save(world: &mut World) -> Vec<(u32, Entity)> {
+        world
+            .query::<(&Gate, Entity)>()
+            .iter(world)
+            .map(|(gate, entity)| (gate.0, entity))
+            .collect()
+    }
+    fn load(world: &mut World, saved: Vec<(u32, Entity)>, map: &mut EntityHashMap<Entity>) {
+        let here: HashMap<_, _> = save(world).into_iter().collect();
+        map.extend(saved.into_iter().map(|(gate, old)| (old, here[&gate])));
+    }
+    let set_up = |game: &mut Game, _: &_| _ = game.spawn((Name::new("gate"), Gate(3)));
+    let fill = |host: &mut Game| {
+        let gate = host.named("gate");
+        host.spawn((Name::new("ram"), Foe(gate), ChildOf(gate)));
+    };
+    let mut heir =
+        standby([|plugin| basics(plugin).custom("gates", save, load); 2], set_up, fill).await;
+    assert_eq!(foe_of(heir.take_over().await, "ram"), "gate");
+    let (ram, gate) = (heir.named("ram"), heir.named("gate"));
+    assert_eq!(heir.world().get(ram), Some(&ChildOf(gate)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_resource_that_was_removed_is_removed_and_a_new_one_is_left() {
+    #[derive(Resource, Default, Serialize, Deserialize)]
+    struct Storm;
+
+    #[derive(Resource, Default, Serialize, Deserialize)]
+    struct Tide;
+
+    let lists: [List; 2] = [
+        |it| it.resource::<Storm>("storm"),
+        |it| it.resource::<Storm>("storm").resource::<Tide>("tide"),
+    ];
+    let set_up =
+        |game: &mut Game, _: &_| _ = game.0.init_resource::<Storm>().init_resource::<Tide>();
+    let mut heir = standby(lists, set_up, |host| _ = host.world().remove_resource::<Storm>()).await;
+    let world = heir.take_over().await.world();
+    assert!(!world.contains_resource::<Storm>() && world.contains_resource::<Tide>());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_part_that_is_not_listed_or_has_changed_is_refused_by_name() {
+    let fill = |host: &mut Game| _ = host.spawn((Name::new("orc"), Health(3)));
+    let refusals: [(List, _); 2] = [
+        (|it| it.component::<Health>("hp"), "the save has `health`, which is not listed"),
+        (|it| it.component::<Label>("health"), "`health`: on entity "),
+    ];
+    for (list, expected) in refusals {
+        let mut heir = standby([basics, list], |game, _| _ = game.spawn(Health(9)), fill).await;
+        let error = heir.play(20).await.status().error().unwrap().to_string();
+        assert!(error.contains(expected) && heir.terms().is_empty(), "{error}");
+        let world = heir.world();
+        assert_eq!(world.query::<&Health>().single(world).unwrap(), &Health(9));
+    }
+    let mut heir = standby([basics, |it| it.discard("health")], |_, _| {}, fill).await;
+    let orc = heir.take_over().await.named("orc");
+    assert_eq!(heir.world().get::<Health>(orc), None);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_would_not_come_back_shows_in_the_hosts_health() {
+    #[derive(Component, Serialize, Deserialize)]
+    struct OneWay(#[serde(serialize_with = "as_text")] u32);
+
+    #[derive(Component, Serialize, Deserialize)]
+    enum Stuck {
+        #[serde(skip)]
+        Here,
+    }
+
+    fn as_text<S: serde::Serializer>(_: &u32, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str("one")
+    }
+
+    let faults: [(fn(EntityWorldMut<'_>), _); 3] = [
+        (|mut it| _ = it.insert(OneWay(1)), "one way"),
+        (|mut it| _ = it.insert(Stuck::Here), "stuck"),
+        (|mut it| _ = it.insert(brain::<Tickets>(idle())), "a brain of another mode"),
+    ];
+    for (spoil, expected) in faults {
+        let plugin = basics(hosting(&new_store(), [])).component::<OneWay>("one way");
+        let mut host = Game::server(plugin.component::<Stuck>("stuck"));
+        host.0.add_observer(move |_: On<ZoneGained>, mut commands: Commands| {
+            commands.queue(move |world: &mut World| spoil(world.spawn(Health(1))));
+        });
+        let health = host.take_over().await.status().health().unwrap();
+        assert!(!health.is_ok() && format!("{health:?}").contains(expected), "{health:?}");
+    }
+}
+
+#[test]
+#[should_panic(expected = "`health` is listed twice")]
+fn a_name_is_listed_once() {
+    let _ =
+        HostPlugin::<World>::peer(0, []).component::<Health>("health").component::<Foe>("health");
+}

@@ -1,0 +1,8 @@
+//! Apps that host a zone, on a paused clock.
+
+mod contents;
+mod every_frame;
+mod keep;
+mod peers;
+mod server;
+mod terms;
