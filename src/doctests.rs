@@ -12,6 +12,8 @@ pages! {
     readme: "README.md",
     #[cfg(feature = "bevy")]
     bevy: "docs/bevy.md",
+    #[cfg(feature = "bevy")]
+    bevy_hosts: "docs/bevy-hosts.md",
     stopping: "docs/stopping.md",
     time: "docs/time.md",
     blackboard: "docs/blackboard.md",

@@ -1,4 +1,8 @@
 //! A component that has been decoded, and is not yet on its entity.
+//!
+//! # Invariants
+//!
+//! 1. A bundle's components are all pushed and written within [`insert_all`], for its one world.
 #![allow(unsafe_code)]
 
 use bevy_ecs::bundle::{BundleScratch, BundleWriter};
@@ -60,9 +64,9 @@ pub(super) fn insert_all(
     }
     let (mut writer, mut types) = (scratch.writer(), world.components_registrator());
     for value in values {
-        // SAFETY: every push and the write below are for this world.
+        // SAFETY: it is for the world of the write below (1).
         unsafe { value.component.push(&mut writer, &mut types) }
     }
-    // SAFETY: likewise.
+    // SAFETY: it is for the world of the pushes (1).
     unsafe { writer.write(&mut world.entity_mut(entity)) }
 }

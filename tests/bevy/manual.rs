@@ -9,19 +9,20 @@ use bevy_ecs::prelude::*;
 
 use crate::game::*;
 
+#[derive(Clone)]
 struct FindPrey;
 
 #[derive(Component)]
 struct Prey;
 
-async fn eat(cx: Cx<Actor, World>) -> Outcome {
-    let prey: Entity = cx.trigger(FindPrey).await?;
-    cx.with(|_, world| world.despawn(prey)).or_fail()
+async fn eat(r: Routine<Actor, World>) -> Outcome {
+    let prey: Entity = r.trigger("find prey", FindPrey).await?;
+    r.with("swallow", |_, world| world.despawn(prey))?.or_fail()
 }
 
 #[test]
 fn the_wolf_eats_once_wherever_it_moves() {
-    let tree = Tree::new("wolf", action("eat", eat));
+    let tree = Tree::new("wolf", routine("eat", eat));
     for moved_at in 0..4 {
         let (mut game, desk) = (Game::new::<World>(), Arc::new(Mutex::new(None)));
         let observers_desk = Arc::clone(&desk);
