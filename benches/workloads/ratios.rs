@@ -17,8 +17,7 @@ pub const PEERS: [&str; 3] = [TOKIO, BONSAI, BEVY];
 const TOKIO: &str = camp::Tasks::NAME;
 const BONSAI: &str = "bonsai-bt";
 const BEVY: &str = "bevy_behave";
-/// Our own runner in a Bevy app.
-pub const PLUGIN: &str = "arborway-bevy";
+const PLUGIN: &str = "arborway-bevy";
 
 /// A runner, a workload, the runner that it must beat there, and by how many times.
 const SPEED_UPS: &[(&str, Workload, &str, f64)] = &[

@@ -2,9 +2,12 @@
 
 use std::iter::successors;
 
+use bevy_ecs::change_detection::Tick;
 use bevy_ecs::entity::{Entity, EntityMapper, MapEntities};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
+
+use crate::engine::context::scope::with_current;
 
 /// The data of an agent that runs a [`Brain`](super::Brain). Anything more belongs in components, or
 /// on the agent's board.
@@ -27,12 +30,24 @@ pub struct Actor {
     /// Cancelled when the entity loses this brain. A restored actor has none until it is seated.
     #[serde(skip)]
     pub(super) dismissal: Option<CancellationToken>,
+    #[serde(skip)]
+    last_look: Option<Look>,
+}
+
+/// A turn in which an agent ran a system.
+#[derive(Clone, Copy, Debug)]
+struct Look {
+    frame: u64,
+    /// When it ran the first of that turn, and of the turn before.
+    began: Tick,
+    earlier: Tick,
 }
 
 impl Actor {
     pub(super) fn new(entity: Entity, target: Target) -> Self {
         let (targeting, stays_paused) = (Some(target), None);
-        Self { entity, target, targeting, stays_paused, is_leaving: false, dismissal: None }
+        let (is_leaving, dismissal, last_look) = Default::default();
+        Self { entity, target, targeting, stays_paused, is_leaving, dismissal, last_look }
     }
 
     /// The entity that has the brain.
@@ -52,12 +67,26 @@ impl Actor {
     /// Acts for another entity from now on. Requests that have been made keep the old target.
     pub fn set_target(&mut self, target: Entity) {
         self.target = Target::Entity(target);
+        // The new one may be disabled, now or later.
+        with_current(|scope| {
+            scope.into_iter().for_each(|it| it.tick.observers.note_pause_change(it.agent().id));
+        });
     }
 
     /// What its brain is to act for, after a restore.
     pub(super) fn targeting(&self) -> Target {
         let is_itself = self.target == Target::Entity(self.entity);
         self.targeting.unwrap_or(if is_itself { Target::Itself } else { self.target })
+    }
+
+    /// Notes that it runs a system `now`, and gives the tick after which changes are news to it.
+    pub(super) fn look(&mut self, frame: u64, now: Tick) -> Tick {
+        let never = Tick::new(now.get().wrapping_sub(Tick::MAX.get()));
+        let look = match self.last_look {
+            Some(last) if last.frame == frame => last,
+            last => Look { frame, began: now, earlier: last.map_or(never, |last| last.began) },
+        };
+        self.last_look.insert(look).earlier
     }
 
     pub(super) fn is_dismissed(&self) -> bool {

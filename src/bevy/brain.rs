@@ -9,7 +9,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 
 use super::{Actor, Brains, Mode, Target};
-use crate::{AgentId, Ending, Exit, Outcome, Tree, TreeError};
+use crate::{AgentId, Ending, Exit, Outcome, Stage, Tree, TreeError};
 
 /// Has an entity run a tree, from the next tick on.
 ///
@@ -125,9 +125,14 @@ pub(super) fn seat<W: Mode>(world: &mut World, agent: AgentId) {
         brains.restored.insert(entity, agent);
         world.entity_mut(entity).insert(brain);
     } else if let Ok(stage) = brains.stage() {
-        stage.agent_mut(agent).into_iter().for_each(|actor| actor.is_leaving = true);
-        let _ = stage.suspend(agent);
+        leave_out(stage, agent);
     }
+}
+
+/// Drops a restored agent that no entity is to have.
+pub(super) fn leave_out<W: Mode>(stage: &mut Stage<Actor, W>, agent: AgentId) {
+    stage.agent_mut(agent).into_iter().for_each(|actor| actor.is_leaving = true);
+    let _ = stage.suspend(agent);
 }
 
 /// Tells the world that an agent has left the stage.

@@ -47,8 +47,16 @@ pub struct Brains<W: Mode = World> {
     pub(super) cloned_tasks: Vec<Entity>,
     /// `None` while the game's time stands still.
     pub(super) frame_length: Option<Duration>,
-    /// Set while the app is not its zone's host.
-    pub(super) is_standing_by: bool,
+    pub(super) duty: Duty,
+}
+
+/// What the app is to do with its zone. One that hosts none always plays.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Duty {
+    Play,
+    /// Its last frame has been saved for an heir, so whatever changed now would be lost.
+    HandOver,
+    StandBy,
 }
 
 pub(super) struct AgentEntry {
@@ -120,12 +128,15 @@ impl<W: Mode> Brains<W> {
             to_sweep: Vec::new(),
             cloned_tasks: Vec::new(),
             frame_length: None,
-            is_standing_by: false,
+            duty: Duty::Play,
         }
     }
 
-    /// Goes on with another stage's agents, once no entity has a brain. Those have ids of their own.
+    /// Goes on with another stage's agents, which no entity has yet.
     pub(super) fn continue_from(&mut self, restored: Stage<Actor, W>) {
+        for (entity, entry) in self.agents.drain() {
+            self.disabling.forget(entity, entry.target);
+        }
         self.newcomers.clear();
         self.to_review.clear();
         if let Ok(stage) = self.stage() {
@@ -133,9 +144,37 @@ impl<W: Mode> Brains<W> {
         }
     }
 
+    /// Makes an agent the one that runs an entity's brain, unless it is.
+    pub(super) fn bind(&mut self, entity: Entity, agent: AgentId) {
+        let is_bound = self.agent(entity) == Some(agent);
+        let Some(stage) = unlocked(&mut self.stage).as_mut().filter(|_| !is_bound) else { return };
+        let dismissal = CancellationToken::new();
+        if let Some(actor) = stage.agent_mut(agent) {
+            actor.dismissal = Some(dismissal.clone());
+        }
+        if W::LENDS_WORLD {
+            let _ = stage.force_stop_on(agent, dismissal.clone());
+        }
+        let entry = AgentEntry {
+            agent,
+            dismissal,
+            target: entity,
+            tasks: Tasks::new(),
+            is_paused: false,
+            are_tasks_disabled: false,
+            has_unclaimed_tasks: false,
+        };
+        self.agents.insert(entity, entry);
+        // With no tick to take them, those that have left would pile up.
+        if self.newcomers.len() > 2 * stage.len() {
+            self.newcomers.retain(|&id| stage.agent(id).is_some());
+        }
+        self.newcomers.push(agent);
+    }
+
     /// How long the tick is that should be made now, if one should.
     pub(super) fn due_tick(&self) -> Option<Duration> {
-        self.frame_length.filter(|_| !self.is_standing_by)
+        self.frame_length.filter(|_| self.duty == Duty::Play)
     }
 
     pub(super) fn start(&mut self, entity: Entity, tree: Tree<Actor, W>, target: Target) {
@@ -201,24 +240,7 @@ impl<W: Mode> Brains<W> {
             StageCommand::Start(tree, target, entity) => {
                 let spawn = || stage.spawn(&stage.after_reloads(&tree), Actor::new(entity, target));
                 let agent = self.restored.remove(&entity).unwrap_or_else(spawn);
-                let dismissal = CancellationToken::new();
-                if let Some(actor) = stage.agent_mut(agent) {
-                    actor.dismissal = Some(dismissal.clone());
-                }
-                if W::LENDS_WORLD {
-                    let _ = stage.force_stop_on(agent, dismissal.clone());
-                }
-                let entry = AgentEntry {
-                    agent,
-                    dismissal,
-                    target: entity,
-                    tasks: Tasks::new(),
-                    is_paused: false,
-                    are_tasks_disabled: false,
-                    has_unclaimed_tasks: false,
-                };
-                self.agents.insert(entity, entry);
-                self.newcomers.push(agent);
+                self.bind(entity, agent);
             }
             StageCommand::Dismiss(entity) => {
                 let Some(entry) = self.agents.remove(&entity) else { return };

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy_ecs::prelude::*;
 
+use crate::base::codec::ids::Renaming;
+
 pub(super) fn entities_of(bits: Vec<u64>) -> impl Iterator<Item = Entity> {
     bits.into_iter().filter_map(Entity::try_from_bits)
 }
@@ -49,6 +51,11 @@ impl EntityMap {
     /// Whether it stands for one of the save's.
     pub(super) fn is_new(&self, entity: Entity) -> bool {
         self.new.contains(&entity)
+    }
+
+    /// Replaces the entities in all that `load` loads.
+    pub(super) fn during<T>(&self, load: impl FnOnce() -> T) -> T {
+        Renaming::default().with_entities(self.to_bits()).during(load)
     }
 
     pub(super) fn to_bits(&self) -> HashMap<u64, u64> {

@@ -42,6 +42,7 @@
 mod actor;
 mod brain;
 mod brains;
+mod columns;
 mod cues;
 mod disabling;
 mod entity_map;

@@ -1,11 +1,12 @@
 //! A ticket that systems and observers can answer through a shared reference.
 
-use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
+use std::{fmt, mem};
 
 use bevy_ecs::prelude::*;
 
 use super::Actor;
+use crate::base::lock;
 use crate::{Ticket, TooLate};
 
 /// The way to answer a waiting leaf: a component of each [task entity](super::spawn_task), and a
@@ -19,7 +20,14 @@ use crate::{Ticket, TooLate};
 pub struct Reply<T: Send + 'static = ()> {
     entity: Entity,
     target: Entity,
-    ticket: Mutex<Option<Ticket<T>>>,
+    pub(super) is_resumed: bool,
+    state: Mutex<State<T>>,
+}
+
+enum State<T> {
+    Open(Ticket<T>),
+    Taken,
+    Answered,
 }
 
 impl Reply {
@@ -31,7 +39,8 @@ impl Reply {
 
 impl<T: Send + 'static> Reply<T> {
     pub(super) fn new(actor: &Actor, ticket: Ticket<T>) -> Self {
-        Self { entity: actor.entity(), target: actor.target(), ticket: Mutex::new(Some(ticket)) }
+        let state = Mutex::new(State::Open(ticket));
+        Self { entity: actor.entity(), target: actor.target(), is_resumed: false, state }
     }
 
     /// The entity whose brain is waiting.
@@ -44,28 +53,46 @@ impl<T: Send + 'static> Reply<T> {
         self.target
     }
 
+    /// Whether its task had begun on an earlier host, and [carries on](super::HostPlugin::component) here.
+    /// Whatever the game does once as a task is spawned, such as launching a missile, has then been done.
+    pub fn is_resumed(&self) -> bool {
+        self.is_resumed
+    }
+
     /// Has the leaf succeed, with `value`.
     pub fn answer(&self, value: T) -> Result<(), Refused> {
-        Ok(self.take()?.answer(value)?)
+        Ok(self.close(State::Answered)?.answer(value)?)
     }
 
     /// Has the leaf fail.
     pub fn fail(&self) -> Result<(), Refused> {
-        Ok(self.take()?.fail()?)
+        Ok(self.close(State::Answered)?.fail()?)
     }
 
     /// Takes the ticket out, to answer later or from another thread.
     pub fn take(&self) -> Result<Ticket<T>, Refused> {
-        self.ticket().take().ok_or(Refused::Answered)
+        self.close(State::Taken)
     }
 
     /// Whether it still takes an answer.
     pub fn is_open(&self) -> bool {
-        self.ticket().as_ref().is_some_and(|ticket| !ticket.is_withdrawn())
+        matches!(&*lock(&self.state), State::Open(ticket) if !ticket.is_withdrawn())
     }
 
-    fn ticket(&self) -> MutexGuard<'_, Option<Ticket<T>>> {
-        self.ticket.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Whoever has taken the ticket may still be at work.
+    pub(super) fn is_answered(&self) -> bool {
+        matches!(*lock(&self.state), State::Answered)
+    }
+
+    fn close(&self, closed: State<T>) -> Result<Ticket<T>, Refused> {
+        let mut state = lock(&self.state);
+        match mem::replace(&mut *state, closed) {
+            State::Open(ticket) => Ok(ticket),
+            earlier => {
+                *state = earlier;
+                Err(Refused::Answered)
+            }
+        }
     }
 }
 

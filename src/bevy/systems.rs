@@ -9,7 +9,7 @@ use bevy_ecs::system::{ReadOnlySystemParam, SystemParam, SystemState};
 use super::Actor;
 use crate::model::outcome::Answer;
 use crate::node::{effect, lent_condition};
-use crate::{Behavior, Halt, IntoOutcome, OrHalt, Outcome};
+use crate::{Behavior, Cx, Halt, IntoOutcome, OrHalt, Outcome};
 
 /// A [`condition`](crate::node::condition) that is a read-only system. Guards and reactive nodes run
 /// it again and again, and disturb nothing by that.
@@ -19,7 +19,7 @@ use crate::{Behavior, Halt, IntoOutcome, OrHalt, Outcome};
 /// system that Bevy would skip, as for a `Single` with no match, fails.
 ///
 /// All agents share its `Local`s and message readers. `Changed` and the like tell each of them what
-/// has changed since the last tick.
+/// has changed since the last turn in which it ran any system.
 ///
 /// ```
 /// use arborway::bevy::{spawn_task, system_condition};
@@ -80,14 +80,15 @@ struct Parameters<F: 'static, P: SystemParam + 'static>(
     PhantomData<fn(F)>,
 );
 
-fn run<M: 'static, F>(mut system: F, actor: &Actor, world: &mut World) -> Outcome
+fn run<M: 'static, F>(mut system: F, actor: &mut Actor, world: &mut World) -> Outcome
 where
     F: SystemParamFunction<M, In: LeafInput, Out: LeafOutput, Param: 'static>,
 {
     let kept = world.get_resource_mut::<Parameters<F, F::Param>>().and_then(|mut it| it.0.take());
     let mut state = kept.unwrap_or_else(|| Box::new(SystemState::new(world)));
     // Or only the first agent to ask would see a change.
-    state.meta_mut().set_last_run(world.last_change_tick());
+    let frame = Cx::<Actor, World>::current().frame();
+    state.meta_mut().set_last_run(actor.look(frame, world.change_tick()));
     let outcome = match state.get_mut(world) {
         Ok(parameters) => system.run(F::In::of(actor.target()), parameters).into_outcome(),
         Err(invalid) if invalid.skipped => Err(Halt::Failed),

@@ -9,7 +9,7 @@ use bevy_ecs::bundle::BundleScratch;
 use bevy_ecs::entity::{ComponentCloneCtx, SourceComponent};
 use bevy_ecs::prelude::*;
 
-use super::value::{Value, insert_all};
+use super::columns::{Columns, Encoded};
 use super::{Actor, Brains, Mode, Reply};
 use crate::base::random::draw;
 use crate::cx::in_tree;
@@ -33,10 +33,37 @@ pub(super) struct Task<W: Mode> {
 
 pub(super) enum TaskState {
     Live {
-        is_open: fn(EntityRef<'_>) -> bool,
+        is_answered: fn(EntityRef<'_>) -> bool,
     },
     /// It has been restored, and its saved components wait for the leaf to ask again.
-    Unclaimed(Vec<Value>),
+    Unclaimed(Box<Unclaimed>),
+}
+
+#[derive(Clone)]
+pub(super) struct Unclaimed {
+    pub(super) columns: Arc<Columns>,
+    pub(super) components: Encoded,
+}
+
+impl Unclaimed {
+    /// Has `insert` set the task up. What that changes of the saved components of the task, its brain's
+    /// entity and its target was done on the last host, so it is undone.
+    fn resume(
+        self,
+        world: &mut World,
+        [task, owner, target]: [Entity; 3],
+        insert: impl FnOnce(&mut World),
+    ) {
+        let encode = |entity| Some((entity, self.columns.encode(world.get_entity(entity).ok()?)));
+        let others: Vec<_> = [owner, target].into_iter().filter_map(encode).collect();
+        insert(world);
+        for (entity, mut saved) in [(task, self.components)].into_iter().chain(others) {
+            let scratch = &mut BundleScratch::default();
+            if let Err(error) = self.columns.put_right((world, entity), &mut saved, None, scratch) {
+                tracing::error!(%error, "a task does not carry on as it was saved");
+            }
+        }
+    }
 }
 
 impl<W: Mode> Task<W> {
@@ -60,6 +87,8 @@ fn note_clone<W: Mode>(_: &SourceComponent<'_>, cloning: &mut ComponentCloneCtx<
 #[derive(Clone, Copy)]
 pub(super) struct Step<'a> {
     pub(super) name: &'a str,
+    /// Tells it from others of that name that run beside it.
+    pub(super) number: u32,
     /// Whether the leaf was waiting for it when it was saved.
     pub(super) is_resumed: bool,
 }
@@ -100,7 +129,9 @@ impl Spawner {
                 (name, _) => Cow::Owned(name.unwrap_or(leaf.label()).to_owned()),
             };
             let key = |it: Step<'_>| {
-                draw(acting_identity(scope), crc32fast::hash(it.name.as_bytes()).into())
+                let step =
+                    u64::from(it.number) << 32 | u64::from(crc32fast::hash(it.name.as_bytes()));
+                draw(acting_identity(scope), step)
             };
             Self {
                 agent: *slot.asked_by.get_or_init(|| scope.agent().id),
@@ -116,41 +147,45 @@ impl Spawner {
         self,
         world: &mut World,
         bundle: impl Bundle,
-        reply: Reply<T>,
+        mut reply: Reply<T>,
     ) {
-        let owner = reply.entity();
-        let is_open = |task: EntityRef<'_>| task.get::<Reply<T>>().is_some_and(Reply::is_open);
-        let own = Task::<W>::new(owner, self.key, TaskState::Live { is_open });
+        let (owner, target) = (reply.entity(), reply.target());
+        let is_answered = |task: EntityRef<'_>| task.get().is_some_and(Reply::<T>::is_answered);
+        let own = Task::<W>::new(owner, self.key, TaskState::Live { is_answered });
         // The game's bundle comes apart from ours, since it may have a name or a parent of its own.
-        let (entity, values) = match self.claim::<W>(world, owner) {
-            Some((entity, values)) => {
-                (world.entity_mut(entity).insert((own, self.name)).id(), values)
+        let (entity, saved) = match self.claim::<W>(world, owner) {
+            Some((entity, saved)) => {
+                (world.entity_mut(entity).insert((own, self.name)).id(), Some(saved))
             }
-            None => (world.spawn((own, self.name, ChildOf(owner))).id(), Vec::new()),
+            None => (world.spawn((own, self.name, ChildOf(owner))).id(), None),
         };
+        reply.is_resumed = saved.is_some();
         let _ = self.slot.spawned.set(entity);
         let brains = world.get_resource_mut::<Brains<W>>();
         match brains.and_then(|brains| brains.into_inner().entry(owner, self.agent)) {
-            Some(entry) if entry.tasks.contains(&entity) => {}
+            Some(_) if saved.is_some() => {}
             Some(entry) => entry.tasks.push(entity),
             // An observer of the spawn has dismissed the brain.
             None => _ = world.try_despawn(entity),
         }
-        if let Ok(mut task) = world.get_entity_mut(entity) {
-            task.insert((bundle, reply));
-        }
-        if !values.is_empty() {
-            insert_all(world, entity, values, &mut BundleScratch::default());
+        let insert = |world: &mut World| {
+            if let Ok(mut task) = world.get_entity_mut(entity) {
+                task.insert((bundle, reply));
+            }
+        };
+        match saved {
+            Some(saved) => saved.resume(world, [entity, owner, target], insert),
+            None => insert(world),
         }
     }
 
-    /// The restored task entity that it stands for, and that one's saved components.
-    fn claim<W: Mode>(&self, world: &mut World, owner: Entity) -> Option<(Entity, Vec<Value>)> {
+    /// The restored task entity that it stands for.
+    fn claim<W: Mode>(&self, world: &World, owner: Entity) -> Option<(Entity, Unclaimed)> {
         let wanted = self.key.filter(|_| self.is_resumed)?;
-        let tasks = world.get_resource::<Brains<W>>()?.agents.get(&owner)?.tasks.clone();
-        tasks.into_iter().find_map(|entity| match world.get_mut::<Task<W>>(entity)?.into_inner() {
-            Task { key, state: TaskState::Unclaimed(values), .. } if *key == Some(wanted) => {
-                Some((entity, mem::take(values)))
+        let tasks = &world.get_resource::<Brains<W>>()?.agents.get(&owner)?.tasks;
+        tasks.iter().find_map(|&entity| match world.get::<Task<W>>(entity)? {
+            Task { key, state: TaskState::Unclaimed(saved), .. } if *key == Some(wanted) => {
+                Some((entity, Unclaimed::clone(saved)))
             }
             _ => None,
         })

@@ -10,10 +10,12 @@ use bevy_ecs::schedule::ScheduleConfigs;
 use bevy_ecs::system::{ScheduleSystem, SystemState};
 
 use super::brain::conclude;
+use super::brains::Duty;
 use super::disabling::shapes;
 use super::pauses::{observe_disabling, settle};
 use super::task::sweep_unclaimed;
-use super::{Brains, Mode, Tickets};
+use super::{Actor, Brains, Mode, Tickets};
+use crate::{AgentId, Exit};
 
 pub(super) fn with_world(world: &mut World) {
     let due = world.try_resource_scope(|world, mut brains: Mut<Brains>| {
@@ -32,10 +34,7 @@ pub(super) fn with_world(world: &mut World) {
         exits.extend(stage.drain_exits());
         ticked
     });
-    for (_, exit) in exits {
-        conclude::<World>(world, exit);
-        world.flush();
-    }
+    conclude_all::<World>(world, exits);
     if let Some(Err(panic)) = ticked {
         resume_unwind(panic);
     }
@@ -69,13 +68,29 @@ fn with_tickets(
     commands.queue(sweep_unclaimed::<Tickets>);
 }
 
-/// What cannot wait for a tick, since there is none while the game is paused.
+/// What cannot wait for a tick, since there is none while the game is paused or on standby.
 pub(super) fn between_frames<W: Mode>(world: &mut World) {
-    if Brains::<W>::lend(world, |stage, mode| stage.serve_handles(mode)).is_some() {
-        observe_disabling::<W>(world);
-        world.resource_scope(|world, mut brains: Mut<Brains<W>>| {
-            brains.review_pauses(shapes(world))
-        });
-        settle::<W>(world);
+    let Some(duty) = world.get_resource::<Brains<W>>().map(|brains| brains.duty) else { return };
+    let exits = Brains::<W>::lend(world, |stage, mode| match duty {
+        Duty::Play => {
+            stage.serve_handles(mode);
+            Vec::new()
+        }
+        Duty::HandOver => Vec::new(),
+        Duty::StandBy => {
+            stage.flush(mode);
+            stage.drain_exits().collect()
+        }
+    });
+    conclude_all::<W>(world, exits.unwrap_or_default());
+    observe_disabling::<W>(world);
+    world.resource_scope(|world, mut brains: Mut<Brains<W>>| brains.review_pauses(shapes(world)));
+    settle::<W>(world);
+}
+
+fn conclude_all<W: Mode>(world: &mut World, exits: Vec<(AgentId, Exit<Actor>)>) {
+    for (_, exit) in exits {
+        conclude::<W>(world, exit);
+        world.flush();
     }
 }

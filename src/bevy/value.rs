@@ -9,45 +9,25 @@ use bevy_ecs::bundle::{BundleScratch, BundleWriter};
 use bevy_ecs::component::ComponentsRegistrator;
 use bevy_ecs::prelude::*;
 
-use crate::base::codec::CodecError;
-
-pub(super) struct Value {
-    /// Its type's place in the list of those that are saved.
-    pub(super) column: usize,
-    component: Box<dyn AnyComponent>,
-}
+pub(super) struct Value(Box<dyn AnyComponent>);
 
 impl Value {
-    pub(super) fn new<C: Component>(
-        column: usize,
-        component: C,
-        encode: fn(&C, &mut Vec<u8>) -> Result<(), CodecError>,
-    ) -> Self {
-        Self { column, component: Box::new((component, encode)) }
-    }
-
-    pub(super) fn encode(&self, out: &mut Vec<u8>) -> Result<(), CodecError> {
-        self.component.encode(out)
+    pub(super) fn new(component: impl Component) -> Self {
+        Self(Box::new(component))
     }
 }
 
-trait AnyComponent: Send + Sync {
-    fn encode(&self, out: &mut Vec<u8>) -> Result<(), CodecError>;
-
+trait AnyComponent {
     /// # Safety
     ///
     /// As for [`BundleWriter::push_component`].
     unsafe fn push(self: Box<Self>, to: &mut BundleWriter<'_>, of: &mut ComponentsRegistrator<'_>);
 }
 
-impl<C: Component> AnyComponent for (C, fn(&C, &mut Vec<u8>) -> Result<(), CodecError>) {
-    fn encode(&self, out: &mut Vec<u8>) -> Result<(), CodecError> {
-        self.1(&self.0, out)
-    }
-
+impl<C: Component> AnyComponent for C {
     unsafe fn push(self: Box<Self>, to: &mut BundleWriter<'_>, of: &mut ComponentsRegistrator<'_>) {
         // SAFETY: the caller's promise.
-        unsafe { to.push_component(of, self.0) }
+        unsafe { to.push_component(of, *self) }
     }
 }
 
@@ -65,7 +45,7 @@ pub(super) fn insert_all(
     let (mut writer, mut types) = (scratch.writer(), world.components_registrator());
     for value in values {
         // SAFETY: it is for the world of the write below (1).
-        unsafe { value.component.push(&mut writer, &mut types) }
+        unsafe { value.0.push(&mut writer, &mut types) }
     }
     // SAFETY: it is for the world of the pushes (1).
     unsafe { writer.write(&mut world.entity_mut(entity)) }

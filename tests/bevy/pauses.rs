@@ -15,6 +15,7 @@ in_both_modes!(
     one_that_is_spawned_disabled_does_not_start,
     a_disabled_target_rests_the_brain_that_acts_for_it,
     a_target_that_a_leaf_has_set_counts_too,
+    a_target_that_no_task_has_met_counts_too,
     targets_are_found_through_disabled_entities,
     the_games_own_disabling_component_counts_too,
     a_paused_agents_tasks_rest,
@@ -109,6 +110,17 @@ fn a_target_that_a_leaf_has_set_counts_too<W: TestMode>() {
     assert_eq!(game.progress(5, horse).0, 2);
     game.enable(horse);
     assert_eq!(game.progress(1, horse).0, 3);
+}
+
+fn a_target_that_no_task_has_met_counts_too<W: TestMode>() {
+    let mut game = Game::new::<W>();
+    let horse = game.spawn(());
+    let mount = effect("mount", move |rider: &mut Actor, _: &mut W| rider.set_target(horse));
+    game.spawn(brain(sequence((mount, forever(note::<W>("rode"))))));
+    game.frames(1).disable(horse);
+    assert_eq!(game.frames(3).notes().len(), 1);
+    game.enable(horse);
+    assert_eq!(game.frames(1).notes().len(), 2);
 }
 
 fn targets_are_found_through_disabled_entities<W: TestMode>() {

@@ -95,7 +95,7 @@ fn each_leaf_has_its_own_captures_and_one_tree_serves_two_apps() {
 }
 
 #[test]
-fn every_agent_sees_what_has_changed_since_the_last_tick() {
+fn every_agent_sees_each_change_once() {
     let has_moved = |In(me): In<Entity>, moved: Query<(), Changed<Position>>| moved.contains(me);
     let watch = forever(sequence((system_condition("moved?", has_moved), note::<World>("moved"))));
     let (watch, mut game) = (brain(watch), Game::new::<World>());
@@ -105,4 +105,9 @@ fn every_agent_sees_what_has_changed_since_the_last_tick() {
         game.world().get_mut::<Position>(*ship).unwrap().0 += 1;
     }
     assert_eq!(game.frames(3).notes().len(), 5);
+    // This one's turn comes after theirs.
+    game.spawn(brain(system_effect("gust", |mut all: Query<&mut Position>| {
+        all.iter_mut().for_each(|mut position| position.0 += 1);
+    })));
+    assert_eq!(game.frames(3).notes().len(), 8);
 }

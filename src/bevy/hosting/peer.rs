@@ -3,12 +3,12 @@
 use std::time::Duration;
 use std::{fmt, mem};
 
-use bevy_app::AppExit;
 use bevy_ecs::prelude::*;
 use tokio::time::Instant;
 
-use super::exit::{Exit, hold_exit};
-use super::status::{ZoneGained, gain, lose, set_playing, stage_of};
+use super::exit::{fail_exit, is_exiting};
+use super::status::{Hosting, ZoneGained, gain, lose, set_duty, stage_of};
+use crate::bevy::brains::Duty;
 use crate::bevy::zone::contents::Contents;
 use crate::bevy::zone::record::SavedZone;
 use crate::bevy::{Brains, Mode};
@@ -109,7 +109,9 @@ impl<W: Mode> PeerHost<W> {
                 peer_of(world).note(taken);
             }
             let is_playing = peer_of(world).session.begin_frame();
-            set_playing::<W>(world, is_playing);
+            if this.has_zone {
+                set_duty::<W>(world, if is_playing { Duty::Play } else { Duty::HandOver });
+            }
         });
     }
 
@@ -143,15 +145,12 @@ impl<W: Mode> PeerHost<W> {
         }
         self.has_zone = false;
         lose(world, &self.contents, if is_quitting { Loss::Released } else { Loss::Deposed });
-        if is_quitting {
-            world.write_message(AppExit::Success);
-        }
     }
 
     pub(super) fn end_frame(world: &mut World) {
         world.resource_scope(|world, mut this: Mut<Self>| {
             this.follow_session(world);
-            if this.has_zone {
+            if this.has_zone && !is_exiting(world) {
                 this.end_hosted_frame(world);
                 this.follow_session(world);
             }
@@ -162,17 +161,17 @@ impl<W: Mode> PeerHost<W> {
     }
 
     fn end_hosted_frame(&self, world: &mut World) {
-        match hold_exit(world) {
-            Exit::NotAsked => {}
-            Exit::Held => peer_of(world).session.is_quitting = true,
-            Exit::Failing => return,
-        }
+        let is_asked_to_exit = world.resource::<Hosting>().held_exit.is_some();
+        peer_of(world).session.is_quitting |= is_asked_to_exit;
         world.resource_scope(|world, mut peer: Mut<LocalPeer>| {
             let ended = peer.session.end_frame(|| {
                 let snapshot = Brains::<W>::lend(world, snapshot_for_heirs);
                 let snapshot = snapshot.expect("no tick is under way between two frames")?;
                 encode_update(snapshot, self.contents.save(world)?)
             });
+            if ended.is_err() {
+                fail_exit(world);
+            }
             peer.note(ended);
         });
     }

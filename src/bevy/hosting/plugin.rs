@@ -3,13 +3,14 @@
 use std::fmt;
 use std::time::Duration;
 
-use bevy_app::{App, First, Last, MainScheduleOrder, Plugin};
+use bevy_app::{App, First, Last, MainScheduleOrder, OnAppExitSystems, Plugin};
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::ScheduleLabel;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::exit::{hold_exit, release_exit};
 use super::peer::{LocalPeer, PeerHost};
 use super::status::Hosting;
 use super::store::StoreHost;
@@ -53,7 +54,8 @@ use crate::{SharedBoard, Tree};
 /// # Panics
 ///
 /// Each method that lists something panics if its name or its component is listed already. The
-/// names are stored, so keep them when types are renamed.
+/// names are stored, so keep them when types are renamed. Listing a resource, or the target side of a
+/// relationship, as a component panics too.
 #[must_use = "a plugin does nothing until it is added to an app"]
 #[doc(alias = "failover", alias = "FailoverPlugin", alias = "host migration")]
 pub struct HostPlugin<W: Mode = World> {
@@ -163,19 +165,26 @@ impl<W: Mode> Plugin for HostPlugin<W> {
         let mut order = app.world_mut().resource_mut::<MainScheduleOrder>();
         order.insert_before(First, Boundary::Begin);
         order.insert_after(Last, Boundary::End);
-        app.insert_resource(Hosting::new());
+        self.contents.parts.assert_components(app.world_mut());
         let contents = self.contents.clone();
-        match &self.among {
-            Among::Standbys(standby) => app
-                .insert_resource(StoreHost::new(standby.clone(), contents, self.period))
-                .add_systems(Boundary::Begin, StoreHost::<W>::begin_frame)
-                .add_systems(Boundary::End, StoreHost::<W>::end_frame),
-            Among::Peers { id } => app
-                .insert_resource(LocalPeer::new(*id, self.period))
-                .insert_resource(PeerHost::new(contents))
-                .add_systems(Boundary::Begin, PeerHost::<W>::begin_frame)
-                .add_systems(Boundary::End, PeerHost::<W>::end_frame),
+        let (begin, end) = match &self.among {
+            Among::Standbys(standby) => {
+                app.insert_resource(StoreHost::new(standby.clone(), contents, self.period));
+                (
+                    StoreHost::<W>::begin_frame.into_configs(),
+                    StoreHost::<W>::end_frame.into_configs(),
+                )
+            }
+            Among::Peers { id } => {
+                app.insert_resource(LocalPeer::new(*id, self.period));
+                app.insert_resource(PeerHost::new(contents));
+                (PeerHost::<W>::begin_frame.into_configs(), PeerHost::<W>::end_frame.into_configs())
+            }
         };
+        app.insert_resource(Hosting::new())
+            .add_systems(Boundary::Begin, (begin, release_exit).chain())
+            .add_systems(Last, hold_exit.before(OnAppExitSystems))
+            .add_systems(Boundary::End, (hold_exit, end).chain());
     }
 
     /// One app has one zone, in whichever mode.

@@ -1,8 +1,10 @@
 //! What the game is told of its zone.
 
+use bevy_app::AppExit;
 use bevy_ecs::prelude::*;
 
 use crate::Stage;
+use crate::bevy::brains::Duty;
 use crate::bevy::zone::contents::Contents;
 use crate::bevy::{Actor, Brains, Mode};
 use crate::migration::{Health, HostError, Loss, Tenure};
@@ -10,7 +12,8 @@ use crate::migration::{Health, HostError, Loss, Tenure};
 /// The resource that says how a [`HostPlugin`](super::HostPlugin) is faring.
 #[derive(Resource, Debug)]
 pub struct Hosting {
-    is_host: bool,
+    pub(super) duty: Duty,
+    pub(super) held_exit: Option<AppExit>,
     pub(super) tenure: Option<Tenure>,
     pub(super) error: Option<HostError>,
 }
@@ -18,7 +21,7 @@ pub struct Hosting {
 impl Hosting {
     /// Whether the app plays the zone in this frame. It does not while it is handing over.
     pub fn is_host(&self) -> bool {
-        self.is_host
+        self.duty == Duty::Play
     }
 
     /// How its lease and checkpoints are faring, or fared in its last term. A peer has none.
@@ -32,13 +35,13 @@ impl Hosting {
     }
 
     pub(super) fn new() -> Self {
-        Self { is_host: false, tenure: None, error: None }
+        Self { duty: Duty::StandBy, held_exit: None, tenure: None, error: None }
     }
 }
 
 /// A run condition for the systems that play the zone. Trees tick only while it holds.
 pub fn is_host(hosting: Res<Hosting>) -> bool {
-    hosting.is_host
+    hosting.is_host()
 }
 
 /// Triggered at the start of the frame in which the app becomes the host, once the zone is loaded.
@@ -66,22 +69,19 @@ pub(super) fn stage_of<W: Mode>(world: &mut World) -> &mut Stage<Actor, W> {
     brains.stage().expect("no tick is under way between two frames")
 }
 
-pub(super) fn set_playing<W: Mode>(world: &mut World, is_playing: bool) {
-    let mut hosting = world.resource_mut::<Hosting>();
-    if hosting.is_host != is_playing {
-        hosting.is_host = is_playing;
-    }
-    world.resource_mut::<Brains<W>>().is_standing_by = !is_playing;
+pub(super) fn set_duty<W: Mode>(world: &mut World, duty: Duty) {
+    world.resource_mut::<Hosting>().map_unchanged(|it| &mut it.duty).set_if_neq(duty);
+    world.resource_mut::<Brains<W>>().duty = duty;
 }
 
 pub(super) fn gain<W: Mode>(world: &mut World, gained: ZoneGained) {
-    set_playing::<W>(world, true);
+    set_duty::<W>(world, Duty::Play);
     world.trigger(gained);
     world.flush();
 }
 
 pub(super) fn lose<W: Mode>(world: &mut World, contents: &Contents<W>, cause: Loss) {
-    set_playing::<W>(world, false);
+    set_duty::<W>(world, Duty::StandBy);
     world.trigger(ZoneLost { cause });
     world.flush();
     contents.clear(world);

@@ -4,15 +4,15 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bevy_app::AppExit;
 use bevy_ecs::prelude::*;
 use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep};
 
-use super::exit::{Exit, hold_exit};
+use super::exit::{fail_exit, is_exiting};
 use super::job::{Job, runtime};
-use super::status::{Hosting, ZoneGained, gain, lose, set_playing, stage_of};
+use super::status::{Hosting, ZoneGained, gain, lose, set_duty, stage_of};
+use crate::bevy::brains::Duty;
 use crate::bevy::zone::Checked;
 use crate::bevy::zone::contents::Contents;
 use crate::bevy::zone::record::SavedZone;
@@ -68,7 +68,12 @@ impl<W: Mode> StoreHost<W> {
         world.resource_scope(|world, mut this: Mut<Self>| {
             this.contents.follow_reloads(stage_of(world));
             let (phase, refusal) = this.advance(world);
-            set_playing::<W>(world, matches!(phase, Phase::Playing(..)));
+            let duty = match phase {
+                Phase::Playing(..) => Duty::Play,
+                Phase::HandingOver(..) | Phase::Releasing(_) => Duty::HandOver,
+                Phase::Idle | Phase::StandingBy(_) | Phase::Left => Duty::StandBy,
+            };
+            set_duty::<W>(world, duty);
             this.phase = phase;
             refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
         })
@@ -190,17 +195,17 @@ impl<W: Mode> StoreHost<W> {
     /// Lets the app exit, with an error unless its last frame is safe.
     fn leave(&self, world: &mut World, left: Result<(), Loss>) -> Phase<W> {
         lose(world, &self.contents, left.err().unwrap_or(Loss::Released));
-        world.write_message(left.map_or(AppExit::error(), |()| AppExit::Success));
+        if left.is_err() {
+            fail_exit(world);
+        }
         Phase::Left
     }
 
     pub(super) fn end_frame(world: &mut World) {
         world.resource_scope(|world, mut this: Mut<Self>| {
             this.phase = match mem::replace(&mut this.phase, Phase::Left) {
-                Phase::Playing(host, term) => this.end_played_frame(world, host, term),
-                phase @ (Phase::HandingOver(..) | Phase::Releasing(_)) => {
-                    hold_exit(world);
-                    phase
+                Phase::Playing(host, term) if !is_exiting(world) => {
+                    this.end_played_frame(world, host, term)
                 }
                 phase => phase,
             };
@@ -209,10 +214,8 @@ impl<W: Mode> StoreHost<W> {
 
     fn end_played_frame(&self, world: &mut World, mut host: Host, mut term: Term<W>) -> Phase<W> {
         let now = Instant::now();
-        match hold_exit(world) {
-            Exit::NotAsked => {}
-            Exit::Held => _ = term.departure.get_or_insert_with(|| (Departure::new(&host), now)),
-            Exit::Failing => return Phase::Playing(host, term),
+        if world.resource::<Hosting>().held_exit.is_some() {
+            term.departure.get_or_insert_with(|| (Departure::new(&host), now));
         }
         let is_offering = term.departure.as_ref().is_some_and(|&(_, offer_at)| offer_at <= now);
         if is_offering || term.checkpoint_at <= now {

@@ -49,7 +49,7 @@ impl Parts {
         for Row { head, components } in rows {
             for (place, bytes) in components.iter().filter_map(|it| Some((columns[it.0]?, it.1))) {
                 let column = &self.columns[place];
-                let decoded = (column.decode)(place, &rename_in(bytes.0.to_vec()), None);
+                let decoded = (column.decode)(&mut rename_in(bytes.0.to_vec()), None);
                 decoded.map_err(|cause| column.error(head.entity, cause))?;
             }
         }

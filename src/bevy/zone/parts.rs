@@ -3,40 +3,30 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use bevy_ecs::component::ComponentId;
+use bevy_ecs::component::ComponentMutability;
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
+use bevy_ecs::resource::IS_RESOURCE;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::codec::{self, CodecError, UNIT};
+use crate::base::codec::{self, CodecError};
+use crate::bevy::columns::{Column, decode_mapped};
 use crate::bevy::entity_map::EntityMap;
-use crate::bevy::value::Value;
 use crate::migration::SaveError;
 
 type Done = Result<(), CodecError>;
 
 /// The place of the column that every zone has.
-pub(super) const NAME: usize = 0;
+const NAME: usize = 0;
 
 #[derive(Clone)]
 pub(in crate::bevy) struct Parts {
     pub(super) columns: Vec<Column>,
+    /// For each of those.
+    pub(super) roles: Vec<Role>,
     pub(super) values: Vec<ValuePart>,
     pub(super) discarded: Vec<&'static str>,
-}
-
-/// One type of component.
-#[derive(Clone)]
-pub(super) struct Column {
-    pub(super) name: &'static str,
-    type_id: TypeId,
-    pub(super) role: Role,
-    pub(super) register: fn(&mut World) -> ComponentId,
-    /// It appends nothing if the entity has none.
-    pub(super) encode: fn(EntityRef<'_>, &mut Vec<u8>) -> Done,
-    /// Takes its own place, and bytes whose entities have been replaced.
-    pub(super) decode: fn(usize, &[u8], Option<&EntityMap>) -> Result<Value, CodecError>,
 }
 
 /// Whether a component makes its entity one of the zone's. The highest role that any has decides.
@@ -70,66 +60,41 @@ pub(super) fn part_error(name: &str, CodecError(cause): CodecError) -> SaveError
     SaveError::Part { name: name.to_owned(), cause }
 }
 
-impl Column {
-    fn of<C: Component + Serialize + DeserializeOwned>(name: &'static str, role: Role) -> Self {
-        Self {
-            name,
-            type_id: TypeId::of::<C>(),
-            role,
-            register: World::register_component::<C>,
-            encode: |entity, out| {
-                entity.get::<C>().map_or(Ok(()), |it| codec::encode_into(it, out))
-            },
-            decode: |column, bytes, map| {
-                Ok(Value::new(column, decode_mapped::<C>(bytes, map)?, codec::encode_into))
-            },
-        }
-    }
-
-    pub(super) fn error(&self, entity: Entity, CodecError(cause): CodecError) -> SaveError {
-        part_error(self.name, CodecError(format!("on entity {entity}: {cause}")))
-    }
-}
-
-fn decode_mapped<C: Component + DeserializeOwned>(
-    bytes: &[u8],
-    map: Option<&EntityMap>,
-) -> Result<C, CodecError> {
-    let mut component = codec::decode(bytes)?;
-    map.into_iter().for_each(|mut map| C::map_entities(&mut component, &mut map));
-    Ok(component)
-}
-
-fn append_unit(out: &mut Vec<u8>) -> Done {
-    out.extend_from_slice(UNIT);
-    Ok(())
-}
-
 impl Parts {
     pub(in crate::bevy) fn new() -> Self {
-        let columns = vec![Column::of::<Name>("bevy::Name", Role::Unlisted)];
-        Self { columns, values: Vec::new(), discarded: Vec::new() }
+        let (columns, roles) = (vec![Column::of::<Name>("bevy::Name")], vec![Role::Unlisted]);
+        Self { columns, roles, values: Vec::new(), discarded: Vec::new() }
     }
 
     pub(in crate::bevy) fn add_component<C>(&mut self, name: &'static str)
     where
         C: Component + Serialize + DeserializeOwned,
     {
+        // Of a relationship's two sides, only the list is mutable.
+        assert!(
+            C::relationship_accessor().is_none() || !C::Mutability::MUTABLE,
+            "Bevy makes `{name}` from the other side of its relationship; list that one"
+        );
         match TypeId::of::<C>() == TypeId::of::<Name>() {
-            true => self.columns[NAME].role = Role::Listed,
-            false => self.add_column(Column::of::<C>(name, Role::Listed)),
+            true => self.roles[NAME] = Role::Listed,
+            false => self.add_column(Column::of::<C>(name), Role::Listed),
         }
     }
 
     pub(in crate::bevy) fn add_marker<C: Component + Default>(&mut self, name: &'static str) {
-        self.add_column(Column {
-            name,
-            type_id: TypeId::of::<C>(),
-            role: Role::Marker,
-            register: World::register_component::<C>,
-            encode: |entity, out| entity.get::<C>().map_or(Ok(()), |_| append_unit(out)),
-            decode: |column, _, _| Ok(Value::new(column, C::default(), |_, out| append_unit(out))),
-        });
+        self.add_column(Column::of_marker::<C>(name), Role::Marker);
+    }
+
+    /// A resource compiles as a component, and would not be saved as one.
+    pub(in crate::bevy) fn assert_components(&self, world: &mut World) {
+        for Column { name, register, .. } in &self.columns {
+            let id = register(world);
+            let info = world.components().get_info(id).expect("it was just registered");
+            assert!(
+                info.required_components().iter_ids().all(|required| required != IS_RESOURCE),
+                "`{name}` is a resource; list it with `resource`"
+            );
+        }
     }
 
     pub(in crate::bevy) fn add_resource<R>(&mut self, name: &'static str)
@@ -171,12 +136,13 @@ impl Parts {
         self.discarded.push(name);
     }
 
-    fn add_column(&mut self, column: Column) {
+    fn add_column(&mut self, column: Column, role: Role) {
         self.assert_free(column.name);
         if let Some(known) = self.columns.iter().find(|known| known.type_id == column.type_id) {
             panic!("one component is listed as both `{}` and `{}`", known.name, column.name);
         }
         self.columns.push(column);
+        self.roles.push(role);
     }
 
     fn add_value(&mut self, part: ValuePart) {

@@ -9,14 +9,14 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 
 use super::contents::Contents;
-use super::parts::{NAME, part_error};
+use super::parts::part_error;
 use super::record::{Head, Kind, SavedZone};
-use crate::base::codec::{self, CodecError};
+use crate::base::codec;
 use crate::bevy::task::{Task, TaskState};
 use crate::bevy::{Brain, Mode, Tickets};
 use crate::migration::SaveError;
 use crate::migration::save::catching;
-use crate::snapshot::record::{Blob, append};
+use crate::snapshot::record::{Blob, Bytes, append};
 
 impl<W: Mode> Contents<W> {
     pub(in crate::bevy) fn save(&self, world: &mut World) -> Result<SavedZone, SaveError> {
@@ -60,7 +60,7 @@ impl<W: Mode> Contents<W> {
         let (task, location) = (entity.get::<Task<W>>(), entity.location());
         // One that has been answered is gone with the next tick.
         let is_wanted = |task: &Task<W>| match task.state {
-            TaskState::Live { is_open } => is_open(entity),
+            TaskState::Live { is_answered } => !is_answered(entity),
             TaskState::Unclaimed(_) => true,
         };
         let kind = match task {
@@ -73,30 +73,24 @@ impl<W: Mode> Contents<W> {
         let place = (location.table_id.as_u32(), location.table_row.index_u32());
         append(&Head { entity: entity.id(), place, kind }, out);
 
-        let append_value = |column: usize, out: &mut _, encode: &dyn Fn(&mut _) -> Done| {
-            append(&column, out);
-            let encoded = codec::append_with_length(out, encode);
-            encoded.map_err(|cause| self.parts.columns[column].error(entity.id(), cause))
-        };
-        if let Some(Task { state: TaskState::Unclaimed(values), .. }) = task {
-            append(&values.len(), out);
-            return values
-                .iter()
-                .try_for_each(|it| append_value(it.column, out, &|to| it.encode(to)));
+        if let Some(Task { state: TaskState::Unclaimed(unclaimed), .. }) = task {
+            let components = unclaimed.components.iter().map(|(place, it)| (place, Bytes(it)));
+            append(&components.collect::<Vec<_>>(), out);
+            return Ok(());
         }
-        let is_saved = |&column: &usize| match kind {
-            // Its leaf names it again.
-            Kind::Task { key, .. } if key.is_none() || column == NAME => false,
-            _ => entity.contains_id(ids[column]),
-        };
-        let mut columns = (0..ids.len()).filter(is_saved);
-        append(&columns.clone().count(), out);
-        let encode = |column: usize, out: &mut _| (self.parts.columns[column].encode)(entity, out);
-        columns.try_for_each(|column| append_value(column, out, &|to| encode(column, to)))
+        // No leaf will ask for them.
+        let is_spent = matches!(kind, Kind::Task { key: None, .. });
+        let mut places =
+            (0..ids.len()).filter(|&place| !is_spent && entity.contains_id(ids[place]));
+        append(&places.clone().count(), out);
+        places.try_for_each(|place| {
+            append(&place, out);
+            let column = &self.parts.columns[place];
+            let encoded = codec::append_with_length(out, |out| (column.encode)(entity, out));
+            encoded.map_err(|cause| column.error(entity.id(), cause))
+        })
     }
 }
-
-type Done = Result<(), CodecError>;
 
 /// Such a brain would be gone after a take-over.
 fn refuse_other_mode<W: Mode>(world: &World, zone: &[ArchetypeId]) -> Result<(), SaveError> {

@@ -25,8 +25,10 @@ pub(crate) struct Draft<A: Serialize, View> {
     copied: Result<(), SnapshotError>,
     name_clash: Option<SnapshotError>,
     checkpoints: Checkpoints,
-    trial: Option<(Arc<Trials<A, View>>, Subject<A, View>)>,
+    trial: Option<DueTrial<A, View>>,
 }
+
+type DueTrial<A, View> = (Arc<Trials<A, View>>, Subject<A, View>);
 
 impl<A: Serialize + Send + 'static, View: 'static> Checkpointer<A, View> {
     pub(crate) fn new(checkpoints: Checkpoints) -> Self {

@@ -96,6 +96,12 @@ impl<A: 'static, W: 'static> Routine<A, W> {
         Site { code: Location::caller(), handle: (&raw const *self).addr(), argument }
     }
 
+    /// The place in its journal of the step whose closure is running. A restore keeps it.
+    #[cfg(feature = "bevy")]
+    pub(crate) fn current_step() -> u32 {
+        current(|pass| pass.admitted)
+    }
+
     /// Whether the journal is answering, so that the next step was begun before a restore.
     #[cfg(feature = "bevy")]
     pub(crate) fn is_replaying(&self) -> bool {

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use arborway::bevy::{Actor, Brain, HostPlugin, Tickets, ZoneGained};
+use arborway::bevy::{Actor, Brain, Brains, HostPlugin, Reply, Tickets, ZoneGained};
 use arborway::prelude::*;
 use bevy_ecs::entity::{EntityHashMap, MapEntities};
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -118,6 +119,135 @@ async fn an_observer_that_sets_up_a_spawn_does_not_undo_the_save() {
     let world = heir.world();
     assert_eq!((world.get(ash), world.get(tail)), (Some(&Health(7)), Some(&ChildOf(ash))));
     assert!(world.entity(ash).contains::<Fur>() && world.resource::<Births>().0 == 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_spawn_brings_and_the_host_has_removed_stays_removed() {
+    #[derive(Component, Default, Serialize, Deserialize)]
+    struct Shield;
+
+    #[derive(Component, Serialize, Deserialize)]
+    #[require(Shield)]
+    struct Knight(HashMap<u32, u32>);
+
+    let set_up = |game: &mut Game, _: &_| {
+        let castle = game.spawn(());
+        game.0.add_observer(move |new: On<Insert<Knight>>, mut commands: Commands| {
+            commands.entity(new.entity).insert((Health(1), Disabled, ChildOf(castle)));
+            commands.queue(|world: &mut World| world.note("dubbed"));
+        });
+    };
+    let fill = |host: &mut Game| {
+        let knight = host.spawn((Name::new("knight"), Knight((0..20).map(|n| (n, n)).collect())));
+        host.world().entity_mut(knight).remove::<(Shield, Health, Disabled, ChildOf)>();
+    };
+    let list: List = |it| basics(it).component::<Shield>("shield").component::<Knight>("knight");
+    let mut heir = standby([list; 2], set_up, fill).await;
+    let knight = heir.take_over().await.named("knight");
+    assert_eq!(heir.notes(), ["dubbed"]);
+    let world = heir.world();
+    let mut extras = world.query::<(Has<Shield>, Has<Health>, Has<Disabled>, Has<ChildOf>)>();
+    assert_eq!(extras.get(world, knight), Ok((false, false, false, false)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_task_comes_back_as_it_was_and_is_not_paid_for_again() {
+    #[derive(Resource)]
+    struct Taken(#[expect(dead_code, reason = "dropping it would fail the leaf")] Ticket);
+
+    let set_up = |game: &mut Game| {
+        game.0.add_observer(
+            |new: On<Add<Job>>,
+             replies: Query<&Reply>,
+             mut all: Query<&mut Health>,
+             mut commands: Commands| {
+                let reply = replies.get(new.entity).unwrap();
+                all.get_mut(reply.target()).unwrap().0 -= 10;
+                let note = if reply.is_resumed() { "resumed" } else { "launched" };
+                commands.queue(move |world: &mut World| world.note(note));
+                commands.insert_resource(Taken(reply.take().unwrap()));
+            },
+        );
+    };
+    let (store, tree) = (new_store(), Tree::new("mage", task::<World>(1)));
+    let [mut host, mut heir] = [(); 2].map(|()| {
+        let plugin = basics(hosting(&store, [&tree])).component::<Job>("job");
+        let mut game = Game::server(plugin.component::<Label>("label"));
+        set_up(&mut game);
+        game
+    });
+    host.take_over().await.spawn((Name::new("mage"), Health(50), Brain::new(&tree)));
+    let task = host.play(1).await.task().0;
+    host.world().entity_mut(task).remove::<Job>().insert(Label("recovering".into()));
+    assert_eq!(host.play(1).await.notes(), ["launched"]);
+    drop(host);
+
+    let (task, mage) = (heir.take_over().await.task().0, heir.named("mage"));
+    assert_eq!((heir.jobs(), heir.notes()), (vec![], &["resumed"][..]));
+    assert_eq!(heir.world().get::<Label>(task).unwrap().0, "recovering");
+    assert_eq!(heir.world().get(mage), Some(&Health(40)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn keys_that_every_process_seeds_get_their_saved_values() {
+    const AMMO: Key<u32> = Key::new("ammo");
+    const TREASURE: Key<u32> = Key::new("treasure");
+
+    let (store, tree) = (new_store(), Tree::new("archer", idle()));
+    let [(mut host, vault), (mut heir, heirs_vault)] = [(); 2].map(|()| {
+        let vault = SharedBoard::new("vault");
+        vault.set(&TREASURE, 100);
+        let mut game = Game::server(hosting::<World>(&store, [&tree]).board(&vault));
+        game.0.add_observer(|new: On<Add<Brain>>, mut commands: Commands| {
+            let entity = new.entity;
+            commands.queue(move |world: &mut World| {
+                let seed = |stage: &mut Stage<_, _>, id| stage.board(id).unwrap().set(&AMMO, 10);
+                world.resource_mut::<Brains>().with_agent(entity, seed);
+            });
+        });
+        (game, vault)
+    });
+    let ammo = |game: &mut Game| {
+        let archer = game.named("archer");
+        let agent = game.agent::<World>(archer);
+        game.stage::<World>().board(agent).unwrap()
+    };
+    host.take_over().await.spawn((Name::new("archer"), Brain::new(&tree)));
+    assert_eq!(ammo(&mut host).get(&AMMO), Some(10));
+    ammo(&mut host).set(&AMMO, 3);
+    vault.unset(&TREASURE);
+    host.play(1).await;
+    drop(host);
+    assert_eq!(
+        (ammo(heir.take_over().await).get(&AMMO), heirs_vault.get(&TREASURE)),
+        (Some(3), None)
+    );
+    let archer = heir.named("archer");
+    heir.world().despawn(archer);
+    assert_eq!(heir.play(1).await.ends(), [FORCED]);
+}
+
+#[test]
+#[should_panic(expected = "`storm` is a resource")]
+fn a_resource_is_no_component() {
+    #[derive(Resource, Serialize, Deserialize)]
+    struct Storm;
+
+    Game::server(HostPlugin::<World>::peer(0, []).component::<Storm>("storm"));
+}
+
+#[test]
+#[should_panic(expected = "Bevy makes `bag` from the other side")]
+fn a_relationship_is_listed_by_its_source() {
+    #[derive(Component)]
+    #[relationship(relationship_target = Bag)]
+    struct InBag(Entity);
+
+    #[derive(Component, Serialize, Deserialize)]
+    #[relationship_target(relationship = InBag)]
+    struct Bag(Vec<Entity>);
+
+    Game::server(HostPlugin::<World>::peer(0, []).component::<Bag>("bag"));
 }
 
 #[tokio::test(start_paused = true)]

@@ -77,8 +77,8 @@ pub(crate) fn trees<W: TestMode>() -> [Tree<Actor, W>; 3] {
         let foe = r.trigger("find", FindFoe).await?;
         r.set_cue(&AIM, foe)?;
         let (left, right) = tokio::join!(
-            r.spawn_task::<()>("left", strike(Some(foe), 3, 1)),
-            r.spawn_task::<()>("right", strike(Some(foe), 5, 2)),
+            r.spawn_task::<()>("hand", strike(Some(foe), 3, 1)),
+            r.spawn_task::<()>("hand", strike(Some(foe), 5, 2)),
         );
         r.with("boast", |actor, mode| say(actor, mode, "has burnt".into(), foe))?;
         left.and(right)

@@ -10,7 +10,7 @@ use arborway::migration::store::{Command, MemoryStore, ZoneState};
 use arborway::migration::{Checkpoint, HostError, Standby, Store, StoreError, Zone};
 use arborway::observe::Observer;
 use arborway::prelude::*;
-use bevy_app::{AppExit, Startup};
+use bevy_app::{AppExit, Last, OnAppExitSystems, Startup};
 use bevy_ecs::prelude::*;
 use futures::future::BoxFuture;
 use serde_json::json;
@@ -101,6 +101,30 @@ async fn with_no_heir_an_exit_frees_the_zone_and_a_standby_just_exits() {
     host.play(2).await.world().write_message(AppExit::Success);
     assert_eq!(exit_within(&mut host, &mut [], 5).await, Some(AppExit::Success));
     assert!(store.apply(&zone(), &Command::Inspect).await.unwrap().holder.is_none());
+}
+
+#[tokio::test(start_paused = true)]
+async fn ctrl_c_is_an_orderly_exit_which_the_apps_cleanup_sees_once_the_zone_is_safe() {
+    let (store, interrupted) = (new_store(), AppExit::from_code(130));
+    let mut host = started(worker(&store, "dig"));
+    let clean_up = |mut exits: MessageReader<AppExit>, brains: Query<&Brain>| {
+        exits.read().for_each(|_| assert!(brains.is_empty()));
+    };
+    host.0.add_systems(Last, clean_up.in_set(OnAppExitSystems));
+    host.take_over().await.world().write_message(interrupted.clone());
+    assert_eq!(exit_within(&mut host, &mut [], 5).await, Some(interrupted));
+    assert_eq!(store.load(&zone()).await.unwrap().unwrap().frame(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_standby_keeps_nothing_of_the_brains_that_come_and_go() {
+    let mut client = Game::server(HostPlugin::<World>::peer(1, []));
+    for _ in 0..5 {
+        let npc = client.spawn(brain(task::<World>(1)));
+        client.frames(1).world().despawn(npc);
+    }
+    assert!(client.frames(1).stage::<World>().is_empty());
+    assert_eq!(client.ends(), [FORCED; 5]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,5 +1,8 @@
 //! bevy_behave in a headless Bevy app, with each tree on its agent's own entity.
 
+// The derive macros look for this name, which is otherwise our plugin's newer Bevy.
+#[cfg(feature = "plugin")]
+use bevy::ecs as bevy_ecs;
 use bevy::prelude::*;
 use bevy_behave::prelude::*;
 

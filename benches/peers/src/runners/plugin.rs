@@ -8,7 +8,6 @@ use bevy_app::{App, Update};
 use bevy_ecs::prelude::*;
 
 use crate::workloads::measure::Runner;
-use crate::workloads::ratios::PLUGIN;
 use crate::workloads::spec::{Agent, BUSY_WALK, CHOICES, FRAME, REST_AFTER_WALK, Sums, Workload};
 
 pub struct Plugin {
@@ -16,7 +15,7 @@ pub struct Plugin {
 }
 
 impl Runner for Plugin {
-    const NAME: &'static str = PLUGIN;
+    const NAME: &'static str = "arborway-bevy";
 
     fn build(workload: Workload, agents: u32) -> Option<Self> {
         let (tree, mut app) = (tree(workload)?, App::new());
