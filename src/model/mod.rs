@@ -12,6 +12,7 @@ pub(crate) mod lifelong_ids;
 pub(crate) mod names;
 pub(crate) mod node_id;
 pub(crate) mod node_map;
+pub(crate) mod noted_agents;
 pub(crate) mod outcome;
 pub(crate) mod outline;
 pub(crate) mod stop;

@@ -8,7 +8,6 @@ mod events;
 mod faults;
 pub(crate) mod host;
 pub(crate) mod leaf;
-pub(crate) mod noted_agents;
 pub(crate) mod plan;
 pub(crate) mod scope;
 mod stops;

@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use tokio::sync::watch;
 
-use super::noted_agents::NotedAgents;
 use crate::base::time::{Nanos, Time};
 use crate::engine::observe::observers::Observers;
 use crate::model::lifelong_ids::LifelongIds;
+use crate::model::noted_agents::NotedAgents;
 
 /// What is the same for all agents that are polled together.
 pub(crate) struct Tick {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::span::CurrentSpan;
 use super::watchdog::Watchdog;
-use crate::engine::context::noted_agents::NotedAgents;
+use crate::model::noted_agents::NotedAgents;
 use crate::{AgentId, Event, EventKind, NodeRef};
 
 /// A function that is called with events, in the middle of the tick that causes them.
