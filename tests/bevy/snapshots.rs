@@ -4,6 +4,7 @@ use arborway::Restore;
 use arborway::bevy::{Actor, Brain, Brains, ImportError, Target};
 use arborway::prelude::*;
 use bevy_ecs::prelude::*;
+use serde::Serialize;
 
 use crate::game::*;
 
@@ -36,6 +37,32 @@ fn an_imported_brain_carries_on_with_mapped_entities<W: TestMode>() {
     heir.world().despawn(new_mind);
     assert!(heir.jobs().is_empty());
     assert_eq!(heir.frames(1).ends(), [FORCED]);
+}
+
+#[test]
+fn an_actor_of_the_first_release_is_imported() {
+    #[derive(Serialize)]
+    enum OldTarget {
+        Entity(u64),
+    }
+
+    #[derive(Serialize)]
+    struct OldActor {
+        entity: u64,
+        target: OldTarget,
+        is_leaving: bool,
+    }
+
+    let (mut host, mut heir) = (Stage::<OldActor>::new(), Game::new::<World>());
+    let [old_mind, old_body, mind, body] = [(); 4].map(|()| heir.spawn(()));
+    let target = OldTarget::Entity(old_body.to_bits());
+    let actor = OldActor { entity: old_mind.to_bits(), target, is_leaving: false };
+    host.spawn(&Tree::new("npc", idle()), actor);
+    let (snapshot, tree) = (host.snapshot().unwrap(), Tree::new("npc", task::<World>(1)));
+    let map = |old| Some(if old == old_mind { mind } else { body });
+    Brains::import(heir.world(), Restore::new(&snapshot, [&tree]), map).unwrap();
+    let (_, reply) = heir.frames(1).task();
+    assert_eq!((reply.entity(), reply.target()), (mind, body));
 }
 
 fn an_import_rewinds_the_same_world<W: TestMode>() {

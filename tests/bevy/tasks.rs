@@ -14,6 +14,7 @@ in_both_modes!(
     an_actions_first_answer_is_kept_once,
     a_later_answer_is_never_taken_for_the_first,
     a_reload_leaves_a_routine_one_task,
+    a_composite_of_the_games_own_spawns_tasks_between_its_children,
 );
 
 fn place(game: &mut Game) -> (String, Entity) {
@@ -77,6 +78,22 @@ fn a_reload_leaves_a_routine_one_task<W: TestMode>() {
     game.frames(1).stage::<W>().replace_tree(&Tree::new("npc", work));
     assert_eq!(game.frames(1).jobs(), [2]);
     game.task().1.succeed().unwrap();
+    assert_eq!(game.frames(1).ends(), [SUCCEEDED]);
+}
+
+fn a_composite_of_the_games_own_spawns_tasks_between_its_children<W: TestMode>() {
+    let around =
+        composite("around", [task::<W>(2)], async |cx: Cx<Actor, W>, children: Handles| {
+            cx.spawn_task::<()>(Job(1)).await?;
+            children.run(0).await?;
+            cx.spawn_task(Job(3)).await
+        });
+    let mut game = Game::new::<W>();
+    game.spawn(brain(around));
+    for job in 1..=3 {
+        assert_eq!(game.frames(1).jobs(), [job]);
+        game.task().1.succeed().unwrap();
+    }
     assert_eq!(game.frames(1).ends(), [SUCCEEDED]);
 }
 

@@ -108,10 +108,12 @@ impl<W: Mode> PeerHost<W> {
                 let taken = this.take_over_if_due(world, is_new);
                 peer_of(world).note(taken);
             }
-            let is_playing = peer_of(world).session.begin_frame();
-            if this.has_zone {
-                set_duty::<W>(world, if is_playing { Duty::Play } else { Duty::HandOver });
-            }
+            let duty = match (this.has_zone, peer_of(world).session.begin_frame()) {
+                (true, true) => Duty::Play,
+                (true, false) => Duty::HandOver,
+                (false, _) => Duty::StandBy,
+            };
+            set_duty::<W>(world, duty);
         });
     }
 

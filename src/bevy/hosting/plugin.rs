@@ -64,6 +64,9 @@ pub struct HostPlugin<W: Mode = World> {
     period: Duration,
 }
 
+/// It keeps the sum of a time and a period in range.
+const LONGEST_PERIOD: Duration = Duration::from_secs(24 * 60 * 60);
+
 #[derive(Debug)]
 enum Among {
     Standbys(Standby),
@@ -154,9 +157,10 @@ impl<W: Mode> HostPlugin<W> {
         self
     }
 
-    /// Sets how far apart, in real time, the zone is saved: 100 ms by default. Zero is every frame.
+    /// Sets how far apart, in real time, the zone is saved: 100 ms by default. On a store, a zone
+    /// that would spend over a fifth of its time on that is saved less often. Zero is every frame, whatever it costs.
     pub fn save_every(self, period: Duration) -> Self {
-        Self { period, ..self }
+        Self { period: period.min(LONGEST_PERIOD), ..self }
     }
 }
 

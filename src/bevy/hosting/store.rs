@@ -24,6 +24,8 @@ use crate::migration::host::departure::{Departure, NextStep};
 use crate::migration::{BoxError, Checkpoint, Host, HostError, Loss, Save, SaveError, Standby};
 
 const TRIAL_PERIOD: Duration = Duration::from_secs(60);
+/// A period is at least this many times as long as a save, so that a large zone has time to play.
+const PERIOD_IN_SAVES: u32 = 5;
 /// For a game whose error handler lets it go on after a store has refused it.
 const RETRY: Duration = Duration::from_secs(5);
 
@@ -219,12 +221,14 @@ impl<W: Mode> StoreHost<W> {
         }
         let is_offering = term.departure.as_ref().is_some_and(|&(_, offer_at)| offer_at <= now);
         if is_offering || term.checkpoint_at <= now {
-            term.checkpoint_at = now + self.period;
             let copy =
                 |stage: &mut _, mode: &mut _| term.checkpointer.copy(&host, (stage, mode), None);
             if let Some(draft) = Brains::<W>::lend(world, copy) {
                 draft.submit(&host, self.contents.save(world));
             }
+            let least =
+                if self.period.is_zero() { self.period } else { now.elapsed() * PERIOD_IN_SAVES };
+            term.checkpoint_at = now + self.period.max(least);
         }
         if !is_offering {
             host.expect_frame_within(Some(MAX_FRAME_GAP));

@@ -75,7 +75,7 @@ fn a_crash_after_every_frame_changes_nothing<W: TestMode>() {
 }
 
 /// A store whose zone has this checkpoint's payload.
-async fn store_with(payload: Vec<u8>) -> Arc<MemoryStore> {
+pub(crate) async fn store_with(payload: Vec<u8>) -> Arc<MemoryStore> {
     let store = new_store();
     let standby = Standby::new(store.clone(), zone());
     let (host, ()) = standby.take_over(async |_| Ok::<_, String>(())).await.unwrap();

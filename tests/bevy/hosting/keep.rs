@@ -206,6 +206,15 @@ fn meddle<W: TestMode>(world: &mut World, brute: &Tree<Actor, W>) {
     world.resource_mut::<History>().frame += 1;
 }
 
+pub(crate) fn with_parts<W: TestMode>(plugin: HostPlugin<W>) -> HostPlugin<W> {
+    plugin
+        .component::<Health>("health")
+        .component::<Grudge>("grudge")
+        .component::<Strike>("strike")
+        .resource::<History>("history")
+        .resource::<Crown>("crown")
+}
+
 /// `decoys` shift the app's entity ids, and are none of the zone's.
 pub(crate) fn keep<W: TestMode>(
     plugin: HostPlugin<W>,
@@ -213,13 +222,7 @@ pub(crate) fn keep<W: TestMode>(
     decoys: u64,
 ) -> Game {
     let squad = SharedBoard::new("squad");
-    let plugin = plugin
-        .component::<Health>("health")
-        .component::<Grudge>("grudge")
-        .component::<Strike>("strike")
-        .resource::<History>("history")
-        .resource::<Crown>("crown")
-        .board(&squad);
+    let plugin = with_parts(plugin).board(&squad);
     let mut game = Game::with(W::plugin().fixed_frames(FRAME).cues(&AIM)).hosting(plugin);
     (0..decoys).for_each(|_| _ = game.spawn(Name::new("decoy")));
 

@@ -121,7 +121,8 @@ async fn a_standby_keeps_nothing_of_the_brains_that_come_and_go() {
     let mut client = Game::server(HostPlugin::<World>::peer(1, []));
     for _ in 0..5 {
         let npc = client.spawn(brain(task::<World>(1)));
-        client.frames(1).world().despawn(npc);
+        assert!(client.frames(1).jobs().is_empty());
+        client.world().despawn(npc);
     }
     assert!(client.frames(1).stage::<World>().is_empty());
     assert_eq!(client.ends(), [FORCED; 5]);
