@@ -60,11 +60,12 @@ impl Column {
     }
 
     pub(super) fn error(&self, entity: Entity, CodecError(cause): CodecError) -> SaveError {
-        SaveError::Part {
-            name: self.name.to_owned(),
-            cause: format!("on entity {entity}: {cause}"),
-        }
+        part_error(self.name, CodecError(format!("on entity {entity}: {cause}")))
     }
+}
+
+pub(super) fn part_error(name: &str, CodecError(cause): CodecError) -> SaveError {
+    SaveError::Part { name: name.to_owned(), cause }
 }
 
 /// The entities that `bytes` write as such have been replaced. `map` is for any others.

@@ -55,7 +55,8 @@ impl Unclaimed {
         insert: impl FnOnce(&mut World),
     ) {
         let encode = |entity| Some((entity, self.columns.encode(world.get_entity(entity).ok()?)));
-        let others: Vec<_> = [owner, target].into_iter().filter_map(encode).collect();
+        let others = [owner].into_iter().chain((target != owner).then_some(target));
+        let others: Vec<_> = others.filter_map(encode).collect();
         insert(world);
         for (entity, mut saved) in [(task, self.components)].into_iter().chain(others) {
             let scratch = &mut BundleScratch::default();

@@ -4,7 +4,6 @@ use bevy_app::AppExit;
 use bevy_ecs::prelude::*;
 
 use super::status::Hosting;
-use crate::bevy::brains::Duty;
 
 /// What Bevy's handler of Ctrl+C exits with.
 const INTERRUPTED: AppExit = AppExit::from_code(130);
@@ -13,7 +12,7 @@ const INTERRUPTED: AppExit = AppExit::from_code(130);
 ///
 /// One that reports a failure is let through, like a crash: that frame may not be fit to carry on from.
 pub(super) fn hold_exit(mut exits: ResMut<Messages<AppExit>>, mut hosting: ResMut<Hosting>) {
-    if exits.is_empty() || hosting.duty == Duty::StandBy {
+    if exits.is_empty() || !hosting.has_zone() {
         return;
     }
     let is_orderly = |exit: &AppExit| exit.is_success() || *exit == INTERRUPTED;
@@ -30,7 +29,7 @@ pub(super) fn is_exiting(world: &World) -> bool {
 
 /// Makes the request again once the zone is gone, early enough in a frame for every system to see it.
 pub(super) fn release_exit(mut exits: MessageWriter<AppExit>, mut hosting: ResMut<Hosting>) {
-    if hosting.duty == Duty::StandBy && hosting.held_exit.is_some() {
+    if !hosting.has_zone() && hosting.held_exit.is_some() {
         exits.write_batch(hosting.held_exit.take());
     }
 }

@@ -86,8 +86,11 @@ impl fmt::Debug for LocalPeer {
 #[derive(Resource)]
 pub(super) struct PeerHost<W: Mode> {
     contents: Contents<W>,
-    has_zone: bool,
     last_frame: Option<Instant>,
+}
+
+fn has_zone(world: &World) -> bool {
+    world.resource::<Hosting>().has_zone()
 }
 
 fn peer_of(world: &mut World) -> &mut LocalPeer {
@@ -96,19 +99,19 @@ fn peer_of(world: &mut World) -> &mut LocalPeer {
 
 impl<W: Mode> PeerHost<W> {
     pub(super) fn new(contents: Contents<W>) -> Self {
-        Self { contents, has_zone: false, last_frame: None }
+        Self { contents, last_frame: None }
     }
 
     pub(super) fn begin_frame(world: &mut World) {
-        world.resource_scope(|world, mut this: Mut<Self>| {
+        world.resource_scope(|world, this: Mut<Self>| {
             this.contents.follow_reloads(stage_of(world));
             this.follow_session(world);
             let is_new = mem::take(&mut peer_of(world).is_starting);
-            if !this.has_zone {
+            if !has_zone(world) {
                 let taken = this.take_over_if_due(world, is_new);
                 peer_of(world).note(taken);
             }
-            let duty = match (this.has_zone, peer_of(world).session.begin_frame()) {
+            let duty = match (has_zone(world), peer_of(world).session.begin_frame()) {
                 (true, true) => Duty::Play,
                 (true, false) => Duty::HandOver,
                 (false, _) => Duty::StandBy,
@@ -117,7 +120,7 @@ impl<W: Mode> PeerHost<W> {
         });
     }
 
-    fn take_over_if_due(&mut self, world: &mut World, is_new: bool) -> Result<(), PeerError> {
+    fn take_over_if_due(&self, world: &mut World, is_new: bool) -> Result<(), PeerError> {
         if is_new {
             self.contents.keep_boards(world);
         } else {
@@ -129,15 +132,14 @@ impl<W: Mode> PeerHost<W> {
         world.resource_scope(|world, mut peer: Mut<LocalPeer>| {
             peer.session.start(stage_of::<W>(world));
         });
-        self.has_zone = true;
         let epoch = stage_of::<W>(world).epoch();
         gain::<W>(world, ZoneGained { epoch, is_new });
         Ok(())
     }
 
     /// A message may have begun a new term, of this peer's or of another's.
-    fn follow_session(&mut self, world: &mut World) {
-        if !self.has_zone {
+    fn follow_session(&self, world: &mut World) {
+        if !has_zone(world) {
             return;
         }
         let session = &peer_of(world).session;
@@ -145,14 +147,13 @@ impl<W: Mode> PeerHost<W> {
         if let Some(epoch) = epoch {
             return stage_of::<W>(world).set_epoch(epoch);
         }
-        self.has_zone = false;
         lose(world, &self.contents, if is_quitting { Loss::Released } else { Loss::Deposed });
     }
 
     pub(super) fn end_frame(world: &mut World) {
         world.resource_scope(|world, mut this: Mut<Self>| {
             this.follow_session(world);
-            if this.has_zone && !is_exiting(world) {
+            if has_zone(world) && !is_exiting(world) {
                 this.end_hosted_frame(world);
                 this.follow_session(world);
             }

@@ -34,6 +34,11 @@ impl Hosting {
         self.error.as_ref()
     }
 
+    /// Whether the zone is in this app, to be played or handed over.
+    pub(super) fn has_zone(&self) -> bool {
+        self.duty != Duty::StandBy
+    }
+
     pub(super) fn new() -> Self {
         Self { duty: Duty::StandBy, held_exit: None, tenure: None, error: None }
     }

@@ -3,10 +3,11 @@
 use bevy_ecs::entity::EntityHashSet;
 
 use super::contents::Contents;
-use super::parts::{Load, Parts, part_error};
+use super::parts::{Load, Parts};
 use super::record::{Row, SavedZone};
 use crate::FormatError;
 use crate::base::codec::ids::{entities_in, rename_in};
+use crate::bevy::columns::part_error;
 use crate::bevy::entity_map::entities_of;
 use crate::bevy::{Actor, Mode};
 use crate::migration::{Save, SaveError};

@@ -56,10 +56,6 @@ pub(super) enum Load {
     Own(Arc<LoadOwn>),
 }
 
-pub(super) fn part_error(name: &str, CodecError(cause): CodecError) -> SaveError {
-    SaveError::Part { name: name.to_owned(), cause }
-}
-
 impl Parts {
     pub(in crate::bevy) fn new() -> Self {
         let (columns, roles) = (vec![Column::of::<Name>("bevy::Name")], vec![Role::Unlisted]);

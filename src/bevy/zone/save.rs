@@ -9,9 +9,9 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 
 use super::contents::Contents;
-use super::parts::part_error;
 use super::record::{Head, Kind, SavedZone};
 use crate::base::codec;
+use crate::bevy::columns::part_error;
 use crate::bevy::task::{Task, TaskState};
 use crate::bevy::{Brain, Mode, Tickets};
 use crate::migration::SaveError;
