@@ -2,11 +2,11 @@
 
 #[doc(no_inline)]
 pub use crate::node::{
-    Behavior, Boxed, Child, Decorate, Handles, Pool, Progress, Routine, Step, Stops, action,
-    composite, condition, effect, fail, forever, guard, idle, if_then, join, on_event, parallel,
-    query, race, race_ok, random_selector, random_sequence, reactive_selector, reactive_sequence,
-    request, routine, selector, sequence, step, succeed, switch, try_join, utility, wait,
-    wait_from, wait_until, wait_with, while_do,
+    AnyState, Behavior, Boxed, Child, Decorate, Handles, Pool, Progress, Routine, Step, Stops,
+    action, composite, condition, effect, fail, forever, guard, idle, if_then, join, on_each_event,
+    on_event, parallel, parallel_with, query, race, race_ok, random_selector, random_sequence,
+    reactive_selector, reactive_sequence, request, routine, selector, sequence, states, step,
+    succeed, switch, try_join, utility, wait, wait_from, wait_until, wait_with, while_do,
 };
 #[doc(no_inline)]
 pub use crate::{

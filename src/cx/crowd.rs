@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 
 use super::or_halt::raise;
 use super::{Cx, in_leaf, in_tree};
-use crate::engine::context::host::{Call, Host, Outgoing};
+use crate::engine::context::host::{Call, Crowd, Host, Outgoing};
 use crate::engine::context::scope::{Refusal, with_current};
 use crate::model::family::Family;
 use crate::{AgentId, Halt, LifelongId, Outcome, SendError, SharedBoard, Topic, Tree};
@@ -19,6 +19,10 @@ use crate::{AgentId, Halt, LifelongId, Outcome, SendError, SharedBoard, Topic, T
 impl<A: Send + 'static, W: 'static> Cx<A, W> {
     fn host<T>(self, work: impl FnOnce(&dyn Host<A, Tree<A, W>>) -> T) -> T {
         in_tree(|scope| work(scope.host().unwrap_or_else(|refusal| refusal.panic::<A, W>())))
+    }
+
+    fn crowd<T>(self, work: impl FnOnce(&dyn Crowd) -> T) -> T {
+        in_tree(|scope| work(scope.crowd.unwrap_or_else(|| Refusal::NoWorld.panic::<A, W>())))
     }
 
     /// This agent's [lifelong id](LifelongId).
@@ -40,7 +44,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     }
 
     fn is_there(self, id: AgentId) -> bool {
-        id == self.id() || self.host(|host| host.has_other(id))
+        id == self.id() || self.crowd(|crowd| crowd.has_other(id))
     }
 
     /// Reads any agent's data, or gives `None` if it is not on the stage, or is in another
@@ -54,6 +58,8 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     /// For this agent's own id inside [`with`](Self::with), whose closure has the agent already.
     pub fn peek<T>(self, id: AgentId, read: impl FnOnce(&A) -> T) -> Option<T> {
         if id == self.id() {
+            // A scan of all ids is refused under a projection, whichever comes first.
+            self.host(|_| ());
             return match in_tree(|scope| scope.try_read(|agent, _: &W| read(agent))) {
                 Ok(found) => Some(found),
                 Err(Refusal::AlreadyLent) if !in_tree(|scope| scope.leaf.is_polling()) => None,
@@ -79,7 +85,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
         if id == self.id() {
             return in_tree(|scope| scope.state().mailbox().clone()).send(topic, message);
         }
-        self.host(|host| match (host.mailbox(id), host.outbox(id)) {
+        self.crowd(|crowd| match (crowd.mailbox(id), crowd.outbox(id)) {
             (Some(mailbox), _) => mailbox.send(topic, message),
             (None, Some(outbox)) => {
                 outbox.borrow_mut().push((id, outgoing(id, *topic, message)));
@@ -152,23 +158,23 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
         } else {
             Some(Call::ShareBoard(id, shared))
         };
-        call.into_iter().for_each(|call| self.host(|host| host.call(call)));
+        call.into_iter().for_each(|call| self.crowd(|crowd| crowd.call(call)));
     }
 
     /// Has an agent, which may be this one, think only once in each `interval`, as
     /// [`Stage::set_interval`](crate::Stage::set_interval) does. An awaited tree has no interval.
     pub fn set_interval(self, id: AgentId, interval: Duration) {
-        self.host(|host| host.call(Call::SetInterval(id, interval)));
+        self.crowd(|crowd| crowd.call(Call::SetInterval(id, interval)));
     }
 
     /// Asks an agent, which may be this one, to stop.
     pub fn request_stop(self, id: AgentId) {
-        self.host(|host| host.call(Call::RequestStop(id)));
+        self.crowd(|crowd| crowd.call(Call::RequestStop(id)));
     }
 
     /// Drops the tree of an agent, which may be this one.
     pub fn force_stop(self, id: AgentId) {
-        self.host(|host| host.call(Call::ForceStop(id)));
+        self.crowd(|crowd| crowd.call(Call::ForceStop(id)));
     }
 
     /// Waits until an agent has left the stage, and gives its outcome.
@@ -198,7 +204,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     ///
     /// If the agent is restored or reloaded while this is pending, the next call has the outcome.
     pub(crate) fn watch_exit(self, id: AgentId) -> impl Future<Output = Option<Outcome>> + Send {
-        let watch = |reply| self.host(|host| host.watch_exit(self.id(), id, reply));
+        let watch = |reply| self.crowd(|crowd| crowd.watch_exit(self.id(), id, reply));
         let (claimed, agents_own) = in_tree(|scope| scope.state().exits(|exits| exits.begin(id)));
         let (awaiting, (reply, exit)) = (Awaiting(id), oneshot::channel());
         agents_own.into_iter().for_each(watch);

@@ -10,7 +10,7 @@ use super::named_wait::{Named, moment};
 use super::or_halt::raise;
 use super::{Cx, in_leaf, in_tree};
 use crate::base::Name;
-use crate::base::codec::{Codec, CodecError, Record, Stored};
+use crate::base::codec::{CodecError, Record};
 use crate::engine::context::leaf::flag;
 use crate::engine::context::scope::Scope;
 use crate::{AgentId, Halt, Outcome};
@@ -126,22 +126,15 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     }
 
     /// Lends `work` this agent's memory of this node, which outlives the node's runs and is saved.
-    /// It begins as `T::default()`, and lasts until the agent switches to another tree.
+    /// It begins as `T::default()`, and lasts until the agent switches to another tree, or a
+    /// [`fresh_memory`](crate::Decorate::fresh_memory) above it starts.
     ///
     /// It works in any node's closure, by way of [`Cx::current`].
     pub fn memory<T, R>(self, work: impl FnOnce(&mut T) -> R) -> Result<R, Halt>
     where
         T: Default + Serialize + DeserializeOwned + Send + 'static,
     {
-        in_tree(|scope| {
-            let (node, codec) = (scope.acting.get(), Some(Codec::<T>::SERDE));
-            // Out of the tables while `work` runs, since that is user code.
-            let stored = scope.state().in_tables(|tables| tables.memory.remove(node));
-            let mut stored = stored.unwrap_or_else(|| Stored::new(T::default(), codec));
-            let result = stored.revive(codec).map(work);
-            scope.state().tables(|tables| tables.memory.insert(node, stored));
-            result.map_err(|cause| misfit("the node's memory", &cause))
-        })
+        in_tree(|scope| scope.memory(scope.acting.get(), work))
     }
 
     /// A key that is the same throughout this run of this leaf, on any host, and is no other's.

@@ -16,7 +16,7 @@ use std::task::{Context, Poll, Waker};
 use smallvec::SmallVec;
 
 use super::queue::{Place, Queue};
-use super::topic::Topic;
+use super::topic::{AnyTopic, Topic, TopicName};
 use crate::base::codec::ids::rename_in;
 use crate::base::codec::{CodecError, Stored};
 use crate::base::prefetch::prefetch;
@@ -68,10 +68,10 @@ impl Queues {
         self.topics.iter_mut().find(|queue| queue.topic == topic)
     }
 
-    fn get_or_add(&mut self, topic: &'static str) -> &mut Queue {
-        let found = self.topics.iter().position(|queue| queue.topic == topic);
+    fn get_or_add(&mut self, topic: &impl TopicName) -> &mut Queue {
+        let found = self.topics.iter().position(|queue| queue.topic == topic.as_str());
         let index = found.unwrap_or_else(|| {
-            self.topics.push(Queue::new(topic.into()));
+            self.topics.push(Queue::new(topic.to_name()));
             self.topics.len() - 1
         });
         &mut self.topics[index]
@@ -152,7 +152,7 @@ impl Mailbox {
         if queues.is_closed {
             return Err(SendError::Gone(message));
         }
-        let queue = queues.get_or_add(topic.name);
+        let queue = queues.get_or_add(topic);
         if queue.len() >= Self::CAPACITY {
             return Err(SendError::Full(message));
         }
@@ -168,8 +168,22 @@ impl Mailbox {
         Some(open(message, topic))
     }
 
-    pub(crate) fn receive<'a, T>(&self, topic: &'a Topic<T>) -> Reader<'a, T> {
+    pub(crate) fn receive<'a, T>(&self, topic: &'a Topic<T>) -> Reader<'a, Topic<T>> {
         Reader { mailbox: self.clone(), topic, place: None }
+    }
+
+    /// Waits for a message of whatever type.
+    pub(crate) fn receive_any<'a>(&self, topic: &'a AnyTopic) -> Reader<'a, AnyTopic> {
+        Reader { mailbox: self.clone(), topic, place: None }
+    }
+
+    /// Drops the unread messages of one topic.
+    pub(crate) fn clear(&self, topic: &str) {
+        // They are dropped after the lock (1).
+        let mut unread = SmallVec::<[Stored; 2]>::new();
+        if let Some(queue) = lock(&self.0).get(topic) {
+            unread.extend(std::iter::from_fn(|| queue.pop()));
+        }
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -254,25 +268,34 @@ impl fmt::Debug for Mailbox {
 ///
 /// It is written by hand because it takes room in every agent's block, and `async` would hold its
 /// fields several times over.
-pub(crate) struct Reader<'a, T> {
+pub(crate) struct Reader<'a, N: TopicName> {
     mailbox: Mailbox,
-    topic: &'a Topic<T>,
+    topic: &'a N,
     place: Option<Place>,
 }
 
-impl<T: 'static> Future for Reader<'_, T> {
+impl<T: 'static> Future for Reader<'_, Topic<T>> {
     type Output = Result<T, CodecError>;
 
     fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
         let Self { mailbox, topic, place } = self.get_mut();
-        mailbox.poll_message(topic.name, place, task.waker()).map(|message| open(message, **topic))
+        mailbox.poll_message(*topic, place, task.waker()).map(|message| open(message, **topic))
+    }
+}
+
+impl Future for Reader<'_, AnyTopic> {
+    type Output = Stored;
+
+    fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Stored> {
+        let Self { mailbox, topic, place } = self.get_mut();
+        mailbox.poll_message(*topic, place, task.waker())
     }
 }
 
 impl Mailbox {
     fn poll_message(
         &self,
-        topic: &'static str,
+        topic: &impl TopicName,
         place: &mut Option<Place>,
         waker: &Waker,
     ) -> Poll<Stored> {
@@ -299,10 +322,10 @@ impl Mailbox {
     }
 }
 
-impl<T> Drop for Reader<'_, T> {
+impl<N: TopicName> Drop for Reader<'_, N> {
     fn drop(&mut self) {
         if let Some(place) = self.place {
-            let waker = lock(&self.mailbox.0).get_or_add(self.topic.name).remove_reader(place);
+            let waker = lock(&self.mailbox.0).get_or_add(self.topic).remove_reader(place);
             drop(waker);
         }
     }

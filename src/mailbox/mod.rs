@@ -8,4 +8,5 @@ mod topic;
 
 pub use self::handle::{Mailbox, SendError};
 pub(crate) use self::handle::{OwnMailbox, SavedQueue};
+pub(crate) use self::topic::AnyTopic;
 pub use self::topic::Topic;

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::base::Name;
 use crate::base::codec::Codec;
 
 /// The name and type of a kind of message.
@@ -37,6 +38,35 @@ impl<T: Send + 'static> Topic<T> {
     /// The topic's name.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+}
+
+/// A topic that is known by its name alone, as in a file.
+pub(crate) struct AnyTopic(pub(crate) Name);
+
+pub(crate) trait TopicName {
+    fn as_str(&self) -> &str;
+
+    fn to_name(&self) -> Name;
+}
+
+impl<T> TopicName for Topic<T> {
+    fn as_str(&self) -> &str {
+        self.name
+    }
+
+    fn to_name(&self) -> Name {
+        self.name.into()
+    }
+}
+
+impl TopicName for AnyTopic {
+    fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn to_name(&self) -> Name {
+        self.0.clone()
     }
 }
 

@@ -50,6 +50,27 @@ pub enum BuildProblem {
     /// A guard stops lower priorities, but has no siblings to stop.
     #[error("a rule that stops lower priorities needs a sequence, selector or parallel above it")]
     NoComposite,
+    /// A transition names a state that its `states` does not have.
+    #[error("there is no state `{0}`")]
+    UnknownState(String),
+    /// Two states of one `states` have one name.
+    #[error("there is a state `{0}` already")]
+    DuplicateState(String),
+    /// A `states` has no state, or a child that is neither a state nor a transition.
+    #[error("`states` needs at least one state, and no children but states and transitions")]
+    NotStates,
+    /// A transition is not a child of a `states`.
+    #[error("a transition must be directly under `states`")]
+    NoStates,
+    /// A transition waits for an outcome that no state is seen to end with.
+    #[error("a state that is stopped has no outcome, so this transition is never taken")]
+    OutcomeNeverSeen,
+    /// A transition's test has a timer, which would start again with each state and after a move.
+    #[error("a test's timer is not kept; give the state a `timeout`, and leave it on that outcome")]
+    TimerInTransition,
+    /// A projection gives the agent and world types of the whole tree.
+    #[error("a projection must give other types than the tree's own; try a newtype")]
+    ProjectionToSameTypes,
     /// A limit's pool has no places, so nothing could ever pass it.
     #[error("a pool must have at least one place")]
     EmptyPool,

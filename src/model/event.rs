@@ -38,6 +38,12 @@ pub enum EventKind {
     Ended(Outcome),
     /// What it had asked to stop was not done by the deadline, and is about to be dropped.
     GraceExpired,
+    /// A file's node has wound down, and its `_onHalted` script has failed. The stop goes on.
+    #[non_exhaustive]
+    CleanupFailed {
+        /// The error's message.
+        cause: String,
+    },
     /// A poll has left this leaf running, which was not running before it.
     #[non_exhaustive]
     LeafChanged {
@@ -63,6 +69,7 @@ impl fmt::Display for EventKind {
             Self::Ended(Ok(())) => f.write_str("ended: succeeded"),
             Self::Ended(Err(halt)) => write!(f, "ended: {halt}"),
             Self::GraceExpired => f.write_str("grace expired"),
+            Self::CleanupFailed { cause } => write!(f, "cleanup failed: {cause:?}"),
             Self::LeafChanged { .. } => f.write_str("is the running leaf"),
             Self::Suspended => f.write_str("suspended"),
             Self::Resumed => f.write_str("resumed"),

@@ -29,6 +29,8 @@ pub enum StopCause {
     Error,
     /// The node above no longer needs this one.
     Parent,
+    /// A transition is leaving this state for another.
+    Transition,
 }
 
 /// Who asked for a stop.

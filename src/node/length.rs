@@ -21,6 +21,13 @@ pub(crate) trait Length: Shared {
     }
 }
 
+impl Length for Setting<Nanos> {
+    #[inline(always)]
+    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
+        Self::get(self, node, scope)
+    }
+}
+
 #[derive(Clone)]
 pub struct Fixed(pub(crate) Nanos);
 

@@ -18,14 +18,19 @@ pub(crate) mod length;
 mod progress;
 mod routine;
 mod tree;
+pub(crate) mod tuning;
 
 pub use self::boxed::Boxed;
 pub use self::composites::choice::{Switch, switch};
 pub use self::composites::if_then::{IfThen, if_then};
-pub use self::composites::parallel::{Parallel, join, parallel, race, race_ok, try_join};
+pub use self::composites::keep_place::KeepPlace;
+pub use self::composites::parallel::{
+    Parallel, join, parallel, parallel_with, race, race_ok, try_join,
+};
 pub use self::composites::random::{RandomSelector, random_selector, random_sequence};
 pub use self::composites::reactive::{Reactive, reactive_selector, reactive_sequence};
 pub use self::composites::serial::{selector, sequence};
+pub use self::composites::states::{AnyState, States, states};
 pub use self::composites::utility::{Utility, utility};
 pub use self::decorators::at_least::AtLeast;
 pub use self::decorators::cooldown::Cooldown;
@@ -45,12 +50,13 @@ pub use self::leaves::constant::{fail, idle, succeed};
 pub(crate) use self::leaves::instant::lent_condition;
 pub use self::leaves::instant::{condition, effect};
 pub use self::leaves::keys::query;
-pub use self::leaves::request::{on_event, request};
+pub use self::leaves::request::{on_each_event, on_event, request};
 pub use self::leaves::step::{Step, StepLeaf, step};
 pub use self::leaves::wait::{Wait, wait, wait_from, wait_with};
 pub use self::leaves::wait_until::{WaitUntil, wait_until};
 pub use self::progress::Progress;
 pub use self::routine::{Routine, routine};
+pub use self::tuning::Tuning;
 pub use crate::engine::build::list::Children;
 pub use crate::engine::build::node::Node;
 
@@ -68,9 +74,10 @@ pub(crate) mod kit {
     pub(crate) use crate::base::time::{Deadline, Nanos, Time};
     pub(crate) use crate::engine::build::erased::TypedNode;
     pub(crate) use crate::engine::build::fits::{Fits, Shared, Types, fits_any};
-    pub(crate) use crate::engine::build::list::{List, WithTest};
+    pub(crate) use crate::engine::build::list::{List, WithTest, WithTypes};
     pub(crate) use crate::engine::context::plan::Polled;
     pub(crate) use crate::engine::context::scope::Scope;
+    pub(crate) use crate::engine::context::setting::Setting;
     pub(crate) use crate::engine::context::turn::Turn;
     pub(crate) use crate::engine::contract::binder::Binder;
     pub(crate) use crate::engine::contract::rule::{Rule, stopped};
@@ -83,7 +90,7 @@ pub(crate) mod kit {
     pub(crate) use crate::engine::walk::active::{Active, Dispatch};
     pub(crate) use crate::engine::walk::entry::{NodeMut, NodeView, Tests, end_of_child};
     pub(crate) use crate::engine::walk::probe::Probe;
-    pub(crate) use crate::model::node_id::NodeId;
+    pub(crate) use crate::model::node_id::{NodeId, Span};
     pub(crate) use crate::model::stop::{Request, StopCause};
     pub(crate) use crate::{BuildProblem, Halt, Outcome};
 }

@@ -18,6 +18,7 @@ use crate::engine::state::exits::SavedExit;
 use crate::engine::state::mark::Mark;
 use crate::engine::state::own_cues::OwnCue;
 use crate::engine::state::sensor::Sensor;
+use crate::engine::state::tables::Finding;
 use crate::mailbox::SavedQueue;
 use crate::model::agent_id::Birth;
 use crate::model::build_error::MAX_DEPTH;
@@ -426,8 +427,9 @@ pub(crate) type FaultRecord = (NodeId, Option<String>);
 pub(crate) enum MemoryRecord {
     Mark(Mark),
     User(Vec<u8>),
-    /// Unlike the others, they last only for the node's present run.
+    /// Unlike the others, these two last only for the present run.
     Cues(Vec<OwnCue>),
+    Findings(Vec<Finding>),
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -77,12 +77,17 @@ impl Snapshot {
             view["messages"][topic] = messages.iter().map(|message| readable(message)).collect();
         }
         for (node, memory) in &extras.tables.memory {
-            let part = if matches!(memory, MemoryRecord::Cues(_)) { "cues" } else { "memory" };
+            let part = match memory {
+                MemoryRecord::Cues(_) => "cues",
+                MemoryRecord::Findings(_) => "findings",
+                MemoryRecord::Mark(_) | MemoryRecord::User(_) => "memory",
+            };
             view[part][tree.path(*node)] = match memory {
                 MemoryRecord::Mark(Mark::ReadyAt(time)) => {
                     json!({ "ready_at_seconds": seconds(*time) })
                 }
                 MemoryRecord::Mark(mark) => json!(mark),
+                MemoryRecord::Findings(findings) => json!(findings),
                 MemoryRecord::User(value) => readable(value),
                 MemoryRecord::Cues(cues) => {
                     cues.iter().map(|cue| (cue.key.to_string(), readable(&cue.value))).collect()

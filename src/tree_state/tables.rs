@@ -10,7 +10,7 @@ use crate::base::time::Time;
 use crate::engine::build::tree::Block;
 use crate::engine::state::mark::Mark;
 use crate::engine::state::own_cues::OwnCue;
-use crate::engine::state::tables::{Faults, NodeTables, Stops};
+use crate::engine::state::tables::{Faults, Finding, NodeTables, Stops};
 use crate::engine::walk::saving::{Unsaveable, visit_running};
 use crate::model::node_id::NodeId;
 use crate::model::node_map::NodeMap;
@@ -65,7 +65,7 @@ pub(crate) fn load_memory(
     let load = |(node, record)| match record {
         MemoryRecord::Mark(mark) => Some((node, Memory::Mark(mark))),
         MemoryRecord::User(bytes) => Some((node, Memory::User(Stored::encoded(rename_in(bytes))))),
-        MemoryRecord::Cues(_) => None,
+        MemoryRecord::Cues(_) | MemoryRecord::Findings(_) => None,
     };
     mapping.carry(records).filter_map(load).collect()
 }
@@ -86,9 +86,21 @@ fn load_cues(
     cues
 }
 
+fn load_findings(
+    records: &mut [(NodeId, MemoryRecord)],
+    mapping: &Mapping,
+) -> NodeMap<Vec<Finding>> {
+    let load = |(old, record): &mut (NodeId, MemoryRecord)| {
+        let MemoryRecord::Findings(findings) = record else { return None };
+        Some((mapping.get(*old)?, mem::take(findings)))
+    };
+    records.iter_mut().filter_map(load).collect()
+}
+
 /// What is left of the tables when their run is given up at `now`: only what outlives runs.
 pub(crate) fn without_run(record: TablesRecord, now: Time) -> TablesRecord {
     let mut memory = record.memory;
+    memory.retain(|(_, memory)| !matches!(memory, MemoryRecord::Findings(_)));
     for (_, memory) in &mut memory {
         if let MemoryRecord::Mark(mark) = memory {
             *mark = mark.after_run(now);
@@ -133,6 +145,8 @@ pub(crate) fn save(block: &Block, tables: &NodeTables) -> Result<TablesRecord, U
     }
     let memory = tables.memory.iter().filter_map(|(node, stored)| save_user(node, stored));
     let cues = tables.cues.iter().map(|(node, cues)| Ok((node, MemoryRecord::Cues(cues.clone()))));
+    let findings = tables.findings.iter();
+    let findings = findings.map(|(node, found)| Ok((node, MemoryRecord::Findings(found.clone()))));
     Ok(TablesRecord {
         unreported,
         tree_stop: tables.stops.tree,
@@ -142,7 +156,7 @@ pub(crate) fn save(block: &Block, tables: &NodeTables) -> Result<TablesRecord, U
         sensors: Vec::new(),
         rising: faults.iter().flat_map(|faults| &faults.rising).map(fault).collect(),
         caught: faults.and_then(|faults| faults.caught.as_ref()).map(fault),
-        memory: memory.chain(cues).collect::<Result<_, _>>()?,
+        memory: memory.chain(cues).chain(findings).collect::<Result<_, _>>()?,
     })
 }
 
@@ -153,6 +167,7 @@ pub(crate) fn load(
     mapping: &Mapping,
 ) -> Option<NodeTables> {
     let cues = load_cues(block, &mut record.memory, mapping);
+    let findings = load_findings(&mut record.memory, mapping);
     let memory = put_marks(block, load_memory(mem::take(&mut record.memory), mapping));
     let root = block.root();
     for (guard, sensor) in mapping.carry(mem::take(&mut record.sensors)) {
@@ -166,6 +181,7 @@ pub(crate) fn load(
         return is_needed.then(|| NodeTables { memory, cues, ..NodeTables::default() });
     }
 
+    // Findings wait for a stop, so there are none in a blank record.
     // Stops and orders hold only for running nodes. Those of an async test end with it.
     let mut running = Vec::new();
     visit_running(root, &mut |node| running.push(node.id()));
@@ -206,6 +222,7 @@ pub(crate) fn load(
         started: (!unreported.is_empty()).then(|| reported.collect()),
         memory,
         cues,
+        findings,
         ..NodeTables::default()
     })
 }

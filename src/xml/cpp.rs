@@ -30,7 +30,8 @@ const fn row<T: PortValue>(names: &'static [&'static str]) -> CppType {
         id: TypeId::of::<T>,
         check: |ports, name, direction| match direction {
             Direction::Output => drop(ports.output::<T>(name)),
-            Direction::Input | Direction::InOut => drop(ports.input::<T>(name)),
+            Direction::Input => drop(ports.input::<T>(name)),
+            Direction::InOut => drop(ports.inout::<T>(name)),
         },
     }
 }

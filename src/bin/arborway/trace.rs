@@ -6,6 +6,8 @@ use arborway::{Event, EventKind, Halt, NodeRef, Outcome};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::failure::complain;
+
 pub(crate) struct Trace<W> {
     pub(crate) out: W,
     pub(crate) is_json: bool,
@@ -30,6 +32,13 @@ impl<W: Write> Trace<W> {
             EventKind::StopRequested(_) => ("stop_requested", None),
             EventKind::Ended(outcome) => ("end", Some(word(*outcome))),
             EventKind::GraceExpired if !self.is_json => ("grace_expired", None),
+            EventKind::CleanupFailed { cause, .. } => {
+                complain(format_args!(
+                    "a cleanup failed: {}",
+                    printable(&format!("{node}: {cause}"))
+                ));
+                return Ok(());
+            }
             _ => return Ok(()),
         };
         let depth = std::iter::successors(node.parent(), NodeRef::parent).count();

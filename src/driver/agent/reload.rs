@@ -9,6 +9,7 @@ use crate::Halt;
 use crate::base::unwind::catch;
 use crate::driver::exit::{End, Ending};
 use crate::engine::build::tree::{Block, Definition};
+use crate::engine::context::private_keys::Parting;
 use crate::engine::context::scope::Loan;
 use crate::engine::walk::saving::save_running;
 use crate::model::node_id::NodeId;
@@ -49,6 +50,7 @@ impl Agent {
         end.take_if(|end| end.ending != Ending::Panicked)?;
         let stop = self.stop();
         self.block = block;
+        self.unset_private_keys(&old_tree, &mapping.tree, Parting::Edited);
         self.set_stop(stop);
         drop(self.state.in_tables(|tables| Some(mem::take(tables))));
         self.load_tables(tables, mapping);
@@ -81,8 +83,9 @@ impl Agent {
         if let Some(home) = &mut told.home
             && let Some(mapping) = mapping_from(&home.tree)
         {
-            home.tree = Arc::clone(&mapping.tree);
+            let old = mem::replace(&mut home.tree, Arc::clone(&mapping.tree));
             home.memory = mapping.carry(mem::take(&mut home.memory).into_vec()).collect();
+            self.unset_private_keys(&old, &mapping.tree, Parting::Edited);
         }
     }
 }

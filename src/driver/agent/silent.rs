@@ -45,6 +45,7 @@ fn change_silently(nodes: &mut Nodes<'_>, turn: Turn<'_>, change: Silent) {
         Silent::End(node, outcome) => {
             if let Some(mut running) = nodes.running(node) {
                 let entry = running.node();
+                turn.acting.set(node);
                 running.restart();
                 poll::dropped(&mut running, entry, outcome, &turn);
             }

@@ -9,6 +9,7 @@ use super::state::Agent;
 use crate::base::time::{Nanos, Time};
 use crate::driver::exit::{End, Ending};
 use crate::engine::build::tree::{Block, Definition};
+use crate::engine::context::private_keys::Parting;
 use crate::model::stop::Stop;
 use crate::tree_state::mapping::{Mapping, start_at_node};
 use crate::tree_state::tables::{put_marks, take_memory};
@@ -73,6 +74,13 @@ impl Agent {
         }
     }
 
+    /// Unsets the private keys of `old` that must not show in `new`.
+    pub(super) fn unset_private_keys(&self, old: &Definition, new: &Definition, parting: Parting) {
+        if let Some(board) = self.state.existing_own_board() {
+            old.tree.info.private_keys.unset_before(&new.tree.info.private_keys, parting, board);
+        }
+    }
+
     /// The present tree is over. Moves on to the next, if there is one, and then clears `ended`.
     pub(super) fn carry_on(&mut self, ended: &mut Option<End>) -> Option<()> {
         let end = ended.as_ref()?;
@@ -84,6 +92,7 @@ impl Agent {
         let tables = self.state.in_tables(|tables| Some(mem::take(tables))).unwrap_or_default();
         let was_observed = tables.started.is_some();
         let (mut home, mut memory) = (Arc::clone(self.tree()), take_memory(&self.block, tables));
+        let left = Arc::clone(&home);
 
         if let Some(way_back) = way_back {
             // A start at one of the temporary tree's own nodes is still part of it.
@@ -104,6 +113,18 @@ impl Agent {
         *ended = None;
 
         let tree = next.as_ref().map_or(&home, |next| &next.tree).clone();
+        let is_temporary = next.as_ref().is_some_and(|next| next.script.is_some());
+        if !Arc::ptr_eq(&left, &home) {
+            self.unset_private_keys(&left, &home, Parting::Replaced);
+        }
+        if !Arc::ptr_eq(&tree, &home) {
+            let parting = match tree.outline().name == home.outline().name {
+                _ if is_temporary => Parting::Interrupted,
+                true => Parting::Edited,
+                false => Parting::Replaced,
+            };
+            self.unset_private_keys(&home, &tree, parting);
+        }
         if let Some(reply) = next.as_mut().and_then(|next| next.script.take()) {
             self.instruct().home =
                 Some(HomeTree { tree: home, memory: mem::take(&mut memory), reply });

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use tokio::sync::oneshot;
 
-use crate::engine::context::host::{Call, Host};
+use crate::engine::context::host::{Call, Crowd, Host};
 use crate::model::stop::Stop;
 use crate::{AgentId, Mailbox, Outcome};
 
@@ -22,15 +22,17 @@ impl Alone {
 impl<A, T> Host<A, T> for Alone {
     fn read_other(&self, _: AgentId, _: &mut dyn FnMut(&A)) {}
 
+    fn spawn(&self, _: &T, _: A, _: Option<AgentId>) -> Option<AgentId> {
+        None
+    }
+}
+
+impl Crowd for Alone {
     fn has_other(&self, _: AgentId) -> bool {
         false
     }
 
     fn mailbox(&self, _: AgentId) -> Option<Mailbox> {
-        None
-    }
-
-    fn spawn(&self, _: &T, _: A, _: Option<AgentId>) -> Option<AgentId> {
         None
     }
 

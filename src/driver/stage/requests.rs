@@ -11,7 +11,7 @@ use super::slots::Slot;
 use crate::base::vacancies::Vacancies;
 use crate::base::wakers::Alert;
 use crate::driver::agent::Agent;
-use crate::engine::context::host::{Call, Host, Outbox, Outgoing};
+use crate::engine::context::host::{Call, Crowd, Host, Outbox, Outgoing};
 use crate::{AgentId, Mailbox, Outcome, Tree};
 
 /// Which shard a stage is, of how many.
@@ -127,20 +127,8 @@ impl<A> StageHost<'_, A> {
 }
 
 impl<A, W> Host<A, Tree<A, W>> for StageHost<'_, A> {
-    fn outbox(&self, to: AgentId) -> Option<&Outbox> {
-        self.requests.outbox_for(to)
-    }
-
     fn read_other(&self, id: AgentId, read: &mut dyn FnMut(&A)) {
         self.slots.read(id.index(), |slot| slot.get(id).map(|other| read(&other.data)));
-    }
-
-    fn has_other(&self, id: AgentId) -> bool {
-        self.read(id, |_| ()).is_some()
-    }
-
-    fn mailbox(&self, id: AgentId) -> Option<Mailbox> {
-        self.read(id, |agent| agent.state.mailbox().clone())
     }
 
     fn spawn(&self, tree: &Tree<A, W>, data: A, owner: Option<AgentId>) -> Option<AgentId> {
@@ -152,6 +140,20 @@ impl<A, W> Host<A, Tree<A, W>> for StageHost<'_, A> {
         self.requests.spawns.borrow_mut().push((id, agent, data));
         self.announce();
         Some(id)
+    }
+}
+
+impl<A> Crowd for StageHost<'_, A> {
+    fn outbox(&self, to: AgentId) -> Option<&Outbox> {
+        self.requests.outbox_for(to)
+    }
+
+    fn has_other(&self, id: AgentId) -> bool {
+        self.read(id, |_| ()).is_some()
+    }
+
+    fn mailbox(&self, id: AgentId) -> Option<Mailbox> {
+        self.read(id, |agent| agent.state.mailbox().clone())
     }
 
     fn call(&self, call: Call) {

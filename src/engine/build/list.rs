@@ -1,9 +1,10 @@
 //! Lists of children.
 
+use std::marker::PhantomData;
 use std::task::{Poll, ready};
 
 use super::erased::TypedNode;
-use super::fits::Fits;
+use super::fits::{Fits, Types};
 use crate::Outcome;
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
@@ -167,6 +168,47 @@ impl<C: List, T: TypedNode> List for WithTest<C, T> {
 }
 
 impl<C: Dispatch, T> Dispatch for WithTest<C, T> {
+    const MAY_BE_WATCHED: bool = C::MAY_BE_WATCHED;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn poll(&self, index: usize, child: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+        self.0.poll(index, child, turn)
+    }
+}
+
+/// The children of a rule that has been given a closure over `A` and `W`, and has forgotten its type.
+#[derive(Debug)]
+pub struct WithTypes<C, A, W>(C, Types<A, W>);
+
+impl<C, A, W> WithTypes<C, A, W> {
+    pub(crate) fn new(children: C) -> Self {
+        Self(children, PhantomData)
+    }
+}
+
+impl<C: Clone, A, W> Clone for WithTypes<C, A, W> {
+    fn clone(&self) -> Self {
+        Self::new(self.0.clone())
+    }
+}
+
+impl<C: Fits<A, W>, A, W> Fits<A, W> for WithTypes<C, A, W> {}
+
+impl<C: List, A: 'static, W: 'static> List for WithTypes<C, A, W> {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn height(&self) -> u32 {
+        self.0.height()
+    }
+
+    fn bind(&mut self, binder: &mut Binder) {
+        self.0.bind(binder);
+    }
+}
+
+impl<C: Dispatch, A, W> Dispatch for WithTypes<C, A, W> {
     const MAY_BE_WATCHED: bool = C::MAY_BE_WATCHED;
 
     #[cfg_attr(not(debug_assertions), inline(always))]

@@ -49,6 +49,10 @@ impl<R, C: List> Node<R, C> {
         node
     }
 
+    pub(crate) fn map_rule<S>(self, map: impl FnOnce(R) -> S) -> Node<S, C> {
+        Node { label: self.label, rule: map(self.rule), children: self.children }
+    }
+
     pub(crate) fn with_name(mut self, name: impl Into<Name>) -> Self {
         self.label.names.name = Some(name.into());
         self
@@ -108,7 +112,7 @@ impl<R: Rule, C: List> TypedNode for Node<R, C> {
         }
         let node = slot.reborrow().enter();
         let mut state = if is_new { R::State::default() } else { node.state() };
-        let mut node = Active::new(node, turn, &self.children, const { R::SHAPE.is_concurrent() });
+        let mut node = Active::new(node, turn, &self.children, const { R::SHAPE.concurrency() });
         node.opening = opening;
         let Poll::Ready(mut outcome) = self.rule.poll(&mut state, &mut node) else {
             node.block.set_state(state);

@@ -7,6 +7,8 @@ use std::slice;
 use std::sync::Arc;
 use std::task::Waker;
 
+use super::private_keys::PrivateKeys;
+use super::projection::Projections;
 use crate::base::Name;
 use crate::base::bitset::ones;
 use crate::base::wakers::Subscriber;
@@ -26,6 +28,8 @@ pub(crate) struct TreeInfo {
     pub(crate) marked_nodes: Box<[NodeId]>,
     /// The levels on which a node may have more to save than plain state, in order.
     pub(crate) levels_with_more: Box<[usize]>,
+    pub(crate) projections: Projections,
+    pub(crate) private_keys: PrivateKeys,
 }
 
 #[derive(Clone, Copy)]

@@ -24,7 +24,7 @@ impl Scope<'_> {
         if self.is_observed() {
             let kind = kind();
             if self.agent().tree.outline.node(node).names.is_helper
-                && kind != EventKind::GraceExpired
+                && !matches!(kind, EventKind::GraceExpired | EventKind::CleanupFailed { .. })
             {
                 return;
             }
@@ -119,6 +119,16 @@ impl Scope<'_> {
             };
             self.emit(node, || EventKind::Ended(outcome));
         }
+    }
+
+    /// `node` has stated an error while it wound down, which no parent will hear of.
+    #[cfg(feature = "xml")]
+    #[cold]
+    pub(crate) fn report_failed_cleanup(&self, node: NodeId) {
+        let Some(cause) = self.retract_cause(node) else { return };
+        let (agent, path) = (self.agent().id, self.agent().node_ref(node));
+        tracing::warn!(target: "arborway", %agent, node = %path, %cause, "a cleanup failed");
+        self.emit(node, || EventKind::CleanupFailed { cause: cause.to_string() });
     }
 
     /// A panic has ended `culprit`, and everything above it.

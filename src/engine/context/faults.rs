@@ -39,6 +39,12 @@ impl Scope<'_> {
         Halt::Error
     }
 
+    /// The same for any node, which need not be the one that is being polled.
+    #[cold]
+    pub(crate) fn blame_node(&self, node: NodeId) -> Halt {
+        self.blame(self.agent().tree.outline.node(node).span)
+    }
+
     /// Stops the errors from `span` from rising, and returns the oldest.
     pub(crate) fn take_fault(&self, span: Span) -> Option<(NodeId, Cause)> {
         self.in_faults(|faults| {

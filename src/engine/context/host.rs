@@ -38,15 +38,12 @@ pub(crate) enum Outgoing {
 
 pub(crate) type Outbox = RefCell<Vec<(AgentId, Outgoing)>>;
 
-/// A driver of agents of type `A`, whose trees are `T`s.
-pub(crate) trait Host<A, T> {
+/// A driver, as far as the type of its agents does not matter.
+pub(crate) trait Crowd {
     /// Where to leave things for this agent, if it is in another shard.
     fn outbox(&self, _: AgentId) -> Option<&Outbox> {
         None
     }
-
-    /// Shows `read` another agent's data. The agent being polled is not found here.
-    fn read_other(&self, id: AgentId, read: &mut dyn FnMut(&A));
 
     /// Whether another agent is there.
     fn has_other(&self, id: AgentId) -> bool;
@@ -54,11 +51,17 @@ pub(crate) trait Host<A, T> {
     /// Another agent's mailbox.
     fn mailbox(&self, id: AgentId) -> Option<Mailbox>;
 
-    /// `None` if this driver runs only one agent.
-    fn spawn(&self, tree: &T, agent: A, owner: Option<AgentId>) -> Option<AgentId>;
-
     fn call(&self, call: Call);
 
     /// Sends the agent's outcome when it leaves, or drops `reply` if it is not there.
     fn watch_exit(&self, asker: AgentId, id: AgentId, reply: oneshot::Sender<Outcome>);
+}
+
+/// A driver of agents of type `A`, whose trees are `T`s.
+pub(crate) trait Host<A, T>: Crowd {
+    /// Shows `read` another agent's data. The agent being polled is not found here.
+    fn read_other(&self, id: AgentId, read: &mut dyn FnMut(&A));
+
+    /// `None` if this driver runs only one agent.
+    fn spawn(&self, tree: &T, agent: A, owner: Option<AgentId>) -> Option<AgentId>;
 }

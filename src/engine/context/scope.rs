@@ -14,6 +14,8 @@
 //!    them, and `Unique` while there are `&mut` ones. A scope is not `Sync`, so that needs no atomics.
 //! 5. A [nested](Scope::nest) scope takes over the access of the one around it, which is `Unique`
 //!    meanwhile.
+//! 6. A [projection](super::projection) is applied only to free data and world. They are `Unique`
+//!    from then on for as long as its parts are in use, even if those are only read.
 #![allow(unsafe_code)]
 
 use std::any::{TypeId, type_name};
@@ -22,9 +24,10 @@ use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 
 use super::agent::AgentRef;
-use super::host::Host;
+use super::host::{Crowd, Host};
 use super::leaf::LeafCells;
 use super::plan::Plan;
+use super::projection::Pair;
 use super::tick::Tick;
 use crate::base::time::{FrameStamp, Nanos, Time};
 use crate::base::unwind::{Panic, catch};
@@ -50,9 +53,11 @@ pub(crate) struct Scope<'a> {
     pub(crate) request: Cell<Option<Request>>,
     /// The grace period, where a node has overridden the tick's.
     pub(crate) grace: Cell<Option<Nanos>>,
+    /// `None` if there is no world at hand.
+    pub(crate) crowd: Option<&'a dyn Crowd>,
     agent: NonNull<AgentRef<'static>>,
-    data: NonNull<()>,
-    world: NonNull<()>,
+    /// The agent's data and the world.
+    lent: Pair,
     host: NonNull<()>,
     types: &'static TypeId,
     host_types: &'static TypeId,
@@ -121,7 +126,8 @@ impl<'a, A: 'static> IdleScope<'a, A> {
     ) -> Self {
         let mut idle = Self::without_world(tick);
         let scope = &mut idle.0;
-        (scope.world, scope.host) = (NonNull::from(world).cast(), NonNull::from(host).cast());
+        (scope.lent[1], scope.host) = (NonNull::from(world).cast(), NonNull::from(host).cast());
+        scope.crowd = Some(*host);
         (scope.types, scope.host_types) = (id_of::<(A, W)>(), id_of::<(A, T)>());
         scope.access.set(scope.types);
         idle
@@ -142,9 +148,9 @@ impl<'a, A: 'static> IdleScope<'a, A> {
             acting: Cell::new(NodeId::ROOT),
             request: Cell::new(None),
             grace: Cell::new(None),
+            crowd: None,
             agent: NonNull::dangling(),
-            data: NonNull::dangling(),
-            world: NonNull::dangling(),
+            lent: [NonNull::dangling(); 2],
             host: NonNull::dangling(),
             types: id_of::<()>(),
             host_types: id_of::<()>(),
@@ -155,7 +161,7 @@ impl<'a, A: 'static> IdleScope<'a, A> {
 
     #[inline(always)]
     pub(crate) fn lend<'b>(&'b mut self, data: &'b mut A) -> Loan<'b, 'a> {
-        self.0.data = NonNull::from(data).cast();
+        self.0.lent[0] = NonNull::from(data).cast();
         Loan(&mut self.0)
     }
 }
@@ -207,7 +213,7 @@ impl Refusal {
     pub(crate) fn panic<A, W>(self) -> ! {
         match self {
             Self::OtherTypes => panic!(
-                "a `Cx<{}, {}>` was used in a tree of other types; use the `Cx` that the leaf was given",
+                "a `Cx<{}, {}>` was used in a tree of other types; use the `Cx` that the leaf was given or, to `spawn` or `peek` under a projection, one of the whole tree's types",
                 type_name::<A>(),
                 type_name::<W>(),
             ),
@@ -244,8 +250,14 @@ impl Scope<'_> {
         agent: &AgentRef<'_>,
         work: impl FnOnce(&Scope<'_>) -> T,
     ) -> Result<T, Panic> {
+        // That tree is written for the types that the node which runs it is lent.
+        let innermost = self.agent().tree.projections.over(self.acting.get()).next();
+        let part = innermost.and_then(|(index, it)| Some((self.project(index).ok()?, it.to)));
         let access = Return(&self.access, self.access.replace(id_of::<Unique>()));
+        let (lent, types) = part.unwrap_or((self.lent, self.types));
         let mut nested = Scope {
+            lent,
+            types,
             plan: Plan::default(),
             leaf: LeafCells::default(),
             hooks: self.hooks.clone(),
@@ -253,7 +265,7 @@ impl Scope<'_> {
             acting: Cell::new(NodeId::ROOT),
             request: Cell::new(self.request.get().map(Request::for_another_tree)),
             grace: self.grace.clone(),
-            access: Cell::new(access.1),
+            access: Cell::new(if part.is_some() { types } else { access.1 }),
             ..*self
         };
         Loan(&mut nested).enter(agent, work)
@@ -267,26 +279,52 @@ impl Scope<'_> {
         }
     }
 
-    #[cold]
-    #[inline(never)]
-    fn check_access(&self, types: &TypeId, also: &TypeId) -> Result<(), Refusal> {
-        Self::check(*self.types, *types)?;
-        [types, also].contains(&self.access.get()).then_some(()).ok_or(Refusal::AlreadyLent)
+    /// The parts that one of the tree's projections gives. The caller takes `Unique` access next.
+    fn project(&self, index: u32) -> Result<Pair, Refusal> {
+        if self.access.get() != self.types {
+            return Err(Refusal::AlreadyLent);
+        }
+        let _access = Return(&self.access, self.access.replace(id_of::<Unique>()));
+        // SAFETY: the pointers are live and of these types (3), and nobody else has them (4).
+        let parts = unsafe { self.agent().tree.projections.apply(index, self.lent, self.types) };
+        parts.ok_or(Refusal::OtherTypes)
     }
 
-    /// Takes access of kind `Kind`, which must be free or else be `Beside`.
+    /// What to lend as `types`, and the access to take in place of `kind`.
+    #[cold]
+    #[inline(never)]
+    fn find_loan(
+        &self,
+        types: &TypeId,
+        kind: &'static TypeId,
+        beside: &TypeId,
+    ) -> Result<(Pair, &'static TypeId), Refusal> {
+        match Self::check(*self.types, *types) {
+            Ok(()) if [types, beside].contains(&self.access.get()) => Ok((self.lent, kind)),
+            Ok(()) => Err(Refusal::AlreadyLent),
+            Err(Refusal::OtherTypes) => {
+                let mut over = self.agent().tree.projections.over(self.acting.get());
+                let (index, _) = over.find(|(_, it)| it.to == types).ok_or(Refusal::OtherTypes)?;
+                Ok((self.project(index)?, id_of::<Unique>()))
+            }
+            Err(refusal) => Err(refusal),
+        }
+    }
+
+    /// Takes access of kind `Kind`, which must be free or else be `Beside`, to an `A` and a `W`.
     #[inline(always)]
     fn take_access<A: 'static, W: 'static, Kind: 'static, Beside: 'static>(
         &self,
-    ) -> Result<Return<'_>, Refusal> {
+    ) -> Result<(Return<'_>, Pair), Refusal> {
         // One comparison mostly settles both questions. A constant can have several addresses,
         // though, so only a match is conclusive.
         let (types, before) = (id_of::<(A, W)>(), self.access.get());
-        if !ptr::eq(before, types) {
-            self.check_access(types, id_of::<Beside>())?;
-        }
-        self.access.set(id_of::<Kind>());
-        Ok(Return(&self.access, before))
+        let (lent, kind) = match ptr::eq(before, types) {
+            true => (self.lent, id_of::<Kind>()),
+            false => self.find_loan(types, id_of::<Kind>(), id_of::<Beside>())?,
+        };
+        self.access.set(kind);
+        Ok((Return(&self.access, before), lent))
     }
 
     #[inline(always)]
@@ -294,9 +332,9 @@ impl Scope<'_> {
         &self,
         work: impl FnOnce(&mut A, &mut W) -> T,
     ) -> Result<T, Refusal> {
-        let _access = self.take_access::<A, W, Unique, (A, W)>()?;
-        // SAFETY: the types are right and the pointers live (3), and nobody else has them (4).
-        let (data, world) = unsafe { (self.data.cast().as_mut(), self.world.cast().as_mut()) };
+        let (_access, [data, world]) = self.take_access::<A, W, Unique, (A, W)>()?;
+        // SAFETY: the types are right and the pointers live (3), and nobody else has them (4, 6).
+        let (data, world) = unsafe { (data.cast().as_mut(), world.cast().as_mut()) };
         Ok(work(data, world))
     }
 
@@ -305,9 +343,9 @@ impl Scope<'_> {
         &self,
         work: impl FnOnce(&A, &W) -> T,
     ) -> Result<T, Refusal> {
-        let _access = self.take_access::<A, W, Shared, Shared>()?;
-        // SAFETY: the types are right and the pointers live (3), and others can only read (4).
-        let (data, world) = unsafe { (self.data.cast().as_ref(), self.world.cast().as_ref()) };
+        let (_access, [data, world]) = self.take_access::<A, W, Shared, Shared>()?;
+        // SAFETY: the types are right and the pointers live (3), and others can only read (4, 6).
+        let (data, world) = unsafe { (data.cast().as_ref(), world.cast().as_ref()) };
         Ok(work(data, world))
     }
 

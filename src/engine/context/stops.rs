@@ -42,8 +42,10 @@ impl Scope<'_> {
             None => {
                 // A decorator may repeat the request of a node above it.
                 let is_repeated = self.request.get().is_some_and(|outer| outer.by == request.by);
-                if matches!(request.cause, StopCause::Guard | StopCause::Reconsidered)
-                    && !is_repeated
+                if matches!(
+                    request.cause,
+                    StopCause::Guard | StopCause::Reconsidered | StopCause::Transition
+                ) && !is_repeated
                 {
                     self.tick.preemptions.update(|count| count + 1);
                 }

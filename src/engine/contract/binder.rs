@@ -8,11 +8,15 @@ use super::shape::Shape;
 use crate::base::Name;
 use crate::engine::context::agent::TreeInfo;
 use crate::engine::context::plan::Levels;
+use crate::engine::context::private_keys::{PrivateKey, PrivateKeys};
+use crate::engine::context::projection::{Projection, Projections};
 use crate::engine::recheck::pace::Pace;
 use crate::engine::recheck::test::Test;
+use crate::engine::recheck::transition::{Transition, Trigger};
 use crate::engine::recheck::watcher::Watcher;
 use crate::engine::state::block::{Layout, Link, Needs, OwnedType, PlainType};
 use crate::engine::state::wide;
+use crate::engine::walk::active::Concurrency;
 use crate::engine::walk::entry::{AnyRule, Entry};
 use crate::model::build_error::{BuildError, BuildProblem, MAX_DEPTH, MAX_NODES};
 use crate::model::cue::CueSource;
@@ -31,6 +35,11 @@ pub(crate) struct Binder {
     open: Vec<(NodeId, usize)>,
     /// Guards that are looking for a composite, in tree order.
     watchers: Vec<Watcher>,
+    /// Transitions that their parents have yet to take, in tree order.
+    transitions: Vec<Transition>,
+    /// The leaves that wait for a message, in tree order.
+    readers: Vec<Reader>,
+    private_keys: Vec<(NodeId, PrivateKey)>,
     watched_keys: Vec<Name>,
     /// The keys read so far, and the number of nodes that depend on nothing else.
     keys: Vec<Name>,
@@ -40,12 +49,22 @@ pub(crate) struct Binder {
     problem: Option<(NodeId, BuildProblem)>,
 }
 
+struct Reader {
+    node: NodeId,
+    topic: Name,
+    is_for_transition: bool,
+}
+
 /// An [`Entry`] in the making.
 #[derive(Default)]
 struct Draft {
     rule: Option<Box<dyn AnyRule>>,
     test: Option<NodeId>,
     watched_tests: Vec<NodeId>,
+    projection: Option<Projection>,
+    /// Whether it runs code that may take time, and which no probe can run.
+    runs_user_code: bool,
+    may_be_tried: bool,
     has_mark: bool,
     has_task: bool,
     is_instant: bool,
@@ -67,7 +86,8 @@ impl Binder {
         children: usize,
     ) {
         let (id, parent) = (NodeId(self.nodes.len() as u32), self.open.last().map(|it| it.0));
-        let (is_concurrent, span) = (shape.is_concurrent(), Span { start: id, end: id });
+        let is_concurrent = shape.concurrency() == Concurrency::Any;
+        let span = Span { start: id, end: id };
         let (role, names) = (shape.role(), names.clone());
         let (ordinal, identity, cues) = (None, 0, CueSource::None);
         self.nodes.push(NodeInfo { kind, role, names, parent, span, ordinal, identity, cues });
@@ -147,6 +167,11 @@ impl Binder {
         tree: impl FnOnce(TreeInfo) -> T,
     ) -> Result<Layout<Entry, T>, BuildError> {
         self.refuse_watchers(NodeId::ROOT);
+        if let Some(orphan) = self.transitions.first() {
+            self.problem.get_or_insert((orphan.node, BuildProblem::NoStates));
+        }
+        let projections = self.projections();
+        self.private_keys.sort_by_key(|&(call, _)| call);
         let mut outline = Outline { name, nodes: self.nodes };
         identity::assign(&mut outline);
         if let Some((node, problem)) = self.problem.or_else(|| duplicate_id(&outline)) {
@@ -175,6 +200,7 @@ impl Binder {
                 is_wide: draft.is_wide,
                 is_parallel: draft.is_parallel,
                 is_instant: draft.is_instant,
+                may_be_tried: draft.may_be_tried,
                 saves_owned,
                 saves_records,
             }
@@ -184,7 +210,23 @@ impl Binder {
             watched_keys: self.watched_keys.into(),
             marked_nodes: marked,
             levels_with_more: levels_with_more.into_iter().collect(),
+            projections,
+            private_keys: PrivateKeys(self.private_keys),
         })))
+    }
+
+    /// A node that asks for the tree's own types is lent the whole, so no projection may give those.
+    fn projections(&mut self) -> Projections {
+        let own = self.drafts.iter().map(|draft| draft.projection.clone());
+        let projections = Projections::new(self.nodes.iter().map(|node| node.parent).zip(own));
+        let is_hidden = |(node, draft): &(u32, &Draft)| {
+            let outermost = || projections.over(NodeId(*node)).last().map(|(_, it)| it.from);
+            draft.projection.as_ref().is_some_and(|own| Some(own.to) == outermost())
+        };
+        if let Some((node, _)) = (0..).zip(&self.drafts).find(is_hidden) {
+            self.problem.get_or_insert((NodeId(node), BuildProblem::ProjectionToSameTypes));
+        }
+        projections
     }
 
     fn draft(&mut self) -> &mut Draft {
@@ -214,8 +256,7 @@ impl Binder {
 
     /// Reports a problem with the node being bound. The first problem stands.
     pub(crate) fn refuse(&mut self, problem: BuildProblem) {
-        let node = self.current();
-        self.problem.get_or_insert((node, problem));
+        self.refuse_node(self.current(), problem);
     }
 
     /// Declares that the node being bound depends on nothing but its children and these keys.
@@ -259,6 +300,7 @@ impl Binder {
     pub(crate) fn allow_own_cues(&mut self) {
         let id = self.current();
         self.nodes[id.index()].cues = CueSource::Own;
+        self.draft().runs_user_code = true;
     }
 
     /// Has the decorator show a cue while its child runs.
@@ -270,8 +312,35 @@ impl Binder {
         self.nodes[id.index()].cues = CueSource::Fixed { key, value: value.into() };
     }
 
+    /// Has the nodes beneath this decorator lent what `projection` gives.
+    pub(crate) fn project(&mut self, projection: &Projection) {
+        self.draft().projection = Some(projection.clone());
+    }
+
+    /// Declares a key that belongs to this call of a subtree.
+    #[cfg(feature = "xml")]
+    pub(crate) fn own_key(&mut self, key: &PrivateKey) {
+        self.private_keys.push((self.current(), key.clone()));
+    }
+
+    /// Declares that the composite may try a user's node in one of its earlier children by running
+    /// it, beside the child that is running. Only if it has such a node do they get room for that.
+    #[cfg(feature = "xml")]
+    pub(crate) fn try_by_running(&mut self) {
+        let (id, last) = (self.current(), self.children().last().map_or(0, NodeId::index));
+        for draft in self.drafts.iter_mut().take(last).skip(id.index() + 1) {
+            if draft.runs_user_code && !draft.is_in_test {
+                (draft.may_be_tried, draft.has_mark) = (true, true);
+                self.needs[id.index()].is_concurrent = true;
+            }
+        }
+    }
+
     /// Numbers the keys that the node's pace watches.
     pub(crate) fn bind_pace(&mut self, pace: &mut Pace) {
+        if let Pace::Tuned(_, node) = pace {
+            *node = self.current();
+        }
         let Pace::Keys(keys) = pace else { return };
         let is_below_wide = self.draft().is_below_wide;
         let known = &mut self.watched_keys;
@@ -292,8 +361,8 @@ impl Binder {
         (test.id, test.guard) = (id, self.current());
         test.is_instant = self.drafts[id.index()].is_instant;
         self.needs[id.index()].link = if test.is_instant { Link::InstantTest } else { Link::Test };
-        test.pace = match test.interval {
-            Some(interval) => Pace::Every(interval),
+        test.pace = match &test.interval {
+            Some(interval) => Pace::every(interval.clone()),
             None if is_pure => Pace::keys(self.keys[keys..].into()),
             None => Pace::EVERY_FRAME,
         };
@@ -312,6 +381,63 @@ impl Binder {
         let (composite, watchers) = (self.current(), self.split_watchers(self.current()));
         watchers.iter().for_each(|it| self.needs[it.test.id.index()].parent = Some(composite));
         watchers.into()
+    }
+}
+
+/// # For states and their transitions
+impl Binder {
+    /// The children of the node being bound.
+    pub(crate) fn children(&self) -> impl Iterator<Item = NodeId> {
+        let within = |id: NodeId| (id.index() < self.nodes.len()).then_some(id);
+        let first = within(NodeId(self.current().0 + 1));
+        std::iter::successors(first, move |child| within(self.node(*child).span.end))
+    }
+
+    pub(crate) fn node(&self, id: NodeId) -> &NodeInfo {
+        &self.nodes[id.index()]
+    }
+
+    /// Declares that the leaf waits for a message on `topic`.
+    pub(crate) fn reads_topic(&mut self, topic: &Name) {
+        let (node, topic) = (self.current(), topic.clone());
+        self.readers.push(Reader { node, topic, is_for_transition: false });
+    }
+
+    /// The topics that the tests of transitions wait for, in `node` and beneath it.
+    pub(crate) fn transition_topics(&self, node: NodeId) -> impl Iterator<Item = &Name> {
+        let span = self.node(node).span;
+        let readers = &self.readers[self.readers.partition_point(|it| it.node < span.start)..];
+        let within = readers.iter().take_while(move |it| span.contains(it.node));
+        within.filter(|it| it.is_for_transition).map(|it| &it.topic)
+    }
+
+    /// Offers the node being bound to its parent, and names it by its ends unless it has a name.
+    pub(crate) fn offer_transition(&mut self, transition: &Transition) {
+        let (node, Transition { from, to, .. }) = (self.current(), transition);
+        let name = format!("{} -> {to}", from.as_deref().unwrap_or("any"));
+        self.nodes[node.index()].names.name.get_or_insert(name.into());
+        let readers = self.readers.iter_mut().rev().take_while(|it| it.node > node);
+        readers.for_each(|it| it.is_for_transition = true);
+        self.transitions.push(Transition { node, ..transition.clone() });
+    }
+
+    /// Takes the transitions among this composite's children, and keeps their tests' sensors.
+    pub(crate) fn adopt_transitions(&mut self) -> Vec<Transition> {
+        let states = self.current();
+        let first = self.transitions.partition_point(|it| it.node < states);
+        let is_child = |it: &mut Transition| self.nodes[it.node.index()].parent == Some(states);
+        let adopted: Vec<_> = self.transitions.extract_if(first.., is_child).collect();
+        for transition in &adopted {
+            if let Trigger::Test(test) = &transition.trigger {
+                self.needs[test.id.index()].parent = Some(states);
+            }
+        }
+        adopted
+    }
+
+    /// Reports a problem with a node that has been bound.
+    pub(crate) fn refuse_node(&mut self, node: NodeId, problem: BuildProblem) {
+        self.problem.get_or_insert((node, problem));
     }
 }
 

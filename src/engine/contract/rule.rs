@@ -13,7 +13,7 @@ use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::walk::active::{Active, ByTable, Dispatch};
 use crate::engine::walk::entry::{
-    AnyRule, Direct, NodeMut, NodeView, Tests, TreeView, end_of_child,
+    AnyRule, Direct, Findings, NodeMut, NodeView, Tests, TreeView, end_of_child,
 };
 use crate::engine::walk::probe::Probe;
 use crate::model::node_id::NodeId;
@@ -117,7 +117,7 @@ fn with_active<R: Rule, T>(
     node.with_state(
         #[inline(always)]
         |state, node| {
-            work(state, &mut Active::new(node, turn, &ByTable, const { R::SHAPE.is_concurrent() }))
+            work(state, &mut Active::new(node, turn, &ByTable, const { R::SHAPE.concurrency() }))
         },
     )
 }
@@ -148,8 +148,14 @@ impl<R: Rule> AnyRule for R {
         with_active::<R, _>(node, turn, |state, node| Rule::stop(self, state, node, request))
     }
 
-    fn probe(&self, view: NodeView<'_>, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome> {
-        Rule::probe(self, Probe { view, scope, tests })
+    fn probe(
+        &self,
+        view: NodeView<'_>,
+        scope: &Scope<'_>,
+        tests: Tests,
+        findings: Option<&Findings>,
+    ) -> Poll<Outcome> {
+        Rule::probe(self, Probe { view, scope, tests, findings })
     }
 
     fn deadline(&self, node: NodeView<'_>) -> Option<Time> {

@@ -1,5 +1,6 @@
 //! How a node relates to its children.
 
+use crate::engine::walk::active::Concurrency;
 use crate::model::outline::Role;
 
 /// A node's role, and how many of its children can run at once.
@@ -10,6 +11,9 @@ pub(crate) enum Shape {
     ConcurrentDecorator,
     Composite,
     ConcurrentComposite,
+    /// Its children take turns, unless it [lets them overlap](super::binder::Binder::try_by_running).
+    #[cfg(feature = "xml")]
+    OverlappingComposite,
 }
 
 impl Shape {
@@ -18,10 +22,17 @@ impl Shape {
             Self::Leaf => Role::Leaf,
             Self::Decorator | Self::ConcurrentDecorator => Role::Decorator,
             Self::Composite | Self::ConcurrentComposite => Role::Composite,
+            #[cfg(feature = "xml")]
+            Self::OverlappingComposite => Role::Composite,
         }
     }
 
-    pub(crate) const fn is_concurrent(self) -> bool {
-        matches!(self, Self::ConcurrentDecorator | Self::ConcurrentComposite)
+    pub(crate) const fn concurrency(self) -> Concurrency {
+        match self {
+            Self::Leaf | Self::Decorator | Self::Composite => Concurrency::One,
+            Self::ConcurrentDecorator | Self::ConcurrentComposite => Concurrency::Any,
+            #[cfg(feature = "xml")]
+            Self::OverlappingComposite => Concurrency::Overlapping,
+        }
     }
 }

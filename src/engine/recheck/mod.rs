@@ -2,4 +2,5 @@
 
 pub(crate) mod pace;
 pub(crate) mod test;
+pub(crate) mod transition;
 pub(crate) mod watcher;

@@ -2,11 +2,13 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::task::{Poll, ready};
+use std::task::Poll;
 
+use crate::Outcome;
 use crate::base::Name;
 use crate::base::time::{Nanos, Time};
 use crate::engine::context::plan::{Levels, Polled};
+use crate::engine::context::setting::{Reader, Setting};
 use crate::engine::context::turn::Turn;
 use crate::engine::state::sensor::LastLook;
 use crate::engine::walk::active::Active;
@@ -18,6 +20,8 @@ use crate::model::stop::StopCause;
 pub(crate) enum Pace {
     /// Zero is every frame.
     Every(Nanos),
+    /// At an interval that is read, for this node, at each look. It must be bound.
+    Tuned(Reader<Nanos>, NodeId),
     /// Whenever one of these keys has changed. It must be bound.
     Keys(Keys),
     /// Not even on demand.
@@ -54,6 +58,13 @@ impl Pace {
     /// Only when a look is demanded.
     pub(crate) const ON_DEMAND: Self = Self::Every(Nanos::ENDLESS);
 
+    pub(crate) fn every(interval: Setting<Nanos>) -> Self {
+        match interval {
+            Setting::Fixed(interval) => Self::Every(interval),
+            Setting::Tuned(reader) => Self::Tuned(reader, NodeId::ROOT),
+        }
+    }
+
     pub(crate) fn keys(names: Arc<[Name]>) -> Self {
         Self::Keys(Keys { names, watch: Err(NodeId::ROOT) })
     }
@@ -63,13 +74,30 @@ impl Pace {
         matches!(self, Self::Every(Nanos::ZERO))
     }
 
+    /// Blames the node if a look is due and its interval cannot be read. Call it before a look.
+    #[inline(always)]
+    pub(crate) fn check(&self, look: LastLook, turn: Turn<'_>) -> Outcome {
+        match self {
+            Self::Tuned(reader, node) if self.is_due(look, turn) => {
+                reader.read(*node, &turn).map(drop).map_err(|_| turn.blame_node(*node))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    fn is_due(&self, look: LastLook, turn: Turn<'_>) -> bool {
+        // While the tree catches up, any change was made after the look would have been.
+        let last = look.frame;
+        last != turn.frame
+            && !turn.plan.is_catching_up()
+            && (self.is_every_frame() || self.has_news(look, turn))
+    }
+
     /// Whether to look now. If so, the look counts as taken.
     #[inline(always)]
     pub(crate) fn take_look(&self, look: &mut LastLook, turn: Turn<'_>) -> bool {
-        // While the tree catches up, any change was made after the look would have been.
-        let is_due = { look.frame } != turn.frame
-            && !turn.plan.is_catching_up()
-            && (self.is_every_frame() || self.has_news(*look, turn));
+        let is_due = self.is_due(*look, turn);
         if is_due {
             self.note_look(look, turn);
         }
@@ -105,6 +133,9 @@ impl Pace {
             Self::Every(interval) => {
                 look.set_schedule(turn.now.after(*interval), turn.state().demands())
             }
+            Self::Tuned(reader, node) => {
+                look.set_schedule(next_tuned_look(reader, *node, turn), turn.state().demands())
+            }
             Self::Keys(keys) => look.set_stamp(keys.watch(turn)),
         }
     }
@@ -113,7 +144,7 @@ impl Pace {
     pub(crate) fn note_answer(&self, look: &mut LastLook, turn: Turn<'_>) {
         let (_, demands) = look.schedule();
         self.note_look(look, turn);
-        if let Self::Every(_) = self {
+        if let Self::Every(_) | Self::Tuned(..) = self {
             look.set_schedule(look.schedule().0, demands);
         }
     }
@@ -142,7 +173,8 @@ impl Pace {
                     turn.plan.note_unseen_keys();
                 }
             }
-            Self::Every(_) if self.has_news(look, turn) => turn.wake_next_frame(),
+            _ if self.has_news(look, turn) => turn.wake_next_frame(),
+            Self::Tuned(..) => turn.wake_at(look.schedule().0),
             Self::Every(_) => turn.plan.poll_at(level, look.schedule().0),
         }
     }
@@ -151,7 +183,7 @@ impl Pace {
     fn has_news(&self, look: LastLook, turn: Turn<'_>) -> bool {
         match (self, look.stamp()) {
             (Self::Never, _) => false,
-            (Self::Every(_), _) => {
+            (Self::Every(_) | Self::Tuned(..), _) => {
                 let (next, demands): (Time, _) = look.schedule();
                 turn.now >= next || demands != turn.state().demands()
             }
@@ -175,22 +207,20 @@ impl Pace {
     }
 
     /// A re-check. If the node [objects](Self::objects), its children are stopped, for the cause
-    /// that `objection` gives. Says whether they were, once they have ended.
+    /// that `objection` gives. Gives the cause, once they have ended.
     #[inline(always)]
     pub(crate) fn recheck(
         &self,
         look: &mut LastLook,
         node: &mut Active<'_>,
-        within: Nanos,
+        within: &Setting<Nanos>,
         objection: impl FnOnce(&mut Active<'_>) -> Option<StopCause>,
-    ) -> Poll<bool> {
-        let mut cause = StopCause::Reconsidered;
+    ) -> Poll<Option<StopCause>> {
+        let is_broken = node.own_request().is_none() && self.check(*look, node.turn).is_err();
+        let mut cause = if is_broken { StopCause::Error } else { StopCause::Reconsidered };
         let objects = |node: &mut Active<'_>| objection(node).inspect(|&it| cause = it).is_some();
-        let is_leaving = node.own_request().is_some() || self.objects(look, node, objects);
-        if is_leaving {
-            ready!(node.ask(cause, within));
-        }
-        Poll::Ready(is_leaving)
+        let is_leaving = is_broken || node.own_request().is_some() || self.objects(look, node, objects);
+        if is_leaving { node.ask_within(cause, within).map(Some) } else { Poll::Ready(None) }
     }
 
     /// The same in a direct poll, which leaves the stop to the walk that follows.
@@ -211,4 +241,11 @@ impl Pace {
             objects,
         )
     }
+}
+
+/// An interval that cannot be read makes the next look due at once, so that it is [checked](Pace::check).
+#[inline(never)]
+fn next_tuned_look(reader: &Reader<Nanos>, node: NodeId, turn: Turn<'_>) -> Time {
+    let interval = reader.read(node, &turn).inspect_err(|_| _ = turn.retract_cause(node));
+    turn.now.after(interval.unwrap_or(Nanos::ZERO))
 }

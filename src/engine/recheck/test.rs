@@ -6,6 +6,7 @@ use std::task::Poll;
 use super::pace::Pace;
 use crate::base::time::Nanos;
 use crate::engine::context::plan::{Levels, Polled};
+use crate::engine::context::setting::Setting;
 use crate::engine::state::sensor::{Phase, Sensor};
 use crate::engine::walk::active::Active;
 use crate::engine::walk::entry::Entry;
@@ -17,9 +18,9 @@ use crate::{Halt, Outcome};
 #[derive(Clone)]
 pub(crate) struct Test {
     /// Overrides the pace that the test would be given.
-    pub(crate) interval: Option<Nanos>,
+    pub(crate) interval: Option<Setting<Nanos>>,
     /// The most grace that a stop in this guard's name allows.
-    pub(crate) within: Nanos,
+    pub(crate) within: Setting<Nanos>,
     /// These are set when it is bound.
     pub(crate) id: NodeId,
     pub(crate) guard: NodeId,
@@ -31,7 +32,7 @@ impl Default for Test {
     fn default() -> Self {
         Self {
             interval: None,
-            within: Nanos::ENDLESS,
+            within: Setting::ENDLESS,
             id: NodeId::ROOT,
             guard: NodeId::ROOT,
             pace: Pace::EVERY_FRAME,
@@ -75,13 +76,16 @@ impl Test {
     }
 
     /// Runs the test if it is due or under way, and returns the answer that stands. The only
-    /// `Err` is the test's own [`Halt::Error`].
+    /// `Err` is a [`Halt::Error`], of the test or of its interval.
     pub(crate) fn read(
         &self,
         sensor: &mut Sensor,
         node: &mut Active<'_>,
     ) -> Result<Option<bool>, Halt> {
         let (turn, was_asking) = (node.turn, sensor.phase.is(Phase::ASKING));
+        if !was_asking {
+            self.pace.check(sensor.look, turn)?;
+        }
         let polled = match turn.plan.take_repeat(self.id) {
             Some(Polled::Ended(outcome)) => Poll::Ready(outcome),
             Some(_) => Poll::Pending,
@@ -157,8 +161,11 @@ impl Test {
     /// a cleanup needs.
     pub(crate) fn rest(&self, sensor: &mut Sensor, node: &mut Active<'_>) {
         sensor.look.forget_keys();
-        if sensor.phase.replace(Phase::ASKING, false) && poll::end_test(&mut node.block, self.id) {
-            poll::forget_run(node.block.find_node(self.id), node);
+        if sensor.phase.replace(Phase::ASKING, false) {
+            node.acting.set(self.id);
+            if poll::end_test(&mut node.block, self.id) {
+                poll::forget_run(node.block.find_node(self.id), node);
+            }
         }
     }
 }

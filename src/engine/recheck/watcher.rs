@@ -39,7 +39,7 @@ impl Watcher {
     pub(crate) fn arm(&self, node: &mut Active<'_>) {
         self.test.with_sensor(node, |sensor, node| {
             if sensor.answer != Some(false) && self.test.read(sensor, node).is_err() {
-                node.forget_faults(node.block.find_node(self.test.id).span);
+                node.forget_faults(node.block.find_node(self.guard()).span);
                 *sensor = Sensor::default();
             }
         });

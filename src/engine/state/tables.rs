@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::key_watch::KeyWatch;
 use super::own_cues::OwnCue;
+use crate::Outcome;
 use crate::base::codec::Stored;
 use crate::model::node_id::{NodeId, Span};
 use crate::model::node_map::NodeMap;
@@ -21,6 +24,8 @@ pub(crate) struct NodeTables {
     pub(crate) memory: NodeMap<Stored>,
     /// While there are any, the block's header says so.
     pub(crate) cues: NodeMap<Vec<OwnCue>>,
+    /// What a re-check found, oldest first.
+    pub(crate) findings: NodeMap<Vec<Finding>>,
     /// For nodes whose keys the agent does not watch as a whole.
     pub(crate) key_watches: BTreeMap<NodeId, KeyWatch>,
     /// Whether the agent has had another tree within or around this one, as a routine runs them.
@@ -34,10 +39,22 @@ impl NodeTables {
         self.stops.nodes.clear_in(span);
         self.stops.children.clear_in(span);
         self.orders.clear_in(span);
+        self.findings.clear_in(span);
         if let Some(faults) = &mut self.faults {
             faults.stated.clear_in(span);
         }
     }
+}
+
+/// Something that a file's re-check found out about one node.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Finding {
+    /// It would end so. Its events are still to come.
+    Probed(Outcome),
+    /// It was run, and ended so.
+    Ran(Outcome),
+    /// What one of its scripts answered.
+    Script(bool),
 }
 
 #[derive(Default)]

@@ -11,6 +11,7 @@ use super::{poll, wide};
 use crate::base::time::Nanos;
 use crate::engine::context::plan::{Levels, Polled};
 use crate::engine::context::scope::Scope;
+use crate::engine::context::setting::Setting;
 use crate::engine::context::turn::Turn;
 use crate::engine::state::mark::Mark;
 use crate::engine::state::tables::Target;
@@ -62,6 +63,16 @@ impl Dispatch for ByTable {
     }
 }
 
+/// How many of a node's children can be running.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Concurrency {
+    One,
+    /// One, but an earlier child may begin before the node has stopped that.
+    #[cfg(feature = "xml")]
+    Overlapping,
+    Any,
+}
+
 /// A node in the middle of a poll: its state, its children, and the turn that it is polled in.
 pub(crate) struct Active<'a, C = ByTable> {
     pub(crate) block: NodeMut<'a>,
@@ -70,7 +81,7 @@ pub(crate) struct Active<'a, C = ByTable> {
     pub(crate) opening: Option<Outcome>,
     children: &'a C,
     /// A constant wherever the rule is inlined.
-    is_concurrent: bool,
+    concurrency: Concurrency,
 }
 
 impl<'a, C: Dispatch> Active<'a, C> {
@@ -79,15 +90,20 @@ impl<'a, C: Dispatch> Active<'a, C> {
         block: NodeMut<'a>,
         turn: Turn<'a>,
         children: &'a C,
-        is_concurrent: bool,
+        concurrency: Concurrency,
     ) -> Self {
-        Self { block, turn, opening: None, children, is_concurrent }
+        Self { block, turn, opening: None, children, concurrency }
+    }
+
+    #[inline(always)]
+    fn is_concurrent(&self) -> bool {
+        matches!(self.concurrency, Concurrency::Any)
     }
 
     /// The same node, for code that is compiled once rather than for each type of children.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn untyped(&mut self) -> Active<'_> {
-        Active::new(self.block.reborrow(), self.turn, &ByTable, self.is_concurrent)
+        Active::new(self.block.reborrow(), self.turn, &ByTable, self.concurrency)
     }
 
     #[inline(always)]
@@ -125,10 +141,15 @@ impl<'a, C: Dispatch> Active<'a, C> {
         C::MAY_BE_WATCHED
     }
 
-    /// The child that is running, where the children take turns.
+    /// The child that is running, where the children take turns. Of two that overlap, the later.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn running(&self) -> Option<usize> {
-        debug_assert!(!self.is_concurrent);
+        debug_assert!(!self.is_concurrent());
+        #[cfg(feature = "xml")]
+        if matches!(self.concurrency, Concurrency::Overlapping) && self.block.view().is_concurrent()
+        {
+            return (0..self.len()).rfind(|&index| self.is_running(index));
+        }
         self.block.view().running_child()
     }
 
@@ -139,12 +160,12 @@ impl<'a, C: Dispatch> Active<'a, C> {
 
     #[inline(always)]
     fn is_wide(&self) -> bool {
-        self.is_concurrent && self.entry().is_wide
+        self.is_concurrent() && self.entry().is_wide
     }
 
     #[inline]
     pub(crate) fn running_count(&mut self) -> usize {
-        match self.is_concurrent {
+        match self.is_concurrent() {
             false => usize::from(self.running().is_some()),
             true if self.is_wide() => wide::running_count(self.block.reborrow()),
             true => (0..self.len()).filter(|&index| self.is_running(index)).count(),
@@ -160,7 +181,7 @@ impl<'a, C: Dispatch> Active<'a, C> {
     /// Unless `all`, it may pass over children that are known to be asleep.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn next_running(&mut self, from: usize, all: bool) -> Option<usize> {
-        match self.is_concurrent {
+        match self.is_concurrent() {
             false => self.running().filter(|&index| index >= from),
             true if self.is_wide() => wide::next_due(self.block.reborrow(), from, all, self.turn),
             true => (from..self.len()).find(|&index| self.is_running(index)),
@@ -191,7 +212,7 @@ impl<'a, C: Dispatch> Active<'a, C> {
     /// Begins a child or carries on with it. Where children take turns, no other may be running.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn poll(&mut self, index: usize) -> Poll<Outcome> {
-        if self.is_concurrent && self.turn.plan.is_catching_up() {
+        if self.is_concurrent() && self.turn.plan.is_catching_up() {
             let child = self.block.view().child(index).node();
             if self.turn.plan.passes_over(child.span, child.levels, self.turn.agent()) {
                 return Poll::Pending;
@@ -247,7 +268,7 @@ impl<'a, C: Dispatch> Active<'a, C> {
 
     #[inline]
     pub(crate) fn probe(&self, tests: Tests) -> Probe<'_> {
-        Probe { view: self.block.view(), scope: self.turn.scope, tests }
+        Probe { view: self.block.view(), scope: self.turn.scope, tests, findings: None }
     }
 
     /// The request that this node made of its children, while they wind down.
@@ -284,7 +305,7 @@ impl Active<'_> {
             return watch(self);
         }
         wide::watch_ended(self.block.reborrow(), index, self.turn, |block, turn| {
-            watch(&mut Active::new(block, turn, &ByTable, true))
+            watch(&mut Active::new(block, turn, &ByTable, Concurrency::Any))
         })
     }
 
@@ -299,6 +320,36 @@ impl Active<'_> {
             self.drop_children();
         }
         Poll::Ready(())
+    }
+
+    /// Like [`request`](Self::request), within a setting of the node that asks. Gives the cause that
+    /// stood, which is [`StopCause::Error`] if that setting could not be read.
+    pub(crate) fn request_within(
+        &mut self,
+        request: Request,
+        within: &Setting<Nanos>,
+    ) -> Poll<StopCause> {
+        let own = self.own_request();
+        let (mut request, asker) = (own.unwrap_or(request), request.by.unwrap_or(self.id()));
+        let within = match within {
+            Setting::Fixed(within) => *within,
+            Setting::Tuned(_) if own.is_some() || self.running_count() == 0 => Nanos::ENDLESS,
+            Setting::Tuned(reader) => reader.read(asker, self).unwrap_or_else(|_| {
+                request.cause = StopCause::Error;
+                self.blame_node(asker);
+                Nanos::ENDLESS
+            }),
+        };
+        self.request(request, within).map(|()| request.cause)
+    }
+
+    /// The same in this node's own name.
+    pub(crate) fn ask_within(
+        &mut self,
+        cause: StopCause,
+        within: &Setting<Nanos>,
+    ) -> Poll<StopCause> {
+        self.request_within(Request::new(cause, self.id()), within)
     }
 
     /// A node that goes on to another child has only one running. Its other branches keep what they
@@ -337,7 +388,7 @@ impl Active<'_> {
 
     #[inline(always)]
     fn stop_children(&mut self, request: Request) -> Poll<()> {
-        match self.is_concurrent {
+        match self.is_concurrent() {
             false => self.running().map_or(Poll::Ready(()), |it| self.stop_child(it, request)),
             true => self.untyped().stop_each_child(request),
         }

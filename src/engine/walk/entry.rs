@@ -1,8 +1,11 @@
 //! A built tree's table of nodes, through which any node can be reached without its type.
 
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
 use std::task::Poll;
+
+use smallvec::SmallVec;
 
 use crate::Outcome;
 use crate::base::codec::CodecError;
@@ -11,7 +14,7 @@ use crate::engine::context::plan::{Levels, Polled};
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
 use crate::engine::state::block;
-use crate::engine::state::tables::NodeTables;
+use crate::engine::state::tables::{Finding, NodeTables};
 use crate::model::node_id::{NodeId, Span};
 use crate::model::outline::{NodeRef, Outline};
 use crate::model::stop::{Order, Request};
@@ -38,6 +41,8 @@ pub(crate) struct Entry {
     pub(crate) is_parallel: bool,
     /// Whether it always ends at once.
     pub(crate) is_instant: bool,
+    /// Whether a re-check may try it by running it. Its mark then says if it last ended at once.
+    pub(crate) may_be_tried: bool,
     /// Whether a snapshot takes in its owned value, and its records.
     pub(crate) saves_owned: bool,
     pub(crate) saves_records: bool,
@@ -74,6 +79,14 @@ pub(crate) enum Tests {
     InstantLeaves,
 }
 
+/// What a probe has found so far.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub(crate) in_order: RefCell<SmallVec<[(NodeId, Finding); 16]>>,
+    /// It has come to a node that ended at once the last time, and only a run can tell if it still does.
+    pub(crate) needs_run: Cell<bool>,
+}
+
 /// What came of a direct poll.
 pub(crate) enum Direct {
     /// A leaf took its step.
@@ -89,7 +102,13 @@ pub(crate) trait AnyRule: Send + Sync {
     fn poll(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Poll<Outcome>;
     fn poll_directly(&self, node: NodeMut<'_>, turn: Turn<'_>) -> Direct;
     fn stop(&self, node: NodeMut<'_>, turn: Turn<'_>, request: Request) -> Poll<Outcome>;
-    fn probe(&self, node: NodeView<'_>, scope: &Scope<'_>, tests: Tests) -> Poll<Outcome>;
+    fn probe(
+        &self,
+        node: NodeView<'_>,
+        scope: &Scope<'_>,
+        tests: Tests,
+        findings: Option<&Findings>,
+    ) -> Poll<Outcome>;
     fn deadline(&self, node: NodeView<'_>) -> Option<Time>;
     fn expected_end(&self, node: NodeView<'_>) -> Option<Time>;
     fn visit_subtrees(&self, node: NodeView<'_>, visit: &mut dyn FnMut(TreeView<'_>));

@@ -7,7 +7,8 @@ use crate::base::time::Nanos;
 use crate::engine::context::plan::Polled;
 use crate::engine::context::scope::Scope;
 use crate::engine::context::turn::Turn;
-use crate::engine::state::tables::Target;
+use crate::engine::state::mark::Mark;
+use crate::engine::state::tables::{Finding, Target};
 use crate::model::node_id::NodeId;
 use crate::model::outcome::is_ordinary;
 use crate::model::stop::{Order, Request};
@@ -20,7 +21,36 @@ pub(crate) fn conclude(entry: &Entry, outcome: Outcome, scope: &Scope<'_>) -> Ou
 }
 
 /// Begins a node or carries on with it.
-pub(crate) fn poll(mut slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+pub(crate) fn poll(slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+    let (entry, is_new) = (slot.node(), slot.is_vacant());
+    if is_new && let Some(outcome) = repeat_finding(entry, &turn) {
+        return Poll::Ready(outcome);
+    }
+    let polled = run(slot, turn);
+    if entry.may_be_tried && is_new {
+        let ended = if let Poll::Ready(outcome) = polled { Some(outcome) } else { None };
+        turn.agent().cells.marks()[entry.marks.start].set(ended.map(Mark::Finished));
+    }
+    polled
+}
+
+/// Ends a node as a re-check found that it would, in place of running it again.
+#[inline(always)]
+fn repeat_finding(entry: &Entry, scope: &Scope<'_>) -> Option<Outcome> {
+    let (outcome, has_run) = scope.take_finding(entry.span.start, |finding| match finding {
+        Finding::Probed(outcome) => Some((outcome, false)),
+        Finding::Ran(outcome) => Some((outcome, true)),
+        Finding::Script(_) => None,
+    })?;
+    if !has_run && scope.is_hooked() {
+        scope.entered(entry.span.start);
+        return Some(scope.ended(entry.span, outcome));
+    }
+    Some(outcome)
+}
+
+#[inline(always)]
+fn run(mut slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
     let (entry, mut node) = (slot.node(), slot.reborrow().enter());
     let outcome = if turn.is_hooked() {
         ready!(poll_hooked(&mut node, turn))

@@ -11,7 +11,7 @@ const ASKERS = {
 
 const placeOf = (tree, node) => `${tree}:${node}`;
 const nodeOf = (event, index = event.node) => shapes.get(event.tree).byIndex.get(index);
-const isPreemption = (event) => event.cause === "Guard" || event.cause === "Reconsidered";
+const isPreemption = (event) => ["Guard", "Reconsidered", "Transition"].includes(event.cause);
 
 /** An event as its style, its symbol and a sentence. */
 function describe(event) {
@@ -27,11 +27,13 @@ function describe(event) {
       return [event.outcome, SYMBOLS[event.outcome], `${name} ${event.outcome === "error" ? "ended with an error" : event.outcome}`];
     case "stop_requested":
       if (isPreemption(event)) {
-        return ["asker", SYMBOLS.asker, `${event.cause === "Guard" ? "Guard " : ""}${quoted(event.by)} pre-empted ${name}`];
+        return ["asker", SYMBOLS.asker, `${event.cause === "Reconsidered" ? "" : `${event.cause} `}${quoted(event.by)} pre-empted ${name}`];
       }
       return ["stopping", SYMBOLS.stopping, `${event.by === null ? ASKERS[event.cause] : quoted(event.by)} asked ${name} to stop`];
     case "grace_expired":
       return ["error", SYMBOLS.error, `The grace period of ${name} ran out, and what was left was dropped`];
+    case "cleanup_failed":
+      return ["error", SYMBOLS.error, `The cleanup of ${name} failed: ${event.cause}`];
     case "suspended":
       return ["", "‖", event.silent ? "Suspended silently, to live on elsewhere" : "Paused"];
     default:

@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use crate::node::kit::*;
+use crate::node::tuning::{HasInterval, StopsChildren};
 
 /// Runs the child whose index `pick` gives, and ends as that child does. An index past the last
 /// child fails.
@@ -37,7 +38,7 @@ pub type Switch<A, W, F, C> = Node<Choosing<ByIndex<A, W, F>>, C>;
 impl<P, C> Node<Choosing<P>, C> {
     /// Picks again once in each `interval`, and on demand. Zero is every frame.
     pub fn every(mut self, interval: Duration) -> Self {
-        self.rule.pace = Pace::Every(interval.into());
+        self.rule.set_interval(interval.into());
         self
     }
 
@@ -50,7 +51,7 @@ impl<P, C> Node<Choosing<P>, C> {
 
     /// Shortens the grace period of the child that it leaves.
     pub fn stop_within(mut self, grace: Duration) -> Self {
-        self.rule.within = grace.into();
+        self.rule.set_within(grace.into());
         self
     }
 }
@@ -107,17 +108,29 @@ impl<A: 'static, W: 'static, F: Fn(&A, &W) -> usize + Shared> Picker for ByIndex
 pub struct Choosing<P> {
     pub(super) picker: P,
     pace: Pace,
-    within: Nanos,
+    within: Setting<Nanos>,
 }
 
 impl<P> Choosing<P> {
     pub(crate) fn new(picker: P, pace: Pace) -> Self {
-        let within = Nanos::ENDLESS;
+        let within = Setting::ENDLESS;
         Self { picker, pace, within }
     }
 }
 
 impl<A, W, P: Fits<A, W>> Fits<A, W> for Choosing<P> {}
+
+impl<P> HasInterval for Choosing<P> {
+    fn set_interval(&mut self, interval: Setting<Nanos>) {
+        self.pace = Pace::every(interval);
+    }
+}
+
+impl<P> StopsChildren for Choosing<P> {
+    fn set_within(&mut self, grace: Setting<Nanos>) {
+        self.within = grace;
+    }
+}
 
 impl<P: Picker> Choosing<P> {
     fn pick_afresh(
@@ -142,10 +155,12 @@ impl<P: Picker> Choosing<P> {
     fn choose(&self, look: &mut LastLook, mut node: Active<'_>) -> Poll<Result<usize, Halt>> {
         let objection =
             |node: &mut Active<'_>| self.objects(node).then_some(StopCause::Reconsidered);
-        if let Some(running) = node.running()
-            && !ready!(self.pace.recheck(look, &mut node, self.within, objection))
-        {
-            return Poll::Ready(Ok(running));
+        if let Some(running) = node.running() {
+            match ready!(self.pace.recheck(look, &mut node, &self.within, objection)) {
+                None => return Poll::Ready(Ok(running)),
+                Some(StopCause::Error) => return Poll::Ready(Err(Halt::Error)),
+                Some(_) => {}
+            }
         }
         self.pace.note_look(look, node.turn);
         let blank = P::State::default();

@@ -3,6 +3,7 @@
 use super::tally::Tally;
 use crate::engine::recheck::watcher::{self, Watcher};
 use crate::node::kit::*;
+use crate::node::tuning::{self, StopsChildren, Tuned, Tuning, checked};
 
 /// Runs its children at once, and ends as the first to end does.
 ///
@@ -18,7 +19,7 @@ use crate::node::kit::*;
 /// ```
 #[doc(alias = "All", alias = "select")]
 pub fn race<C: Children>(children: C) -> Parallel<C> {
-    Counting::node("race", Some(1), children).with_rule(|rule| rule.failures = Some(1))
+    Counting::node("race", Some(ONE), children).with_rule(|rule| rule.failures = Some(ONE))
 }
 
 /// Like [`race`], but waits for the first child to succeed. It fails when all have failed.
@@ -31,7 +32,7 @@ pub fn race<C: Children>(children: C) -> Parallel<C> {
 /// ```
 #[doc(alias = "any", alias = "ONE", alias = "ParallelSelector")]
 pub fn race_ok<C: Children>(children: C) -> Parallel<C> {
-    Counting::node("race_ok", Some(1), children)
+    Counting::node("race_ok", Some(ONE), children)
 }
 
 /// Runs its children at once, and waits for them all. It fails if any failed.
@@ -69,8 +70,18 @@ pub fn try_join<C: Children>(children: C) -> Parallel<C> {
 /// assert_eq!((trial.finish(), trial.frame()), (Ok(()), 3));
 /// ```
 pub fn parallel<C: Children>(successes: usize, children: C) -> Parallel<C> {
-    Counting::node(CHECKED, Some(successes), children)
+    Counting::node(CHECKED, Some(Setting::Fixed(successes)), children)
 }
+
+/// Like [`parallel`], for a number of successes that is [read](Tuning) whenever a child ends.
+pub fn parallel_with<A: 'static, W: 'static, T: Tuning<usize>, C: Children>(
+    successes: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    children: C,
+) -> Tuned<Counting, C, A, W> {
+    Counting::node(CHECKED, Some(tuning::setting(successes)), children).typed()
+}
+
+const ONE: Setting<usize> = Setting::Fixed(1);
 
 /// The kind whose counts are the user's own, and so have to be checked.
 const CHECKED: &str = "parallel";
@@ -81,7 +92,20 @@ pub type Parallel<C> = Node<Counting, C>;
 impl<C> Parallel<C> {
     /// Also fails as soon as `count` children have.
     pub fn fail_at(self, count: usize) -> Self {
-        self.with_rule(|rule| (rule.failures, rule.checks_counts) = (Some(count), true))
+        self.with_rule(|rule| {
+            (rule.failures, rule.checks_counts) = (Some(Setting::Fixed(count)), true)
+        })
+    }
+
+    /// Like [`fail_at`](Self::fail_at), for a count that is [read](Tuning) whenever a child ends.
+    pub fn fail_at_with<A: 'static, W: 'static, T: Tuning<usize>>(
+        self,
+        count: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Counting, C, A, W>
+    where
+        C: List,
+    {
+        self.with_rule(|rule| rule.failures = Some(tuning::setting(count))).typed()
     }
 
     /// Lets every child end before it counts them.
@@ -91,7 +115,7 @@ impl<C> Parallel<C> {
 
     /// Shortens the grace period of the children that it stops.
     pub fn stop_within(self, grace: Duration) -> Self {
-        self.with_rule(|rule| rule.within = grace.into())
+        self.with_rule(|rule| rule.set_within(grace.into()))
     }
 
     fn with_rule(mut self, change: impl FnOnce(&mut Counting)) -> Self {
@@ -104,44 +128,71 @@ impl<C> Parallel<C> {
 pub struct Counting {
     kind: &'static str,
     /// `None` is every child that is not skipped.
-    successes: Option<usize>,
-    failures: Option<usize>,
+    successes: Option<Setting<usize>>,
+    failures: Option<Setting<usize>>,
     waits_for_all: bool,
     checks_counts: bool,
-    within: Nanos,
+    within: Setting<Nanos>,
     watchers: Box<[Watcher]>,
 }
 
 fits_any!(Counting);
 
+impl StopsChildren for Counting {
+    fn set_within(&mut self, grace: Setting<Nanos>) {
+        self.within = grace;
+    }
+}
+
+fn check_count(count: usize, children: usize) -> Result<(), BuildProblem> {
+    (1..=children).contains(&count).then_some(()).ok_or(BuildProblem::Count { count, children })
+}
+
 impl Counting {
-    fn node<C: List>(kind: &'static str, successes: Option<usize>, children: C) -> Parallel<C> {
+    fn node<C: List>(
+        kind: &'static str,
+        successes: Option<Setting<usize>>,
+        children: C,
+    ) -> Parallel<C> {
         let rule = Self {
             kind,
             successes,
             failures: None,
             waits_for_all: false,
             checks_counts: kind == CHECKED,
-            within: Nanos::ENDLESS,
+            within: Setting::ENDLESS,
             watchers: Box::default(),
         };
         Node::new(rule, children)
     }
 
     /// The outcome, if it is settled while `undecided` children have yet to end.
-    fn judge(&self, tally: &Tally, undecided: usize) -> Option<Outcome> {
+    fn judge(
+        &self,
+        tally: &Tally,
+        undecided: usize,
+        node: NodeView<'_>,
+        scope: &Scope<'_>,
+    ) -> Option<Outcome> {
+        let read = |count: &Option<_>| {
+            let check = |&count: &usize| check_count(count, node.len());
+            count.as_ref().map(|count| checked(count, node.id(), scope, check)).transpose()
+        };
+        let (Ok(needed), Ok(limit)) = (read(&self.successes), read(&self.failures)) else {
+            return Some(Err(Halt::Error));
+        };
         let (successes, failures) = (tally.successes as usize, tally.failures as usize);
         let only_skips = tally.has_only_skips();
         if undecided > 0 && (self.waits_for_all || only_skips) {
             return None;
         }
-        let (has_won, has_lost) = match self.successes {
+        let (has_won, has_lost) = match needed {
             Some(needed) => (successes >= needed, successes + undecided < needed),
             None => (undecided == 0, failures > 0),
         };
         match () {
             () if only_skips => Some(Err(Halt::Skipped)),
-            () if has_lost || self.failures.is_some_and(|limit| failures >= limit) => {
+            () if has_lost || limit.is_some_and(|limit| failures >= limit) => {
                 Some(Err(Halt::Failed))
             }
             () => has_won.then_some(Ok(())),
@@ -159,7 +210,7 @@ impl Counting {
     ) {
         if let Poll::Ready(outcome) = node.poll(index) {
             let undecided = node.running_count() + unbegun;
-            tally.note_end(outcome, |tally| self.judge(tally, undecided));
+            tally.note_end(outcome, |tally| self.judge(tally, undecided, node.block.view(), node));
             if self.has_watchers(node) {
                 for Watcher { test, .. } in self.watchers_of(index) {
                     test.with_sensor(&mut node.untyped(), |it, _| {
@@ -170,19 +221,23 @@ impl Counting {
         }
     }
 
-    /// Stops the children that are left once the node is decided.
+    /// Stops the children that are left once the node is decided. Gives the cause that stood.
     #[inline(never)]
     fn conclude(
         &self,
         tally: &Tally,
         mut node: Active<'_>,
         objection: Option<Request>,
-    ) -> Poll<()> {
+    ) -> Poll<StopCause> {
         let node = &mut node;
+        if tally.verdict == Some(Err(Halt::Error)) {
+            // Now, so that a bad count's cause is in any snapshot that is taken meanwhile.
+            node.blame(node.span());
+        }
         let request = objection.unwrap_or(Request::new(tally.stop_cause(), node.id()));
         let asker = watcher::asker(&self.watchers, request);
         watcher::rest(&self.watchers, node);
-        node.request(request, asker.map_or(self.within, |asker| asker.test.within))
+        node.request_within(request, asker.map_or(&self.within, |asker| &asker.test.within))
     }
 
     #[inline(always)]
@@ -243,11 +298,8 @@ impl Rule for Counting {
     }
 
     fn bind(&mut self, binder: &mut Binder, children: usize) {
-        let mut counts = [self.successes, self.failures].into_iter().flatten();
-        if let Some(count) =
-            counts.find(|count| self.checks_counts && !(1..=children).contains(count))
-        {
-            binder.refuse(BuildProblem::Count { count, children });
+        for count in self.successes.iter().chain(&self.failures).filter(|_| self.checks_counts) {
+            binder.check(count, |&count| check_count(count, children));
         }
         self.watchers = binder.adopt_watchers();
     }
@@ -265,13 +317,14 @@ impl Rule for Counting {
                 node.own_request().or_else(|| self.check_guards(tally, &mut node.untyped()));
         }
         if tally.verdict.is_none() && node.running_count() == 0 {
-            tally.verdict = self.judge(tally, 0);
+            tally.verdict = self.judge(tally, 0, node.block.view(), node);
         }
         let Some(verdict) = tally.verdict else {
             return Poll::Pending;
         };
 
-        self.conclude(tally, node.untyped(), objection).map(|()| verdict)
+        let cause = ready!(self.conclude(tally, node.untyped(), objection));
+        Poll::Ready(if cause == StopCause::Error { Err(Halt::Error) } else { verdict })
     }
 
     fn stop(&self, _: &mut Tally, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
@@ -283,12 +336,13 @@ impl Rule for Counting {
         let mut tally = Tally::default();
         for index in 0..node.len() {
             let undecided = node.len() - index - 1;
-            tally.note_end(ready!(node.child(index)), |tally| self.judge(tally, undecided));
+            let judge = |tally: &_| self.judge(tally, undecided, node.view, node.scope);
+            tally.note_end(ready!(node.child(index)), judge);
             if tally.verdict.is_some() {
                 break;
             }
         }
-        let verdict = tally.verdict.or_else(|| self.judge(&tally, 0));
+        let verdict = tally.verdict.or_else(|| self.judge(&tally, 0, node.view, node.scope));
         verdict.map_or(Poll::Pending, Poll::Ready)
     }
 }

@@ -9,7 +9,7 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
     /// The guards of the branches before `running`.
     pub(super) fn armed<'a>(
         &'a self,
-        form: &'a F::State,
+        form: (&'a F::State, &'a F::Order),
         running: usize,
     ) -> impl Iterator<Item = &'a Watcher> {
         let watchers = self.watchers.iter();
@@ -20,7 +20,7 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
     /// branches before `branch`.
     fn check_guards(
         &self,
-        form: &F::State,
+        form: (&F::State, &F::Order),
         node: &mut Active<'_>,
         branch: usize,
     ) -> Option<Request> {
@@ -45,22 +45,27 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
     pub(super) fn reconsider(
         &self,
         form: &mut F::State,
+        order: &F::Order,
         mut node: Active<'_>,
     ) -> Poll<Result<Option<usize>, Halt>> {
         let node = &mut node;
         let objection = node
             .own_request()
-            .or_else(|| node.running().and_then(|running| self.check_guards(form, node, running)))
             .or_else(|| {
-                let objects = self.form.objects(form, node, Fold::<SELECTS>::PASSES);
-                objects.then(|| Request::new(StopCause::Reconsidered, node.id()))
+                node.running().and_then(|running| self.check_guards((form, order), node, running))
+            })
+            .or_else(|| {
+                let cause = self.form.objection(form, node, Fold::<SELECTS>::PASSES)?;
+                Some(Request::new(cause, node.id()))
             });
         let Some(mut request) = objection else {
             return Poll::Ready(Ok(node.running()));
         };
         let asker = watcher::asker(&self.watchers, request);
         self.rest(node);
-        ready!(node.request(request, asker.map_or(self.form.within(), |asker| asker.test.within)));
+        let within = asker.map_or(self.form.within(), |asker| &asker.test.within);
+        request.cause = ready!(node.request_within(request, within));
+        let form = (&*form, order);
 
         let branch = loop {
             let branch = match watcher::asker(&self.watchers, request) {
@@ -84,11 +89,17 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
 
     /// A child is left running, in a poll that began with `chosen`.
     #[inline(never)]
-    pub(super) fn watch(&self, form: &mut F::State, mut node: Active<'_>, chosen: Option<usize>) {
+    pub(super) fn watch(
+        &self,
+        form: &mut F::State,
+        order: &F::Order,
+        mut node: Active<'_>,
+        chosen: Option<usize>,
+    ) {
         let Some(running) = node.running() else { return };
         let is_new_choice = chosen != Some(running);
         self.form.sleep(form, &node, is_new_choice);
-        for watcher in self.armed(form, running) {
+        for watcher in self.armed((form, order), running) {
             if is_new_choice {
                 watcher.arm(&mut node);
             }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::serial::{Form, Serial};
 use crate::node::kit::*;
+use crate::node::tuning::{HasInterval, StopsChildren};
 
 /// A [`selector`](crate::node::selector) that, on every frame, re-checks the children before the
 /// running one.
@@ -60,7 +61,7 @@ pub type Reactive<C, const SELECTS: bool> = Node<Serial<Rechecking, SELECTS>, C>
 impl<C, const SELECTS: bool> Reactive<C, SELECTS> {
     /// Re-checks only once in each `interval`, and on demand. The running child keeps its own pace.
     pub fn every(mut self, interval: Duration) -> Self {
-        self.rule.form.pace = Pace::Every(interval.into());
+        self.rule.set_interval(interval.into());
         self
     }
 
@@ -73,8 +74,20 @@ impl<C, const SELECTS: bool> Reactive<C, SELECTS> {
 
     /// Shortens the grace period of the branch that it pre-empts.
     pub fn stop_within(mut self, grace: Duration) -> Self {
-        self.rule.form.within = grace.into();
+        self.rule.set_within(grace.into());
         self
+    }
+}
+
+impl<const SELECTS: bool> HasInterval for Serial<Rechecking, SELECTS> {
+    fn set_interval(&mut self, interval: Setting<Nanos>) {
+        self.form.pace = Pace::every(interval);
+    }
+}
+
+impl<const SELECTS: bool> StopsChildren for Serial<Rechecking, SELECTS> {
+    fn set_within(&mut self, grace: Setting<Nanos>) {
+        self.form.within = grace;
     }
 }
 
@@ -83,23 +96,28 @@ const FUTILE_LIMIT: u8 = 3;
 
 #[derive(Clone)]
 pub struct Rechecking {
-    pub(crate) tests: Tests,
+    tests: Tests,
     pace: Pace,
-    within: Nanos,
+    within: Setting<Nanos>,
     has_warned: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Rechecks {
-    look: LastLook,
+    pub(crate) look: LastLook,
     /// The child that was last pre-empted, and how often in a row it was chosen again.
     #[serde(skip)]
-    displaced: Option<(u32, u8)>,
+    pub(crate) displaced: Option<(u32, u8)>,
 }
 
 impl Rechecking {
-    fn new(tests: Tests) -> Self {
-        Self { tests, pace: Pace::EVERY_FRAME, within: Nanos::ENDLESS, has_warned: Arc::default() }
+    pub(crate) fn new(tests: Tests) -> Self {
+        Self {
+            tests,
+            pace: Pace::EVERY_FRAME,
+            within: Setting::ENDLESS,
+            has_warned: Arc::default(),
+        }
     }
 
     /// Whether a child before the running one would no longer end with `passes`.
@@ -107,7 +125,18 @@ impl Rechecking {
     fn probe(&self, displaced: &mut Option<(u32, u8)>, node: &Active<'_>, passes: Outcome) -> bool {
         let (running, probe) = (node.running().unwrap_or(0), node.probe(self.tests));
         let still_passes = |index| matches!(probe.child(index), Poll::Ready(it) if it == passes || it == Err(Halt::Skipped));
-        let objects = !(0..running).all(still_passes);
+        self.count(displaced, node, !(0..running).all(still_passes))
+    }
+
+    /// Counts a re-check towards the warning, and gives back whether it `objects`.
+    #[inline]
+    pub(crate) fn count(
+        &self,
+        displaced: &mut Option<(u32, u8)>,
+        node: &Active<'_>,
+        objects: bool,
+    ) -> bool {
+        let running = node.running().unwrap_or(0);
         *displaced = match *displaced {
             other if !objects => other.filter(|&(child, _)| child as usize != running),
             Some((child, futile)) if child as usize == running => {
@@ -141,14 +170,23 @@ impl Form for Rechecking {
     const KINDS: [&'static str; 2] = ["reactive_sequence", "reactive_selector"];
     const RECHECKS: bool = true;
 
-    fn bind(&mut self, _: &mut Binder, _: usize) {
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.bind_pace(&mut self.pace);
         self.has_warned = Arc::default();
     }
 
-    fn objects(&self, state: &mut Rechecks, node: &mut Active<'_>, passes: Outcome) -> bool {
-        let Rechecks { look, displaced } = state;
-        node.running() > Some(0)
-            && self.pace.objects(look, node, |node| self.probe(displaced, node, passes))
+    fn objection(
+        &self,
+        Rechecks { look, displaced }: &mut Rechecks,
+        node: &mut Active<'_>,
+        passes: Outcome,
+    ) -> Option<StopCause> {
+        node.running().filter(|&running| running > 0)?;
+        if self.pace.check(*look, node.turn).is_err() {
+            return Some(StopCause::Error);
+        }
+        let objects = self.pace.objects(look, node, |node| self.probe(displaced, node, passes));
+        objects.then_some(StopCause::Reconsidered)
     }
 
     #[inline]
@@ -174,7 +212,7 @@ impl Form for Rechecking {
         }
     }
 
-    fn within(&self) -> Nanos {
-        self.within
+    fn within(&self) -> &Setting<Nanos> {
+        &self.within
     }
 }

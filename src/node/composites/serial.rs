@@ -13,7 +13,8 @@ use crate::node::kit::*;
 /// It carries on from the running child and never looks back, unless an earlier child is a
 /// [`guard`](crate::node::guard) that stops lower priorities. Skipped children are passed over.
 /// With no children it succeeds. See also [`reactive_sequence`](crate::node::reactive_sequence)
-/// and [`random_sequence`](crate::node::random_sequence).
+/// and [`random_sequence`](crate::node::random_sequence), and [`keep_place`](Node::keep_place) for
+/// one that resumes after an interruption.
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
@@ -54,20 +55,22 @@ pub(crate) trait Form: Shared {
     const KINDS: [&'static str; 2];
     /// Whether the children are taken as they are written.
     const IS_IN_ORDER: bool = true;
-    /// Whether it may [object](Self::objects) to the running child.
+    /// Whether it may [object](Self::objection) to the running child.
     const RECHECKS: bool = false;
+    /// Whether it may begin past its first child, because those before it have run already.
+    const RESUMES: bool = false;
+    const SHAPE: Shape = Shape::Composite;
 
     fn bind(&mut self, _binder: &mut Binder, _children: usize) {}
 
-    /// The first child to try, if there is any. `bits` gives random ones.
+    /// The first child to try, if there is any.
     #[inline]
     fn first(
         &self,
         _: (&mut Self::State, &mut Self::Order),
-        len: usize,
-        _bits: impl FnOnce() -> u64,
-    ) -> Option<usize> {
-        (len > 0).then_some(0)
+        start: Start<'_>,
+    ) -> Result<Option<usize>, Halt> {
+        Ok((start.len > 0).then_some(0))
     }
 
     #[inline]
@@ -76,13 +79,18 @@ pub(crate) trait Form: Shared {
     }
 
     #[inline]
-    fn precedes(&self, _: &Self::State, a: usize, b: usize) -> bool {
+    fn precedes(&self, _: (&Self::State, &Self::Order), a: usize, b: usize) -> bool {
         a < b
     }
 
-    /// Whether an earlier child would no longer end with `passes`.
-    fn objects(&self, _: &mut Self::State, _: &mut Active<'_>, _passes: Outcome) -> bool {
-        false
+    /// Why the running child must stop, as when an earlier one would no longer end with `passes`.
+    fn objection(
+        &self,
+        _: &mut Self::State,
+        _: &mut Active<'_>,
+        _passes: Outcome,
+    ) -> Option<StopCause> {
+        None
     }
 
     /// The same in a direct poll.
@@ -99,8 +107,28 @@ pub(crate) trait Form: Shared {
     fn sleep(&self, _: &mut Self::State, _: &Active<'_>, _is_new_choice: bool) {}
 
     /// The most grace that its own stops allow.
-    fn within(&self) -> Nanos {
-        Nanos::ENDLESS
+    fn within(&self) -> &Setting<Nanos> {
+        &Setting::ENDLESS
+    }
+
+    /// The node's poll ends so, at this child. The index holds only if it is not [in order](Self::IS_IN_ORDER).
+    #[inline(always)]
+    fn note_place(&self, _index: usize, _polled: Poll<Outcome>, _: NodeView<'_>, _: &Scope<'_>) {}
+}
+
+/// A node that asks its form where to begin.
+#[derive(Clone, Copy)]
+pub(crate) struct Start<'a> {
+    pub(crate) node: NodeView<'a>,
+    pub(crate) scope: &'a Scope<'a>,
+    pub(crate) len: usize,
+    pub(crate) is_probe: bool,
+}
+
+impl Start<'_> {
+    /// Random bits, which a probe does not use up.
+    pub(super) fn roll(&self) -> u64 {
+        if self.is_probe { self.scope.peek_bits() } else { self.scope.roll_bits() }
     }
 }
 
@@ -127,7 +155,7 @@ pub struct Serial<F, const SELECTS: bool> {
 impl<A, W, F, const SELECTS: bool> Fits<A, W> for Serial<F, SELECTS> {}
 
 impl<F, const SELECTS: bool> Serial<F, SELECTS> {
-    pub(super) fn new(form: F) -> Self {
+    pub(crate) fn new(form: F) -> Self {
         let watchers = Box::default();
         Self { form, watchers }
     }
@@ -142,28 +170,37 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
         node: &mut Active<'_, impl Dispatch>,
     ) -> Poll<Outcome> {
         let len = node.len();
-        let Some(first) = self.form.first((form, order), len, || node.roll_bits()) else {
+        let start = Start { node: node.block.view(), scope: node.turn.scope, len, is_probe: false };
+        let first = self.form.first((form, order), start).map_err(|_| node.blame(node.span()));
+        let Some(first) = first? else {
             return Poll::Ready(Fold::<SELECTS>::PASSES);
         };
         let can_preempt = F::RECHECKS || node.may_watch() && !self.watchers.is_empty();
         let mut chosen = node.running();
         let opened = node.opening.is_some_and(|outcome| fold.goes_on(outcome));
         let mut index = chosen.unwrap_or(first + usize::from(opened));
+        fold.any_applied |= F::RESUMES && chosen.is_none() && first > 0;
         if can_preempt && chosen.is_some() {
-            index = ready!(self.reconsider(form, node.untyped()))?.unwrap_or(first);
-            chosen = node.running();
+            let (old, from) = (chosen, ready!(self.reconsider(form, order, node.untyped()))?);
+            index = from.or(node.running()).unwrap_or(first);
+            chosen = old.filter(|_| old == node.running());
         }
         loop {
             let go_on = |outcome| F::IS_IN_ORDER && fold.goes_on(outcome);
             let Poll::Ready(outcome) = node.poll_from(index, go_on) else {
                 if can_preempt {
-                    self.watch(form, node.untyped(), chosen);
+                    self.watch(form, order, node.untyped(), chosen);
                 }
+                self.form.note_place(index, Poll::Pending, node.block.view(), node);
                 return Poll::Pending;
             };
             match self.form.after((form, order), len, index) {
                 Some(next) if !F::IS_IN_ORDER && fold.goes_on(outcome) => index = next,
-                _ => return Poll::Ready(fold.outcome(outcome)),
+                _ => {
+                    let ended = Poll::Ready(fold.outcome(outcome));
+                    self.form.note_place(index, ended, node.block.view(), node);
+                    return ended;
+                }
             }
         }
     }
@@ -172,7 +209,7 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
 impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
     type State = (Fold<SELECTS>, F::State);
 
-    const SHAPE: Shape = Shape::Composite;
+    const SHAPE: Shape = F::SHAPE;
     const MAY_HALT: bool = false;
     const GOES_ON: Option<fn(Outcome) -> bool> = match F::IS_IN_ORDER {
         true => Some(|outcome| Fold::<SELECTS>::default().goes_on(outcome)),
@@ -199,7 +236,9 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
 
     fn poll_directly(&self, (_, form): &mut Self::State, node: &mut Active<'_>) -> ControlFlow<()> {
         let Some(running) = node.running() else { return ControlFlow::Break(()) };
-        self.armed(form, running).try_for_each(|watcher| watcher.test.read_directly(node))?;
+        node.with_owned(|order, node| {
+            self.armed((form, order), running).try_for_each(|it| it.test.read_directly(node))
+        })?;
         self.form.recheck_directly(form, node, Fold::<SELECTS>::PASSES)
     }
 
@@ -211,13 +250,15 @@ impl<F: Form, const SELECTS: bool> Rule for Serial<F, SELECTS> {
     #[inline]
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let ((mut form, mut order), len) = (Default::default(), node.len());
-        let first = self.form.first((&mut form, &mut order), len, || node.scope.peek_bits());
+        let start = Start { node: node.view, scope: node.scope, len, is_probe: true };
+        let first = self.form.first((&mut form, &mut order), start)?;
         let children = successors(first, |&index| self.form.after((&form, &order), len, index));
-        Fold::<SELECTS> { any_applied: first.is_none() }.run(children, |index| node.child(index))
+        let any_applied = first.is_none_or(|first| F::RESUMES && first > 0);
+        Fold::<SELECTS> { any_applied }.run(children, |index| node.child(index))
     }
 
     fn expected_end(&self, _: Self::State, node: NodeView<'_>) -> Option<Time> {
-        let running = node.running_child().filter(|_| F::IS_IN_ORDER)?;
+        let running = (0..node.len()).rfind(|&it| F::IS_IN_ORDER && node.child(it).is_running())?;
         let is_last = (running + 1..node.len()).all(|later| node.child(later).node().is_instant);
         is_last.then(|| end_of_child(node, running))?
     }

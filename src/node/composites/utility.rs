@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::choice::{Choosing, Picker};
 use crate::node::kit::*;
+use crate::node::tuning::{self, Tuned, Tuning, checked};
 
 /// A selector that tries its children from the highest score down. `scores` gives one for each.
 ///
@@ -41,8 +42,20 @@ impl<S, C> Node<Choosing<ByScore<S>>, C> {
     /// close scores do not take turns.
     #[doc(alias = "hysteresis")]
     pub fn margin(mut self, margin: f32) -> Self {
-        self.rule.picker.margin = margin;
+        self.rule.picker.margin = Setting::Fixed(margin);
         self
+    }
+
+    /// Like [`margin`](Self::margin), for one that is [read](Tuning) with the scores.
+    pub fn margin_with<A: 'static, W: 'static, T: Tuning<f32>>(
+        mut self,
+        margin: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Choosing<ByScore<S>>, C, A, W>
+    where
+        C: List,
+    {
+        self.rule.picker.margin = tuning::setting(margin);
+        self.typed()
     }
 }
 
@@ -79,13 +92,17 @@ where
 #[derive(Clone)]
 pub struct ByScore<S> {
     scorer: S,
-    margin: f32,
+    pub(crate) margin: Setting<f32>,
 }
 
 impl<S> ByScore<S> {
     pub(crate) fn new(scorer: S) -> Self {
-        Self { scorer, margin: 0.0 }
+        Self { scorer, margin: Setting::Fixed(0.0) }
     }
+}
+
+pub(crate) fn check_margin(&margin: &f32) -> Result<(), BuildProblem> {
+    if margin >= 0.0 { Ok(()) } else { Err(BuildProblem::Margin(margin.into())) }
 }
 
 impl<A, W, S: Fits<A, W>> Fits<A, W> for ByScore<S> {}
@@ -114,9 +131,7 @@ impl<S: Scorer> Picker for ByScore<S> {
         if given != children {
             binder.refuse(BuildProblem::Mismatch { given, children });
         }
-        if !(0.0..=f32::INFINITY).contains(&self.margin) {
-            binder.refuse(BuildProblem::Margin(self.margin.into()));
-        }
+        binder.check(&self.margin, check_margin);
     }
 
     fn pick(
@@ -126,15 +141,14 @@ impl<S: Scorer> Picker for ByScore<S> {
         scope: &Scope<'_>,
         running: Option<usize>,
     ) -> Result<usize, Halt> {
+        let margin = checked(&self.margin, node, scope, check_margin)?;
         let scores = self.scorer.scores(node, scope)?;
         let scores = scores.as_ref();
         let best = (0..scores.len())
             .filter(|&child| !scores[child].is_nan() && !tried.contains(child))
             .reduce(|best, child| if scores[child] > scores[best] { child } else { best });
         match (best, running) {
-            (Some(best), Some(running)) if scores[best] <= scores[running] + self.margin => {
-                Ok(running)
-            }
+            (Some(best), Some(running)) if scores[best] <= scores[running] + margin => Ok(running),
             (Some(best), _) => Ok(best),
             (None, _) if tried.any_failed || tried.children.is_empty() => Err(Halt::Failed),
             (None, _) => Err(Halt::Skipped),

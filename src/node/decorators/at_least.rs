@@ -1,11 +1,12 @@
 //! A minimum time.
 
 use crate::node::kit::*;
+use crate::node::length::Length;
 
 /// The node made by [`Decorate::at_least`].
 pub type AtLeast<C> = Node<Minimum, (C,)>;
 
-impl<C> AtLeast<C> {
+impl<C> Node<Minimum, C> {
     /// Holds back an early failure too.
     pub fn hold_failure(mut self) -> Self {
         self.rule.holds_failure = true;
@@ -15,13 +16,13 @@ impl<C> AtLeast<C> {
 
 #[derive(Clone)]
 pub struct Minimum {
-    length: Nanos,
+    length: Setting<Nanos>,
     holds_failure: bool,
 }
 
 impl Minimum {
-    pub(crate) fn new(length: Duration) -> Self {
-        Self { length: length.into(), holds_failure: false }
+    pub(crate) fn new(length: Setting<Nanos>) -> Self {
+        Self { length, holds_failure: false }
     }
 
     fn holds(&self, outcome: Outcome) -> bool {
@@ -47,7 +48,7 @@ impl Rule for Minimum {
     }
 
     fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        let deadline = state.deadline.get_or(|| node.now.after(self.length));
+        let deadline = self.length.deadline(&mut state.deadline, node.id(), node)?;
         let outcome = match state.held {
             Some(held) => held,
             None => ready!(node.poll(0)),
@@ -60,10 +61,9 @@ impl Rule for Minimum {
     }
 
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
+        let length = self.length.get(node.id(), node.scope)?;
         match node.child(0) {
-            Poll::Ready(outcome) if self.holds(outcome) && self.length > Nanos::ZERO => {
-                Poll::Pending
-            }
+            Poll::Ready(outcome) if self.holds(outcome) && length > Nanos::ZERO => Poll::Pending,
             other => other,
         }
     }

@@ -5,7 +5,7 @@ use crate::node::kit::*;
 /// The node made by [`Decorate::cooldown`].
 pub type Cooldown<C> = Node<Cooling, (C,)>;
 
-impl<C> Cooldown<C> {
+impl<C> Node<Cooling, C> {
     /// Counts from when the child ends, in any way, instead of from when it starts.
     pub fn after_child(mut self) -> Self {
         self.rule.starts_after_child = true;
@@ -18,7 +18,7 @@ impl<C> Cooldown<C> {
         self
     }
 
-    /// Fails while it cools, instead of waiting.
+    /// Fails while it cools, instead of waiting, so that a selector goes on to its next child.
     pub fn fail_while_cooling(mut self) -> Self {
         self.rule.waits = false;
         self
@@ -27,20 +27,15 @@ impl<C> Cooldown<C> {
 
 #[derive(Clone)]
 pub struct Cooling {
-    length: Nanos,
+    length: Setting<Nanos>,
     starts_after_child: bool,
     resets_on_failure: bool,
     waits: bool,
 }
 
 impl Cooling {
-    pub(crate) fn new(length: Duration) -> Self {
-        Self {
-            length: length.into(),
-            starts_after_child: false,
-            resets_on_failure: false,
-            waits: true,
-        }
+    pub(crate) fn new(length: Setting<Nanos>) -> Self {
+        Self { length, starts_after_child: false, resets_on_failure: false, waits: true }
     }
 }
 
@@ -81,23 +76,28 @@ impl Rule for Cooling {
                     node.wake_at(time);
                     return Poll::Pending;
                 }
-                None if self.starts_after_child => {
-                    node.mark().set(Some(Mark::ReadyAfterRun(self.length)))
+                None => {
+                    let mark = Mark::ReadyAfterRun(self.length.get(node.id(), node)?);
+                    let mark =
+                        if self.starts_after_child { mark } else { mark.after_run(node.now) };
+                    node.mark().set(Some(mark));
                 }
-                None => node.mark().set(Some(Mark::ReadyAt(node.now.after(self.length)))),
             }
         }
         let outcome = ready!(node.poll(0));
         if outcome == Err(Halt::Skipped) || self.resets_on_failure && outcome == Err(Halt::Failed) {
             node.mark().set(Some(Mark::ReadyAt(Time::ZERO)));
         } else if self.starts_after_child {
-            node.mark().set(Some(Mark::ReadyAt(node.now.after(self.length))));
+            // In case the length can no longer be read.
+            node.mark().update(|mark| Some(mark?.after_run(node.now)));
+            let length = self.length.get(node.id(), node)?;
+            node.mark().set(Some(Mark::ReadyAt(node.now.after(length))));
         }
         Poll::Ready(outcome)
     }
 
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
-        match cooling_until(node.mark(), node.scope.now) {
+        match cooling_until(node.mark().get(), node.scope.now) {
             Some(_) if self.waits => Poll::Pending,
             Some(_) => Poll::Ready(Err(Halt::Failed)),
             None => node.child(0),

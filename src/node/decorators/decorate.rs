@@ -1,5 +1,7 @@
 //! The methods that wrap a node in a decorator.
 
+use std::any::TypeId;
+
 use serde::de::DeserializeOwned;
 
 use super::at_least::Minimum;
@@ -7,6 +9,7 @@ use super::chance::Chance;
 use super::cleanup::Cleanup;
 use super::cooldown::Cooling;
 use super::cue::Showing;
+use super::fresh_memory::Forgetting;
 use super::grace::Grace;
 use super::laps::{Attempts, Times, UntilFailure, UntilTest};
 use super::limit::Limiting;
@@ -14,13 +17,14 @@ use super::loops::Loop;
 use super::map::Map;
 use super::on_error::OnError;
 use super::once::FirstTime;
+use super::project::project;
 use super::run_while::RunWhile;
 use super::service::Serving;
 use super::timeout::TimeLimit;
 use super::uninterruptible::Uninterruptible;
 use crate::node::futures::custom::Custom;
 use crate::node::kit::*;
-use crate::node::length::Fixed;
+use crate::node::tuning::{self, Tuned, Tuning};
 use crate::node::{
     Action, AtLeast, Boxed, Child, Cooldown, Limit, Once, Pool, Progress, Repeat, Retry, Service,
     Timeout, action,
@@ -158,7 +162,15 @@ pub trait Decorate: TypedNode {
     /// ```
     #[doc(alias = "BehaveTimeout", alias = "TimeMax")]
     fn timeout(self, limit: Duration) -> Timeout<Self> {
-        Node::new(TimeLimit::new(Fixed(limit.into())), (self,))
+        Node::new(TimeLimit::new(limit.into()), (self,))
+    }
+
+    /// Like [`timeout`](Self::timeout), for a limit that is [read](Tuning) as each run starts.
+    fn timeout_with<A: 'static, W: 'static, T: Tuning<Duration>>(
+        self,
+        limit: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<TimeLimit, (Self,), A, W> {
+        Node::new(TimeLimit::new(tuning::length(limit)), (self,)).typed()
     }
 
     /// Holds back a success until `minimum` has passed since the start. A stop ends the hold, and
@@ -171,10 +183,21 @@ pub trait Decorate: TypedNode {
     /// ```
     #[doc(alias = "TimeMin")]
     fn at_least(self, minimum: Duration) -> AtLeast<Self> {
-        Node::new(Minimum::new(minimum), (self,))
+        Node::new(Minimum::new(minimum.into()), (self,))
+    }
+
+    /// Like [`at_least`](Self::at_least), for a minimum that is [read](Tuning) as each run starts.
+    fn at_least_with<A: 'static, W: 'static, T: Tuning<Duration>>(
+        self,
+        minimum: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Minimum, (Self,), A, W> {
+        Node::new(Minimum::new(tuning::length(minimum)), (self,)).typed()
     }
 
     /// Waits, if need be, until `length` has passed since the node last started.
+    ///
+    /// A selector waits with it, and tries no other child meanwhile. To have it go on to the next,
+    /// add [`fail_while_cooling`](Cooldown::fail_while_cooling).
     ///
     /// The cooldown is the agent's, and outlives the run: leaving the branch, a stop and a restore
     /// are no way round it. A run that is skipped does not spend it.
@@ -185,7 +208,15 @@ pub trait Decorate: TypedNode {
     /// Trial::new(forever(fight), ()).steps(4).assert_ran(["hit", "circle", "circle", "hit"]);
     /// ```
     fn cooldown(self, length: Duration) -> Cooldown<Self> {
-        Node::new(Cooling::new(length), (self,))
+        Node::new(Cooling::new(length.into()), (self,))
+    }
+
+    /// Like [`cooldown`](Self::cooldown), for a length that is [read](Tuning) as each cooldown starts.
+    fn cooldown_with<A: 'static, W: 'static, T: Tuning<Duration>>(
+        self,
+        length: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Cooling, (Self,), A, W> {
+        Node::new(Cooling::new(tuning::length(length)), (self,)).typed()
     }
 
     /// Runs the node with this probability, from the agent's generator, and otherwise fails. A
@@ -199,11 +230,20 @@ pub trait Decorate: TypedNode {
     /// ```
     #[doc(alias = "Random")]
     fn chance(self, probability: f64) -> Node<Chance, (Self,)> {
-        Node::new(Chance(probability), (self,))
+        Node::new(Chance(Setting::Fixed(probability)), (self,))
+    }
+
+    /// Like [`chance`](Self::chance), for a probability that is [read](Tuning) at each roll.
+    fn chance_with<A: 'static, W: 'static, T: Tuning<f64>>(
+        self,
+        probability: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Chance, (Self,), A, W> {
+        Node::new(Chance(tuning::setting(probability)), (self,)).typed()
     }
 
     /// Runs the node until it has once succeeded or failed, and from then on gives that result at
-    /// once. The agent remembers it for as long as it runs this tree. A stopped run does not count.
+    /// once. The agent remembers it for as long as it runs this tree, or until a
+    /// [`fresh_memory`](Self::fresh_memory) above it starts. A stopped run does not count.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
@@ -213,6 +253,22 @@ pub trait Decorate: TypedNode {
     #[doc(alias = "RunOnce", alias = "Init")]
     fn once(self) -> Once<Self> {
         Node::new(FirstTime::default(), (self,))
+    }
+
+    /// Starts the node with nothing left from its earlier runs: every `once`, cooldown, kept place
+    /// and [`Cx::memory`] in it is as new, and so are the private keys of a file's subtrees. Other
+    /// keys and messages stay. It has no state, and passes a stop on.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
+    /// let fight = sequence((stand_in("roar").once(), stand_in("bite"))).repeat(2);
+    /// let mut trial = Trial::new(fight.fresh_memory().repeat(2), ());
+    /// assert_eq!(trial.finish(), Ok(()));
+    /// trial.assert_ran(["roar", "bite", "bite", "roar", "bite", "bite"]);
+    /// ```
+    #[doc(alias = "reset")]
+    fn fresh_memory(self) -> Node<Forgetting, (Self,)> {
+        Node::new(Forgetting, (self,))
     }
 
     /// Runs the node `count` times, or endlessly for `None`, in laps as [`forever`](crate::node::forever)
@@ -226,7 +282,15 @@ pub trait Decorate: TypedNode {
     /// ```
     #[doc(alias = "Repeater")]
     fn repeat(self, count: impl Into<Option<u32>>) -> Repeat<Self> {
-        Node::new(Loop(Times::new(count.into())), (self,))
+        Node::new(Loop(Times::new(Setting::Fixed(count.into()))), (self,))
+    }
+
+    /// Like [`repeat`](Self::repeat), for a count that is [read](Tuning) before and after each lap.
+    fn repeat_with<A: 'static, W: 'static, T: Tuning<u32>>(
+        self,
+        count: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Loop<Times>, (Self,), A, W> {
+        Node::new(Loop(Times::new(tuning::setting(count).map(Some))), (self,)).typed()
     }
 
     /// Repeats the node until it fails, and then succeeds. It has no state. A stop goes to the
@@ -269,7 +333,15 @@ pub trait Decorate: TypedNode {
     /// ```
     #[doc(alias = "RepeatUntilSuccess", alias = "RetryUntilSuccessful")]
     fn retry(self, attempts: impl Into<Option<u32>>) -> Retry<Self> {
-        Node::new(Loop(Attempts::new(attempts.into())), (self,))
+        Node::new(Loop(Attempts::new(Setting::Fixed(attempts.into()))), (self,))
+    }
+
+    /// Like [`retry`](Self::retry), for a count that is [read](Tuning) before and after each attempt.
+    fn retry_with<A: 'static, W: 'static, T: Tuning<u32>>(
+        self,
+        attempts: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Loop<Attempts>, (Self,), A, W> {
+        Node::new(Loop(Attempts::new(tuning::setting(attempts).map(Some))), (self,)).typed()
     }
 
     /// Runs the node under a `check` that is called first on every frame. When the check is
@@ -410,6 +482,14 @@ pub trait Decorate: TypedNode {
         Node::new(Grace(period.into()), (self,))
     }
 
+    /// Like [`grace`](Self::grace), for a period that is [read](Tuning) whenever the node is polled.
+    fn grace_with<A: 'static, W: 'static, T: Tuning<Duration>>(
+        self,
+        period: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Grace, (Self,), A, W> {
+        Node::new(Grace(tuning::length(period)), (self,)).typed()
+    }
+
     /// Shows `value` to clients for as long as the node runs or winds down. The game reads it with
     /// [`Stage::cues`](crate::Stage::cues), and a leaf can [change](Cx::set_cue) its own.
     ///
@@ -429,6 +509,62 @@ pub trait Decorate: TypedNode {
     #[doc(alias = "animation", alias = "tag")]
     fn cue<T: Serialize>(self, key: &CueKey<T>, value: T) -> Node<Showing, (Self,)> {
         Node::new(Showing::new(key, &value), (self,))
+    }
+
+    /// Makes a node for agents of type `B` one for agents of type `A`, by lending it a `part` of
+    /// the agent. It has no state, and passes a stop on.
+    ///
+    /// `part` is called whenever the node reaches its agent. A tree is refused if that leaves the
+    /// node with the tree's own agent and world types. [`Cx::spawn`] and [`Cx::peek`] deal in whole
+    /// agents, so they panic on a `Cx` of the part's type.
+    ///
+    /// ```
+    /// # use arborway::{prelude::*, testing::Trial};
+    /// struct Wolf { howls: u32 }
+    /// struct Npc { wolf: Wolf }
+    /// struct Forest;
+    ///
+    /// fn howl() -> impl Behavior<Wolf> {
+    ///     effect("howl", |wolf: &mut Wolf, _| wolf.howls += 1)
+    /// }
+    ///
+    /// let howl = howl().project_agent(|npc: &mut Npc| &mut npc.wolf).in_any_world();
+    /// let mut trial = Trial::in_world(howl, Npc { wolf: Wolf { howls: 0 } }, Forest);
+    /// assert_eq!(trial.step().agent().wolf.howls, 1);
+    /// ```
+    #[doc(alias = "lens", alias = "map_agent")]
+    fn project_agent<A: 'static, B: 'static, W: 'static>(
+        self,
+        part: impl Fn(&mut A) -> &mut B + Send + Sync + 'static,
+    ) -> Boxed<A, W>
+    where
+        Self: Behavior<B, W>,
+    {
+        project(self, move |agent: &mut A, world: &mut W| (part(agent), world))
+    }
+
+    /// Like [`project_agent`](Self::project_agent), for a `part` of the world.
+    #[doc(alias = "map_world")]
+    fn project_world<A: 'static, W: 'static, V: 'static>(
+        self,
+        part: impl Fn(&mut W) -> &mut V + Send + Sync + 'static,
+    ) -> Boxed<A, W>
+    where
+        Self: Behavior<A, V>,
+    {
+        project(self, move |agent: &mut A, world: &mut W| (agent, part(world)))
+    }
+
+    /// Like [`project_world`](Self::project_world), for a node that needs no world.
+    fn in_any_world<A: 'static, W: 'static>(self) -> Boxed<A, W>
+    where
+        Self: Behavior<A, ()>,
+    {
+        if TypeId::of::<W>() == TypeId::of::<()>() {
+            return Boxed::from_erased(self.erase());
+        }
+        // A box of nothing allocates nothing.
+        self.project_world(|_: &mut W| Box::leak(Box::new(())))
     }
 
     /// A decorator of your own: an async function that runs the node through a [`Child`]. It

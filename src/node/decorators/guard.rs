@@ -4,6 +4,7 @@ use crate::OrHalt;
 use crate::engine::recheck::test::Test;
 use crate::engine::state::sensor::Phase;
 use crate::node::kit::*;
+use crate::node::tuning::{HasInterval, StopsChildren};
 
 /// Runs `child` only if `test` succeeds, and fails if not. Then it keeps testing, and by default
 /// stops the child and fails when the test turns false. [`stops`](Guard::stops) sets other rules.
@@ -87,7 +88,7 @@ impl Stops {
 /// The node made by [`guard`].
 pub type Guard<T, C> = Node<Guarding, WithTest<(C,), T>>;
 
-impl<T, C> Guard<T, C> {
+impl<C> Node<Guarding, C> {
     /// Sets what the guard stops.
     pub fn stops(mut self, stops: Stops) -> Self {
         self.rule.stops = stops;
@@ -96,14 +97,14 @@ impl<T, C> Guard<T, C> {
 
     /// Tries the test only once in each `interval`, and on [demand](crate::Cx::recheck).
     pub fn every(mut self, interval: Duration) -> Self {
-        self.rule.test.interval = Some(interval.into());
+        self.rule.set_interval(interval.into());
         self
     }
 
     /// Shortens the grace period of whatever the guard stops. With zero, death does not wait for a
     /// spell to be cast.
     pub fn stop_within(mut self, grace: Duration) -> Self {
-        self.rule.test.within = grace.into();
+        self.rule.set_within(grace.into());
         self
     }
 }
@@ -115,6 +116,18 @@ pub struct Guarding {
 }
 
 fits_any!(Guarding);
+
+impl HasInterval for Guarding {
+    fn set_interval(&mut self, interval: Setting<Nanos>) {
+        self.test.interval = Some(interval);
+    }
+}
+
+impl StopsChildren for Guarding {
+    fn set_within(&mut self, grace: Setting<Nanos>) {
+        self.test.within = grace;
+    }
+}
 
 impl Guarding {
     /// Reads the test. Gives the cause for which the child may not run, if there is one.
@@ -165,7 +178,7 @@ impl Rule for Guarding {
     fn bind(&mut self, binder: &mut Binder, _: usize) {
         if self.stops == Stops::Nothing {
             // One look needs no watch on any key.
-            self.test.interval = Some(Nanos::ZERO);
+            self.test.interval = Some(Setting::ZERO);
         }
         binder.bind_test(&mut self.test);
         if self.stops.lower() {
@@ -183,10 +196,10 @@ impl Rule for Guarding {
             }
             None => None,
         };
-        if let Some(cause) = objection {
+        if let Some(mut cause) = objection {
             if !is_entering {
                 self.rest(node.untyped());
-                ready!(node.ask(cause, self.test.within));
+                cause = ready!(node.untyped().ask_within(cause, &self.test.within));
             }
             let is_error = cause == StopCause::Error;
             return Poll::Ready(Err(if is_error { Halt::Error } else { Halt::Failed }));

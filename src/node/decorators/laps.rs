@@ -4,11 +4,12 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::loops::{Ended, Loop, Policy};
 use crate::node::kit::*;
+use crate::node::tuning::{self, Tuned, Tuning};
 
 /// The node made by [`Decorate::repeat`].
 pub type Repeat<C> = Node<Loop<Times>, (C,)>;
 
-impl<C> Repeat<C> {
+impl<C> Node<Loop<Times>, C> {
     /// Goes on after a lap that fails.
     pub fn despite_failure(mut self) -> Self {
         self.rule.0.stops_on_failure = false;
@@ -19,39 +20,46 @@ impl<C> Repeat<C> {
 /// The node made by [`Decorate::retry`].
 pub type Retry<C> = Node<Loop<Attempts>, (C,)>;
 
-impl<C> Retry<C> {
+impl<C> Node<Loop<Attempts>, C> {
     /// Waits `first` after the first failure, and twice as long after each next, up to `longest`.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
-        (self.rule.0.first_rest, self.rule.0.longest_rest) = (first.into(), longest.into());
+        self.rule.0.rests = Setting::Fixed((first.into(), longest.into()));
         self
+    }
+
+    /// Like [`backoff`](Self::backoff), for a pair that is [read](Tuning) after each failure.
+    pub fn backoff_with<A: 'static, W: 'static, T: Tuning<(Duration, Duration)>>(
+        mut self,
+        first_and_longest: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Loop<Attempts>, C, A, W>
+    where
+        C: List,
+    {
+        let rests = tuning::setting(first_and_longest);
+        self.rule.0.rests =
+            rests.map(|(first, longest): (Duration, Duration)| (first.into(), longest.into()));
+        self.typed()
     }
 }
 
 type Next = ControlFlow<Outcome, usize>;
 
-/// Where a number of laps comes from. `None` is endless.
-pub(crate) trait Count: Shared {
-    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Option<u32>, Halt>;
+/// A number of laps. `None` is endless.
+type Count = Setting<Option<u32>>;
 
-    /// Ends the loop with `outcome` if it has had all its laps.
-    fn end_at(
-        &self,
-        laps: u32,
-        outcome: Outcome,
-        node: NodeId,
-        scope: &Scope<'_>,
-    ) -> ControlFlow<Outcome> {
-        match self.get(node, scope) {
-            Ok(Some(count)) if laps >= count => Break(outcome),
-            Ok(_) => Continue(()),
-            Err(halt) => Break(Err(halt)),
-        }
-    }
-}
-
-impl Count for Option<u32> {
-    fn get(&self, _: NodeId, _: &Scope<'_>) -> Result<Self, Halt> {
-        Ok(*self)
+/// Ends the loop with `outcome` if it has had all its laps.
+#[inline]
+fn end_at(
+    count: &Count,
+    laps: u32,
+    outcome: Outcome,
+    node: NodeId,
+    scope: &Scope<'_>,
+) -> ControlFlow<Outcome> {
+    match count.get(node, scope) {
+        Ok(Some(count)) if laps >= count => Break(outcome),
+        Ok(_) => Continue(()),
+        Err(halt) => Break(Err(halt)),
     }
 }
 
@@ -127,19 +135,19 @@ impl Policy for UntilTest {
 }
 
 #[derive(Clone)]
-pub struct Times<N = Option<u32>> {
-    count: N,
+pub struct Times {
+    count: Count,
     stops_on_failure: bool,
 }
 
-impl<N> Times<N> {
-    pub(crate) fn new(count: N) -> Self {
+impl Times {
+    pub(crate) fn new(count: Count) -> Self {
         let stops_on_failure = true;
         Self { count, stops_on_failure }
     }
 }
 
-impl<N: Count> Policy for Times<N> {
+impl Policy for Times {
     /// The laps so far.
     type State = u32;
 
@@ -147,7 +155,7 @@ impl<N: Count> Policy for Times<N> {
     const KIND: &'static str = "repeat";
 
     fn before(&self, &laps: &u32, node: NodeId, scope: &Scope<'_>) -> ControlFlow<Outcome> {
-        self.count.end_at(laps, Ok(()), node, scope)
+        end_at(&self.count, laps, Ok(()), node, scope)
     }
 
     fn after(&self, laps: &mut u32, ended: Ended<'_>) -> Next {
@@ -162,15 +170,15 @@ impl<N: Count> Policy for Times<N> {
 }
 
 #[derive(Clone)]
-pub struct Attempts<N = Option<u32>> {
-    count: N,
-    first_rest: Nanos,
-    longest_rest: Nanos,
+pub struct Attempts {
+    count: Count,
+    /// The first, and the longest.
+    rests: Setting<(Nanos, Nanos)>,
 }
 
-impl<N> Attempts<N> {
-    pub(crate) fn new(count: N) -> Self {
-        Self { count, first_rest: Nanos::ZERO, longest_rest: Nanos::ZERO }
+impl Attempts {
+    pub(crate) fn new(count: Count) -> Self {
+        Self { count, rests: Setting::Fixed((Nanos::ZERO, Nanos::ZERO)) }
     }
 }
 
@@ -180,23 +188,26 @@ pub(crate) struct Failures {
     rests_until: Time,
 }
 
-impl<N: Count> Policy for Attempts<N> {
+impl Policy for Attempts {
     type State = Failures;
 
     const SHAPE: Shape = Shape::Decorator;
     const KIND: &'static str = "retry";
 
     fn before(&self, failures: &Failures, node: NodeId, scope: &Scope<'_>) -> ControlFlow<Outcome> {
-        self.count.end_at(failures.count, Err(Halt::Failed), node, scope)
+        end_at(&self.count, failures.count, Err(Halt::Failed), node, scope)
     }
 
     fn after(&self, failures: &mut Failures, ended: Ended<'_>) -> Next {
         if ended.outcome != Err(Halt::Failed) {
             return Break(ended.outcome);
         }
-        let rest = self.first_rest.0.saturating_mul(2u64.saturating_pow(failures.count));
+        let Ok((first, longest)) = self.rests.get(ended.node, ended.scope) else {
+            return Break(Err(Halt::Error));
+        };
+        let rest = first.0.saturating_mul(2u64.saturating_pow(failures.count));
         if rest > 0 {
-            failures.rests_until = ended.scope.now.after(Nanos(rest).min(self.longest_rest));
+            failures.rests_until = ended.scope.now.after(Nanos(rest).min(longest));
         }
         failures.count = failures.count.saturating_add(1);
         self.before(failures, ended.node, ended.scope).map_continue(|()| 0)

@@ -1,5 +1,6 @@
 //! A child that runs once in an agent's life.
 
+use crate::engine::state::tables::Finding;
 use crate::node::kit::*;
 
 /// The node made by [`Decorate::once`].
@@ -57,8 +58,18 @@ impl Rule for FirstTime {
     }
 
     fn probe(&self, mut node: Probe<'_>) -> Poll<Outcome> {
-        // A probe would not remember an effect, and so must not run one.
-        node.tests = Tests::Conditions;
-        self.remembered(node.mark()).map_or_else(|| node.child(0), Poll::Ready)
+        if let Some(outcome) = self.remembered(node.mark().get()) {
+            return Poll::Ready(outcome);
+        }
+        if !node.counts() {
+            // This probe would not remember an effect, and so must not run one.
+            node.tests = Tests::Conditions;
+        }
+        let outcome = ready!(node.child(0));
+        if node.counts() && matches!(outcome, Ok(()) | Err(Halt::Failed)) {
+            node.mark().set(Some(Mark::Finished(outcome)));
+            node.note(Finding::Probed(outcome));
+        }
+        Poll::Ready(outcome)
     }
 }

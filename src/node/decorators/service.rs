@@ -1,6 +1,7 @@
 //! Work that is repeated beside a child.
 
 use crate::node::kit::*;
+use crate::node::tuning::HasInterval;
 
 const CHILD: usize = 0;
 const SERVICE: usize = 1;
@@ -8,11 +9,11 @@ const SERVICE: usize = 1;
 /// The node made by [`Decorate::service`].
 pub type Service<C, S> = Node<Serving, (C, S)>;
 
-impl<C, S> Service<C, S> {
+impl<C> Node<Serving, C> {
     /// Starts the service once in each `interval`, and on [demand](crate::Cx::recheck), instead of
     /// on every frame.
     pub fn every(mut self, interval: Duration) -> Self {
-        self.rule.0 = Pace::Every(interval.into());
+        self.rule.set_interval(interval.into());
         self
     }
 }
@@ -21,6 +22,12 @@ impl<C, S> Service<C, S> {
 pub struct Serving(pub(crate) Pace);
 
 fits_any!(Serving);
+
+impl HasInterval for Serving {
+    fn set_interval(&mut self, interval: Setting<Nanos>) {
+        self.0 = Pace::every(interval);
+    }
+}
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -51,7 +58,14 @@ impl Rule for Serving {
         "service"
     }
 
+    fn bind(&mut self, binder: &mut Binder, _: usize) {
+        binder.bind_pace(&mut self.0);
+    }
+
     fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        if state.verdict.is_none() && self.0.check(state.look, node.turn).is_err() {
+            state.verdict = Some(Err(Halt::Error));
+        }
         let has_served = node.plan.take_repeat(node.id()).is_some() || state.verdict.is_some();
         if !has_served && (node.is_running(SERVICE) || self.0.take_look(&mut state.look, node.turn))
         {

@@ -1,12 +1,13 @@
 //! A time limit.
 
 use crate::node::kit::*;
-use crate::node::length::{Fixed, Length};
+use crate::node::length::Length;
+use crate::node::tuning::StopsChildren;
 
 /// The node made by [`Decorate::timeout`].
 pub type Timeout<C> = Node<TimeLimit, (C,)>;
 
-impl<C> Timeout<C> {
+impl<C> Node<TimeLimit, C> {
     /// Ends with `outcome` at the limit, instead of failing.
     pub fn ends_with(mut self, outcome: Outcome) -> Self {
         self.rule.outcome = outcome;
@@ -21,26 +22,32 @@ impl<C> Timeout<C> {
 
     /// Shortens the grace period that the child has at the limit.
     pub fn stop_within(mut self, grace: Duration) -> Self {
-        self.rule.within = grace.into();
+        self.rule.set_within(grace.into());
         self
     }
 }
 
 #[derive(Clone)]
-pub struct TimeLimit<L = Fixed> {
-    limit: L,
+pub struct TimeLimit {
+    limit: Setting<Nanos>,
     outcome: Outcome,
     stops_child: bool,
-    within: Nanos,
+    within: Setting<Nanos>,
 }
 
-impl<L> TimeLimit<L> {
-    pub(crate) fn new(limit: L) -> Self {
-        Self { limit, outcome: Err(Halt::Failed), stops_child: true, within: Nanos::ENDLESS }
+impl TimeLimit {
+    pub(crate) fn new(limit: Setting<Nanos>) -> Self {
+        Self { limit, outcome: Err(Halt::Failed), stops_child: true, within: Setting::ENDLESS }
     }
 }
 
-impl<A, W, L> Fits<A, W> for TimeLimit<L> {}
+fits_any!(TimeLimit);
+
+impl StopsChildren for TimeLimit {
+    fn set_within(&mut self, grace: Setting<Nanos>) {
+        self.within = grace;
+    }
+}
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -48,7 +55,7 @@ pub(crate) struct State {
     has_expired: bool,
 }
 
-impl<L: Length> Rule for TimeLimit<L> {
+impl Rule for TimeLimit {
     type State = State;
 
     const SHAPE: Shape = Shape::Decorator;
@@ -74,14 +81,15 @@ impl<L: Length> Rule for TimeLimit<L> {
                 return Poll::Pending;
             }
         }
-        node.ask(StopCause::Timeout, self.within).map(|()| self.outcome)
+        let cause = ready!(node.untyped().ask_within(StopCause::Timeout, &self.within));
+        Poll::Ready(if cause == StopCause::Error { Err(Halt::Error) } else { self.outcome })
     }
 
     fn stop(&self, state: &mut State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
         // The limit still runs out during a stop from above, and may bring its deadline forward.
         let deadline = state.deadline.get().filter(|_| self.stops_child);
         let wound_down = if deadline.is_some_and(|deadline| node.has_reached(deadline)) {
-            node.request(request, self.within)
+            node.request(request, self.within.get(node.id(), node).unwrap_or(Nanos::ENDLESS))
         } else {
             node.pass_on(request)
         };

@@ -53,20 +53,25 @@ impl<A, W, F> Action<A, W, F> {
 pub struct Async<A, W, F> {
     run: F,
     kind: &'static str,
+    /// The topic that it is known to wait for.
+    topic: Option<Box<Name>>,
     check_progress: fn(&Record) -> Result<(), CodecError>,
     types: Types<A, W>,
 }
 
 impl<A, W, F> Async<A, W, F> {
     pub(crate) fn new(kind: &'static str, run: F) -> Self {
-        Self { run, kind, check_progress: |_| Ok(()), types: PhantomData }
+        Self { run, kind, topic: None, check_progress: |_| Ok(()), types: PhantomData }
+    }
+
+    pub(crate) fn reading(self, topic: Name) -> Self {
+        Self { topic: Some(Box::new(topic)), ..self }
     }
 }
 
 impl<A, W, F: Clone> Clone for Async<A, W, F> {
     fn clone(&self) -> Self {
-        let run = self.run.clone();
-        Self { run, ..*self }
+        Self { run: self.run.clone(), topic: self.topic.clone(), ..*self }
     }
 }
 
@@ -87,6 +92,7 @@ where
 
     fn bind(&mut self, binder: &mut Binder, _: usize) {
         binder.keep_task(const { OwnedType::of::<Fut>() });
+        self.topic.iter().for_each(|topic| binder.reads_topic(topic));
     }
 
     #[inline(always)]

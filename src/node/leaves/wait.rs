@@ -4,6 +4,7 @@ use crate::Key;
 use crate::cx::or_halt::raise;
 use crate::node::kit::*;
 use crate::node::length::{Fixed, Length};
+use crate::node::tuning::{self, Tuned, Tuning};
 
 /// Succeeds after `duration` of game time. Zero ends at once.
 ///
@@ -52,12 +53,24 @@ pub fn wait_from(key: &Key<Duration>) -> Wait<Key<Duration>> {
 /// The node made by [`wait`], [`wait_with`] and [`wait_from`].
 pub type Wait<L> = Node<Waiting<L>>;
 
-impl<L> Wait<L> {
+impl<L, C> Node<Waiting<L>, C> {
     /// Varies each wait evenly by up to `spread` either way, from the agent's generator.
     #[doc(alias = "randomVariance")]
     pub fn jitter(mut self, spread: Duration) -> Self {
         self.rule.spread = spread.into();
         self
+    }
+
+    /// Like [`jitter`](Self::jitter), for a spread that is [read](Tuning) as each wait starts.
+    pub fn jitter_with<A: 'static, W: 'static, T: Tuning<Duration>>(
+        mut self,
+        spread: impl Fn(&A, &W) -> T + Send + Sync + 'static,
+    ) -> Tuned<Waiting<L>, C, A, W>
+    where
+        C: List,
+    {
+        self.rule.spread = tuning::length(spread);
+        self.typed()
     }
 }
 
@@ -91,12 +104,12 @@ impl Length for Key<Duration> {
 #[derive(Clone)]
 pub struct Waiting<L> {
     length: L,
-    spread: Nanos,
+    pub(crate) spread: Setting<Nanos>,
 }
 
 impl<L> Waiting<L> {
     pub(crate) fn node(length: L) -> Node<Self> {
-        let spread = Nanos::ZERO;
+        let spread = Setting::ZERO;
         Node::new(Self { length, spread }, ())
     }
 }
@@ -105,7 +118,8 @@ impl<L: Length> Length for Waiting<L> {
     #[inline]
     fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
         let length = self.length.get(node, scope)?;
-        Ok(if self.spread == Nanos::ZERO { length } else { vary(length, self.spread, scope) })
+        let spread = self.spread.get(node, scope)?;
+        Ok(if spread == Nanos::ZERO { length } else { vary(length, spread, scope) })
     }
 }
 
@@ -130,6 +144,14 @@ impl<L: Length> Rule for Waiting<L> {
     fn poll(&self, state: &mut Deadline, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         let deadline = Length::deadline(self, state, node.id(), node)?;
         if node.has_reached(deadline) { Poll::Ready(Ok(())) } else { Poll::Pending }
+    }
+
+    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
+        let is_zero = |length| length == Ok(Nanos::ZERO);
+        let is_instant = node.counts()
+            && is_zero(self.length.get(node.id(), node.scope))
+            && is_zero(self.spread.get(node.id(), node.scope));
+        if is_instant { Poll::Ready(Ok(())) } else { Poll::Pending }
     }
 
     fn deadline(&self, state: Deadline, _: NodeView<'_>) -> Option<Time> {

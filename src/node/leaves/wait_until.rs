@@ -2,6 +2,7 @@
 
 use crate::engine::recheck::test::Test;
 use crate::node::kit::*;
+use crate::node::tuning::HasInterval;
 
 /// Succeeds as soon as `test` does, which may be at once.
 ///
@@ -24,10 +25,10 @@ pub fn wait_until<T: Decorate>(test: T) -> WaitUntil<T> {
 /// The node made by [`wait_until`].
 pub type WaitUntil<T> = Node<Until, WithTest<(), T>>;
 
-impl<T> WaitUntil<T> {
+impl<C> Node<Until, C> {
     /// Tries the test only once in each `interval`, and on [demand](crate::Cx::recheck).
     pub fn every(mut self, interval: Duration) -> Self {
-        self.rule.0.interval = Some(interval.into());
+        self.rule.set_interval(interval.into());
         self
     }
 }
@@ -36,6 +37,12 @@ impl<T> WaitUntil<T> {
 pub struct Until(Test);
 
 fits_any!(Until);
+
+impl HasInterval for Until {
+    fn set_interval(&mut self, interval: Setting<Nanos>) {
+        self.0.interval = Some(interval);
+    }
+}
 
 impl Rule for Until {
     type State = OfTest;

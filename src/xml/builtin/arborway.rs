@@ -1,13 +1,21 @@
 //! Tags for the nodes that the format does not have.
 
-use super::format::millis;
-use super::leaves;
+use super::numbers::{self, length, optional_length};
 use super::row::{NONE, ONE, Row, SOME, TWO};
+use super::{leaves, states};
 use crate::node::composites::choice::Choosing;
-use crate::node::composites::utility::ByScore;
+use crate::node::composites::random::{Reweighed, check_weights};
+use crate::node::composites::serial::Serial;
+use crate::node::composites::states::parts::StateRule;
+use crate::node::composites::utility::{ByScore, check_margin};
+use crate::node::decorators::at_least::Minimum;
+use crate::node::decorators::chance::Chance;
 use crate::node::decorators::cleanup::Cleanup;
+use crate::node::decorators::cooldown::Cooling;
+use crate::node::decorators::grace::Grace;
 use crate::node::kit::*;
 use crate::node::leaves::wait::Waiting;
+use crate::node::tuning::{HasInterval, StopsChildren};
 use crate::node::{self, Stops};
 use crate::xml::port::Ports;
 use crate::xml::rule::ported::Scores;
@@ -22,42 +30,44 @@ pub(super) const ALL: &[Row] = &[
         pair(children, |test, child| guard(ports, test, child))
     }),
     (&["WaitUntil"], NONE, |ports, _| part(node::wait_until(leaves::test(ports, "if")))),
-    (&["WaitUntilSuccess"], ONE, |ports, test| {
-        let node = node::wait_until(only(test));
-        part(with(node, length(ports, "every_msec"), node::WaitUntil::every))
-    }),
+    (&["WaitUntilSuccess"], ONE, |ports, test| part(every(ports, node::wait_until(only(test))))),
     (&["WaitUntilStopped"], NONE, |_, _| part(node::idle())),
     (&["RandomSleep"], NONE, |ports, _| {
-        part(Waiting::node(millis(ports, "msec")).jitter(required_length(ports, "jitter_msec")))
+        let mut node = Waiting::node(length(ports, "msec"));
+        node.rule.spread = length(ports, "jitter_msec");
+        part(node)
     }),
-    (&["Race"], SOME, |ports, children| parallel(ports, node::race(children))),
-    (&["RaceOk"], SOME, |ports, children| parallel(ports, node::race_ok(children))),
-    (&["Join"], SOME, |ports, children| parallel(ports, node::join(children))),
-    (&["TryJoin"], SOME, |ports, children| parallel(ports, node::try_join(children))),
+    (&["Race"], SOME, |ports, children| part(stop_within(ports, node::race(children)))),
+    (&["RaceOk"], SOME, |ports, children| part(stop_within(ports, node::race_ok(children)))),
+    (&["Join"], SOME, |ports, children| part(stop_within(ports, node::join(children)))),
+    (&["TryJoin"], SOME, |ports, children| part(stop_within(ports, node::try_join(children)))),
+    (&["States"], SOME, states::states),
+    (&["State"], ONE, |_, body| over(StateRule, body)),
+    (&["Transition"], NONE, states::transition),
+    (&["TransitionWhen"], ONE, states::transition_when),
     (&["RandomSequence"], SOME, |_, children| part(node::random_sequence(children))),
     (&["RandomSelector"], SOME, random_selector),
     (&["Utility"], SOME, utility),
     (&["Cooldown"], ONE, |ports, child| {
-        let mut node = only(child).cooldown(required_length(ports, "msec"));
+        let mut node = Node::new(Cooling::new(length(ports, "msec")), (only(child),));
         let options: [(_, fn(_) -> _); 3] = [
             ("after_child", node::Cooldown::after_child),
             ("reset_on_failure", node::Cooldown::reset_on_failure),
             ("fail_while_cooling", node::Cooldown::fail_while_cooling),
         ];
         for (name, set) in options {
-            node = with(node, ports.constant(name, false).then_some(()), |node, ()| set(node));
+            node = if ports.constant(name, false) { set(node) } else { node };
         }
         part(node)
     }),
     (&["Chance"], ONE, |ports, child| {
-        let probability = ports.fixed("probability", None).unwrap_or(1.0);
-        if !(0.0..=1.0).contains(&probability) {
-            ports.refuse("probability", BuildProblem::Chance(probability));
-        }
-        part(only(child).chance(probability))
+        let probability = ports.loose("probability", None).into_setting();
+        numbers::check(ports, "probability", &probability, Chance::check);
+        over(Chance(probability), child)
     }),
-    (&["AtLeast"], ONE, |ports, child| part(only(child).at_least(required_length(ports, "msec")))),
-    (&["Grace"], ONE, |ports, child| part(only(child).grace(required_length(ports, "msec")))),
+    (&["AtLeast"], ONE, |ports, child| over(Minimum::new(length(ports, "msec")), child)),
+    (&["Grace"], ONE, |ports, child| over(Grace(length(ports, "msec")), child)),
+    (&["FreshMemory"], ONE, |_, child| part(only(child).fresh_memory())),
     (&["Uninterruptible"], ONE, |_, child| part(only(child).uninterruptible())),
     (&["Forever"], ONE, |_, child| part(node::forever(only(child)))),
     (&["RepeatUntilFailure"], ONE, |_, child| part(only(child).repeat_until_failure())),
@@ -66,9 +76,7 @@ pub(super) const ALL: &[Row] = &[
     (&["Finally"], TWO, |_, children| over(Cleanup::Always, children)),
     (&["OnStop"], TWO, |_, children| over(Cleanup::OnStop, children)),
     (&["OnError"], TWO, |_, children| part(pair(children, Part::on_error))),
-    (&["Service"], TWO, |ports, children| {
-        part(with(pair(children, Part::service), length(ports, "every_msec"), node::Service::every))
-    }),
+    (&["Service"], TWO, |ports, children| part(every(ports, pair(children, Part::service)))),
 ];
 
 fn pair<T>(mut children: Vec<Part>, make: impl FnOnce(Part, Part) -> T) -> T {
@@ -76,20 +84,14 @@ fn pair<T>(mut children: Vec<Part>, make: impl FnOnce(Part, Part) -> T) -> T {
     make(only(children), second)
 }
 
-/// Sets an option of a node, if the file gives it.
-fn with<N, T>(node: N, option: Option<T>, set: impl FnOnce(N, T) -> N) -> N {
-    match option {
-        Some(option) => set(node, option),
-        None => node,
-    }
+fn every<R: HasInterval, C>(ports: &mut Ports<'_>, mut node: Node<R, C>) -> Node<R, C> {
+    optional_length(ports, "every_msec").into_iter().for_each(|it| node.rule.set_interval(it));
+    node
 }
 
-fn length(ports: &mut Ports<'_>, name: &str) -> Option<Duration> {
-    ports.constant(name, None).map(Duration::from_millis)
-}
-
-fn required_length(ports: &mut Ports<'_>, name: &str) -> Duration {
-    Duration::from_millis(ports.fixed(name, None).unwrap_or_default())
+fn stop_within<R: StopsChildren, C>(ports: &mut Ports<'_>, mut node: Node<R, C>) -> Node<R, C> {
+    optional_length(ports, "stop_within_msec").into_iter().for_each(|it| node.rule.set_within(it));
+    node
 }
 
 /// [`Stops`], as a port spells it.
@@ -110,42 +112,35 @@ enum Spelling {
 fn guard(ports: &mut Ports<'_>, test: Part, child: Part) -> Part {
     let node = node::guard(test, child).stops(ports.constant("stops", StopsPort(Stops::Own)).0);
     ports.describe("nothing, own, lower, both, lower_and_restart or both_and_restart");
-    let node = with(node, length(ports, "every_msec"), node::Guard::every);
-    part(with(node, length(ports, "stop_within_msec"), node::Guard::stop_within))
-}
-
-fn parallel(ports: &mut Ports<'_>, node: node::Parallel<Vec<Part>>) -> Part {
-    part(with(node, length(ports, "stop_within_msec"), node::Parallel::stop_within))
-}
-
-fn check_length(ports: &mut Ports<'_>, name: &str, given: usize, children: usize) {
-    if given != children {
-        ports.refuse(name, BuildProblem::Mismatch { given, children });
-    }
+    let node = every(ports, node);
+    part(stop_within(ports, node))
 }
 
 fn random_selector(ports: &mut Ports<'_>, children: Vec<Part>) -> Part {
-    let weights: Option<Vec<f64>> = ports.constant("weights", None);
+    let weights = numbers::optional::<Vec<f64>>(ports, "weights");
     ports.describe("a weight for each child, with `;` between them");
-    if let Some(weights) = &weights {
-        check_length(ports, "weights", weights.len(), children.len());
-        if let Some(&bad) = weights.iter().find(|weight| !(0.0..f64::INFINITY).contains(*weight)) {
-            ports.refuse("weights", BuildProblem::Weight(bad));
-        }
+    let Some(weights) = weights else { return part(node::random_selector(children)) };
+    numbers::check(ports, "weights", &weights, |it| check_weights(it, children.len()));
+    match weights {
+        Setting::Fixed(weights) => part(node::random_selector(children).weights(weights)),
+        tuned => over(Serial::<_, true>::new(Reweighed(tuned)), children),
     }
-    part(with(node::random_selector(children), weights, |node, weights| node.weights(weights)))
 }
 
 fn utility(ports: &mut Ports<'_>, children: Vec<Part>) -> Part {
     let scores = ports.scripts("scores");
     ports.describe("a script for each child, with commas between them");
-    let (margin, interval) = (ports.constant("margin", 0.0), length(ports, "every_msec"));
-    if !(0.0..=f32::INFINITY).contains(&margin) {
-        ports.refuse("margin", BuildProblem::Margin(margin.into()));
-    }
+    let margin = ports.loose("margin", Some(0.0)).into_setting();
+    numbers::check(ports, "margin", &margin, check_margin);
+    let pace = optional_length(ports, "every_msec").map_or(Pace::Never, Pace::every);
     let Some(scores) = scores else { return nothing() };
-    check_length(ports, "scores", scores.len(), children.len());
-    let pace = interval.map_or(Pace::Never, |interval| Pace::Every(interval.into()));
-    let rule = Choosing::new(ByScore::new(Scores(scores.into())), pace);
-    part(Node::new(rule, children).margin(margin))
+    if scores.len() != children.len() {
+        ports.refuse(
+            "scores",
+            BuildProblem::Mismatch { given: scores.len(), children: children.len() },
+        );
+    }
+    let mut picker = ByScore::new(Scores(scores.into()));
+    picker.margin = margin;
+    over(Choosing::new(picker, pace), children)
 }

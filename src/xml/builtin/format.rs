@@ -1,23 +1,26 @@
 //! BehaviorTree.CPP's own types. Files of either version can use them all.
 
 use super::leaves;
+use super::numbers::{laps, length};
 use super::row::{NONE, ONE, Row, SOME};
+use crate::node::composites::keep_place::Resuming;
+use crate::node::composites::serial::Serial;
 use crate::node::decorators::laps::{Attempts, Times};
 use crate::node::decorators::loops::Loop;
 use crate::node::decorators::map::Map;
 use crate::node::decorators::timeout::TimeLimit;
 use crate::node::kit::*;
 use crate::node::leaves::wait::Waiting;
-use crate::node::{fail, reactive_selector, reactive_sequence, selector, sequence, succeed};
+use crate::node::{fail, selector, sequence, succeed};
 use crate::xml::literal::Status;
 use crate::xml::port::{Input, PortValue, Ports};
 use crate::xml::rule::branch::Branches;
+use crate::xml::rule::delay::Delay;
 use crate::xml::rule::gate::{Equality, Precondition, gate};
-use crate::xml::rule::memory::Remembering;
 use crate::xml::rule::parallel::{Thresholds, reachable};
 use crate::xml::rule::ported::{KeepRunning, RunOnce};
 use crate::xml::rule::queue::Queue;
-use crate::xml::rule::time::{Delay, Millis};
+use crate::xml::rule::reactive::reactive;
 use crate::xml::rule::try_catch::TryCatch;
 use crate::xml::rule::update::{IfUpdated, Updated};
 use crate::xml::rule::{self, Part, nothing, over, part};
@@ -25,18 +28,10 @@ use crate::xml::rule::{self, Part, nothing, over, part};
 pub(super) const COMMON: &[Row] = &[
     (&["Sequence"], SOME, |_, children| part(sequence(children))),
     (&["Fallback"], SOME, |_, children| part(selector(children))),
-    (&["SequenceWithMemory"], SOME, |_, children| {
-        over(Remembering { outlasts_stops: true }, children)
-    }),
-    (&["SequenceStar"], SOME, |ports, children| {
-        over(Remembering { outlasts_stops: !ports.is_version_3() }, children)
-    }),
-    (&["ReactiveSequence"], SOME, |_, children| part(reactive_sequence(children))),
-    (&["ReactiveFallback"], SOME, |_, children| {
-        let mut node = reactive_selector(children);
-        node.rule.form.tests = Tests::InstantLeaves;
-        part(node)
-    }),
+    (&["SequenceWithMemory"], SOME, |_, children| with_memory(true, children)),
+    (&["SequenceStar"], SOME, |ports, children| with_memory(!ports.is_version_3(), children)),
+    (&["ReactiveSequence"], SOME, |_, children| reactive::<false>(children)),
+    (&["ReactiveFallback"], SOME, |_, children| reactive::<true>(children)),
     (&["Parallel"], SOME, parallel),
     (&["IfThenElse"], 2..=3, |_, children| over(Branches { rechecks: false }, children)),
     (&["WhileDoElse"], 2..=3, |_, children| over(Branches { rechecks: true }, children)),
@@ -53,17 +48,17 @@ pub(super) const COMMON: &[Row] = &[
     (&["Inverter"], ONE, |_, child| over(Map::Invert, child)),
     (&["ForceSuccess"], ONE, |_, child| over(Map::ForceSuccess, child)),
     (&["ForceFailure"], ONE, |_, child| over(Map::ForceFailure, child)),
-    (&["Repeat"], ONE, |ports, child| {
-        over(Loop(Times::new(ports.loose::<i32>("num_cycles", None))), child)
-    }),
+    (&["Repeat"], ONE, |ports, child| over(Loop(Times::new(laps(ports, "num_cycles"))), child)),
     (&["RetryUntilSuccessful", "RetryUntilSuccesful"], ONE, |ports, child| {
-        over(Loop(Attempts::new(ports.loose::<i32>("num_attempts", None))), child)
+        over(Loop(Attempts::new(laps(ports, "num_attempts"))), child)
     }),
     (&["KeepRunningUntilFailure"], ONE, |_, child| over(Loop(KeepRunning), child)),
     (&["Timeout"], ONE, |ports, child| {
-        over(TimeLimit::new(Millis { zero: Nanos::ENDLESS, ..millis(ports, "msec") }), child)
+        let limit =
+            length(ports, "msec").map(|it| if it == Nanos::ZERO { Nanos::ENDLESS } else { it });
+        over(TimeLimit::new(limit), child)
     }),
-    (&["Delay"], ONE, |ports, child| over(Delay(millis(ports, "delay_msec")), child)),
+    (&["Delay"], ONE, |ports, child| over(Delay(length(ports, "delay_msec")), child)),
     (&["BlackboardCheckInt"], ONE, equality::<i64>),
     (&["BlackboardCheckDouble"], ONE, equality::<f64>),
     (&["BlackboardCheckString"], ONE, equality::<String>),
@@ -105,11 +100,11 @@ pub(super) const VERSION_4: &[Row] = &[
     (&["Script"], NONE, leaves::script),
     (&["ScriptCondition"], NONE, |ports, _| leaves::test(ports, "code")),
     (&["UnsetBlackboard"], NONE, leaves::unset),
-    (&["Sleep"], NONE, |ports, _| part(Waiting::node(millis(ports, "msec")))),
+    (&["Sleep"], NONE, |ports, _| part(Waiting::node(length(ports, "msec")))),
 ];
 
-pub(super) fn millis(ports: &mut Ports<'_>, name: &str) -> Millis {
-    Millis { port: ports.loose(name, None), zero: Nanos::ZERO }
+fn with_memory(after_stop: bool, children: Vec<Part>) -> Part {
+    over(Serial::<_, false>::new(Resuming { after_stop, after_failure: true }), children)
 }
 
 fn parallel(ports: &mut Ports<'_>, children: Vec<Part>) -> Part {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::node::kit::*;
 use crate::node::leaves::instant::Instant;
 use crate::node::leaves::keys::{OnBoard, key_test};
-use crate::xml::port::{Operand, Ports};
+use crate::xml::port::{Operand, Ports, Script};
 use crate::xml::rule::{Part, names, nothing, part};
 use crate::{Board, OrHalt};
 
@@ -20,10 +20,12 @@ pub(super) fn script(ports: &mut Ports<'_>, _: Vec<Part>) -> Part {
 
 /// A test that runs the script in `port`, and is named by its text.
 pub(super) fn test(ports: &mut Ports<'_>, port: &str) -> Part {
-    ports.script(port).map_or_else(nothing, |code| {
-        let (name, keys) = (ports.text(port).to_owned(), names(code.keys()));
-        part(key_test(name, keys, move |board| code.holds(board)?.or_fail()))
-    })
+    ports.script(port).map_or_else(nothing, |code| test_of(ports, port, code))
+}
+
+pub(super) fn test_of(ports: &Ports<'_>, port: &str, code: Script) -> Part {
+    let (name, keys) = (ports.text(port).to_owned(), names(code.keys()));
+    part(key_test(name, keys, move |board| code.holds(board)?.or_fail()))
 }
 
 pub(super) fn set(ports: &mut Ports<'_>, _: Vec<Part>) -> Part {

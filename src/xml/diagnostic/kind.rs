@@ -137,6 +137,15 @@ pub enum ErrorKind {
         /// The port.
         port: String,
     },
+    /// A warning that a port which the node needs is empty. It is the node's error, if that runs.
+    #[error("`{node}` cannot run, since its port `{port}` is empty")]
+    #[non_exhaustive]
+    EmptyPort {
+        /// The node's type.
+        node: String,
+        /// The port's name.
+        port: String,
+    },
     /// A literal is not of its port's type.
     #[error("bad value for `{port}`: {cause}")]
     #[non_exhaustive]

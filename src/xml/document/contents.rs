@@ -67,7 +67,13 @@ impl Document {
         let nodes = self.trees.values().flat_map(|tree| &tree.root).flat_map(NodeDef::walk);
         let called: HashSet<_> =
             nodes.filter_map(|(node, _)| Some(self.callee(node)?.id.as_str())).collect();
-        only(self.own_trees().map(|tree| tree.id.as_str()).filter(|id| !called.contains(id)))
+        let is_uncalled = |tree: &&TreeDef| !called.contains(tree.id.as_str());
+        // A project's file has no trees but those that it includes.
+        let tree = match self.own_trees().next() {
+            Some(_) => only(self.own_trees().filter(is_uncalled)),
+            None => only(self.trees.values().filter(is_uncalled)),
+        };
+        tree.map(|tree| tree.id.as_str())
     }
 
     fn own_trees(&self) -> impl Iterator<Item = &TreeDef> {

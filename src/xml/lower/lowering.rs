@@ -95,19 +95,18 @@ impl<'a> Lowering<'a> {
             Some(callee) if self.follows_calls => {
                 self.scopes.enter(node, self.document.call_ports(node));
                 let body = self.body(callee);
-                self.scopes.leave(node);
-                rule::pass(body)
+                rule::call(body, self.scopes.leave(node))
             }
             Some(_) => nothing(),
-            None => self.make(node, children),
+            None => return self.make(node, children),
         };
-        self.dress(node, part)
+        self.dress(node, part, None)
     }
 
     #[inline(never)]
     fn make(&mut self, node: &'a NodeDef, mut children: Vec<Part>) -> Part {
         let Some(meaning) = self.meaning(node) else {
-            return nothing();
+            return self.dress(node, nothing(), None);
         };
         let expected = match meaning {
             Meaning::Type(node_type) => node_type.children.clone(),
@@ -126,8 +125,8 @@ impl<'a> Lowering<'a> {
             Meaning::Model(model) => stand_in::modelled(model, &mut ports, children),
             Meaning::Anything => stand_in::anything(&mut ports, children),
         };
-        ports.finish();
-        part
+        let defect = ports.finish();
+        self.dress(node, part, defect)
     }
 
     fn meaning(&mut self, node: &NodeDef) -> Option<Meaning<'a>> {
@@ -173,10 +172,10 @@ impl<'a> Lowering<'a> {
 
     /// Gives the node its name, its type and its conditions.
     #[inline(never)]
-    fn dress(&mut self, node: &'a NodeDef, mut part: Part) -> Part {
+    fn dress(&mut self, node: &'a NodeDef, mut part: Part, defect: Option<ErrorKind>) -> Part {
         // A maker may hand back a node that is a file's already.
         if part.label().names.type_name.is_some() {
-            part = rule::pass(part);
+            part = rule::call(part, Vec::new());
         }
         let names = &mut part.label_mut().names;
         names.name = node.name.as_ref().map(|name| name.owned().into());
@@ -185,7 +184,7 @@ impl<'a> Lowering<'a> {
         let mut site = self.site(node);
         let scripts = node.conditions.iter().filter(|(_, text)| !text.as_str().is_empty());
         let scripts = scripts.filter_map(|(when, text)| Some((*when, site.compile(text)?)));
-        rule::with_conditions(part, scripts.collect())
+        rule::with_conditions(part, scripts.collect(), defect)
     }
 
     fn site<'s>(&'s mut self, node: &'s NodeDef) -> Site<'s> {

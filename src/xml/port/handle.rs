@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::PortValue;
 use super::slot::{Slot, coerce, refused};
 use crate::cx::in_tree;
+use crate::engine::context::setting::Setting;
 use crate::xml::script::AccessError;
 use crate::xml::value::Value;
 use crate::{Board, Halt, Key};
@@ -27,7 +28,7 @@ impl<T: PortValue> Input<T> {
         Self(Arc::new(value.map_or(InputSource::Nothing, InputSource::Literal)))
     }
 
-    pub(super) fn key(slot: Arc<Slot>) -> Self {
+    pub(crate) fn key(slot: Arc<Slot>) -> Self {
         Self(Arc::new(InputSource::Key(Key::named(slot.name.clone()), slot)))
     }
 
@@ -50,6 +51,17 @@ impl<T: PortValue> Input<T> {
             InputSource::Key(key, slot) => in_tree(|scope| read(scope.agent().board(), key, slot))
                 .map_err(|cause| slot.raise(cause)),
             InputSource::Nothing => Ok(None),
+        }
+    }
+
+    /// The port as a node's number. A bad literal has been reported, and is read as the default.
+    pub(crate) fn into_setting(self) -> Setting<T>
+    where
+        T: Default,
+    {
+        match self.slot() {
+            Some(_) => Setting::tuned(move |_, _| self.get()),
+            None => Setting::Fixed(self.as_literal().cloned().unwrap_or_default()),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::fmt::{self, Display};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde::de::Error as _;
 
@@ -22,6 +23,8 @@ pub struct Ports<'a> {
     site: Option<Site<'a>>,
     pub(crate) declared: Vec<Declared>,
     takes_any: bool,
+    /// The first port that the node needs, and that the file has left empty.
+    left_empty: Option<ErrorKind>,
 }
 
 pub(crate) struct Declared {
@@ -52,6 +55,7 @@ impl<'a> Ports<'a> {
     pub fn output<T: PortValue>(&mut self, name: &str) -> Output<T> {
         let (output, slot) = self.loose_output(name);
         self.claim::<T>(name, slot.as_ref());
+        note_write::<T>(slot.as_ref());
         output
     }
 
@@ -59,6 +63,7 @@ impl<'a> Ports<'a> {
     pub fn inout<T: PortValue>(&mut self, name: &str) -> (Input<T>, Output<T>) {
         let input = self.input(name);
         self.amend(|port| port.direction = Direction::InOut);
+        note_write::<T>(input.slot());
         let output = Output::new(input.slot());
         (input, output)
     }
@@ -85,20 +90,24 @@ impl<'a> Ports<'a> {
     }
 
     pub(crate) fn new(site: Option<Site<'a>>) -> Self {
-        Self { site, declared: Vec::new(), takes_any: false }
+        Self { site, declared: Vec::new(), takes_any: false, left_empty: None }
     }
 
-    /// Reports the ports that nobody asked for.
-    pub(crate) fn finish(self) {
-        let Some(Site { node, report, .. }) = self.site.filter(|_| !self.takes_any) else { return };
+    /// Reports the ports that nobody asked for. Gives why the node cannot run, if it cannot.
+    pub(crate) fn finish(self) -> Option<ErrorKind> {
+        let Site { node, report, scopes } = self.site?;
         let known = || self.declared.iter().map(|port| port.name.as_str());
-        for Port { name, .. } in &node.ports {
-            if !known().any(|known| known == name.as_str()) {
+        for port @ Port { name, .. } in &node.ports {
+            if let Binding::Key(key) = port.binding() {
+                scopes.resolve_for_port(key);
+            }
+            if !self.takes_any && !known().any(|known| known == name.as_str()) {
                 let (node, port) = (node.type_name.owned(), name.owned());
                 let error = report.error(name.span, ErrorKind::UnknownPort { node, port });
                 error.suggest(name.as_str(), known().chain(["name"]));
             }
         }
+        self.left_empty
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
@@ -118,6 +127,10 @@ impl<'a> Ports<'a> {
         };
         match port.binding() {
             Binding::Key(key) => Input::key(site.scopes.resolve(key)),
+            Binding::Literal("") if literal::parse::<T>("", &site.scopes.enums).is_err() => {
+                self.note_empty(port);
+                Input::literal(None)
+            }
             Binding::Literal(_) => Input::literal(port.parse(&site.scopes.enums, site.report)),
         }
     }
@@ -127,7 +140,8 @@ impl<'a> Ports<'a> {
         name: &str,
     ) -> (Output<T>, Option<Arc<Slot>>) {
         let port = self.declare(name, Direction::Output, Some(PortType::of::<T>()), Some(None));
-        let slot = port.and_then(|port| Some(self.site.as_mut()?.scopes.resolve(port.key())));
+        let slot =
+            port.and_then(|port| Some(self.site.as_mut()?.scopes.resolve_for_port(port.key())));
         (Output::new(slot.as_ref()), slot)
     }
 
@@ -155,24 +169,48 @@ impl<'a> Ports<'a> {
 
     /// A port that names a key, with or without braces, and whether that is the node's tree's own.
     pub(crate) fn key(&mut self, name: &str) -> Option<(Arc<Slot>, bool)> {
-        let key = self.declare(name, Direction::Input, None, None)?.key();
+        let key = self.filled(name)?.key();
         if key.name.is_empty() {
             self.refuse(name, "it must name a key");
         }
         let scopes = &mut self.site.as_mut()?.scopes;
-        let slot = scopes.resolve(key);
+        let slot = scopes.resolve_for_port(key);
         let is_local = scopes.is_local(key, &slot);
         Some((slot, is_local))
     }
 
     pub(crate) fn script(&mut self, name: &str) -> Option<Script> {
-        let port = self.declare(name, Direction::Input, None, None)?;
+        let port = self.filled(name)?;
         self.site.as_mut()?.compile(&port.text)
+    }
+
+    /// A script that the file may leave out.
+    pub(crate) fn optional_script(&mut self, name: &str) -> Option<Script> {
+        let port = self.declare(name, Direction::Input, None, Some(None))?;
+        self.site.as_mut()?.compile(&port.text)
+    }
+
+    /// A port that the file must give, unless it has left that empty.
+    fn filled(&mut self, name: &str) -> Option<&'a Port> {
+        let port = self.declare(name, Direction::Input, None, None)?;
+        if port.text.as_str().is_empty() {
+            self.note_empty(port);
+            return None;
+        }
+        Some(port)
+    }
+
+    /// Editors save every port, even those of a node that is not finished.
+    fn note_empty(&mut self, port: &Port) {
+        let Some(Site { node, report, .. }) = &mut self.site else { return };
+        let kind = ErrorKind::EmptyPort { node: node.type_name.owned(), port: port.name.owned() };
+        report.warn(port.name.span, kind.clone());
+        self.left_empty.get_or_insert(kind);
     }
 
     /// Scripts with commas between them.
     pub(crate) fn scripts(&mut self, name: &str) -> Option<Vec<Script>> {
-        let text = &self.declare(name, Direction::Input, None, None)?.text;
+        let text = &self.filled(name)?.text;
         let (site, mut start) = (self.site.as_mut()?, 0);
         let compile = |part: &str| {
             let span = site.report.span_within(text, start..start + part.len());
@@ -241,6 +279,12 @@ impl<'a> Ports<'a> {
         if let Some(Site { node, report, .. }) = &mut self.site {
             report.error(node.port(name).map_or(node.type_name.span, |port| port.text.span), kind);
         }
+    }
+}
+
+fn note_write<T: PortValue>(slot: Option<&Arc<Slot>>) {
+    if let Some(slot) = slot.filter(|_| TypeId::of::<T>() == TypeId::of::<String>()) {
+        slot.is_written_as_text.store(true, Ordering::Relaxed);
     }
 }
 

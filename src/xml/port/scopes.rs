@@ -6,9 +6,11 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::Slot;
 use crate::base::random::fold;
+use crate::engine::context::private_keys::PrivateKey;
 use crate::xml::document::{Binding, NodeDef, Port, Sharing};
 use crate::xml::key::{KeyRef, KeyScope};
 use crate::xml::value::Enums;
@@ -33,6 +35,8 @@ struct CallScope {
     /// The keys that the call's ports remap, or give a literal.
     ports: HashMap<Box<str>, Arc<Slot>>,
     autoremaps: bool,
+    /// The keys that are the call's own.
+    private: Vec<PrivateKey>,
     /// How many calls of each label this tree has made so far.
     labels: HashMap<Box<str>, usize>,
 }
@@ -48,18 +52,29 @@ impl Scopes {
     }
 
     pub(crate) fn resolve(&mut self, key: KeyRef<'_>) -> Arc<Slot> {
-        let mut prefix = "";
-        for call_scope in self.calls.iter().rev().filter(|_| key.scope == KeyScope::Local) {
+        let mut owner = &mut self.top;
+        for call_scope in self.calls.iter_mut().rev().filter(|_| key.scope == KeyScope::Local) {
             if let Some(slot) = call_scope.ports.get(key.name) {
                 return Arc::clone(slot);
             }
             if !call_scope.autoremaps || key.name.starts_with('_') {
-                prefix = &call_scope.prefix;
+                owner = call_scope;
                 break;
             }
         }
-        let entry = self.slots.entry(format!("{prefix}{}", key.name));
-        Arc::clone(entry.or_insert_with_key(|name| Slot::new(name.clone(), None, &self.enums)))
+        let entry = self.slots.entry(format!("{}{}", owner.prefix, key.name));
+        Arc::clone(entry.or_insert_with_key(|name| {
+            let slot = Slot::new(name.clone(), None, &self.enums);
+            owner.private.extend((!owner.prefix.is_empty()).then(|| slot.as_private()));
+            slot
+        }))
+    }
+
+    /// The same for a key that a port names, and so makes.
+    pub(crate) fn resolve_for_port(&mut self, key: KeyRef<'_>) -> Arc<Slot> {
+        let slot = self.resolve(key);
+        slot.is_named_by_port.store(true, Ordering::Relaxed);
+        slot
     }
 
     /// Whether `key`, which resolved to `slot`, is the present tree's own.
@@ -73,24 +88,27 @@ impl Scopes {
             return;
         }
         let prefix = self.next_prefix(call.name.as_ref().unwrap_or(&call.type_name).as_str());
+        let mut private = Vec::new();
         let bind = |port: &Port| {
             let slot = match port.binding() {
-                Binding::Key(key) => self.resolve(key),
+                Binding::Key(key) => self.resolve_for_port(key),
                 Binding::Literal(_) => {
                     let name = format!("{prefix}{}", port.name.as_str());
-                    Slot::new(name, Some(port.initial_value()), &self.enums)
+                    let slot = Slot::new(name, Some(port.initial_value()), &self.enums);
+                    private.push(slot.as_private());
+                    slot
                 }
             };
             (port.name.value.clone(), slot)
         };
         let (ports, autoremaps) = (ports.map(bind).collect(), call.sharing == Sharing::Autoremap);
-        self.calls.push(CallScope { prefix, ports, autoremaps, labels: HashMap::new() });
+        self.calls.push(CallScope { prefix, ports, autoremaps, private, labels: HashMap::new() });
     }
 
-    pub(crate) fn leave(&mut self, call: &NodeDef) {
-        if call.sharing != Sharing::Everything {
-            self.calls.pop();
-        }
+    /// Moves out again, and gives the keys that were the call's own.
+    pub(crate) fn leave(&mut self, call: &NodeDef) -> Vec<PrivateKey> {
+        let left = self.calls.pop_if(|_| call.sharing != Sharing::Everything);
+        left.map(|left| left.private).unwrap_or_default()
     }
 
     fn next_prefix(&mut self, label: &str) -> String {

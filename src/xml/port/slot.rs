@@ -1,12 +1,14 @@
 //! A key of a file, resolved to its name on the agent's board.
 
 use std::any::{TypeId, type_name};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::PortValue;
 use crate::base::Name;
 use crate::base::codec::{self, CodecError};
 use crate::cx::or_halt::raise;
+use crate::engine::context::private_keys::PrivateKey;
 use crate::xml::literal;
 use crate::xml::script::{AccessError, Variables};
 use crate::xml::value::{Enums, Value, ValueType};
@@ -22,13 +24,32 @@ pub(crate) struct Slot {
     initial: Option<Value>,
     /// The type of the first typed port that uses the key.
     pub(crate) port_type: OnceLock<PortType>,
+    /// Whether a port writes text to it. One that only reads text takes a value of any type.
+    pub(crate) is_written_as_text: AtomicBool,
+    /// Whether any port names it, so that it exists before its first write.
+    pub(crate) is_named_by_port: AtomicBool,
     pub(crate) enums: Enums,
 }
 
 impl Slot {
     pub(crate) fn new(name: String, initial: Option<Value>, enums: &Enums) -> Arc<Self> {
         let (name, enums) = (name.into(), enums.clone());
-        Arc::new(Self { name, initial, port_type: OnceLock::new(), enums })
+        let (is_written_as_text, is_named_by_port) = Default::default();
+        let port_type = OnceLock::new();
+        Arc::new(Self { name, initial, port_type, is_written_as_text, is_named_by_port, enums })
+    }
+
+    pub(crate) fn as_private(&self) -> PrivateKey {
+        let literal = self.initial.as_ref().map(|value| value.to_string().into());
+        PrivateKey { name: self.name.clone(), literal }
+    }
+
+    /// The type that its values must have.
+    fn required_type(&self) -> Option<&PortType> {
+        let is_text = |it: &PortType| it.id == TypeId::of::<String>();
+        self.port_type
+            .get()
+            .filter(|it| !is_text(it) || self.is_written_as_text.load(Ordering::Relaxed))
     }
 
     pub(crate) fn get(&self, board: &Board) -> Result<Value, AccessError> {
@@ -41,7 +62,7 @@ impl Slot {
 
     /// Writes `value` as the type that the key already has, and returns what was stored.
     pub(crate) fn set(&self, board: &Board, value: Value) -> Result<Value, AccessError> {
-        let bytes = match (self.port_type.get(), self.get(board)) {
+        let bytes = match (self.required_type(), self.get(board)) {
             (Some(port_type), _) => (port_type.encode)(&value, &self.enums),
             (None, Ok(old)) => codec::encode(&self.conform(&value, old.value_type())?),
             (None, Err(_)) => codec::encode(&value),
@@ -67,8 +88,7 @@ impl Slot {
     pub(crate) fn copy(&self, board: &Board, source: &Self) -> Result<bool, Halt> {
         let written = match source.get(board) {
             Ok(value) => self.set(board, value).map(drop),
-            Err(AccessError::Missing) if source.is_declared(board) => return Ok(false),
-            Err(missing @ AccessError::Missing) => return Err(source.raise(missing)),
+            Err(AccessError::Missing) => return Ok(false),
             Err(opaque) => match board.with_encoded(&source.name, <[u8]>::to_vec) {
                 Some(Ok(bytes)) => board.set_encoded(&self.name, bytes).map_err(refused),
                 _ => return Err(source.raise(opaque)),
@@ -80,10 +100,6 @@ impl Slot {
     /// Ends the node that is running with an error about this key.
     pub(crate) fn raise(&self, cause: AccessError) -> Halt {
         raise(PortError { key: self.name.to_string(), cause })
-    }
-
-    fn is_declared(&self, board: &Board) -> bool {
-        self.port_type.get().is_some() || self.initial.is_none() && board.is_set(&self.name)
     }
 
     pub(crate) fn unset(&self, board: &Board) {
@@ -119,7 +135,8 @@ impl Variables<Arc<Slot>> for &Board {
     }
 
     fn set(&mut self, slot: &Arc<Slot>, value: Value) -> Result<Value, AccessError> {
-        if slot.port_type.get().is_none() && slot.get(self) == Err(AccessError::Missing) {
+        let exists = slot.is_named_by_port.load(Ordering::Relaxed);
+        if !exists && slot.get(self) == Err(AccessError::Missing) {
             return Err(AccessError::Missing);
         }
         slot.set(self, value)

@@ -4,32 +4,45 @@ use std::sync::Arc;
 
 use super::gate::{Admission, Keeper, gate};
 use super::{Look, Part};
+use crate::cx::or_halt::raise;
 use crate::model::outline::Names;
 use crate::node::kit::*;
+use crate::xml::diagnostic::ErrorKind;
 use crate::xml::document::Condition;
 use crate::xml::port::{Script, Slot};
 
-/// `node` under a helper that runs these scripts, which are in the order of their conditions.
-pub(crate) fn with_conditions(node: Part, scripts: Vec<(Condition, Script)>) -> Part {
-    if scripts.is_empty() {
+/// `node` under a helper that runs these scripts, which are in the order of their conditions. If
+/// the node has a `defect`, the helper ends with that error instead of starting it.
+pub(crate) fn with_conditions(
+    node: Part,
+    scripts: Vec<(Condition, Script)>,
+    defect: Option<ErrorKind>,
+) -> Part {
+    if scripts.is_empty() && defect.is_none() {
         return node;
     }
     let names = Names { is_helper: true, stable_id: None, ..(*node.label().names).clone() };
-    let mut helper = gate(Conditions(scripts), vec![node]);
+    let mut helper = gate(Conditions { scripts, defect }, vec![node]);
     *helper.label_mut().names = names;
     helper
 }
 
-struct Conditions(Vec<(Condition, Script)>);
+struct Conditions {
+    scripts: Vec<(Condition, Script)>,
+    defect: Option<ErrorKind>,
+}
 
 impl Conditions {
     fn get(&self, wanted: Condition) -> Option<&Script> {
-        self.0.iter().find(|(condition, _)| *condition == wanted).map(|(_, script)| script)
+        self.scripts.iter().find(|(condition, _)| *condition == wanted).map(|(_, script)| script)
     }
 
     fn run(&self, condition: Condition, look: Look<'_>) -> Outcome {
-        let script = self.get(condition).filter(|_| look.probe != Some(Tests::Conditions));
-        script.map_or(Ok(()), |script| script.run(look.board()))
+        let script = self
+            .get(condition)
+            .filter(|_| look.probe.is_none_or(|it| it.tests != Tests::Conditions));
+        script
+            .map_or(Ok(()), |script| look.ask(|| script.run(look.board()).map(|()| true)).map(drop))
     }
 }
 
@@ -39,18 +52,21 @@ impl Keeper for Conditions {
     }
 
     fn admit(&self, look: Look<'_>) -> Result<Admission, Halt> {
-        for (condition, script) in &self.0 {
+        for (condition, script) in &self.scripts {
             let outcome = match condition {
                 Condition::FailureIf => Err(Halt::Failed),
                 Condition::SuccessIf => Ok(()),
                 Condition::SkipIf => Err(Halt::Skipped),
                 _ => break,
             };
-            if script.holds(look.board())? {
+            if look.holds(script)? {
                 return Ok(Admission::End(outcome));
             }
         }
-        self.recheck(look)
+        match (self.recheck(look)?, &self.defect) {
+            (Admission::Enter, Some(defect)) => Err(raise(defect.clone())),
+            (admission, _) => Ok(admission),
+        }
     }
 
     fn rechecks(&self) -> bool {
@@ -58,7 +74,7 @@ impl Keeper for Conditions {
     }
 
     fn recheck(&self, look: Look<'_>) -> Result<Admission, Halt> {
-        let holds = self.get(Condition::While).map_or(Ok(true), |test| test.holds(look.board()))?;
+        let holds = self.get(Condition::While).map_or(Ok(true), |test| look.holds(test))?;
         Ok(if holds { Admission::Enter } else { Admission::End(Err(Halt::Skipped)) })
     }
 

@@ -88,7 +88,7 @@ impl Gate {
                 StopCause::Guard
             })
         };
-        if !ready!(self.pace.recheck(look, &mut node, Nanos::ENDLESS, objection)) {
+        if ready!(self.pace.recheck(look, &mut node, &Setting::ENDLESS, objection)).is_none() {
             return Poll::Ready(None);
         }
         Poll::Ready(self.keeper.halted(Look::of(&node)).err().map(Err).or(*verdict))
@@ -147,7 +147,11 @@ impl Rule for Gate {
     fn stop(&self, state: &mut State, node: &mut Active<'_>, request: Request) -> Poll<Outcome> {
         state.look.forget_keys();
         ready!(node.pass_on(request));
-        Poll::Ready(self.keeper.halted(Look::of(node)).and(Err(Halt::Stopped)))
+        let halted = self.keeper.halted(Look::of(node));
+        if halted.is_err() {
+            node.report_failed_cleanup(node.id());
+        }
+        Poll::Ready(halted.and(Err(Halt::Stopped)))
     }
 
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
@@ -172,11 +176,7 @@ impl Keeper for Precondition {
     }
 
     fn admit(&self, look: Look<'_>) -> Result<Admission, Halt> {
-        Ok(if self.test.holds(look.board())? {
-            Admission::Enter
-        } else {
-            self.otherwise.get()?.into()
-        })
+        Ok(if look.holds(&self.test)? { Admission::Enter } else { self.otherwise.get()?.into() })
     }
 }
 

@@ -1,25 +1,28 @@
 //! The rules of the format's nodes, where no node of code has quite the same.
 
 pub(super) mod branch;
+mod call;
 mod conditions;
+pub(super) mod delay;
 pub(super) mod gate;
-pub(super) mod memory;
 pub(super) mod parallel;
 pub(super) mod ported;
 pub(super) mod queue;
+pub(super) mod reactive;
 pub(super) mod switch;
-pub(super) mod time;
 pub(super) mod try_catch;
 pub(super) mod update;
 
 use std::sync::Arc;
 
+pub(super) use self::call::call;
 pub(super) use self::conditions::with_conditions;
 use super::port::{Input, PortValue, Script, Slot};
+use crate::Board;
 use crate::cx::or_halt::raise;
+use crate::engine::state::tables::Finding;
 use crate::node::kit::*;
 use crate::node::{Boxed, succeed};
-use crate::{Board, Cx};
 
 /// A node of a file. The registry has checked its agent and world, so here it needs none.
 pub(super) type Part = Boxed<()>;
@@ -49,15 +52,15 @@ pub(super) fn names<'a>(slots: impl IntoIterator<Item = &'a Arc<Slot>>) -> Arc<[
 /// A node's look at the board. An error that is raised next is that node's.
 #[derive(Clone, Copy)]
 pub(super) struct Look<'a> {
+    node: NodeId,
     scope: &'a Scope<'a>,
-    /// What may be run, if this is part of a probe.
-    probe: Option<Tests>,
+    probe: Option<Probe<'a>>,
 }
 
 impl<'a> Look<'a> {
     fn new(node: NodeId, scope: &'a Scope<'a>) -> Self {
         scope.acting.set(node);
-        Self { scope, probe: None }
+        Self { node, scope, probe: None }
     }
 
     fn of(node: &Active<'a, impl Dispatch>) -> Self {
@@ -65,7 +68,7 @@ impl<'a> Look<'a> {
     }
 
     fn probing(node: &Probe<'a>) -> Self {
-        Self { probe: Some(node.tests), ..Self::new(node.id(), node.scope) }
+        Self { probe: Some(*node), ..Self::new(node.id(), node.scope) }
     }
 
     /// Made only now, since a node with literal ports needs none.
@@ -82,7 +85,20 @@ impl<'a> Look<'a> {
     where
         T: Default + Serialize + serde::de::DeserializeOwned + Send + 'static,
     {
-        Cx::<()>::current().memory(work)
+        self.scope.memory(self.node, work)
+    }
+
+    /// Asks something that may change the board. What a re-check was answered is not asked again.
+    fn ask(self, ask: impl FnOnce() -> Result<bool, Halt>) -> Result<bool, Halt> {
+        if let Some(probe) = self.probe {
+            return ask().inspect(|&answer| probe.note(Finding::Script(answer)));
+        }
+        let answer = |it| if let Finding::Script(answer) = it { Some(answer) } else { None };
+        self.scope.take_finding(self.node, answer).map_or_else(ask, Ok)
+    }
+
+    fn holds(self, script: &Script) -> Result<bool, Halt> {
+        self.ask(|| script.holds(self.board()))
     }
 }
 
@@ -93,37 +109,5 @@ impl Script {
 
     pub(super) fn holds(&self, mut board: &Board) -> Result<bool, Halt> {
         self.test(&mut board).map_err(raise)
-    }
-}
-
-/// A node that only stands above `child`, as a subtree's call does.
-pub(super) fn pass(child: Part) -> Part {
-    over(Pass, vec![child])
-}
-
-#[derive(Clone)]
-struct Pass;
-
-impl Rule for Pass {
-    /// A decorator has no part in the identity of what it wraps, and two subtrees that both begin
-    /// with a sequence would then be twins.
-    type State = ();
-
-    const SHAPE: Shape = Shape::Composite;
-
-    fn kind(&self) -> &'static str {
-        "subtree"
-    }
-
-    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        node.poll(0)
-    }
-
-    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
-        node.child(0)
-    }
-
-    fn expected_end(&self, (): (), node: NodeView<'_>) -> Option<Time> {
-        end_of_child(node, 0)
     }
 }

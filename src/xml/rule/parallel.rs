@@ -1,8 +1,12 @@
 //! `Parallel` and `ParallelAll`. Their counts can be zero, negative or keys, which
 //! [`parallel`](crate::node::parallel)'s cannot.
 
-use super::Look;
+use std::collections::VecDeque;
+
+use super::{Look, reactive};
+use crate::base::time::FrameStamp;
 use crate::cx::or_halt::raise;
+use crate::engine::walk::entry::Findings;
 use crate::node::composites::tally::Tally;
 use crate::node::kit::*;
 use crate::xml::port::Input;
@@ -33,7 +37,71 @@ struct Needed {
     failures: usize,
 }
 
+/// The children that were skipped, and are tried again on each frame. The node's memory keeps them.
+#[derive(Default, Serialize, Deserialize)]
+struct Skipped {
+    children: Vec<usize>,
+    #[serde(skip)]
+    tried_in: FrameStamp,
+}
+
+/// Polls a child that was skipped. For as long as a probe finds it skipped still, it has no events.
+fn retry(node: &mut Active<'_>, child: usize) -> Poll<Outcome> {
+    let findings = Findings::default();
+    if let skipped @ Poll::Ready(Err(Halt::Skipped)) = reactive::probe(node, child, &findings) {
+        return skipped;
+    }
+    reactive::keep(findings, node);
+    let polled = node.poll(child);
+    node.forget_findings(node.child_span(child));
+    polled
+}
+
 impl Thresholds {
+    /// Polls the children that are running, and those that were skipped on an earlier frame.
+    fn sweep(&self, tally: &mut Tally, node: &mut Active<'_>) -> Outcome {
+        let needed = self.read(Look::of(node), node.len())?;
+        let (mut due, mut skipped) = (VecDeque::new(), Vec::new());
+        if tally.skips > 0 {
+            let kept = Look::of(node).memory(std::mem::take::<Skipped>)?;
+            // An edit may have moved them.
+            skipped.extend(
+                kept.children.into_iter().filter(|&it| it < node.len() && !node.is_running(it)),
+            );
+            if kept.tried_in != node.frame {
+                skipped.sort_unstable();
+                due.extend(skipped.drain(..));
+                tally.skips = tally.skips.saturating_sub(due.len() as u32);
+            }
+        }
+        let mut poll = |tally: &mut Tally, node: &mut Active<'_>, index, is_retry, waiting| {
+            let polled = if is_retry { retry(node, index) } else { node.poll(index) };
+            skipped.extend((polled == Poll::Ready(Err(Halt::Skipped))).then_some(index));
+            needed.note(tally, polled, node.running_count() + waiting, skipped.len());
+        };
+        let mut poll_in_order =
+            |tally: &mut Tally, node: &mut Active<'_>, next: Option<usize>, unbegun| {
+                while tally.verdict.is_none()
+                    && let Some(index) = due.pop_front_if(|due| next.is_none_or(|next| *due < next))
+                {
+                    poll(tally, node, index, true, due.len());
+                }
+                if let Some(index) = next.filter(|_| tally.verdict.is_none()) {
+                    poll(tally, node, index, false, due.len() + unbegun);
+                }
+            };
+        tally.sweep(node, |tally, node, index, unbegun| {
+            poll_in_order(tally, node, Some(index), unbegun)
+        });
+        poll_in_order(tally, node, None, 0);
+        if tally.skips > 0 && tally.verdict.is_none() {
+            node.wake_next_frame();
+            let skipped = Skipped { children: skipped, tried_in: node.frame };
+            Look::of(node).memory(|kept| *kept = skipped)?;
+        }
+        Ok(())
+    }
+
     fn read(&self, _: Look<'_>, children: usize) -> Result<Needed, Halt> {
         let failures = self.failures.get()?;
         let Some(successes) = self.successes.as_ref().map(Input::get).transpose()? else {
@@ -49,16 +117,17 @@ impl Thresholds {
 }
 
 impl Needed {
-    /// Counts a child's poll, after which `undecided` children have yet to end. A threshold of zero
-    /// is met even if the child is still running.
-    fn note(&self, tally: &mut Tally, polled: Poll<Outcome>, undecided: usize) {
+    /// Counts a child's poll, after which `undecided` children have yet to end and `skipped` ones
+    /// will be tried again. A threshold of zero is met even if the child is still running.
+    fn note(&self, tally: &mut Tally, polled: Poll<Outcome>, undecided: usize, skipped: usize) {
+        let judge = |tally: &Tally| self.judge(tally, undecided, skipped);
         match polled {
-            Poll::Pending => tally.verdict = self.judge(tally, undecided),
-            Poll::Ready(outcome) => tally.note_end(outcome, |tally| self.judge(tally, undecided)),
+            Poll::Pending => tally.verdict = judge(tally),
+            Poll::Ready(outcome) => tally.note_end(outcome, judge),
         }
     }
 
-    fn judge(&self, tally: &Tally, undecided: usize) -> Option<Outcome> {
+    fn judge(&self, tally: &Tally, undecided: usize, skipped: usize) -> Option<Outcome> {
         let wins =
             tally.successes as usize + if self.skips_succeed { tally.skips as usize } else { 0 };
         let has_failed = tally.failures as usize >= self.failures;
@@ -67,7 +136,10 @@ impl Needed {
             Some(successes) if wins >= successes => Some(Ok(())),
             _ if tally.has_only_skips() => (undecided == 0).then_some(Err(Halt::Skipped)),
             _ if has_failed => Some(Err(Halt::Failed)),
-            Some(successes) => (wins + undecided < successes).then_some(Err(Halt::Failed)),
+            Some(successes) => {
+                let may_yet_win = undecided + if self.skips_succeed { 0 } else { skipped };
+                (wins + may_yet_win < successes).then_some(Err(Halt::Failed))
+            }
             None => Some(Ok(())),
         }
     }
@@ -83,14 +155,8 @@ impl Rule for Thresholds {
     }
 
     fn poll(&self, tally: &mut Tally, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        if tally.verdict.is_none() {
-            match self.read(Look::of(node), node.len()) {
-                Ok(needed) => tally.sweep(node, |tally, node, index, unbegun| {
-                    let polled = node.poll(index);
-                    needed.note(tally, polled, node.running_count() + unbegun);
-                }),
-                Err(_) => tally.verdict = Some(Err(node.blame(node.span()))),
-            }
+        if tally.verdict.is_none() && self.sweep(tally, &mut node.untyped()).is_err() {
+            tally.verdict = Some(Err(node.blame(node.span())));
         }
         let Some(verdict) = tally.verdict else {
             // Its counts are read again whenever a child is polled.
@@ -103,7 +169,9 @@ impl Rule for Thresholds {
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let (needed, mut tally) = (self.read(Look::probing(&node), node.len())?, Tally::default());
         for index in 0..node.len() {
-            needed.note(&mut tally, Poll::Ready(ready!(node.child(index))), node.len() - index - 1);
+            let outcome = ready!(node.child(index));
+            let skipped = tally.skips as usize + usize::from(outcome == Err(Halt::Skipped));
+            needed.note(&mut tally, Poll::Ready(outcome), node.len() - index - 1, skipped);
             if let Some(verdict) = tally.verdict {
                 return Poll::Ready(verdict);
             }

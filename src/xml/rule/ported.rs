@@ -6,21 +6,11 @@ use std::sync::Arc;
 use super::Look;
 use crate::cx::or_halt::raise;
 use crate::node::composites::utility::Scorer;
-use crate::node::decorators::laps::Count;
 use crate::node::decorators::loops::{Ended, Policy};
 use crate::node::decorators::once::FirstTime;
 use crate::node::kit::*;
 use crate::xml::port::{Input, Script};
 use crate::xml::value::ValueType;
-
-impl Count for Input<i32> {
-    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Option<u32>, Halt> {
-        Ok(match Look::new(node, scope).read(self)? {
-            -1 => None,
-            laps => Some(laps.try_into().unwrap_or(0)),
-        })
-    }
-}
 
 /// `KeepRunningUntilFailure`.
 #[derive(Clone)]

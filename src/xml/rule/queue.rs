@@ -3,6 +3,7 @@
 use super::Look;
 use crate::base::codec;
 use crate::base::time::FrameStamp;
+use crate::engine::state::tables::Finding;
 use crate::node::kit::*;
 use crate::xml::literal::Status;
 use crate::xml::port::{Input, Output, PortValue, refused};
@@ -24,13 +25,22 @@ pub(crate) struct State {
 }
 
 impl<T: PortValue> Queue<T> {
+    /// A key that is not set is an error, unless the node is to wait for items.
+    fn read(&self) -> Result<Vec<T>, Halt> {
+        match self.items.try_get()? {
+            Some(items) => Ok(items),
+            None if self.if_empty.get()? == Status::Running => Ok(Vec::new()),
+            None => self.items.get(),
+        }
+    }
+
     /// A list on the board is consumed. A literal is not, nor is one that a key holds as text.
     fn next(&self, look: Look<'_>, taken: &mut u32) -> Result<Option<T>, Halt> {
         let mut take = |items: &[T]| items.get(*taken as usize).cloned().inspect(|_| *taken += 1);
         let Some(slot) = self.items.slot() else {
             return Ok(self.items.as_literal().and_then(|items| take(items)));
         };
-        let items = self.items.try_get()?.unwrap_or_default();
+        let items = self.read()?;
         let Some((first, rest)) = items.split_first().filter(|_| slot.get(look.board()).is_err())
         else {
             return Ok(take(&items));
@@ -75,12 +85,24 @@ impl<T: PortValue> Rule for Queue<T> {
         Poll::Pending
     }
 
-    /// An empty list is an answer. Taking an item would be doing something.
+    /// An empty list is an answer, and so is a first lap that fails. Any other would wait for a frame.
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let look = Look::probing(&node);
-        match self.items.try_get()? {
-            Some(items) if !items.is_empty() => Poll::Pending,
-            _ => look.read(&self.if_empty)?.into(),
+        let Some(first) = self.read()?.into_iter().next() else {
+            return look.read(&self.if_empty)?.into();
+        };
+        if !node.counts() {
+            return Poll::Pending;
+        }
+        self.value.set(first);
+        match ready!(node.child(0)) {
+            Ok(()) | Err(Halt::Skipped) => Poll::Pending,
+            Err(Halt::Failed) => {
+                self.next(Look::probing(&node), &mut 0)?;
+                node.note(Finding::Probed(Err(Halt::Failed)));
+                Poll::Ready(Err(Halt::Failed))
+            }
+            error => Poll::Ready(error),
         }
     }
 

@@ -12,8 +12,8 @@ use crate::xml::port::Slot;
 #[derive(Default, Serialize, Deserialize)]
 struct Seen {
     stamp: Option<u64>,
-    /// Whether the last look was a probe that found a write. The node that probed may choose afresh
-    /// because of it, and must then get the same answer.
+    /// Whether the last look found a write for a reactive node of code, which keeps no findings. It
+    /// may choose afresh because of it, and must then get the same answer.
     is_owed: bool,
 }
 
@@ -27,7 +27,8 @@ impl Updated {
         look.memory(|seen: &mut Seen| {
             let is_new = mem::replace(&mut seen.stamp, stamp) != stamp && stamp.is_some();
             let is_probe = look.probe.is_some();
-            let was_owed = mem::replace(&mut seen.is_owed, is_new && is_probe);
+            let owes = is_new && look.probe.is_some_and(|probe| probe.findings.is_none());
+            let was_owed = mem::replace(&mut seen.is_owed, owes);
             is_new || was_owed && !is_probe
         })
     }
@@ -64,6 +65,6 @@ impl Keeper for IfUpdated {
     }
 
     fn admit(&self, look: Look<'_>) -> Result<Admission, Halt> {
-        Ok(if self.0.look(look)? { Admission::Enter } else { self.1.into() })
+        Ok(if look.ask(|| self.0.look(look))? { Admission::Enter } else { self.1.into() })
     }
 }

@@ -31,7 +31,7 @@ fn all_errors_come_at_once_even_from_trees_that_are_not_run() {
         ("<SubTree ID='Nowhere'/>", "there is no tree `Nowhere`"),
         ("<Parallel success_count='2'><S/></Parallel>", "a count of 2 is impossible"),
         ("<Chance probability='2'><S/></Chance>", "a chance must be from 0 to 1"),
-        ("<Grace msec='{t}'><S/></Grace>", "it cannot be a key"),
+        ("<Cooldown msec='1' after_child='{t}'><S/></Cooldown>", "it cannot be a key"),
         (
             "<Utility scores='1, 2'><S/></Utility></Sequence>",
             "2 weights or scores were given for 1",

@@ -47,7 +47,7 @@ fn set_blackboard_writes_or_copies_as_the_entry_s_type() {
     set("42").set(0, "to", 1).leaves(json!({"to": 42}));
     set("{from}").set(0, "from", json!([1, 2])).leaves(json!({"from": [1, 2], "to": [1, 2]}));
     set("{from}").set(0, "from", Value::Null).gives("=> F on 0");
-    set("{from}").gives("=> E on 0");
+    set("{from}").gives("=> F on 0");
 }
 
 #[test]

@@ -1,28 +1,10 @@
-//! Lengths of time from ports, and `Delay`.
+//! `Delay`.
 
-use super::Look;
 use crate::node::kit::*;
 use crate::node::length::Length;
-use crate::xml::port::Input;
 
 #[derive(Clone)]
-pub(crate) struct Millis {
-    pub(crate) port: Input<u64>,
-    /// What a length of zero means.
-    pub(crate) zero: Nanos,
-}
-
-impl Length for Millis {
-    fn get(&self, node: NodeId, scope: &Scope<'_>) -> Result<Nanos, Halt> {
-        Ok(match Look::new(node, scope).read(&self.port)? {
-            0 => self.zero,
-            millis => Duration::from_millis(millis).into(),
-        })
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Delay(pub(crate) Millis);
+pub(crate) struct Delay(pub(crate) Setting<Nanos>);
 
 impl Rule for Delay {
     type State = Deadline;
