@@ -181,7 +181,11 @@ impl<F: Form, const SELECTS: bool> Serial<F, SELECTS> {
         let mut index = chosen.unwrap_or(first + usize::from(opened));
         fold.any_applied |= F::RESUMES && chosen.is_none() && first > 0;
         if can_preempt && chosen.is_some() {
-            let (old, from) = (chosen, ready!(self.reconsider(form, order, node.untyped()))?);
+            let (old, from) = (chosen, ready!(self.reconsider(form, order, node.untyped())));
+            let note = |&halt: &Halt| {
+                self.form.note_place(index, Poll::Ready(Err(halt)), node.block.view(), node);
+            };
+            let from = from.inspect_err(note)?;
             index = from.or(node.running()).unwrap_or(first);
             chosen = old.filter(|_| old == node.running());
         }

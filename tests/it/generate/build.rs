@@ -6,12 +6,12 @@ use arborway::NodeRef;
 use arborway::prelude::*;
 use futures::future::{Either, join_all, select};
 
-use super::leaves::{ADD, Branch, Ctx, SHOWN, reach, tested, tracked};
+use super::leaves::{ADD, Branch, Ctx, MAIL, SHOWN, reach, tested, tracked};
 use super::spec::{
-    CHANCE, Composite, Cooldown, Decorator, Guard, Kind, LONGEST_BACKOFF, Pace, Repeat, Spec, Tag,
-    Timeout, WEIGHTS,
+    CHANCE, Composite, Cooldown, Decorator, Guard, Kind, LONGEST_BACKOFF, Pace, Repeat, Spec, States, Tag,
+    Timeout, Transition, Trigger, WEIGHTS,
 };
-use super::{World, typed};
+use super::{World, tuned, typed};
 use crate::support::FRAME;
 
 /// A case's trees in order, and last the tree of summoned agents.
@@ -108,10 +108,14 @@ impl Spec {
         let node = self.over(self.children.iter().map(|child| child.cued(pool)).collect(), pool);
         let cued = node.clone().cue(&SHOWN, self.tag.to_string()).boxed();
         let is_instant = self.children.is_empty() && Tree::try_new("", cued.clone()).is_err();
-        if is_instant { node } else { cued }
+        let is_state = matches!(self.kind, Kind::Composite(Composite::State));
+        if is_instant || is_state { node } else { cued }
     }
 
     fn over(&self, children: Vec<Branch>, pool: &Pool) -> Branch {
+        if let Some(node) = tuned::node(self, &children) {
+            return node;
+        }
         match self.kind {
             Kind::Leaf(leaf) => leaf.build(self.tag),
             Kind::Decorator(decorator) => decorator.build(self.tag, children, pool),
@@ -154,6 +158,23 @@ impl Guard {
     }
 }
 
+impl States {
+    /// Without its options.
+    pub(super) fn build(self, tag: Tag, bodies: Vec<Branch>) -> arborway::node::States<u32, World> {
+        let (name, transitions) = (|state: usize| format!("state {state}"), self.among(bodies.len()));
+        let bodies = bodies.into_iter().enumerate();
+        let node = bodies.fold(states(), |node, (state, body)| node.state(name(state), body));
+        transitions.fold(node, |node, Transition { from, to, on }| match (from.map(name), on) {
+            (Some(from), Trigger::Test(test)) => node.when(from, test.build(tag), name(to)),
+            (None, Trigger::Test(test)) => node.when(AnyState, test.build(tag), name(to)),
+            (Some(from), Trigger::Mail) => node.on_message(from, &MAIL, name(to)),
+            (None, Trigger::Mail) => node.on_message(AnyState, &MAIL, name(to)),
+            (Some(from), Trigger::Outcome(outcome)) => node.on_outcome(from, outcome, name(to)),
+            (None, Trigger::Outcome(outcome)) => node.on_outcome(AnyState, outcome, name(to)),
+        })
+    }
+}
+
 impl Decorator {
     fn build(self, tag: Tag, mut children: Vec<Branch>, pool: &Pool) -> Branch {
         let child = children.remove(0);
@@ -169,6 +190,7 @@ impl Decorator {
             Self::Cooldown(cooldown) => cooldown.build(child).boxed(),
             Self::Chance => child.chance(CHANCE).boxed(),
             Self::Once { then_skips } => with!(child.once(), then_skip if then_skips).boxed(),
+            Self::FreshMemory => child.fresh_memory().boxed(),
             Self::Forever => forever(child).boxed(),
             Self::Repeat(repeat) => repeat.build(child).boxed(),
             Self::RepeatUntilFailure => child.repeat_until_failure().boxed(),
@@ -229,6 +251,13 @@ impl Composite {
         match self {
             Self::Sequence => either_list!(|list| sequence(list)),
             Self::Selector => either_list!(|list| selector(list)),
+            Self::KeepPlace { after_failure } => {
+                with!(sequence(children).keep_place(), after_failure_too if after_failure).boxed()
+            }
+            Self::States(rule) => {
+                with!(rule.build(tag, children); every(rule.every), stop_within(rule.within)).boxed()
+            }
+            Self::State => child(0),
             Self::RandomSequence => either_list!(|list| random_sequence(list)),
             Self::RandomSelector { is_weighted: false } => random_selector(children).boxed(),
             Self::RandomSelector { is_weighted: true } => {

@@ -12,13 +12,14 @@ use crate::support::RULES;
 
 pub(super) fn node(rng: &mut Rng, depth: u32) -> Spec {
     let Some(depth) = depth.checked_sub(1) else { return Spec::leaf(leaf(rng)) };
-    let (composite, first): (_, fn(&mut Rng, u32) -> Spec) = match rng.u8(..13) {
+    let (composite, first): (_, fn(&mut Rng, u32) -> Spec) = match rng.u8(..15) {
         0..3 => return guarded(&[Stops::Own], rng, depth),
         3..5 => (Composite::Selector, watched),
         5..7 => (Composite::ReactiveSelector(grow::rechecks(rng)), after_a_test),
         7 => (Composite::ReactiveSequence(grow::rechecks(rng)), |rng, _| condition(rng)),
         8..11 => (grow::parallel(rng, 2), node),
         11 => (grow::parallel(rng, 2), watched),
+        12 | 13 => return grow::states(rng, test, |rng| node(rng, depth)),
         _ => return Spec::leaf(leaf(rng)),
     };
     let mut children: Vec<_> = (0..rng.usize(1..FEW)).map(|_| first(rng, depth)).collect();

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::spec::{
     Cast, Chore, Composite, Cooldown, Decorator, Goal, Guard, Kind, Leaf, Pace, Parallel, Rechecks,
-    Repeat, Spec, Stepper, Test, Timeout,
+    Repeat, Spec, States, Stepper, Test, Timeout, Transition, Trigger,
 };
 use super::{FEW, busy, typed};
 use crate::support::RULES;
@@ -51,7 +51,7 @@ fn composite(rng: &mut Rng, depth: u32) -> Spec {
     let len = rng.usize(2..=3);
     // Now and then a list is shorter than anyone would write it.
     let any_len = if rng.u8(..16) == 0 { len - 2 } else { len };
-    let (composite, len, watches) = match rng.u8(..16) {
+    let (composite, len, watches) = match rng.u8(..19) {
         0 | 1 => (Composite::Sequence, any_len, true),
         2 | 3 => (Composite::Selector, any_len, true),
         4 => (Composite::RandomSequence, any_len, true),
@@ -67,11 +67,30 @@ fn composite(rng: &mut Rng, depth: u32) -> Spec {
         10 => (Composite::WhileDo, 2, false),
         11 => (Composite::OwnSequence, any_len, false),
         12 => (Composite::OwnJoin, any_len, false),
+        13 => (Composite::KeepPlace { after_failure: rng.bool() }, any_len, true),
+        14 | 15 => return states(rng, test, |rng| node(rng, depth)),
         _ if rng.u8(..32) == 0 => return wide_parallel(rng, depth, len),
         _ => (parallel(rng, any_len), any_len, true),
     };
     let child = if watches { branch } else { node };
     Spec::new(Kind::Composite(composite), (0..len).map(|_| child(rng, depth)).collect())
+}
+
+pub(super) fn states(rng: &mut Rng, test: fn(&mut Rng) -> Test, body: impl Fn(&mut Rng) -> Spec) -> Spec {
+    let transitions = std::array::from_fn(|_| {
+        let on = match rng.u8(..12) {
+            0..5 => Trigger::Test(test(rng)),
+            5 | 6 => Trigger::Mail,
+            7..10 => Trigger::Outcome(Ok(())),
+            _ => Trigger::Outcome(Err(pick(rng, &[Halt::Failed, Halt::Skipped, Halt::Error]))),
+        };
+        let (from, to) = ((!rarely(rng)).then(|| rng.usize(..FEW)), rng.usize(..FEW));
+        (rng.u8(..8) > 0).then_some(Transition { from, to, on })
+    });
+    let rule = States { transitions, every: sometimes(rng), within: sometimes(rng) };
+    let len = rng.usize(2..=FEW);
+    let state = |_| Spec::new(Kind::Composite(Composite::State), vec![body(rng)]);
+    Spec::new(Kind::Composite(Composite::States(rule)), (0..len).map(state).collect())
 }
 
 fn wide_parallel(rng: &mut Rng, depth: u32, branches: usize) -> Spec {
@@ -111,7 +130,7 @@ fn decorated(child: Spec, rng: &mut Rng, depth: u32) -> Spec {
 
 fn decorator(rng: &mut Rng) -> Decorator {
     let frames = frames(rng);
-    match rng.u8(..24) {
+    match rng.u8(..25) {
         0 => Decorator::Invert,
         1 => Decorator::ForceSuccess,
         2 => Decorator::ForceFailure,
@@ -137,6 +156,7 @@ fn decorator(rng: &mut Rng) -> Decorator {
         20 => Decorator::Grace(frames),
         21 => guard(test(rng), &RULES[..2], rng),
         22 => Decorator::OwnDelay(frames),
+        23 => Decorator::FreshMemory,
         _ => Decorator::OwnTimeout(frames),
     }
 }
@@ -181,6 +201,7 @@ fn leaf(rng: &mut Rng) -> Leaf {
         6 => Leaf::Recall,
         7 if rng.bool() => Leaf::Recheck,
         7 => Leaf::Send,
+        8 if rarely(rng) => Leaf::ReceiveAll,
         8 => Leaf::Receive,
         9 | 10 => wait(rng),
         11 if rng.bool() => Leaf::WaitWithInput(few),
@@ -235,7 +256,8 @@ fn test(rng: &mut Rng) -> Test {
         0..3 => Test::Key(a, rng.bool()),
         3..7 => Test::KeyMatches(a, rng.bool()),
         7..9 => Test::EitherKey(a, b),
-        9..16 => Test::Input(a),
+        9..15 => Test::Input(a),
+        15 => Test::Projected(a),
         16..19 => Test::Slow { gate: a, answer: b },
         _ => Test::Broken(a),
     }

@@ -8,7 +8,7 @@ use futures::FutureExt;
 
 use super::FEW;
 use super::spec::{Cast, Chore, Leaf, Stepper, Tag, Test};
-use super::world::{Deed, Line, World};
+use super::world::{Deed, Line, Shared, World};
 use crate::support::FRAME;
 
 pub(crate) const FLAGS: [Key<bool>; FEW] = [
@@ -126,6 +126,10 @@ impl Test {
                 selector((key_matches(tag, a, true), FLAGS[b].is(false))).boxed()
             }
             Self::Input(index) => input(tag, index).boxed(),
+            Self::Projected(index) => {
+                let test = move |_: &u32, part: &Shared| tested(tag, &World(part.clone()))[index];
+                condition("input", test).project_world(|world: &mut World| &mut world.0)
+            }
             Self::Slow { gate, answer } => act(Self::TAG, move || async move {
                 // Started again with a stop pending, it must hear that before it answers.
                 CX.wait(Duration::ZERO).await?;
@@ -145,6 +149,9 @@ impl Test {
 
 impl Leaf {
     pub(super) fn build(self, tag: Tag) -> Branch {
+        let read = move |deeds: &mut u32, world: &mut World, mail| {
+            log(deeds, world, tag, Deed::Mail(mail), None);
+        };
         match self {
             Self::Test(test) => test.build(tag),
             Self::Succeed => succeed().boxed(),
@@ -165,11 +172,8 @@ impl Leaf {
                 instant(tag, |deeds, _| CX.send(0.into(), &MAIL, *deeds).map_err(|_| Halt::Failed))
                     .boxed()
             }
-            Self::Receive => on_event(&MAIL, move |deeds: &mut u32, world: &mut World, mail| {
-                log(deeds, world, tag, Deed::Mail(mail), None);
-            })
-            .named(tag.to_string())
-            .boxed(),
+            Self::Receive => on_event(&MAIL, read).named(tag.to_string()).boxed(),
+            Self::ReceiveAll => on_each_event(&MAIL, read).named(tag.to_string()).boxed(),
             Self::Wait { frames, jitter } => rest(frames, jitter).boxed(),
             Self::WaitWithInput(input) => wait_with(move |_: &u32, world: &World| {
                 FRAME * (2 + 3 * u32::from(world.inputs()[input]))

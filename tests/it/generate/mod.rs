@@ -10,6 +10,7 @@ mod leaves;
 mod script;
 mod shrink;
 pub(crate) mod spec;
+mod tuned;
 mod typed;
 mod world;
 

@@ -42,11 +42,16 @@ impl Spec {
             return Vec::new();
         }
         let constant = |leaf| Self { tag: self.tag, ..Self::leaf(leaf) };
-        let mut simpler = Vec::from([Leaf::Idle, Leaf::Succeed, Leaf::Fail].map(constant));
+        let is_state = |node: &Self| matches!(node.kind, Kind::Composite(Composite::State));
         let can_rise = |child: &&Self| {
             matches!(self.kind, Kind::Decorator(_)) || child.watched_guards().next().is_none()
         };
-        simpler.extend(self.children.iter().filter(can_rise).cloned());
+        let mut simpler = Vec::new();
+        if !is_state(self) {
+            let bodies = self.children.iter().map(|it| if is_state(it) { &it.children[0] } else { it });
+            simpler.extend([Leaf::Idle, Leaf::Succeed, Leaf::Fail].map(constant));
+            simpler.extend(bodies.filter(can_rise).cloned());
+        }
         let mut propose = |change: &dyn Fn(&mut Self)| {
             let mut node = self.clone();
             change(&mut node);
@@ -54,6 +59,13 @@ impl Spec {
         };
         if self.shape.is_some() {
             propose(&|node| node.shape = None);
+        }
+        if let Kind::Composite(Composite::States(rule)) = self.kind {
+            for index in (0..rule.transitions.len()).filter(|&it| rule.transitions[it].is_some()) {
+                let mut fewer = rule;
+                fewer.transitions[index] = None;
+                propose(&|node| node.kind = Kind::Composite(Composite::States(fewer)));
+            }
         }
         for (index, child) in self.children.iter().enumerate() {
             if self.children.len() > self.fewest_children() {

@@ -40,6 +40,8 @@ pub(crate) enum Leaf {
     /// Mails the stage's first agent.
     Send,
     Receive,
+    /// Reads all that are waiting.
+    ReceiveAll,
     Wait {
         frames: u32,
         jitter: u32,
@@ -118,6 +120,8 @@ pub(crate) enum Test {
     /// The first is on, or the second is off.
     EitherKey(usize, usize),
     Input(usize),
+    /// The same, written for another world.
+    Projected(usize),
     /// Async: gives the input `answer` once the input `gate` is on.
     Slow {
         gate: usize,
@@ -151,6 +155,7 @@ pub(crate) enum Decorator {
     Once {
         then_skips: bool,
     },
+    FreshMemory,
     Forever,
     Repeat(Repeat),
     RepeatUntilFailure,
@@ -225,6 +230,9 @@ pub(crate) struct Guard {
 pub(crate) enum Composite {
     Sequence,
     Selector,
+    KeepPlace {
+        after_failure: bool,
+    },
     RandomSequence,
     /// By [`WEIGHTS`], or evenly.
     RandomSelector {
@@ -244,6 +252,10 @@ pub(crate) enum Composite {
     /// Over two children.
     WhileDo,
     Parallel(Parallel),
+    /// Each child is a `State`.
+    States(States),
+    /// The node that `States` puts over a state's body.
+    State,
     /// A user's own: runs each child until one does not succeed.
     OwnSequence,
     /// A user's own: runs all to their ends, and ends as the first that did not succeed.
@@ -254,6 +266,38 @@ pub(crate) enum Composite {
 pub(crate) struct Rechecks {
     pub(crate) pace: Pace,
     pub(crate) within: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct States {
+    pub(crate) transitions: [Option<Transition>; 4],
+    pub(crate) every: Option<u32>,
+    pub(crate) within: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Transition {
+    pub(crate) from: Option<usize>,
+    pub(crate) to: usize,
+    pub(crate) on: Trigger,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Trigger {
+    Test(Test),
+    Mail,
+    Outcome(Outcome),
+}
+
+impl States {
+    /// The transitions among `len` states, which may be fewer than they were grown for.
+    pub(crate) fn among(self, len: usize) -> impl Iterator<Item = Transition> {
+        self.transitions.into_iter().flatten().map(move |Transition { from, to, on }| Transition {
+            from: from.map(|from| from % len),
+            to: to % len,
+            on,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -300,8 +344,18 @@ impl Spec {
     }
 
     pub(crate) fn awaits_mail(&self) -> bool {
-        matches!(self.kind, Kind::Leaf(Leaf::Receive))
-            || self.children.iter().any(Self::awaits_mail)
+        let receives = |it: &&Self| matches!(it.kind, Kind::Leaf(Leaf::Receive | Leaf::ReceiveAll));
+        self.has_transition_on_mail() || self.nodes().iter().any(receives)
+    }
+
+    /// Whether this node or one beneath it does.
+    pub(crate) fn has_transition_on_mail(&self) -> bool {
+        self.nodes().iter().any(|node| match node.kind {
+            Kind::Composite(Composite::States(rule)) => {
+                rule.among(1).any(|it| matches!(it.on, Trigger::Mail))
+            }
+            _ => false,
+        })
     }
 
     /// The guards at the top of this branch that need a composite to watch them, outermost first.

@@ -11,10 +11,12 @@ use super::spec::Tag;
 
 /// A handle, so that a test can reach the world of a run, and a future that of a dropped stage.
 #[derive(Clone, Default)]
-pub(crate) struct World(Arc<Mutex<State>>);
+pub(crate) struct World(pub(super) Shared);
+
+pub(super) type Shared = Arc<Mutex<State>>;
 
 #[derive(Default)]
-struct State {
+pub(super) struct State {
     log: Vec<Line>,
     inputs: [bool; FEW],
     is_cursed: bool,

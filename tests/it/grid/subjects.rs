@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use arborway::node::States;
 use arborway::prelude::*;
 use futures::future::{join_all, select_all};
 
@@ -105,6 +106,27 @@ fn wind_up(_: &mut Npc, (): &mut (), _: Step<'_, u32>) -> Progress {
     Progress::Done(Ok(()))
 }
 
+/// `first` until the alarm, and `second` from then on.
+fn phases(first: Branch, test: Branch, second: Branch) -> States<Npc> {
+    states().state("calm", first).state("alert", second).when("calm", test, "alert")
+}
+
+/// A guarded leaf that is written for another world.
+fn projected() -> Branch {
+    type Other = [u8; 0];
+
+    let calm = condition("calm", |_: &Npc, _: &Other| !alarmed());
+    let rest = action("rest", async |cx: Cx<Npc, Other>| {
+        let rested = cx.wait(FRAME * 5).await;
+        cx.with(|_, _| rested)
+    });
+    guard(calm, rest).project_world(|(): &mut ()| &mut [])
+}
+
+fn three_frames(_: &Npc, (): &()) -> Duration {
+    FRAME * 3
+}
+
 async fn tidy(cx: Cx<Npc>) -> Outcome {
     cx.wait(FRAME).await
 }
@@ -153,6 +175,7 @@ pub(super) fn all(pool: &Pool) -> impl Iterator<Item = Subject> {
         step("step", count),
         step("step", count).start_if(|_, _| true).on_cancel(wind_up),
         on_event(&MAIL, |_: &mut Npc, _, _| ()),
+        on_each_event(&MAIL, |_: &mut Npc, _, _| ()),
         request("ask", |_: &mut Npc, _, ticket: Ticket| ticket.answer(()).unwrap()),
     ];
     let composites = subjects![remembers: false, may_expire: false,
@@ -180,6 +203,14 @@ pub(super) fn all(pool: &Pool) -> impl Iterator<Item = Subject> {
         switch(pick, vec![body(), other()]).every(FRAME * 2),
         utility(scores, vec![bad("a", 2), other()]),
         utility(scores, vec![body(), other()]).every(FRAME).margin(0.5),
+        phases(body(), A.is(true).boxed(), other()),
+        phases(body(), flag(A), other()).every(FRAME * 2),
+        phases(body(), slow_test().invert().boxed(), other()),
+        phases(good("a", 1), flag(A), other()).on_outcome("calm", Ok(()), "calm"),
+        phases(good("a", 0), flag(A), other()).on_outcome("calm", Ok(()), "calm"),
+        phases(work("a", 1, ERROR), flag(A), other()).on_outcome(AnyState, ERROR, "alert"),
+        phases(body(), flag(A), other()).on_message(AnyState, &MAIL, "calm"),
+        phases(phases(body(), flag(B), idle().boxed()).boxed(), flag(A), other()),
         composite("own", vec![good("a", 2), other()], in_turn),
         composite("own", mixed(), all_at_once),
         composite("own", vec![good("e", 2), other()], first_then_again),
@@ -230,10 +261,19 @@ pub(super) fn all(pool: &Pool) -> impl Iterator<Item = Subject> {
         body().named(MASKED).uninterruptible(),
         body().timeout(FRAME * 3).boxed().named(MASKED).uninterruptible(),
         body().decorate("own", impatient),
+        selector(vec![projected(), other()]),
+        good("a", 2).once().boxed().fresh_memory(),
+        body().timeout_with(three_frames),
+        good("a", 2).at_least_with(three_frames),
+        good("a", 2).repeat_with(|_: &Npc, _| 3),
+        guard(flag(A).invert().boxed(), body()).every_with(three_frames),
     ];
     let remembering = subjects![remembers: true, may_expire: false,
         random_sequence(vec![good("a", 2), good("b", 1), good("c", 2)]),
         random_selector(vec![bad("a", 2), bad("b", 1), bad("c", 2)]).weights([1.0, 2.0, 3.0]),
+        sequence(vec![good("a", 2), good("b", 3)]).keep_place(),
+        forever(sequence(vec![good("a", 2), bad("b", 1)]).keep_place().after_failure_too().boxed()),
+        forever(good("a", 1).cooldown_with(three_frames).boxed()),
         forever(good("a", 1).chance(0.5).boxed()),
         forever(good("a", 2).once().boxed()),
         forever(good("a", 2).once().then_skip().boxed()),
@@ -250,6 +290,8 @@ pub(super) fn all(pool: &Pool) -> impl Iterator<Item = Subject> {
         guard(A.is(false), body()).stop_within(Duration::ZERO),
         reactive_selector(vec![flag(A), body()]).stop_within(FRAME),
         switch(pick, vec![body(), other()]).stop_within(FRAME),
+        phases(body(), flag(A), other()).stop_within(FRAME),
+        body().grace_with(|_: &Npc, _| FRAME),
         body().decorate("own", stubborn),
     ];
     [leaves, composites, guards, decorators, remembering, expiring].into_iter().flatten()

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::play::Mode;
-use crate::generate::spec::{Chore, Composite, Decorator, Guard, Kind, Leaf, Spec, Stepper, Test};
+use crate::generate::spec::{Chore, Composite, Decorator, Guard, Kind, Leaf, Spec, Stepper, Test, Trigger};
 use crate::generate::{Call, Case, Cue, FEW, Size};
 
 const FRAMES: usize = 24;
@@ -97,14 +97,22 @@ fn demand_nothing(node: &mut Spec) {
 
 /// Beneath a wide parallel, a test on keys may run once more than its keys ask for.
 fn hide_key_tests(node: &mut Spec) {
+    let hide = |test: &mut Test| match *test {
+        Test::KeyMatches(key, value) => *test = Test::Key(key, value),
+        Test::EitherKey(key, _) => *test = Test::Key(key, true),
+        _ => {}
+    };
     if let Kind::Decorator(Decorator::Guard(Guard { test, .. }))
     | Kind::Leaf(Leaf::WaitUntil { test, .. }) = &mut node.kind
     {
-        *test = match *test {
-            Test::KeyMatches(key, value) => Test::Key(key, value),
-            Test::EitherKey(key, _) => Test::Key(key, true),
-            test => test,
-        };
+        hide(test);
+    }
+    if let Kind::Composite(Composite::States(rule)) = &mut node.kind {
+        for transition in rule.transitions.iter_mut().flatten() {
+            if let Trigger::Test(test) = &mut transition.on {
+                hide(test);
+            }
+        }
     }
 }
 

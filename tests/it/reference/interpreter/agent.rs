@@ -11,8 +11,9 @@ use super::dice::Dice;
 use super::interval::Dt;
 use super::orders::Running;
 use super::pool::Pool;
+use super::scope::Defer;
 use super::sensor::Sensor;
-use crate::generate::spec::Tag;
+use crate::generate::spec::{Spec, Tag};
 use crate::generate::{FEW, Line};
 use crate::support::{Driver, FRAME};
 
@@ -118,6 +119,8 @@ pub(super) struct Memory {
     pub(super) cools_until: Duration,
     pub(super) first_result: Option<Outcome>,
     pub(super) recalls: u32,
+    /// The child at which a sequence that keeps its place begins.
+    pub(super) place: usize,
 }
 
 impl World {
@@ -256,6 +259,24 @@ impl Agent {
             }
         }
         has_room
+    }
+
+    /// Takes out what `top` and the nodes beneath it remember.
+    pub(super) fn take_memory(&self, top: &Spec) -> Vec<(Tag, Memory)> {
+        let mut memory = self.memory.borrow_mut();
+        top.nodes().iter().filter_map(|node| memory.remove_entry(&node.tag)).collect()
+    }
+
+    /// Waits among the readers of mail, until the guard is dropped.
+    pub(super) fn listen(&self) -> impl Drop {
+        self.readers.update(|readers| readers + 1);
+        Defer(|| self.readers.update(|readers| readers - 1))
+    }
+
+    pub(super) fn read_mail(&self) -> Option<u32> {
+        let message = self.mail.borrow_mut().pop_front();
+        self.awaits_mail.update(|awaits| awaits || message.is_none());
+        message
     }
 
     pub(super) fn memory(&self, node: Tag) -> RefMut<'_, Memory> {

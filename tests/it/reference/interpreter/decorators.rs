@@ -49,6 +49,12 @@ pub(super) async fn run(decorator: Decorator, node: &Spec, scope: &Scope) -> Out
             }
             outcome
         }
+        Decorator::FreshMemory => {
+            if placed.is_none() {
+                scope.take_memory(child);
+            }
+            run(child, scope).await
+        }
         Decorator::RunWhile(checks) => run_while(checks, tag, child, scope).await,
         Decorator::Service { every } => service(every, child, second(), scope).await,
         Decorator::Limit { fails } => {

@@ -34,16 +34,14 @@ pub(super) async fn run(leaf: Leaf, tag: Tag, scope: &Scope) -> Outcome {
         Leaf::Linger => scope.wait(scope.deeds.get()).await,
         Leaf::WaitUntil { test, every } => wait_until(test, tag, every, scope).await,
         Leaf::Step(stepper) => step(stepper, tag, scope).await,
-        Leaf::Receive => {
-            let read = || {
-                let message = scope.mail.borrow_mut().pop_front();
-                scope.awaits_mail.update(|awaits| awaits || message.is_none());
-                message
-            };
-            scope.readers.update(|readers| readers + 1);
-            let _reads = Defer(|| scope.readers.update(|readers| readers - 1));
-            let message = scope.wait_for(read).await?;
-            log(tag, Deed::Mail(message), scope);
+        Leaf::Receive | Leaf::ReceiveAll => {
+            let _listens = scope.listen();
+            let first = scope.wait_for(|| scope.read_mail()).await?;
+            log(tag, Deed::Mail(first), scope);
+            let next = || scope.mail.borrow_mut().pop_front();
+            while let Some(message) = matches!(leaf, Leaf::ReceiveAll).then(next).flatten() {
+                log(tag, Deed::Mail(message), scope);
+            }
             Ok(())
         }
         Leaf::Request { frames, succeeds } => {

@@ -22,12 +22,13 @@ mod scope;
 mod sensor;
 mod serial;
 mod stage;
+mod states;
 mod ticker;
 
 use arborway::Outcome;
 
 use self::orders::Part;
-use self::scope::Scope;
+use self::scope::{Branch, Scope};
 pub(super) use self::stage::interpret;
 use crate::generate::spec::{Composite, Kind, Spec};
 use crate::support::{FAILED, STOPPED};
@@ -56,10 +57,11 @@ async fn run_composite(composite: Composite, node: &Spec, scope: &Scope) -> Outc
     match composite {
         Composite::Sequence
         | Composite::Selector
+        | Composite::KeepPlace { .. }
         | Composite::RandomSequence
         | Composite::RandomSelector { .. }
         | Composite::ReactiveSequence(_)
-        | Composite::ReactiveSelector(_) => serial::run(composite, children, scope).await,
+        | Composite::ReactiveSelector(_) => serial::run(composite, node, scope).await,
         Composite::Switch(rechecks) => choice::switch(rechecks, node, scope).await,
         Composite::Utility { rechecks, margin } => {
             choice::utility(rechecks, margin, node, scope).await
@@ -67,6 +69,8 @@ async fn run_composite(composite: Composite, node: &Spec, scope: &Scope) -> Outc
         Composite::IfThen => choice::if_then(children, scope).await,
         Composite::WhileDo => loops::while_do(&children[0], &children[1], scope).await,
         Composite::Parallel(rule) => parallel::run(rule, children, scope).await,
+        Composite::States(rule) => states::run(rule, node, scope).await,
+        Composite::State => Branch::new(&children[0], scope).end().await,
         Composite::OwnSequence => own::sequence(children, scope).await,
         Composite::OwnJoin => own::join(children, scope).await,
     }

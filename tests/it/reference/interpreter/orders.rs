@@ -52,6 +52,10 @@ impl Running {
         nodes.iter().filter(|(name, _)| is_chosen(**name)).for_each(|(_, it)| it.order.set(None));
     }
 
+    pub(super) fn has(&self, node: &Spec) -> bool {
+        self.0.borrow().contains_key(&(node.tag, Part::Node))
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.0.borrow().is_empty()
     }

@@ -11,6 +11,7 @@ use super::parallel::judge;
 use super::scope::Scope;
 use super::sensor::answer;
 use super::serial::{order, passes};
+use super::states::successor;
 use crate::generate::spec::{CHANCE, Composite, Decorator, Kind, Leaf, Spec, Tag, Test};
 use crate::support::{ERROR, FAILED, SKIPPED, STOPPED};
 
@@ -82,6 +83,12 @@ impl<'a> Probe<'a> {
             Decorator::Once { then_skips } => {
                 let result = scope.memory(tag).first_result;
                 result.map(|result| if then_skips { SKIPPED } else { result }).or_else(tests)
+            }
+            Decorator::FreshMemory => {
+                let (old, outcome) = (scope.take_memory(node), child());
+                scope.take_memory(node);
+                scope.memory.borrow_mut().extend(old);
+                outcome
             }
             Decorator::Limit { .. } if scope.world.pool.borrow().has_room() => child(),
             Decorator::Limit { fails: true } => Some(FAILED),
@@ -155,6 +162,15 @@ impl<'a> Probe<'a> {
                     }
                 }
                 judge(rule, &ends)
+            }
+            Composite::States(rule) => {
+                child(0).filter(|&outcome| successor(rule, node, 0, outcome).is_none())
+            }
+            Composite::State => child(0),
+            Composite::KeepPlace { .. } => {
+                let place = self.scope.memory(tag).place;
+                let outcome = self.in_turn(&children[place..], Ok(()))?;
+                Some(if outcome == SKIPPED && place > 0 { Ok(()) } else { outcome })
             }
             Composite::OwnSequence | Composite::OwnJoin => None,
             _ => self.in_turn(order(composite, children, &self.dice()), passes(composite)),

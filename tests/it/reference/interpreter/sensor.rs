@@ -12,7 +12,7 @@ use crate::support::{ERROR, FAILED};
 /// What a test says now, or `None` if it is taking its time.
 pub(super) fn answer(test: Test, tag: Tag, scope: &Scope) -> Option<Outcome> {
     let world = &scope.world;
-    if matches!(test, Test::KeyMatches(..) | Test::EitherKey(..) | Test::Input(_)) {
+    if matches!(test, Test::KeyMatches(..) | Test::EitherKey(..) | Test::Input(_) | Test::Projected(_)) {
         tested(tag, scope);
     }
     match test {
@@ -20,7 +20,7 @@ pub(super) fn answer(test: Test, tag: Tag, scope: &Scope) -> Option<Outcome> {
             Some(verdict(scope.key(key) == value))
         }
         Test::EitherKey(on, off) => Some(verdict(scope.key(on) || !scope.key(off))),
-        Test::Input(input) => Some(verdict(world.input(input))),
+        Test::Input(input) | Test::Projected(input) => Some(verdict(world.input(input))),
         Test::Slow { gate, answer } => world.input(gate).then(|| verdict(world.input(answer))),
         Test::Broken(input) => Some(if world.input(input) { ERROR } else { FAILED }),
     }
@@ -61,6 +61,11 @@ impl Sensor {
             last: None,
             has_just_fired: false,
         }
+    }
+
+    /// Its first look is in the next frame.
+    pub(super) fn skip_frame(&mut self, scope: &Scope) {
+        self.ticker.skip_frame(scope);
     }
 
     /// Wants a fresh answer, unless the last one is what has brought the composite back here.

@@ -1,4 +1,7 @@
-//! Sequences and selectors: plain, random and reactive.
+//! Sequences and selectors: plain, random, reactive and resuming.
+
+use std::future::poll_fn;
+use std::pin::pin;
 
 use arborway::{Halt, Outcome, StopCause};
 
@@ -8,12 +11,12 @@ use super::probe::Probe;
 use super::scope::{Branch, Defer, Scope};
 use super::ticker::Ticker;
 use crate::generate::spec::{Composite, Spec, WEIGHTS};
-use crate::support::{FAILED, SKIPPED};
+use crate::support::{ERROR, FAILED, SKIPPED};
 
 /// The outcome after which the next child runs.
 pub(super) fn passes(composite: Composite) -> Outcome {
     match composite {
-        Composite::Sequence | Composite::RandomSequence | Composite::ReactiveSequence(_) => Ok(()),
+        Composite::Sequence | Composite::KeepPlace { .. } | Composite::RandomSequence | Composite::ReactiveSequence(_) => Ok(()),
         _ => FAILED,
     }
 }
@@ -27,26 +30,64 @@ pub(super) fn order<'a>(composite: Composite, children: &'a [Spec], dice: &Dice)
     dice.shuffle(&weights[..children.len()]).into_iter().map(|index| &children[index]).collect()
 }
 
-pub(super) async fn run(composite: Composite, children: &[Spec], scope: &Scope) -> Outcome {
+pub(super) async fn run(composite: Composite, node: &Spec, scope: &Scope) -> Outcome {
+    let Composite::KeepPlace { after_failure } = composite else {
+        return run_from(0, |_| {}, composite, &node.children, scope).await;
+    };
+    let keep = |place| scope.memory(node.tag).place = place;
+    let first = scope.memory(node.tag).place;
+    let outcome = run_from(first, keep, composite, &node.children, scope).await;
+    if !scope.is_stopping() && !(after_failure && matches!(outcome, FAILED | ERROR)) {
+        keep(0);
+    }
+    outcome
+}
+
+/// Begins at the place `first`, and tells `note` of each that it waits or ends at.
+async fn run_from(
+    first: usize,
+    note: impl Fn(usize),
+    composite: Composite,
+    children: &[Spec],
+    scope: &Scope,
+) -> Outcome {
     let _forgets = Defer(|| children.iter().for_each(|child| guards::forget(child, scope)));
     let (order, passes) = (order(composite, children, &scope.dice), passes(composite));
     let mut rechecker = Rechecker::of(composite);
-    let (mut place, mut all_skipped) = (0, !order.is_empty());
+    let (mut place, mut all_skipped) = (first, !order.is_empty());
     // A child of no weight that is started by hand counts as the last.
     let mut placed = scope.running.placed_among(children).map(|index| &children[index]);
     if let Some(placed) = placed {
         place = order.iter().take_while(|child| child.tag != placed.tag).count();
+    } else {
+        all_skipped &= first == 0;
     }
     while let Some(child) = placed.take().or_else(|| order.get(place).copied()) {
         let mut branch = Branch::new(child, scope);
-        match run_child(&mut branch, &order[..place], rechecker.as_mut(), scope).await {
+        let running = run_child(&mut branch, &order[..place], rechecker.as_mut(), scope);
+        match after_each_wait(running, || scope.go_on().map_or((), |()| note(place))).await {
             Ok(SKIPPED) => place += 1,
             Ok(outcome) if outcome == passes => (place, all_skipped) = (place + 1, false),
-            Ok(outcome) => return outcome,
+            Ok(outcome) => {
+                scope.go_on()?;
+                note(place);
+                return outcome;
+            }
             Err(objection) => place = pre_empt(branch, objection, &order, scope).await?,
         }
     }
     if all_skipped { SKIPPED } else { passes }
+}
+
+/// Awaits `work`, and calls `then` whenever a poll leaves it running.
+async fn after_each_wait<F: Future>(work: F, then: impl Fn()) -> F::Output {
+    let mut work = pin!(work);
+    poll_fn(|task| {
+        let polled = work.as_mut().poll(task);
+        polled.is_pending().then(&then);
+        polled
+    })
+    .await
 }
 
 /// The place of the guard that objects, or `None` for a re-check.
