@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use arborway::inspector::Inspector;
 use arborway::migration::{Checkpoint, Game, HostError, SaveError, Standby};
-use arborway::{FixedRate, Stage, Tree};
+use arborway::{FixedRate, Stage};
 use tokio_util::sync::CancellationToken;
 
 use crate::lobby::{Lobby, Peer};
 use crate::npc::Npc;
-use crate::trees::Trees;
+use crate::trees::{Trees, minion};
 use crate::world::World;
 
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// The button moves the world at most this often, so that no player can keep it in the air.
 const FRAMES_BETWEEN_MOVES: u64 = 60;
-/// How often the merchant's file is read.
+/// How often the trees' files are read.
 const FRAMES_BETWEEN_LOOKS: u64 = 20;
 /// How often a host that wants to quit offers the world again, after a standby has refused it.
 const FRAMES_BETWEEN_OFFERS: u64 = 300;
@@ -73,19 +73,11 @@ impl<'a> Host<'a> {
 
     fn open(&mut self, last: Option<Checkpoint>) -> Result<(Stage<Npc, World>, World), SaveError> {
         // The last host may have been running an edit that this one has yet to see.
-        self.edited_tree();
+        self.trees.refresh(&self.me.name);
         match last {
             Some(last) => self.trees.restore(&last),
             None => Ok(self.trees.populate(self.npcs)),
         }
-    }
-
-    fn edited_tree(&mut self) -> Option<&Tree<Npc, World>> {
-        let name = &self.me.name;
-        let edited = self.trees.refresh();
-        let edited =
-            edited.inspect_err(|error| say!("{name}: the merchant keeps its tree\n{error}"));
-        edited.ok()?.inspect(|_| say!("{name}: reloaded the merchant"))
     }
 
     /// Plays until the lease has ended or it is time to quit.
@@ -101,14 +93,15 @@ impl<'a> Host<'a> {
         loop {
             let dt = rate.next_frame().await;
             let played = game.frame(|stage, world| {
-                if stage.frames() % FRAMES_BETWEEN_LOOKS == 0
-                    && let Some(tree) = self.edited_tree()
-                {
-                    stage.replace_tree(tree);
+                if stage.frames() % FRAMES_BETWEEN_LOOKS == 0 {
+                    for tree in self.trees.refresh(&name) {
+                        stage.replace_tree(tree);
+                    }
                 }
                 world.advance(stage, &self.lobby.take_inputs(), dt);
                 stage.tick(world, dt);
-                for (id, exit) in stage.drain_exits() {
+                for (id, exit) in stage.drain_exits().filter(|(_, exit)| !minion::is_expected(exit))
+                {
                     say!("{name}: the tree of NPC {id} ended: {exit:?}");
                 }
             });

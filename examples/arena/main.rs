@@ -20,6 +20,8 @@ mod geometry;
 mod host;
 mod lobby;
 mod npc;
+#[cfg(test)]
+mod tests;
 mod trees;
 mod view;
 mod web;
@@ -53,7 +55,7 @@ struct Flags {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     listen: SocketAddr,
 
-    /// How many NPCs a new world has, the merchant included
+    /// How many NPCs a new world has, the merchant and the boss included
     #[arg(long, value_name = "N", default_value_t = 121, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     npcs: u32,
 
@@ -65,6 +67,10 @@ struct Flags {
     /// The merchant's tree, which is reloaded when it is edited
     #[arg(long, value_name = "FILE", default_value = trees::merchant::FILE)]
     merchant: PathBuf,
+
+    /// The boss's tree, which is reloaded when it is edited
+    #[arg(long, value_name = "FILE", default_value = trees::boss::FILE)]
+    boss: PathBuf,
 }
 
 #[tokio::main]
@@ -78,7 +84,7 @@ async fn main() -> ExitCode {
     }
 }
 
-async fn run(Flags { listen, npcs, store, merchant }: Flags) -> Result<(), Box<dyn Error>> {
+async fn run(Flags { listen, npcs, store, merchant, boss }: Flags) -> Result<(), Box<dyn Error>> {
     let quit = quit_on_signal()?;
     let listener = TcpListener::bind(listen).await;
     let listener = listener.map_err(|error| format!("cannot listen on {listen}: {error}"))?;
@@ -88,7 +94,8 @@ async fn run(Flags { listen, npcs, store, merchant }: Flags) -> Result<(), Box<d
         Some(location) => (store::open(&location)?, vec![address.to_string()]),
         None => (Arc::new(MemoryStore::new()) as _, vec!["Host A".into(), "Host B".into()]),
     };
-    let trees: Vec<_> = names.iter().map(|_| Trees::new(&merchant)).collect::<Result<_, _>>()?;
+    let trees: Vec<_> =
+        names.iter().map(|_| Trees::new(&merchant, &boss)).collect::<Result<_, _>>()?;
     // A standby that asks twice as often as usual hears of a hand-over sooner.
     let timing = Timing::default().poll(Duration::from_millis(10));
     let standby = Standby::new(store, Zone::new("arena")?).timing(timing);

@@ -13,8 +13,9 @@ pub(crate) struct Npc {
     /// From 0, which is the merchant.
     pub number: u32,
     pub at: Vec2,
-    /// Its squad's camp, or its stall.
+    /// Its squad's camp, its stall or its lair.
     pub home: Vec2,
+    /// The boss has its own in a key instead.
     pub health: u8,
 }
 

@@ -1,13 +1,15 @@
 //! What one player is shown of a frame. Its size does not grow with the world.
 
+use std::iter;
+
 use arborway::{AgentId, NodeRef, Stage};
 use serde::{Serialize, Serializer};
 
-use crate::cues::{LABEL, TELEGRAPH};
+use crate::cues::{AREA, LABEL, PHASE, TELEGRAPH};
 use crate::geometry::Vec2;
 use crate::lobby::{Status, Token};
 use crate::npc::{self, Npc};
-use crate::trees::{merchant, raider};
+use crate::trees::{boss, merchant, minion, raider};
 use crate::world::{self, Player, World};
 
 const MAX_NPCS: usize = 120;
@@ -51,9 +53,22 @@ struct NpcView {
     at: [i32; 2],
     health: f32,
     is_merchant: bool,
+    is_minion: bool,
     doing: Option<String>,
     /// Where, and how far along.
     telegraph: Option<([i32; 2], f32)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    boss: Option<BossView>,
+}
+
+#[derive(Serialize)]
+struct BossView {
+    /// Its middle and its radius.
+    lair: ([i32; 2], f32),
+    /// `None` outside a fight.
+    phase: Option<String>,
+    /// Of the blow that the telegraph is for.
+    blow_radius: Option<f32>,
 }
 
 #[derive(PartialEq, Serialize)]
@@ -89,7 +104,7 @@ impl View {
                 }
             }
         }
-        let thoughts = near.first().map(|&(_, id, _)| stage.running(id));
+        let thoughts = near.first().map(|&(_, id, _)| last_branch(stage.running(id)));
         let players = world.players.values().filter(|player| player.at.distance(you.at) < RANGE);
         Some(Self {
             status,
@@ -120,13 +135,33 @@ impl NpcView {
     fn of(id: AgentId, npc: &Npc, stage: &Stage<Npc, World>) -> Self {
         let telegraph = stage.cues(id, &TELEGRAPH).pop();
         let telegraph = telegraph.and_then(|it| Some((pixel(it.value), it.progress(stage.now())?)));
-        Self {
+        let is = |name| stage.tree(id).is_some_and(|tree| tree.name() == name);
+        let view = Self {
             id,
             at: pixel(npc.at),
             health: f32::from(npc.health) / f32::from(npc::FULL_HEALTH),
-            is_merchant: stage.tree(id).is_some_and(|tree| tree.name() == merchant::NAME),
+            is_merchant: is(merchant::NAME),
+            is_minion: is(minion::NAME),
             doing: stage.cues(id, &LABEL).pop().map(|cue| cue.value),
             telegraph,
+            boss: None,
+        };
+        if is(boss::NAME) { view.with_boss(npc, stage) } else { view }
+    }
+
+    fn with_boss(self, npc: &Npc, stage: &Stage<Npc, World>) -> Self {
+        let read = |key| stage.board(self.id).and_then(|board| board.get(key)).unwrap_or(1);
+        let area = stage.cues(self.id, &AREA).pop();
+        let boss = BossView {
+            lair: (pixel(npc.home), boss::LAIR_RADIUS),
+            phase: stage.cues(self.id, &PHASE).pop().map(|cue| cue.value),
+            blow_radius: area.as_ref().map(|cue| cue.value.radius),
+        };
+        Self {
+            health: read(&boss::HEALTH) as f32 / read(&boss::FULL_HEALTH).max(1) as f32,
+            telegraph: area.and_then(|it| Some((pixel(it.value.at), it.progress(stage.now())?))),
+            boss: Some(boss),
+            ..self
         }
     }
 }
@@ -135,6 +170,13 @@ impl Serialize for Thought {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.0.name())
     }
+}
+
+/// The way from the root to the last of the running nodes, without the branches that run beside it.
+fn last_branch(mut running: Vec<NodeRef>) -> Vec<NodeRef> {
+    let mut branch: Vec<_> = iter::successors(running.pop(), NodeRef::parent).collect();
+    branch.reverse();
+    branch
 }
 
 fn pixel(Vec2(x, y): Vec2) -> [i32; 2] {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::geometry::Vec2;
 use crate::lobby::{Input, MAX_PLAYERS, Token};
 use crate::npc::Npc;
+use crate::trees::boss;
 
 /// The radius of the market, where raiders leave players alone.
 pub(crate) const MARKET: f32 = 130.0;
@@ -60,7 +61,7 @@ impl World {
             player.last_seen = self.now;
             player.walk(input.heading(), dt, self.extent);
             if input.strike {
-                player.strike(stage, self.now);
+                player.strike(token, stage, self.now);
             }
         }
         self.players.retain(|_, player| self.now - player.last_seen < LINGER);
@@ -89,9 +90,11 @@ impl World {
     }
 
     /// Hurts every player within `radius` of `spot`.
-    pub(crate) fn land_blow(&mut self, spot: Vec2, radius: f32) {
+    pub(crate) fn land_blow(&mut self, spot: Vec2, radius: f32, damage: u8) {
         let players = self.players.values_mut();
-        players.filter(|player| player.at.distance(spot) < radius).for_each(Player::take_hit);
+        for player in players.filter(|player| player.at.distance(spot) < radius) {
+            player.take_hit(damage);
+        }
     }
 }
 
@@ -119,23 +122,32 @@ impl Player {
         self.at = Vec2(x.clamp(-extent, extent), y.clamp(-extent, extent));
     }
 
-    /// Hits every raider within reach, for a coin each. The market is a place of peace.
-    fn strike(&mut self, stage: &mut Stage<Npc, World>, now: Duration) {
+    /// Hits every NPC within reach, for a coin each. The market is a place of peace.
+    fn strike(&mut self, token: Token, stage: &mut Stage<Npc, World>, now: Duration) {
         if self.at.length() < MARKET || self.last_strike.is_some_and(|last| now - last < RECOVERY) {
             return;
         }
         self.last_strike = Some(now);
-        for (_, npc) in stage.agents_mut() {
-            if npc.health > 0 && npc.at.distance(self.at) < REACH {
+        let in_reach = stage.agents().filter(|(_, npc)| npc.at.distance(self.at) < REACH);
+        for id in in_reach.map(|(id, _)| id).collect::<Vec<_>>() {
+            if stage.tree(id).is_some_and(|tree| tree.name() == boss::NAME) {
+                // Its tree decides whether the hit counts. The mailbox is full only if the tree has
+                // stopped reading, and then the hit misses.
+                let _ = stage.send(id, &boss::HIT, token);
+            } else if let Some(npc) = stage.agent_mut(id).filter(|npc| npc.health > 0) {
                 npc.health -= 1;
-                self.coins = self.coins.saturating_add(1);
+                self.earn_a_coin();
             }
         }
     }
 
+    pub(crate) fn earn_a_coin(&mut self) {
+        self.coins = self.coins.saturating_add(1);
+    }
+
     /// The last hit costs a potion, or else sends the player back to the market.
-    fn take_hit(&mut self) {
-        self.health = self.health.saturating_sub(1);
+    fn take_hit(&mut self, damage: u8) {
+        self.health = self.health.saturating_sub(damage);
         if self.health == 0 {
             self.health = FULL_HEALTH;
             match self.potions.checked_sub(1) {

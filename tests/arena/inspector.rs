@@ -49,7 +49,7 @@ async fn serve(mut stage: Stage<String>) -> String {
 async fn a_user_finds_an_npc_watches_a_preemption_scrubs_back_and_stops_it() {
     let (arena, mut browser) = (Arena::start(&[]).await, Browser::start().await);
     let mut page = browser.open(&arena.url("/inspector/")).await;
-    page.until(&says("#trees", "raider · 120")).await;
+    page.until(&says("#trees", "raider · 119")).await;
     page.click(&node("patrol")).await;
     page.until(&format!("{} && $('#named a')", says("#headcount", "› patrol"))).await;
     page.screenshot("inspector-crowd").await;

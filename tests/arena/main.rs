@@ -1,5 +1,6 @@
 //! The arena, as real processes: `cargo test --test arena`.
 
+mod boss;
 mod clients;
 mod drill;
 mod flags;

@@ -47,7 +47,7 @@ async fn memory_stays_flat() {
     let (joins, moves) = (seconds * 4, status.epoch - 1);
     println!("{} frames, {joins} players, {reloads} reloads, {moves} hand-overs", status.frame);
     println!("resident KiB, the median of each tenth: {tenths:?}");
-    assert_eq!(status.npcs, NPCS);
+    assert!((NPCS..=NPCS + 3).contains(&status.npcs), "only the boss's minions come and go");
     assert!(reloads > seconds / 4 && moves > u64::from(seconds / 4), "too little happened");
     // The first fifth is for the crowd of players, the thread pools and the allocator to settle.
     assert!(tenths[9] <= tenths[2] + tenths[2] / 20, "memory grew by more than 5%");

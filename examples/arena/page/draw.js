@@ -14,6 +14,10 @@ const MOODS = {
   "flee": { colour: "#c4a7fb" },
   "rest": { colour: "#c4a7fb", mark: "z" },
 };
+const MINION = "#c084fc";
+// By the boss's phase. One that an edit has added is drawn as the first.
+const PHASES = { Brawl: "#e8a15c", Swarm: MINION, Frenzy: "#f8625a" };
+const BOSS_SIZE = 26;
 
 export class Scene {
   #pen;
@@ -74,12 +78,17 @@ export class Scene {
     pen.textAlign = "center";
     pen.lineCap = pen.lineJoin = "round";
 
+    const boss = bodies.find((body) => body.boss);
     drawGround(pen, view, you, width / zoom / 2, height / zoom / 2);
+    if (boss) drawLair(pen, boss.boss);
     drawMarket(pen, view.market);
     view.camps.forEach((camp) => drawCamp(pen, camp, now));
-    const raiders = bodies.filter((body) => "doing" in body && !body.is_merchant);
+    const raiders = bodies.filter((body) => "doing" in body && !body.is_merchant && body !== boss);
     raiders.forEach((raider) => drawBlow(pen, raider, view.blow_radius));
-    for (const body of bodies) {
+    if (boss) drawBlow(pen, boss, boss.boss.blow_radius);
+    // Beneath the others, whom it is large enough to hide.
+    if (boss) drawBoss(pen, boss);
+    for (const body of bodies.filter((body) => body !== boss)) {
       if (body.is_merchant) drawMerchant(pen, body);
       else if ("doing" in body) drawRaider(pen, body);
       else drawPlayer(pen, body, body === you);
@@ -105,12 +114,13 @@ function glide(body, dt) {
   body.flash = Math.max(0, body.flash - dt * 4);
 }
 
-function drawGround(pen, { extent, market, camps }, you, halfWidth, halfHeight) {
+function drawGround(pen, { extent, market, camps, npcs }, you, halfWidth, halfHeight) {
   pen.fillStyle = "#1b2f29";
   pen.beginPath();
   pen.roundRect(-extent - 20, -extent - 20, extent * 2 + 40, extent * 2 + 40, 40);
   pen.fill();
 
+  const lair = npcs.find((npc) => npc.boss)?.boss.lair;
   const CELL = 56;
   const cells = (middle, half) => {
     const first = Math.floor(Math.max(middle - half - CELL, -extent) / CELL);
@@ -122,6 +132,7 @@ function drawGround(pen, { extent, market, camps }, you, halfWidth, halfHeight) 
       const roll = (salt) => noise(column, row, salt);
       const [x, y, kind] = [(column + roll(1)) * CELL, (row + roll(2)) * CELL, roll(3)];
       const isClear = () => Math.hypot(x, y) > market + 40
+        && !(lair && Math.hypot(x - lair[0][0], y - lair[0][1]) < lair[1] + 45)
         && camps.every(({ at }) => Math.hypot(x - at[0], y - at[1]) > 130);
       if (kind < 0.13 && isClear()) drawBush(pen, x, y, 12 + roll(4) * 11);
       else if (kind > 0.95) disc(pen, x, y, 2 + roll(4) * 3, "#3b4c48");
@@ -185,6 +196,16 @@ function drawCamp(pen, { at: [x, y], is_alarmed }, now) {
   }
 }
 
+function drawLair(pen, { lair: [[x, y], radius], phase }) {
+  disc(pen, x, y, radius, "#2b272c");
+  disc(pen, x, y, radius * 0.55, "#322c32");
+  ring(pen, x, y, radius, phase ? "#f8625a90" : "#6b606b", 2);
+  for (let stone = 0; stone < 28; stone++) {
+    const [angle, size] = [(stone * TAU) / 28, 5 + noise(stone, 0, 1) * 5];
+    disc(pen, x + Math.cos(angle) * (radius + 12), y + Math.sin(angle) * (radius + 12), size, "#4c464e");
+  }
+}
+
 function drawBlow(pen, { telegraph }, radius) {
   if (!telegraph) return;
   const [[x, y], progress] = telegraph;
@@ -200,7 +221,34 @@ function drawRaider(pen, raider) {
   pen.moveTo(x, y);
   pen.arc(x, y, 52, facing - 0.5, facing + 0.5);
   pen.fill();
-  drawFigure(pen, raider, 10, mood.colour, 0.8 + (telegraph?.[1] ?? 0) * 1.6);
+  const [size, colour] = raider.is_minion ? [8, MINION] : [10, mood.colour];
+  drawFigure(pen, raider, size, colour, 0.8 + (telegraph?.[1] ?? 0) * 1.6);
+}
+
+function drawBoss(pen, body) {
+  const { x, y, facing, telegraph, boss: { phase } } = body;
+  const isDead = body.health === 0 && !phase;
+  const out = (angle, length) => [x + Math.cos(facing + angle) * length, y + Math.sin(facing + angle) * length];
+  for (const side of [-1, 1]) {
+    const horn = [out(side * 0.6, BOSS_SIZE), out(side * 0.7, BOSS_SIZE + 17), out(side * 1.2, BOSS_SIZE)];
+    shape(pen, horn, isDead ? "#6b606b" : "#f3e9d2");
+  }
+  const colour = isDead ? "#4c464e" : bossColour(phase);
+  // Its health is in its caption instead.
+  drawFigure(pen, { ...body, health: 1 }, BOSS_SIZE, colour, isDead ? null : 1.2 + (telegraph?.[1] ?? 0) * 1.4);
+  drawBossCaption(pen, body);
+}
+
+function drawBossCaption(pen, { x, y, health, doing, boss: { phase } }) {
+  const [left, top, colour] = [x - 45, y - BOSS_SIZE - 26, bossColour(phase)];
+  line(pen, [[left, top], [left + 90, top]], INK, 10);
+  if (health > 0) line(pen, [[left, top], [left + 90 * health, top]], colour, 6);
+  label(pen, phase ? `Boss: ${phase}` : "Boss", x, top - 12, colour, 14);
+  if (doing) label(pen, doing, x, y + BOSS_SIZE + 26, colour, 13);
+}
+
+function bossColour(phase) {
+  return phase ? PHASES[phase] ?? PHASES.Brawl : "#a89aa8";
 }
 
 // Nearest first, leaving out any that would cover another, or the player.

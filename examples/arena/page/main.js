@@ -36,13 +36,25 @@ const link = new Link({
     }
     const [x, y] = players.find((player) => player.number === you.number).at;
     Object.assign($("player").dataset, { number: you.number, x, y });
+    showBoss(npcs.find((npc) => npc.boss?.phase));
     showThoughts(npcs[0], thoughts);
   },
 });
 
+function showBoss(npc) {
+  $("boss").hidden = !npc;
+  $("boss-phase").textContent = npc?.boss.phase ?? "";
+  $("boss-doing").textContent = npc?.doing ?? "";
+  $("boss-health").value = npc?.health ?? 0;
+}
+
+function nameOf({ is_merchant, is_minion, boss }) {
+  if (is_merchant) return "The merchant";
+  return boss ? "The boss" : `The nearest ${is_minion ? "minion" : "raider"}`;
+}
+
 function showThoughts(npc, thoughts) {
-  const who = npc?.is_merchant ? "The merchant" : "The nearest raider";
-  $("thinker").textContent = npc ? `${who} is in` : "Nobody is near";
+  $("thinker").textContent = npc ? `${nameOf(npc)} is in` : "Nobody is near";
   const lines = thoughts.map((name, depth) => {
     const line = document.createElement("li");
     line.textContent = name;

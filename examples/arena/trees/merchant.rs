@@ -1,15 +1,11 @@
 //! The merchant: it sells potions, which it has to order from a slow service. Its leaves are here,
 //! and its tree is in a file that can be edited while the server runs.
 
-use std::path::Path;
-use std::time::Duration;
-
-use arborway::BuildError;
 use arborway::prelude::*;
-use arborway::xml::{LoadError, Loader, Registry, Watch};
+use arborway::xml::Registry;
 
 use crate::brewery;
-use crate::cues::{LABEL, TELEGRAPH};
+use crate::cues::TELEGRAPH;
 use crate::lobby::Token;
 use crate::npc::Npc;
 use crate::world::{Player, World};
@@ -20,9 +16,8 @@ pub(crate) const FILE: &str =
 
 const COUNTER: f32 = 62.0;
 
-pub(crate) fn watch(file: &Path) -> Result<Watch<Npc, World>, LoadError> {
-    let registry = Registry::new()
-        .cue("Label", &LABEL)
+pub(crate) fn registry() -> Registry<Npc, World> {
+    Registry::new()
         .condition("HasCustomer", |ports| {
             let coins = ports.input("coins");
             effect("has a customer", move |npc: &mut Npc, world: &mut World| {
@@ -33,18 +28,7 @@ pub(crate) fn watch(file: &Path) -> Result<Watch<Npc, World>, LoadError> {
         .leaf("SellPotion", |ports| {
             let price = ports.input("price");
             action("sell a potion", async move |cx| sell_a_potion(cx, price.get()?).await)
-        });
-    Loader::new(registry).watch(file)
-}
-
-/// The file's tree, inside one that no edit can bring to an end.
-pub(crate) fn tree(file: &Tree<Npc, World>) -> Result<Tree<Npc, World>, BuildError> {
-    let complain = action("puzzle over an error", async |cx: Cx<Npc, World>| {
-        cx.caught_error().inspect(|error| say!("{error}"));
-        cx.wait(Duration::from_secs(5)).await
-    });
-    let complain = complain.cue(&LABEL, "puzzle over an error".into());
-    Tree::try_new(NAME, forever(file.subtree().on_error(complain)))
+        })
 }
 
 fn is_a_customer(player: &Player, merchant: &Npc, price: u32) -> bool {

@@ -58,10 +58,15 @@ fn attack() -> impl Behavior<Npc, World> {
     let raise_the_alarm = effect("raise the alarm", |npc: &mut Npc, world| {
         Board::current().set(&ALARM, prey(npc, world));
     });
+    sequence((notice, raise_the_alarm, forever(bout()))).named("attack")
+}
+
+/// One chase and one blow. It fails if no player is in sight.
+pub(super) fn bout() -> impl Behavior<Npc, World> {
     let recover = shown("recover", wait(Duration::from_millis(600)).jitter(GLANCE * 2));
     let chase = shown("chase", step("chase", chase));
     let swing = shown("wind up", action("wind up", swing));
-    sequence((notice, raise_the_alarm, forever(sequence((chase, swing, recover))))).named("attack")
+    sequence((chase, swing, recover))
 }
 
 fn answer_the_alarm() -> impl Behavior<Npc, World> {
@@ -113,13 +118,13 @@ async fn swing(cx: Cx<Npc, World>) -> Outcome {
     // The cue ends with the leaf, however that is stopped.
     cx.set_cue(&TELEGRAPH, spot);
     cx.wait_named("wind up", WIND_UP).await?;
-    cx.with(|_, world| world.land_blow(spot, BLOW_RADIUS));
+    cx.with(|_, world| world.land_blow(spot, BLOW_RADIUS, 1));
     Ok(())
 }
 
 /// Leaves share code as any async functions do. This one has nothing to save, since the NPC's
 /// place is its progress.
-async fn go_to(cx: Cx<Npc, World>, goal: Vec2, speed: f32) -> Outcome {
+pub(super) async fn go_to(cx: Cx<Npc, World>, goal: Vec2, speed: f32) -> Outcome {
     while !cx.with(|npc, _| npc.approach(goal, speed, cx.dt())) {
         cx.next_frame().await?;
     }
