@@ -31,7 +31,9 @@ pages! {
     peers: "docs/peers.md",
     routines: "docs/routines.md",
     server: "docs/server.md",
+    states: "docs/states.md",
     testing: "docs/testing.md",
     threads: "docs/threads.md",
+    tuning: "docs/tuning.md",
     tutorial: "docs/tutorial.md",
 }

@@ -195,3 +195,11 @@ fn files_as_people_save_them_run_the_same() {
         assert_eq!(folder.call(0, RUN), clean);
     }
 }
+
+#[test]
+fn a_project_that_only_includes_trees_has_the_one_that_nothing_calls() {
+    let folder = Folder::new();
+    folder.write("game.btproj", r#"<root BTCPP_format="4"><include path="errand.xml"/></root>"#);
+    assert!(folder.call(0, "draw game.btproj --allow-unknown").contains("walk"));
+    assert_eq!(folder.call(0, &RUN.replace("errand.xml", "game.btproj")), folder.call(0, RUN));
+}

@@ -29,6 +29,7 @@ mod reference;
 mod routines;
 mod saving;
 mod server;
+mod shaping;
 mod shards;
 mod stopping;
 mod support;

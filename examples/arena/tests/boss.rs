@@ -162,11 +162,18 @@ fn a_broken_edit_leaves_the_old_tree_running() {
     assert_eq!((fight.phase().as_deref(), fight.minions()), (Some("Swarm"), 3));
 }
 
-/// The loader does not check a subtree's parameters against the ports that read them.
 #[test]
-fn a_parameter_of_the_wrong_type_ends_the_fight_when_it_is_read() {
+fn a_parameter_of_the_wrong_type_is_turned_down() {
     let mut fight = in_the_second_phase();
-    assert!(fight.edit(r#"cooldown="4000""#, r#"cooldown="4s""#));
+    assert!(!fight.edit(r#"cooldown="4000""#, r#"cooldown="4s""#));
+    fight.until_it_shows("boulder");
+    assert_eq!(fight.phases, ["Brawl", "Swarm"]);
+}
+
+#[test]
+fn a_script_that_reads_an_unknown_key_ends_the_fight() {
+    let mut fight = in_the_second_phase();
+    assert!(fight.edit(r#"to="frenzy" if="health"#, r#"to="frenzy" if="helth"#));
     fight.until_it_shows("puzzle over an error");
     fight.until("a new pull", |fight| fight.phases == ["Brawl", "Swarm", "Brawl"]);
     assert_eq!((fight.health(), fight.minions()), (60, 0));

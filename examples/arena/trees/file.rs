@@ -32,10 +32,16 @@ impl FileTree {
         &self.tree
     }
 
-    /// Whether an edit has given it a new tree. After an error, the old one stands.
+    /// Whether an edit has given it a new tree. After an error or a warning, the old one stands.
     pub(crate) fn refresh(&mut self) -> Result<bool, Box<dyn Error>> {
-        let Some(edited) = self.watch.refresh()? else { return Ok(false) };
-        self.tree = endless(self.tree.name(), edited)?;
+        if self.watch.refresh()?.is_none() {
+            return Ok(false);
+        }
+        // Such as an ability's number that is no number, which would end the fight when it is read.
+        if let Some(warning) = self.watch.warnings().first() {
+            return Err(warning.to_string().into());
+        }
+        self.tree = endless(self.tree.name(), self.watch.tree())?;
         Ok(true)
     }
 }

@@ -80,9 +80,10 @@ impl Projections {
     pub(super) unsafe fn apply(&self, index: u32, whole: Pair, types: &TypeId) -> Option<Pair> {
         let (projection, outer) = &self.all[index as usize];
         let (pair, types) = match *outer {
-            // SAFETY: the caller promises it.
             Some(outer) => {
-                (unsafe { self.apply(outer, whole, types) }?, self.all[outer as usize].0.to)
+                // SAFETY: the caller promises it.
+                let pair = unsafe { self.apply(outer, whole, types) }?;
+                (pair, self.all[outer as usize].0.to)
             }
             None => (whole, types),
         };

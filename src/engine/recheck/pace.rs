@@ -219,7 +219,8 @@ impl Pace {
         let is_broken = node.own_request().is_none() && self.check(*look, node.turn).is_err();
         let mut cause = if is_broken { StopCause::Error } else { StopCause::Reconsidered };
         let objects = |node: &mut Active<'_>| objection(node).inspect(|&it| cause = it).is_some();
-        let is_leaving = is_broken || node.own_request().is_some() || self.objects(look, node, objects);
+        let is_leaving =
+            is_broken || node.own_request().is_some() || self.objects(look, node, objects);
         if is_leaving { node.ask_within(cause, within).map(Some) } else { Poll::Ready(None) }
     }
 

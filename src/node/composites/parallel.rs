@@ -73,7 +73,8 @@ pub fn parallel<C: Children>(successes: usize, children: C) -> Parallel<C> {
     Counting::node(CHECKED, Some(Setting::Fixed(successes)), children)
 }
 
-/// Like [`parallel`], for a number of successes that is [read](Tuning) whenever a child ends.
+/// Like [`parallel`], for a number of successes that is [read](Tuning) at the start and whenever
+/// a child ends.
 pub fn parallel_with<A: 'static, W: 'static, T: Tuning<usize>, C: Children>(
     successes: impl Fn(&A, &W) -> T + Send + Sync + 'static,
     children: C,
@@ -166,6 +167,16 @@ impl Counting {
         Node::new(rule, children)
     }
 
+    /// The successes and the failures that decide it.
+    #[inline(always)]
+    fn counts(&self, node: NodeView<'_>, scope: &Scope<'_>) -> Result<[Option<usize>; 2], Halt> {
+        let read = |count: &Option<_>| {
+            let check = |&count: &usize| check_count(count, node.len());
+            count.as_ref().map(|count| checked(count, node.id(), scope, check)).transpose()
+        };
+        Ok([read(&self.successes)?, read(&self.failures)?])
+    }
+
     /// The outcome, if it is settled while `undecided` children have yet to end.
     fn judge(
         &self,
@@ -174,13 +185,7 @@ impl Counting {
         node: NodeView<'_>,
         scope: &Scope<'_>,
     ) -> Option<Outcome> {
-        let read = |count: &Option<_>| {
-            let check = |&count: &usize| check_count(count, node.len());
-            count.as_ref().map(|count| checked(count, node.id(), scope, check)).transpose()
-        };
-        let (Ok(needed), Ok(limit)) = (read(&self.successes), read(&self.failures)) else {
-            return Some(Err(Halt::Error));
-        };
+        let Ok([needed, limit]) = self.counts(node, scope) else { return Some(Err(Halt::Error)) };
         let (successes, failures) = (tally.successes as usize, tally.failures as usize);
         let only_skips = tally.has_only_skips();
         if undecided > 0 && (self.waits_for_all || only_skips) {
@@ -306,6 +311,10 @@ impl Rule for Counting {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll(&self, tally: &mut Tally, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
+        // A bad count must not wait for a child to end, which none may do.
+        if !tally.has_begun && self.counts(node.block.view(), node).is_err() {
+            tally.verdict = Some(Err(Halt::Error));
+        }
         tally.sweep(
             node,
             #[inline(always)]

@@ -8,7 +8,7 @@ pub(crate) struct Tally {
     pub(crate) failures: u32,
     pub(crate) skips: u32,
     /// From here on, a child that is not running has ended.
-    has_begun: bool,
+    pub(super) has_begun: bool,
     pub(crate) verdict: Option<Outcome>,
 }
 

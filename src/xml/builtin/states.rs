@@ -1,5 +1,9 @@
 //! The tags of states and transitions.
 
+use std::collections::BTreeSet;
+
+use serde::de::Error as _;
+
 use super::leaves;
 use super::numbers::optional_length;
 use crate::node::composites::states::machine::Machine;
@@ -7,14 +11,54 @@ use crate::node::composites::states::parts;
 use crate::node::kit::*;
 use crate::node::leaves::request::any_message;
 use crate::node::tuning::{HasInterval, StopsChildren};
-use crate::xml::port::Ports;
+use crate::xml::diagnostic::ErrorKind;
+use crate::xml::document::{NodeDef, Port};
+use crate::xml::literal::LiteralError;
+use crate::xml::port::{Ports, Site};
 use crate::xml::rule::{Part, nothing, only, over, part};
 
 pub(super) fn states(ports: &mut Ports<'_>, children: Vec<Part>) -> Part {
+    ports.site().into_iter().for_each(check_names);
     let mut machine = Machine::default();
     optional_length(ports, "every_msec").into_iter().for_each(|it| machine.set_interval(it));
     optional_length(ports, "stop_within_msec").into_iter().for_each(|it| machine.set_within(it));
     over(machine, children)
+}
+
+/// The build would refuse these too, but could not say on which line.
+fn check_names(Site { node, report, .. }: &mut Site<'_>) {
+    let is_state = |child: &&NodeDef| child.type_name.as_str() == "State";
+    let bad = |port: &str, problem: BuildProblem| ErrorKind::BadLiteral {
+        port: port.to_owned(),
+        cause: LiteralError::custom(problem),
+    };
+    let mut names = BTreeSet::new();
+    for state in node.children.iter().filter(is_state) {
+        match &state.name {
+            Some(name) if names.insert(name.as_str()) => {}
+            Some(name) => {
+                report.error(name.span, bad("name", BuildProblem::DuplicateState(name.owned())));
+            }
+            None => {
+                let (node, port) = (state.type_name.owned(), "name".to_owned());
+                report.error(state.type_name.span, ErrorKind::MissingPort { node, port });
+            }
+        }
+    }
+    for transition in node.children.iter().filter(|it| it.is_transition()) {
+        for (_, script) in transition.conditions.iter().filter(|(_, it)| !it.as_str().is_empty()) {
+            let cause = LiteralError::custom("a transition takes no conditions but its own test");
+            report.error(script.span, ErrorKind::BadLiteral { port: "if".to_owned(), cause });
+        }
+        for Port { name, text, .. } in
+            ["from", "to"].into_iter().filter_map(|it| transition.port(it))
+        {
+            if !text.as_str().is_empty() && !names.contains(text.as_str()) {
+                let kind = bad(name.as_str(), BuildProblem::UnknownState(text.owned()));
+                report.error(text.span, kind).suggest(text.as_str(), names.iter().copied());
+            }
+        }
+    }
 }
 
 /// How a state has ended, as a port spells it.

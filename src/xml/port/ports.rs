@@ -110,6 +110,11 @@ impl<'a> Ports<'a> {
         self.left_empty
     }
 
+    /// `None` while a type is only being described.
+    pub(crate) fn site(&mut self) -> Option<&mut Site<'a>> {
+        self.site.as_mut()
+    }
+
     pub(crate) fn has(&self, name: &str) -> bool {
         self.given(name).is_some()
     }
@@ -126,7 +131,14 @@ impl<'a> Ports<'a> {
             return Input::literal(default);
         };
         match port.binding() {
-            Binding::Key(key) => Input::key(site.scopes.resolve(key)),
+            Binding::Key(key) => {
+                let slot = site.scopes.resolve(key);
+                // It is no error, since the subtree may write the key before it reads it.
+                if let Some((at, cause)) = slot.bad_literal::<T>() {
+                    site.report.warn(at, ErrorKind::BadLiteral { port: key.name.into(), cause });
+                }
+                Input::key(slot)
+            }
             Binding::Literal("") if literal::parse::<T>("", &site.scopes.enums).is_err() => {
                 self.note_empty(port);
                 Input::literal(None)

@@ -94,7 +94,7 @@ impl Scopes {
                 Binding::Key(key) => self.resolve_for_port(key),
                 Binding::Literal(_) => {
                     let name = format!("{prefix}{}", port.name.as_str());
-                    let slot = Slot::new(name, Some(port.initial_value()), &self.enums);
+                    let slot = Slot::new(name, Some(port), &self.enums);
                     private.push(slot.as_private());
                     slot
                 }

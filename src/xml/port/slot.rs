@@ -9,8 +9,10 @@ use crate::base::Name;
 use crate::base::codec::{self, CodecError};
 use crate::cx::or_halt::raise;
 use crate::engine::context::private_keys::PrivateKey;
-use crate::xml::literal;
+use crate::xml::document::Port;
+use crate::xml::literal::{self, LiteralError};
 use crate::xml::script::{AccessError, Variables};
+use crate::xml::source::Span;
 use crate::xml::value::{Enums, Value, ValueType};
 use crate::{Board, Halt};
 
@@ -22,6 +24,8 @@ pub(crate) struct Slot {
     pub(crate) name: Name,
     /// A subtree's literal. It is read until the key is written, so an edit reaches running agents.
     initial: Option<Value>,
+    /// Where the call gives that.
+    literal_at: Option<Span>,
     /// The type of the first typed port that uses the key.
     pub(crate) port_type: OnceLock<PortType>,
     /// Whether a port writes text to it. One that only reads text takes a value of any type.
@@ -32,16 +36,32 @@ pub(crate) struct Slot {
 }
 
 impl Slot {
-    pub(crate) fn new(name: String, initial: Option<Value>, enums: &Enums) -> Arc<Self> {
+    /// `literal` is the port of a subtree's call that gives the key a value.
+    pub(crate) fn new(name: String, literal: Option<&Port>, enums: &Enums) -> Arc<Self> {
+        let (initial, literal_at) = literal.map(|it| (it.initial_value(), it.text.span)).unzip();
         let (name, enums) = (name.into(), enums.clone());
         let (is_written_as_text, is_named_by_port) = Default::default();
         let port_type = OnceLock::new();
-        Arc::new(Self { name, initial, port_type, is_written_as_text, is_named_by_port, enums })
+        Arc::new(Self {
+            name,
+            initial,
+            literal_at,
+            port_type,
+            is_written_as_text,
+            is_named_by_port,
+            enums,
+        })
     }
 
     pub(crate) fn as_private(&self) -> PrivateKey {
         let literal = self.initial.as_ref().map(|value| value.to_string().into());
         PrivateKey { name: self.name.clone(), literal }
+    }
+
+    /// Where a subtree's call gives the key a literal that is no `T`, and why it is none.
+    pub(crate) fn bad_literal<T: PortValue>(&self) -> Option<(Span, LiteralError)> {
+        let parsed = literal::parse::<T>(&self.initial.as_ref()?.to_string(), &self.enums);
+        self.literal_at.zip(parsed.err())
     }
 
     /// The type that its values must have.

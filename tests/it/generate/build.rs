@@ -8,8 +8,8 @@ use futures::future::{Either, join_all, select};
 
 use super::leaves::{ADD, Branch, Ctx, MAIL, SHOWN, reach, tested, tracked};
 use super::spec::{
-    CHANCE, Composite, Cooldown, Decorator, Guard, Kind, LONGEST_BACKOFF, Pace, Repeat, Spec, States, Tag,
-    Timeout, Transition, Trigger, WEIGHTS,
+    CHANCE, Composite, Cooldown, Decorator, Guard, Kind, LONGEST_BACKOFF, Pace, Repeat, Spec,
+    States, Tag, Timeout, Transition, Trigger, WEIGHTS,
 };
 use super::{World, tuned, typed};
 use crate::support::FRAME;
@@ -161,7 +161,8 @@ impl Guard {
 impl States {
     /// Without its options.
     pub(super) fn build(self, tag: Tag, bodies: Vec<Branch>) -> arborway::node::States<u32, World> {
-        let (name, transitions) = (|state: usize| format!("state {state}"), self.among(bodies.len()));
+        let (name, transitions) =
+            (|state: usize| format!("state {state}"), self.among(bodies.len()));
         let bodies = bodies.into_iter().enumerate();
         let node = bodies.fold(states(), |node, (state, body)| node.state(name(state), body));
         transitions.fold(node, |node, Transition { from, to, on }| match (from.map(name), on) {
@@ -255,7 +256,8 @@ impl Composite {
                 with!(sequence(children).keep_place(), after_failure_too if after_failure).boxed()
             }
             Self::States(rule) => {
-                with!(rule.build(tag, children); every(rule.every), stop_within(rule.within)).boxed()
+                with!(rule.build(tag, children); every(rule.every), stop_within(rule.within))
+                    .boxed()
             }
             Self::State => child(0),
             Self::RandomSequence => either_list!(|list| random_sequence(list)),

@@ -76,7 +76,11 @@ fn composite(rng: &mut Rng, depth: u32) -> Spec {
     Spec::new(Kind::Composite(composite), (0..len).map(|_| child(rng, depth)).collect())
 }
 
-pub(super) fn states(rng: &mut Rng, test: fn(&mut Rng) -> Test, body: impl Fn(&mut Rng) -> Spec) -> Spec {
+pub(super) fn states(
+    rng: &mut Rng,
+    test: fn(&mut Rng) -> Test,
+    body: impl Fn(&mut Rng) -> Spec,
+) -> Spec {
     let transitions = std::array::from_fn(|_| {
         let on = match rng.u8(..12) {
             0..5 => Trigger::Test(test(rng)),

@@ -48,7 +48,8 @@ impl Spec {
         };
         let mut simpler = Vec::new();
         if !is_state(self) {
-            let bodies = self.children.iter().map(|it| if is_state(it) { &it.children[0] } else { it });
+            let bodies =
+                self.children.iter().map(|it| if is_state(it) { &it.children[0] } else { it });
             simpler.extend([Leaf::Idle, Leaf::Succeed, Leaf::Fail].map(constant));
             simpler.extend(bodies.filter(can_rise).cloned());
         }

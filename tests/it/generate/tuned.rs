@@ -17,7 +17,9 @@ fn given<T: Clone + Send + Sync>(value: T) -> impl Fn(&u32, &World) -> T + Clone
 }
 
 /// `None` is no limit.
-fn length(frames: impl Into<Option<u32>>) -> impl Fn(&u32, &World) -> Duration + Send + Sync + 'static {
+fn length(
+    frames: impl Into<Option<u32>>,
+) -> impl Fn(&u32, &World) -> Duration + Send + Sync + 'static {
     given(frames.into().map_or(Duration::MAX, |frames| FRAME * frames))
 }
 
@@ -42,7 +44,9 @@ fn decorator(kind: Decorator, spec: &Spec, children: &[Branch]) -> Option<Branch
     Some(match kind {
         Decorator::Timeout(rule) => {
             let node = child.timeout_with(length(rule.frames)).ends_with(rule.outcome);
-            with!(node, let_finish if rule.lets_finish).stop_within_with(length(rule.within)).boxed()
+            with!(node, let_finish if rule.lets_finish)
+                .stop_within_with(length(rule.within))
+                .boxed()
         }
         Decorator::AtLeast { frames, holds_failure } => {
             with!(child.at_least_with(length(frames)), hold_failure if holds_failure).boxed()
@@ -85,7 +89,8 @@ fn composite(kind: Composite, spec: &Spec, children: Vec<Branch>) -> Option<Bran
             node.stop_within_with(length(within)).boxed()
         }
         Composite::Parallel(rule @ Parallel { goal: Goal::Successes(count), .. }) => {
-            let node = with!(parallel_with(given(count), children), wait_for_all if rule.waits_for_all);
+            let node =
+                with!(parallel_with(given(count), children), wait_for_all if rule.waits_for_all);
             let node = node.stop_within_with(length(rule.within));
             match rule.fail_at {
                 Some(count) => node.fail_at_with(given(count)).boxed(),

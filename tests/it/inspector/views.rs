@@ -141,3 +141,20 @@ async fn the_tree_that_a_routine_runs_is_shown() {
     assert_eq!(kinds(&view), ["stop_requested", "ended", "started", "started", "leaf_changed"]);
     assert_eq!(view["events"][0]["tree"], running[2]["subtree"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_agent_shows_its_state_and_the_transition_that_it_took() {
+    let mut game = Game::with_controls(0);
+    let boss = states().state("calm", idle()).state("angry", idle());
+    game.stage.spawn(&Tree::new("boss", boss.when("calm", ALARM.is(true), "angry")), 0);
+    game.tick(2);
+    game.agent("0").await;
+    game.alarm(0, true);
+    game.tick(1);
+    let view = game.agent("0").await;
+    let shape = view["shapes"].as_object().unwrap().values().next().unwrap();
+    let name = |node: &Value| shape["nodes"][node.as_u64().unwrap() as usize]["name"].clone();
+    assert_eq!(name(&view["running"][1]["node"]), "angry");
+    let stop = &view["events"][0];
+    assert_eq!((name(&stop["by"]), &stop["cause"]), (json!("calm to angry"), &json!("Transition")));
+}

@@ -1,6 +1,7 @@
 //! Attempts to break the `unsafe` code from safe code. CI runs them under AddressSanitizer too.
 
 mod neighbours;
+mod projections;
 mod scope;
 mod state;
 mod wakers;

@@ -3,7 +3,9 @@
 use fastrand::Rng;
 
 use super::play::Mode;
-use crate::generate::spec::{Chore, Composite, Decorator, Guard, Kind, Leaf, Spec, Stepper, Test, Trigger};
+use crate::generate::spec::{
+    Chore, Composite, Decorator, Guard, Kind, Leaf, Spec, Stepper, Test, Trigger,
+};
 use crate::generate::{Call, Case, Cue, FEW, Size};
 
 const FRAMES: usize = 24;

@@ -151,7 +151,8 @@ fn while_do_else_follows_its_condition_and_is_no_loop() {
 
 #[test]
 fn a_running_condition_halts_nothing() {
-    case("<WhileDoElse><S name='c' t='2'/><S t='5'/><R/></WhileDoElse>").gives("c0-2 S2-7 => S on 7");
+    case("<WhileDoElse><S name='c' t='2'/><S t='5'/><R/></WhileDoElse>")
+        .gives("c0-2 S2-7 => S on 7");
     case("<WhileDoElse><Sequence><S name='c' t='2'/></Sequence><S t='5'/><R/></WhileDoElse>")
         .gives("c0-2 S2-7 c3-5 c6!7-7 => S on 7");
 }

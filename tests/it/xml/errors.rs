@@ -2,13 +2,9 @@
 
 use std::fs;
 
-use arborway::xml::{ErrorKind, Limit, LoadError};
+use arborway::xml::{ErrorKind, Limit};
 
 use super::*;
-
-fn refusal(text: &str) -> LoadError {
-    Loader::new(registry()).load_str("test.xml", text).unwrap_err()
-}
 
 #[test]
 fn an_error_shows_its_line_and_the_near_name() {
@@ -110,4 +106,29 @@ fn includes_are_relative_and_the_outer_main_tree_wins() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn a_port_that_was_left_empty_is_an_error_only_if_its_node_runs() {
+    for unfinished in
+        ["<SetBlackboard output_key='' value='1'/>", "<Sleep msec=''/>", "<Script code=''/>"]
+    {
+        let tree = |first| format!("<Fallback>{first}{unfinished}</Fallback>");
+        let warned = warnings(registry(), &tree("<S/>"));
+        assert!(warned.len() == 1 && warned[0].contains("is empty"), "{warned:?}");
+        case(&tree("<S/>")).gives("S0 => S on 0");
+        case(&tree("<F/>")).gives("F0 => E on 0");
+    }
+}
+
+#[test]
+fn a_halt_script_that_fails_is_reported() {
+    let tree = load(registry(), &file("<Timeout msec='10'><R _onHalted='n = nothing'/></Timeout>"));
+    let mut trial = Trial::of(&tree, (), ());
+    assert_eq!(trial.finish(), Err(Halt::Failed));
+    let causes = trial.events().into_iter().filter_map(|event| match event.kind {
+        EventKind::CleanupFailed { cause, .. } => Some(cause),
+        _ => None,
+    });
+    assert!(matches!(&causes.collect::<Vec<_>>()[..], [cause] if cause.contains("nothing")));
 }

@@ -146,3 +146,31 @@ fn a_write_to_a_shared_board_wakes_a_subtree() {
     squad.set(&ALARM, true);
     assert_eq!(trial.step().outcome(), Some(Err(Halt::Skipped)));
 }
+
+#[test]
+fn a_port_that_reads_text_does_not_make_its_key_text() {
+    let say = registry().leaf("Say", |ports| {
+        let (text, heard) = (ports.input::<String>("text"), ports.output::<String>("heard"));
+        arborway::node::effect("say", move |(): &mut (), _| text.get().map(|it| heard.set(it)))
+    });
+    let node = "<Sequence><Script code='a := 10; b := 9'/><ScriptCondition code='a > b'/>\
+                <Say text='{a}' heard='{said}'/><Say text='{b}'/><Script code='a -= 1'/></Sequence>";
+    Case::of(load(say, &file(node)))
+        .gives("=> S on 0")
+        .leaves(json!({"a": 9, "b": 9, "said": "10"}));
+}
+
+#[test]
+fn a_port_makes_its_key_so_that_a_plain_assignment_works() {
+    case("<Sequence><Script code='n = 2'/><Repeat num_cycles='{n}'><S t='1'/></Repeat></Sequence>")
+        .gives("S0-1 S1-2 => S on 2");
+    case("<Script code='n = 2'/>").gives("=> E on 0");
+}
+
+#[test]
+fn a_loop_over_a_key_that_is_not_set_is_an_error_unless_it_waits() {
+    case("<LoopInt queue='{q}' value='{v}'><S/></LoopInt>").gives("=> E on 0");
+    case("<LoopInt queue='{q}' value='{v}' if_empty='RUNNING'><S/></LoopInt>")
+        .set(3, "q", json!([7]))
+        .gives("S3 => running");
+}

@@ -6,13 +6,16 @@ mod decorators;
 mod errors;
 mod keys;
 mod own_nodes;
+mod rechecks;
 mod registry;
 mod reload;
+mod states;
+mod tuning;
 
 use std::fmt::Write;
 
 use arborway::testing::{Trial, stand_in};
-use arborway::xml::{Loader, Registry};
+use arborway::xml::{LoadError, Loader, Registry};
 use arborway::{EventKind, Halt, NodeRef, Outcome, Tree};
 use serde_json::{Value, json};
 
@@ -57,6 +60,17 @@ fn next_tree(id: &str) -> String {
 #[track_caller]
 fn load(registry: Registry<()>, text: &str) -> Tree<()> {
     Loader::new(registry).load_str("test.xml", text).unwrap_or_else(|error| panic!("{error}")).tree
+}
+
+/// The warnings of a file that loads, as they are shown.
+#[track_caller]
+fn warnings(registry: Registry<()>, node: &str) -> Vec<String> {
+    let loaded = Loader::new(registry).load_str("test.xml", &file(node)).unwrap();
+    loaded.warnings.iter().map(ToString::to_string).collect()
+}
+
+fn refusal(text: &str) -> LoadError {
+    Loader::new(registry()).load_str("test.xml", text).unwrap_err()
 }
 
 /// A run of up to [`FRAMES`] frames, which must be the same with a migration before any of them.

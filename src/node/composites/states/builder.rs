@@ -13,7 +13,7 @@ use crate::node::tuning::{HasInterval, StopsChildren};
 /// [outcome](States::on_outcome). A state is any node, so states nest.
 ///
 /// - A transition is an ordinary stop. The old state has ended before the new one starts, and no
-///   test is tried meanwhile.
+///   test is tried meanwhile. Even an `uninterruptible` state has only its [grace](Decorate::grace).
 /// - A state always starts. Its transitions are first tried on the next frame, and from then on
 ///   before it is polled. Of those that hold, the one that was written first is taken.
 /// - If a state ends and has no transition for its outcome, the node ends so. As in a loop, a state

@@ -35,13 +35,22 @@ impl Rule for StateRule {
 }
 
 pub(crate) fn on_test(from: Option<Name>, test: impl TypedNode, to: Name) -> impl TypedNode {
-    let trigger = Trigger::Test(Test::default());
-    Node::new(Transition { node: NodeId::ROOT, from, to, trigger }, WithTest((), test.erase()))
+    transition(from, Trigger::Test(Test::default()), to, WithTest((), test.erase()))
 }
 
 pub(crate) fn on_outcome(from: Option<Name>, outcome: Outcome, to: Name) -> impl TypedNode {
-    let trigger = Trigger::Outcome(outcome);
-    Node::new(Transition { node: NodeId::ROOT, from, to, trigger }, ())
+    transition(from, Trigger::Outcome(outcome), to, ())
+}
+
+/// It is named after its ends, so that it is known by them in a drawing and after an edit.
+fn transition<C: List>(
+    from: Option<Name>,
+    trigger: Trigger,
+    to: Name,
+    test: C,
+) -> Node<Transition, C> {
+    let name = format!("{} to {to}", from.as_deref().unwrap_or("any state"));
+    Node::new(Transition { node: NodeId::ROOT, from, to, trigger }, test).with_name(name)
 }
 
 /// The `states` above runs the test. The node itself runs only if it is started by hand.

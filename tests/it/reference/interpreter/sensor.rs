@@ -12,7 +12,10 @@ use crate::support::{ERROR, FAILED};
 /// What a test says now, or `None` if it is taking its time.
 pub(super) fn answer(test: Test, tag: Tag, scope: &Scope) -> Option<Outcome> {
     let world = &scope.world;
-    if matches!(test, Test::KeyMatches(..) | Test::EitherKey(..) | Test::Input(_) | Test::Projected(_)) {
+    if matches!(
+        test,
+        Test::KeyMatches(..) | Test::EitherKey(..) | Test::Input(_) | Test::Projected(_)
+    ) {
         tested(tag, scope);
     }
     match test {

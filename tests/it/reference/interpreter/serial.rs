@@ -16,7 +16,10 @@ use crate::support::{ERROR, FAILED, SKIPPED};
 /// The outcome after which the next child runs.
 pub(super) fn passes(composite: Composite) -> Outcome {
     match composite {
-        Composite::Sequence | Composite::KeepPlace { .. } | Composite::RandomSequence | Composite::ReactiveSequence(_) => Ok(()),
+        Composite::Sequence
+        | Composite::KeepPlace { .. }
+        | Composite::RandomSequence
+        | Composite::ReactiveSequence(_) => Ok(()),
         _ => FAILED,
     }
 }

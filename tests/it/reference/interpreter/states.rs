@@ -15,7 +15,12 @@ fn leading_from(rule: States, node: &Spec, state: usize) -> impl Iterator<Item =
     rule.among(node.children.len()).filter(leads)
 }
 
-pub(super) fn successor(rule: States, node: &Spec, state: usize, outcome: Outcome) -> Option<usize> {
+pub(super) fn successor(
+    rule: States,
+    node: &Spec,
+    state: usize,
+    outcome: Outcome,
+) -> Option<usize> {
     let fits = |it: &Transition| matches!(it.on, Trigger::Outcome(on) if on == outcome);
     leading_from(rule, node, state).find(fits).map(|it| it.to)
 }
@@ -105,7 +110,8 @@ fn tester<'a>(
             }))
         }
         Trigger::Test(test) => {
-            let is_on_keys = matches!(test, Test::Key(..) | Test::KeyMatches(..) | Test::EitherKey(..));
+            let is_on_keys =
+                matches!(test, Test::Key(..) | Test::KeyMatches(..) | Test::EitherKey(..));
             let mut sensor = Sensor::new(test, node.tag, rule.every.filter(|_| !is_on_keys));
             if !is_due {
                 sensor.skip_frame(scope);
