@@ -68,6 +68,11 @@ pub enum BuildProblem {
     /// A transition's test has a timer, which would start again with each state and after a move.
     #[error("a test's timer is not kept; give the state a `timeout`, and leave it on that outcome")]
     TimerInTransition,
+    /// A transition reads a topic whose messages an earlier one may turn down, and so use up.
+    #[error(
+        "an earlier test uses up the messages on `{0}`; read them once, and test what they set"
+    )]
+    MessageUsedUp(String),
     /// A projection gives the agent and world types of the whole tree.
     #[error("a projection must give other types than the tree's own; try a newtype")]
     ProjectionToSameTypes,

@@ -10,6 +10,11 @@ use crate::model::node_id::NodeId;
 use crate::model::node_id::Span;
 
 impl Scope<'_> {
+    #[inline]
+    pub(crate) fn has_findings(&self) -> bool {
+        self.state().in_tables(|tables| Some(!tables.findings.is_empty())) == Some(true)
+    }
+
     /// Takes the oldest finding about `node`, if `pick` makes something of it.
     #[inline]
     pub(crate) fn take_finding<T>(

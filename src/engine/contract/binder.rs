@@ -414,7 +414,7 @@ impl Binder {
     /// Offers the node being bound to its parent, and names it by its ends unless it has a name.
     pub(crate) fn offer_transition(&mut self, transition: &Transition) {
         let (node, Transition { from, to, .. }) = (self.current(), transition);
-        let name = format!("{} -> {to}", from.as_deref().unwrap_or("any"));
+        let name = format!("{} to {to}", from.as_deref().unwrap_or("any state"));
         self.nodes[node.index()].names.name.get_or_insert(name.into());
         let readers = self.readers.iter_mut().rev().take_while(|it| it.node > node);
         readers.for_each(|it| it.is_for_transition = true);

@@ -136,7 +136,13 @@ impl Pace {
             Self::Tuned(reader, node) => {
                 look.set_schedule(next_tuned_look(reader, *node, turn), turn.state().demands())
             }
-            Self::Keys(keys) => look.set_stamp(keys.watch(turn)),
+            Self::Keys(keys) => {
+                look.set_stamp(keys.watch(turn));
+                if turn.has_findings() {
+                    // The answer may be a re-check's, from before the writes that it went on to make.
+                    look.forget_keys();
+                }
+            }
         }
     }
 

@@ -100,7 +100,12 @@ impl Test {
                 );
                 Poll::Pending
             }
-            None => turn.quietly(|| self.run(node.block.find_node(self.id), node)),
+            None => turn.quietly(|| {
+                let entry = node.block.find_node(self.id);
+                let found =
+                    (was_asking && self.is_instant).then(|| poll::repeat_finding(entry, &turn));
+                found.flatten().map_or_else(|| self.run(entry, node), Poll::Ready)
+            }),
         };
         sensor.phase.replace(Phase::ASKING, polled.is_pending());
         if let Poll::Ready(outcome) = polled {

@@ -13,6 +13,14 @@ pub(crate) struct Transition {
     pub(crate) from: Option<Name>,
     pub(crate) to: Name,
     pub(crate) trigger: Trigger,
+    /// Whether its test reads a message and turns none down.
+    pub(crate) takes_any_message: bool,
+}
+
+impl Transition {
+    pub(crate) fn new(from: Option<Name>, trigger: Trigger, to: Name) -> Self {
+        Self { node: NodeId::ROOT, from, to, trigger, takes_any_message: false }
+    }
 }
 
 #[derive(Clone)]

@@ -55,6 +55,8 @@ pub(crate) enum Finding {
     Ran(Outcome),
     /// What one of its scripts answered.
     Script(bool),
+    /// The child that it picked.
+    Picked(u32),
 }
 
 #[derive(Default)]

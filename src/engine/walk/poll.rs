@@ -36,11 +36,11 @@ pub(crate) fn poll(slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
 
 /// Ends a node as a re-check found that it would, in place of running it again.
 #[inline(always)]
-fn repeat_finding(entry: &Entry, scope: &Scope<'_>) -> Option<Outcome> {
+pub(crate) fn repeat_finding(entry: &Entry, scope: &Scope<'_>) -> Option<Outcome> {
     let (outcome, has_run) = scope.take_finding(entry.span.start, |finding| match finding {
         Finding::Probed(outcome) => Some((outcome, false)),
         Finding::Ran(outcome) => Some((outcome, true)),
-        Finding::Script(_) => None,
+        Finding::Script(_) | Finding::Picked(_) => None,
     })?;
     if !has_run && scope.is_hooked() {
         scope.entered(entry.span.start);

@@ -2,6 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
+use crate::engine::state::tables::Finding;
 use crate::node::kit::*;
 use crate::node::tuning::{HasInterval, StopsChildren};
 
@@ -163,6 +164,12 @@ impl<P: Picker> Choosing<P> {
             }
         }
         self.pace.note_look(look, node.turn);
+        let picked = |found| if let Finding::Picked(index) = found { Some(index) } else { None };
+        if let Some(index) =
+            node.take_finding(node.id(), picked).filter(|&it| (it as usize) < node.len())
+        {
+            return Poll::Ready(Ok(index as usize));
+        }
         let blank = P::State::default();
         let state = node.block.view().owned().unwrap_or(&blank);
         Poll::Ready(self.pick_afresh(state, node.id(), &node, node.len()))
@@ -204,6 +211,7 @@ impl<P: Picker> Rule for Choosing<P> {
         let mut state = P::State::default();
         loop {
             let index = self.pick_afresh(&state, node.id(), node.scope, node.len())?;
+            node.note(Finding::Picked(index as u32));
             let outcome = ready!(node.child(index));
             if !self.picker.tries_again(&mut state, index, outcome) {
                 return Poll::Ready(outcome);

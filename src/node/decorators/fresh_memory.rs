@@ -1,6 +1,7 @@
 //! A branch that begins with nothing left from its earlier runs.
 
-use crate::base::codec::Stored;
+use crate::engine::state::tables::Finding;
+use crate::engine::walk::entry::Entry;
 use crate::node::kit::*;
 
 #[derive(Clone)]
@@ -8,12 +9,15 @@ pub struct Forgetting;
 
 fits_any!(Forgetting);
 
-/// Takes the memory that users' nodes have in `span`.
-fn take_memory(span: Span, scope: &Scope<'_>) -> Vec<(NodeId, Stored)> {
-    let taken = scope
-        .state()
-        .in_tables(|tables| Some(std::iter::from_fn(|| tables.memory.pop_in(span)).collect()));
-    taken.unwrap_or_default()
+fn forget(entry: &Entry, scope: &Scope<'_>) {
+    let agent = scope.agent();
+    agent.cells.marks()[entry.marks.clone()].iter().for_each(|mark| mark.set(None));
+    if let Some(board) = agent.state.existing_own_board() {
+        agent.tree.private_keys.unset_in(entry.span, board);
+    }
+    scope.acting.set(entry.span.start);
+    // One by one, so that users' values are dropped outside the tables.
+    while scope.state().in_tables(|tables| tables.memory.pop_in(entry.span)).is_some() {}
 }
 
 impl Rule for Forgetting {
@@ -26,30 +30,17 @@ impl Rule for Forgetting {
     }
 
     fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        if node.running().is_none() {
-            let (agent, entry) = (node.agent(), node.block.node());
-            agent.cells.marks()[entry.marks.clone()].iter().for_each(|mark| mark.set(None));
-            if let Some(board) = agent.state.existing_own_board() {
-                agent.tree.private_keys.unset_in(entry.span, board);
-            }
-            node.acting.set(node.id());
-            drop(take_memory(entry.span, node));
+        // After a file's re-check, what the branch has is the work of this start.
+        if node.running().is_none() && node.take_finding(node.id(), Some).is_none() {
+            forget(node.block.node(), node);
         }
         node.poll(0)
     }
 
-    /// The memory is set aside meanwhile, since a start would not find it.
+    /// It forgets in earnest, since the next start would anyway.
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
-        let (entry, scope) = (node.view.node(), node.scope);
-        let marks = &node.view.cells().marks()[entry.marks.clone()];
-        let old_marks: smallvec::SmallVec<[_; 8]> = marks.iter().map(|mark| mark.take()).collect();
-        let old_memory = take_memory(entry.span, scope);
-        let probed = node.child(0);
-        marks.iter().zip(old_marks).for_each(|(mark, old)| mark.set(old));
-        drop(take_memory(entry.span, scope));
-        for (id, stored) in old_memory.into_iter().rev() {
-            scope.state().tables(|tables| tables.memory.insert(id, stored));
-        }
-        probed
+        forget(node.view.node(), node.scope);
+        node.note(Finding::Script(true));
+        node.child(0)
     }
 }

@@ -100,6 +100,11 @@ impl Subtree {
         if trees.iter().any(|tree| !tree.watched_keys.is_empty()) {
             outer.agent().own_board();
         }
+        if let Some(board) = outer.state().existing_own_board().filter(|_| !self.has_begun()) {
+            // Like the rest of its memory, the keys of its files' subtrees last for one run.
+            let all = self.block.root().node().span;
+            self.block.layout().tree.info.private_keys.unset_in(all, board);
+        }
         let (stop, is_fresh) = (self.stop, mem::take(&mut self.has_news));
         let above = above.map(|request| Request { is_fresh, ..request.for_another_tree() });
         let polled = self.enter(&outer, outer.waker, |root, nodes, turn| {

@@ -9,7 +9,6 @@ use super::numbers::optional_length;
 use crate::node::composites::states::machine::Machine;
 use crate::node::composites::states::parts;
 use crate::node::kit::*;
-use crate::node::leaves::request::any_message;
 use crate::node::tuning::{HasInterval, StopsChildren};
 use crate::xml::diagnostic::ErrorKind;
 use crate::xml::document::{NodeDef, Port};
@@ -28,6 +27,8 @@ pub(super) fn states(ports: &mut Ports<'_>, children: Vec<Part>) -> Part {
 /// The build would refuse these too, but could not say on which line.
 fn check_names(Site { node, report, .. }: &mut Site<'_>) {
     let is_state = |child: &&NodeDef| child.type_name.as_str() == "State";
+    let is_transition =
+        |child: &&NodeDef| matches!(child.type_name.as_str(), "Transition" | "TransitionWhen");
     let bad = |port: &str, problem: BuildProblem| ErrorKind::BadLiteral {
         port: port.to_owned(),
         cause: LiteralError::custom(problem),
@@ -45,7 +46,7 @@ fn check_names(Site { node, report, .. }: &mut Site<'_>) {
             }
         }
     }
-    for transition in node.children.iter().filter(|it| it.is_transition()) {
+    for transition in node.children.iter().filter(is_transition) {
         for (_, script) in transition.conditions.iter().filter(|(_, it)| !it.as_str().is_empty()) {
             let cause = LiteralError::custom("a transition takes no conditions but its own test");
             report.error(script.span, ErrorKind::BadLiteral { port: "if".to_owned(), cause });
@@ -100,7 +101,7 @@ pub(super) fn transition(ports: &mut Ports<'_>, _: Vec<Part>) -> Part {
     ports.describe("SUCCESS, FAILURE, SKIPPED or ERROR");
     match (test, topic, ended) {
         (Some(test), None, None) => part(parts::on_test(from, test, to)),
-        (None, Some(topic), None) => part(parts::on_test(from, any_message(topic), to)),
+        (None, Some(topic), None) => part(parts::on_message(from, topic, to)),
         (None, None, Some(ended)) => part(parts::on_outcome(from, ended.into(), to)),
         _ => {
             let given =

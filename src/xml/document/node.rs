@@ -99,10 +99,6 @@ impl NodeDef {
         self.ports.iter().find(|port| port.name.as_str() == name)
     }
 
-    pub(crate) fn is_transition(&self) -> bool {
-        matches!(self.type_name.as_str(), "Transition" | "TransitionWhen")
-    }
-
     /// Whether it has an `expected` number of children. If not, that is reported.
     pub(crate) fn check_children(
         &self,

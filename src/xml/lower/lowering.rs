@@ -178,10 +178,7 @@ impl<'a> Lowering<'a> {
             part = rule::call(part, Vec::new());
         }
         let names = &mut part.label_mut().names;
-        let is_ours = |it: &NodeType| it.yields(node.version) && node.is_transition();
-        let keeps_name = self.types.nodes.get(node.type_name.as_str()).is_some_and(is_ours);
-        let made_name = names.name.take().filter(|_| keeps_name);
-        names.name = node.name.as_ref().map(|name| name.owned().into()).or(made_name);
+        names.name = node.name.as_ref().map(|name| name.owned().into());
         names.type_name = Some(node.type_name.owned().into());
 
         let mut site = self.site(node);

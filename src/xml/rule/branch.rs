@@ -125,7 +125,7 @@ impl Rule for Branches {
 
     fn poll(&self, state: &mut State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         let polled = self.advance(state, &mut node.untyped());
-        if self.rechecks && node.own_request().is_none() {
+        if self.rechecks && node.own_request().is_none() && !node.is_running(CONDITION) {
             node.forget_findings(node.child_span(CONDITION));
         }
         polled

@@ -192,11 +192,11 @@ impl<T: crate::xml::PortValue> Keeper for Equality<T> {
     }
 
     /// A value that cannot be read is equal to nothing.
-    fn admit(&self, _: Look<'_>) -> Result<Admission, Halt> {
-        match self.values.each_ref().map(Input::try_get) {
-            [Ok(Some(a)), Ok(Some(b))] if a == b => Ok(Admission::Enter),
-            _ => Ok(self.otherwise.get()?.into()),
-        }
+    fn admit(&self, look: Look<'_>) -> Result<Admission, Halt> {
+        let values = || self.values.each_ref().map(Input::try_get);
+        let are_equal =
+            look.ask(|| Ok(matches!(values(), [Ok(Some(a)), Ok(Some(b))] if a == b)))?;
+        Ok(if are_equal { Admission::Enter } else { self.otherwise.get()?.into() })
     }
 
     fn rechecks(&self) -> bool {

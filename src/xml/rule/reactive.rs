@@ -124,9 +124,13 @@ impl<const SELECTS: bool> Rule for Reactive<SELECTS> {
 
     fn poll(&self, state: &mut Self::State, node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         // Only a walk by the table looks for findings.
-        let polled = self.0.poll(state, &mut node.untyped());
+        let node = &mut node.untyped();
+        let (before, polled) = (node.running(), self.0.poll(state, node));
         if node.own_request().is_none() {
-            node.forget_findings(node.span());
+            // Those in a child that has only carried on are of a reactive node within it.
+            let kept = before.filter(|_| before == node.running() && polled.is_pending());
+            let end = kept.map_or(node.span().end, |child| node.child_span(child).start);
+            node.forget_findings(Span { end, ..node.span() });
         }
         polled
     }

@@ -31,9 +31,11 @@ fn fresh_memory_clears_a_leaf_s_memory_and_nothing_outside() {
 }
 
 #[test]
-fn a_re_check_sees_fresh_memory_and_clears_none() {
-    let opening = if_then(during(2..), succeeds("shout", 1).once().then_skip()).fresh_memory();
-    scene(reactive_selector((opening, long("walk")))).expect("walk@0..2!, shout@2..3 => ok@3");
+fn a_re_check_sees_fresh_memory() {
+    let shout = succeeds("shout", 1).once().then_skip().force_failure();
+    let opening = if_then(selector((during(0..1), during(4..5))), shout).fresh_memory();
+    scene(reactive_selector((opening, long("walk"))))
+        .expect("shout@0..1, walk@1..4!, shout@4..5, walk@5..");
 }
 
 fn round() -> [Branch; 3] {

@@ -156,12 +156,18 @@ fn an_agent_stays_in_its_state_when_an_edit_moves_that() {
 #[test]
 fn mistakes_are_refused_when_the_tree_is_built() {
     let node = || two(long("a"), long("b"));
+    let reads = |wanted| on_event(&MAIL, move |_: &mut u32, _, number| number == wanted);
+    let picky = || node().when("one", reads(1), "two");
+    Tree::new("from another state", picky().when("two", reads(2), "one"));
     for (refused, problem) in [
         (node().when("one", succeed(), "too"), "there is no state `too`"),
         (node().on_outcome("won", Ok(()), "two"), "there is no state `won`"),
         (node().state("one", idle()), "there is a state `one` already"),
         (node().on_outcome("one", STOPPED, "two"), "never taken"),
         (node().when("one", wait(FRAME), "two"), "give the state a `timeout`"),
+        (node().when("one", succeed().at_least(FRAME), "two"), "give the state a `timeout`"),
+        (picky().when("one", reads(2), "one"), "uses up the messages on `mail`"),
+        (picky().on_message(AnyState, &MAIL, "two"), "uses up the messages on `mail`"),
         (states(), "at least one state"),
     ] {
         let said = refusal(refused);

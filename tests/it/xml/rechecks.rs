@@ -75,3 +75,63 @@ fn a_skipped_child_is_tried_again_while_its_parallel_runs() {
         .gives("a0 S2 => S on 2");
     when_low("<ParallelAll><S t='4'/><F _skipIf='!low'/></ParallelAll>").gives("S0-4 F2 => F on 4");
 }
+
+#[test]
+fn what_an_inner_re_check_found_stands_under_an_outer_one() {
+    let inner = format!(
+        "<ReactiveFallback><Sequence>{CHANGED}<S t='1'/></Sequence><R c='2'/></ReactiveFallback>"
+    );
+    for outer in [
+        format!("<ReactiveSequence><AlwaysSuccess/>{inner}</ReactiveSequence>"),
+        format!("<WhileDoElse><AlwaysSuccess/>{inner}</WhileDoElse>"),
+    ] {
+        with_a_new_goal(&outer).gives("R0!2-4 S4-5 => S on 5");
+    }
+}
+
+#[test]
+fn a_command_that_its_branch_uses_up_starts_that_branch() {
+    let obey = "<Sequence><Script code='goal = 1'/><S/></Sequence>";
+    for gated in [
+        format!(
+            "<Switch2 variable='{{goal}}' case_1='2' case_2='9'>{obey}<AlwaysFailure/><AlwaysFailure/></Switch2>"
+        ),
+        format!("<BlackboardCheckInt value_A='{{goal}}' value_B='2'>{obey}</BlackboardCheckInt>"),
+        format!("<Guard if='goal == 2'>{obey}</Guard>"),
+        format!(
+            "<GuardedBy><Inverter><ScriptCondition code='goal == 1'/></Inverter>{obey}</GuardedBy>"
+        ),
+        format!("<Precondition if='goal == 2' else='FAILURE'>{obey}</Precondition>"),
+    ] {
+        with_a_new_goal(&format!("<ReactiveFallback>{gated}<R c='2'/></ReactiveFallback>"))
+            .gives("R0!2-4 S4 => S on 4");
+    }
+}
+
+#[test]
+fn fresh_memory_is_fresh_for_each_re_check_and_keeps_what_the_last_one_wrote() {
+    let under_a_re_check = |body: &str| {
+        let call = "<FreshMemory><Part n='0'/></FreshMemory>";
+        format!("<ReactiveFallback>{call}<R c='2'/></ReactiveFallback>{}{body}", next_tree("Part"))
+    };
+    case(&under_a_re_check("<ScriptCondition code='n += 1; n > 2'/>")).gives("R0- => running");
+    with_a_new_goal(&under_a_re_check(
+        "<Sequence><ScriptCondition code='n = @goal; n == 2'/><S t='1'/><ScriptCondition code='n == 2'/></Sequence>",
+    ))
+    .gives("R0!2-4 S4-5 => S on 5");
+}
+
+#[test]
+fn a_node_that_keeps_watch_sees_what_the_re_check_wrote_after_it() {
+    let obey = "<Sequence><Script code='goal = 1'/><S t='5'/></Sequence>";
+    for gated in [
+        format!(
+            "<Switch2 variable='{{goal}}' case_1='2' case_2='9'>{obey}<AlwaysFailure/><AlwaysFailure/></Switch2>"
+        ),
+        format!("<Guard if='goal == 2'>{obey}</Guard>"),
+        format!("<Sequence _while='goal == 2'>{obey}</Sequence>"),
+    ] {
+        with_a_new_goal(&format!("<ReactiveFallback>{gated}<R/></ReactiveFallback>"))
+            .gives("R0!2-2 S2!3-3 R3- => running");
+    }
+}

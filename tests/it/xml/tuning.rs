@@ -74,3 +74,15 @@ fn a_written_parameter_does_not_hide_the_next_tree_s_literal() {
     });
     assert_eq!([switched, reload(50), reload(3)], [50, 50, 2]);
 }
+
+#[test]
+fn nor_does_it_hide_that_of_a_routine_s_next_tree() {
+    let (archer, gunner) = (volley("archer", 3), volley("gunner", 50));
+    let in_turn = arborway::node::routine("in turn", async move |r: arborway::Routine<()>| {
+        let nap = r.wait(arborway::testing::FRAME * 2);
+        futures::future::select(Box::pin(r.run(&archer)), Box::pin(nap)).await;
+        r.run(&gunner).await
+    });
+    let mut trial = Trial::new(in_turn, ());
+    assert_eq!(trial.steps(3).board().get_json("seen").unwrap(), 50);
+}

@@ -5,7 +5,6 @@ use super::parts::{self, StateRule};
 use crate::Topic;
 use crate::node::Boxed;
 use crate::node::kit::*;
-use crate::node::leaves::request::any_message;
 use crate::node::tuning::{HasInterval, StopsChildren};
 
 /// Runs one named [state](States::state) at a time, from the first, and moves between them by
@@ -82,7 +81,8 @@ impl<A: 'static, W: 'static> States<A, W> {
     /// The test is any node, and is run as a [`guard`](crate::node::guard) runs its own, beginning
     /// afresh in each state. So one with a `wait` or a `timeout` in it is refused: give the state a
     /// `timeout` instead. With [`on_event`](crate::node::on_event) as the test, it is a transition
-    /// on a message that can read the message, and turn it down.
+    /// on a message that can read the message, and turn it down. That uses the message up too, so no
+    /// other transition from that state may read its topic.
     pub fn when(
         self,
         from: impl FromState,
@@ -102,7 +102,7 @@ impl<A: 'static, W: 'static> States<A, W> {
         topic: &Topic<T>,
         to: impl Into<Name>,
     ) -> Self {
-        self.with_child(parts::on_test(from.name(), any_message(topic.name().into()), to.into()))
+        self.with_child(parts::on_message(from.name(), topic.name().into(), to.into()))
     }
 
     /// Adds a transition that is taken when the state ends with `outcome`. One on [`Halt::Error`]

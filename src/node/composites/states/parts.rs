@@ -3,8 +3,11 @@
 use crate::engine::recheck::test::Test;
 use crate::engine::recheck::transition::{Transition, Trigger};
 use crate::node::kit::*;
+use crate::node::leaves::request::any_message;
 
 pub(super) const STATE: &str = "state";
+/// The kinds of node that a test may not have.
+const TIMERS: [&str; 4] = ["wait", "timeout", "at_least", "delay"];
 
 /// Stands above a state's body. It is no decorator, so that the body is known by the state's name.
 #[derive(Clone)]
@@ -35,22 +38,18 @@ impl Rule for StateRule {
 }
 
 pub(crate) fn on_test(from: Option<Name>, test: impl TypedNode, to: Name) -> impl TypedNode {
-    transition(from, Trigger::Test(Test::default()), to, WithTest((), test.erase()))
+    let trigger = Trigger::Test(Test::default());
+    Node::new(Transition::new(from, trigger, to), WithTest((), test.erase()))
+}
+
+pub(crate) fn on_message(from: Option<Name>, topic: Name, to: Name) -> impl TypedNode {
+    let transition = Transition::new(from, Trigger::Test(Test::default()), to);
+    let test = any_message(topic).erase();
+    Node::new(Transition { takes_any_message: true, ..transition }, WithTest((), test))
 }
 
 pub(crate) fn on_outcome(from: Option<Name>, outcome: Outcome, to: Name) -> impl TypedNode {
-    transition(from, Trigger::Outcome(outcome), to, ())
-}
-
-/// It is named after its ends, so that it is known by them in a drawing and after an edit.
-fn transition<C: List>(
-    from: Option<Name>,
-    trigger: Trigger,
-    to: Name,
-    test: C,
-) -> Node<Transition, C> {
-    let name = format!("{} to {to}", from.as_deref().unwrap_or("any state"));
-    Node::new(Transition { node: NodeId::ROOT, from, to, trigger }, test).with_name(name)
+    Node::new(Transition::new(from, Trigger::Outcome(outcome), to), ())
 }
 
 /// The `states` above runs the test. The node itself runs only if it is started by hand.
@@ -68,8 +67,7 @@ impl Rule for Transition {
             Trigger::Test(test) => {
                 binder.bind_test(test);
                 let mut nodes = (test.id.0..binder.node(test.id).span.end.0).map(NodeId);
-                if nodes.any(|node| matches!(binder.node(node).kind, "wait" | "timeout" | "delay"))
-                {
+                if nodes.any(|node| TIMERS.contains(&binder.node(node).kind)) {
                     binder.refuse(BuildProblem::TimerInTransition);
                 }
             }

@@ -1,6 +1,6 @@
 //! Which transitions lead from each state, and where to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::parts::STATE;
 use crate::engine::recheck::test::Test;
@@ -41,6 +41,28 @@ fn is_state(binder: &Binder, node: NodeId) -> bool {
     info.kind == STATE || info.role == Role::Decorator && is_state(binder, NodeId(node.0 + 1))
 }
 
+/// A test that turns a message down has used it up, so a second one on its topic would miss it.
+fn refuse_lost_messages(transitions: &[Transition], binder: &mut Binder) {
+    // The topics of such tests so far: with the state that each leads from, and alone.
+    let (mut from_state, mut from_some) = (HashSet::new(), HashSet::new());
+    for Transition { node, from, takes_any_message, .. } in transitions {
+        let topics: Vec<_> = binder.transition_topics(*node).cloned().collect();
+        let is_taken = |topic: &&Name| match from {
+            Some(_) => {
+                [from, &None].iter().any(|&from| from_state.contains(&((*topic).clone(), from)))
+            }
+            None => from_some.contains(*topic),
+        };
+        if let Some(topic) = topics.iter().find(is_taken) {
+            binder.refuse_node(*node, BuildProblem::MessageUsedUp(topic.to_string()));
+        }
+        for topic in topics.into_iter().filter(|_| !takes_any_message) {
+            from_state.insert((topic.clone(), from));
+            from_some.insert(topic);
+        }
+    }
+}
+
 impl Table {
     /// Takes the transitions of the node being bound. Those that name no state are refused.
     pub(super) fn bind(
@@ -70,7 +92,8 @@ impl Table {
             ..Self::default()
         };
 
-        for Transition { node, from, to, mut trigger } in transitions {
+        refuse_lost_messages(&transitions, binder);
+        for Transition { node, from, to, mut trigger, .. } in transitions {
             let mut find = |name: Name| {
                 let unknown =
                     || binder.refuse_node(node, BuildProblem::UnknownState(name.to_string()));

@@ -261,10 +261,9 @@ impl Agent {
         has_room
     }
 
-    /// Takes out what `top` and the nodes beneath it remember.
-    pub(super) fn take_memory(&self, top: &Spec) -> Vec<(Tag, Memory)> {
-        let mut memory = self.memory.borrow_mut();
-        top.nodes().iter().filter_map(|node| memory.remove_entry(&node.tag)).collect()
+    /// Clears what `top` and the nodes beneath it remember.
+    pub(super) fn forget(&self, top: &Spec) {
+        top.nodes().iter().for_each(|node| _ = self.memory.borrow_mut().remove(&node.tag));
     }
 
     /// Waits among the readers of mail, until the guard is dropped.

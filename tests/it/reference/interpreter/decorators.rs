@@ -51,7 +51,7 @@ pub(super) async fn run(decorator: Decorator, node: &Spec, scope: &Scope) -> Out
         }
         Decorator::FreshMemory => {
             if placed.is_none() {
-                scope.take_memory(child);
+                scope.forget(child);
             }
             run(child, scope).await
         }

@@ -85,10 +85,8 @@ impl<'a> Probe<'a> {
                 result.map(|result| if then_skips { SKIPPED } else { result }).or_else(tests)
             }
             Decorator::FreshMemory => {
-                let (old, outcome) = (scope.take_memory(node), child());
-                scope.take_memory(node);
-                scope.memory.borrow_mut().extend(old);
-                outcome
+                scope.forget(node);
+                child()
             }
             Decorator::Limit { .. } if scope.world.pool.borrow().has_room() => child(),
             Decorator::Limit { fails: true } => Some(FAILED),
