@@ -40,7 +40,8 @@ pub(super) async fn run(composite: Composite, node: &Spec, scope: &Scope) -> Out
     let keep = |place| scope.memory(node.tag).place = place;
     let first = scope.memory(node.tag).place;
     let outcome = run_from(first, keep, composite, &node.children, scope).await;
-    if !scope.is_stopping() && !(after_failure && matches!(outcome, FAILED | ERROR)) {
+    let stays = scope.is_stopping() || (after_failure && matches!(outcome, FAILED | ERROR));
+    if !stays {
         keep(0);
     }
     outcome
