@@ -90,7 +90,7 @@ pub(crate) mod kit {
     pub(crate) use crate::engine::walk::active::{Active, Dispatch};
     pub(crate) use crate::engine::walk::entry::{NodeMut, NodeView, Tests, end_of_child};
     pub(crate) use crate::engine::walk::probe::Probe;
-    pub(crate) use crate::model::node_id::{NodeId, Span};
+    pub(crate) use crate::model::node_id::NodeId;
     pub(crate) use crate::model::stop::{Request, StopCause};
     pub(crate) use crate::{BuildProblem, Halt, Outcome};
 }

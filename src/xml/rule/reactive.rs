@@ -6,6 +6,7 @@
 use super::{Part, over};
 use crate::engine::state::tables::Finding;
 use crate::engine::walk::entry::Findings;
+use crate::model::node_id::Span;
 use crate::node::composites::fold::Fold;
 use crate::node::composites::reactive::{Rechecking, Rechecks};
 use crate::node::composites::serial::{Form, Serial};
