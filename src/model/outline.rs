@@ -94,6 +94,11 @@ impl Outline {
         id
     }
 
+    /// What a branch is known by after an edit, whichever decorators it has gained or lost.
+    pub(crate) fn branch_identity(&self, top: NodeId) -> u64 {
+        self.node(self.core(top)).identity
+    }
+
     /// The node's helper if it has one, since that holds its place among its siblings.
     fn outermost(&self, id: NodeId) -> &NodeInfo {
         let helper = self.node(id).parent.filter(|&parent| self.node(parent).names.is_helper);

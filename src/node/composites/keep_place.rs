@@ -60,8 +60,7 @@ impl Default for Place {
 }
 
 fn identity(node: NodeView<'_>, index: usize, scope: &Scope<'_>) -> u64 {
-    let outline = &scope.agent().tree.outline;
-    outline.node(outline.core(node.child(index).id())).identity
+    scope.agent().tree.outline.branch_identity(node.child(index).id())
 }
 
 impl Form for Resuming {

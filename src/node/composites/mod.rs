@@ -5,6 +5,7 @@ pub(crate) mod fold;
 pub(crate) mod if_then;
 pub(crate) mod keep_place;
 pub(crate) mod parallel;
+pub(crate) mod parent;
 mod preempt;
 pub(crate) mod random;
 pub(crate) mod reactive;

@@ -98,7 +98,8 @@ impl<C> Parallel<C> {
         })
     }
 
-    /// Like [`fail_at`](Self::fail_at), for a count that is [read](Tuning) whenever a child ends.
+    /// Like [`fail_at`](Self::fail_at), for a count that is [read](Tuning) at the start and
+    /// whenever a child ends.
     pub fn fail_at_with<A: 'static, W: 'static, T: Tuning<usize>>(
         self,
         count: impl Fn(&A, &W) -> T + Send + Sync + 'static,

@@ -110,6 +110,12 @@ pub(crate) struct Rechecks {
     pub(crate) displaced: Option<(u32, u8)>,
 }
 
+/// Whether the composite goes on past a child that answers so.
+#[inline]
+pub(crate) fn is_passed(polled: Poll<Outcome>, passes: Outcome) -> bool {
+    matches!(polled, Poll::Ready(it) if it == passes || it == Err(Halt::Skipped))
+}
+
 impl Rechecking {
     pub(crate) fn new(tests: Tests) -> Self {
         Self {
@@ -124,7 +130,7 @@ impl Rechecking {
     #[inline]
     fn probe(&self, displaced: &mut Option<(u32, u8)>, node: &Active<'_>, passes: Outcome) -> bool {
         let (running, probe) = (node.running().unwrap_or(0), node.probe(self.tests));
-        let still_passes = |index| matches!(probe.child(index), Poll::Ready(it) if it == passes || it == Err(Halt::Skipped));
+        let still_passes = |index| is_passed(probe.child(index), passes);
         self.count(displaced, node, !(0..running).all(still_passes))
     }
 

@@ -6,7 +6,7 @@ use super::{leaves, states};
 use crate::node::composites::choice::Choosing;
 use crate::node::composites::random::{Reweighed, check_weights};
 use crate::node::composites::serial::Serial;
-use crate::node::composites::states::parts::StateRule;
+use crate::node::composites::states::parts::state;
 use crate::node::composites::utility::{ByScore, check_margin};
 use crate::node::decorators::at_least::Minimum;
 use crate::node::decorators::chance::Chance;
@@ -42,7 +42,7 @@ pub(super) const ALL: &[Row] = &[
     (&["Join"], SOME, |ports, children| part(stop_within(ports, node::join(children)))),
     (&["TryJoin"], SOME, |ports, children| part(stop_within(ports, node::try_join(children)))),
     (&["States"], SOME, states::states),
-    (&["State"], ONE, |_, body| over(StateRule, body)),
+    (&["State"], ONE, |_, body| over(state(), body)),
     (&["Transition"], NONE, states::transition),
     (&["TransitionWhen"], ONE, states::transition_when),
     (&["RandomSequence"], SOME, |_, children| part(node::random_sequence(children))),

@@ -1,7 +1,6 @@
 //! The rules of the format's nodes, where no node of code has quite the same.
 
 pub(super) mod branch;
-mod call;
 mod conditions;
 pub(super) mod delay;
 pub(super) mod gate;
@@ -15,12 +14,13 @@ pub(super) mod update;
 
 use std::sync::Arc;
 
-pub(super) use self::call::call;
 pub(super) use self::conditions::with_conditions;
 use super::port::{Input, PortValue, Script, Slot};
 use crate::Board;
 use crate::cx::or_halt::raise;
+use crate::engine::context::private_keys::PrivateKey;
 use crate::engine::state::tables::Finding;
+use crate::node::composites::parent::Parent;
 use crate::node::kit::*;
 use crate::node::{Boxed, succeed};
 
@@ -33,6 +33,11 @@ pub(super) fn part(node: impl TypedNode) -> Part {
 
 pub(super) fn over(rule: impl Rule, children: Vec<Part>) -> Part {
     part(Node::new(rule, children))
+}
+
+/// `body` under a node that only passes things on, and to which `keys` belong.
+pub(super) fn call(body: Part, keys: Vec<PrivateKey>) -> Part {
+    over(Parent { kind: "subtree", keys: keys.into() }, vec![body])
 }
 
 /// Fills a gap in a tree that will never run.

@@ -8,7 +8,7 @@ use crate::engine::state::tables::Finding;
 use crate::engine::walk::entry::Findings;
 use crate::model::node_id::Span;
 use crate::node::composites::fold::Fold;
-use crate::node::composites::reactive::{Rechecking, Rechecks};
+use crate::node::composites::reactive::{Rechecking, Rechecks, is_passed};
 use crate::node::composites::serial::{Form, Serial};
 use crate::node::kit::*;
 
@@ -35,10 +35,6 @@ struct State {
     /// The child that this frame's probe could not judge.
     #[serde(skip)]
     to_run: Option<u32>,
-}
-
-fn is_passed(polled: Poll<Outcome>, passes: Outcome) -> bool {
-    matches!(polled, Poll::Ready(it) if it == passes || it == Err(Halt::Skipped))
 }
 
 /// Probes the children from `first` up to the running one. If one may not pass, keeps the findings.

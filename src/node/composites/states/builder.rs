@@ -1,7 +1,7 @@
 //! Writing a `states` in code.
 
 use super::machine::Machine;
-use super::parts::{self, StateRule};
+use super::parts;
 use crate::Topic;
 use crate::node::Boxed;
 use crate::node::kit::*;
@@ -73,7 +73,7 @@ impl<N: Into<Name>> FromState for N {
 impl<A: 'static, W: 'static> States<A, W> {
     /// Adds a state. Paths, snapshots and transitions know it by its name.
     pub fn state(self, name: impl Into<Name>, body: impl Behavior<A, W>) -> Self {
-        self.with_child(Node::new(StateRule, (body,)).with_name(name))
+        self.with_child(Node::new(parts::state(), (body,)).with_name(name))
     }
 
     /// Adds a transition that is taken when `test` succeeds.

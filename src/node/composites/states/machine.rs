@@ -51,8 +51,7 @@ enum Next {
 }
 
 fn identity(node: &Active<'_>, child: usize) -> u64 {
-    let outline = &node.agent().tree.outline;
-    outline.node(outline.core(node.child_span(child).start)).identity
+    node.agent().tree.outline.branch_identity(node.child_span(child).start)
 }
 
 impl Machine {

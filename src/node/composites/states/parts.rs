@@ -2,6 +2,7 @@
 
 use crate::engine::recheck::test::Test;
 use crate::engine::recheck::transition::{Transition, Trigger};
+use crate::node::composites::parent::Parent;
 use crate::node::kit::*;
 use crate::node::leaves::request::any_message;
 
@@ -9,32 +10,9 @@ pub(super) const STATE: &str = "state";
 /// The kinds of node that a test may not have.
 const TIMERS: [&str; 4] = ["wait", "timeout", "at_least", "delay"];
 
-/// Stands above a state's body. It is no decorator, so that the body is known by the state's name.
-#[derive(Clone)]
-pub(crate) struct StateRule;
-
-impl Rule for StateRule {
-    type State = ();
-
-    const SHAPE: Shape = Shape::Composite;
-    const MAY_HALT: bool = false;
-
-    fn kind(&self) -> &'static str {
-        STATE
-    }
-
-    #[inline]
-    fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
-        node.poll(0)
-    }
-
-    fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
-        node.child(0)
-    }
-
-    fn expected_end(&self, (): (), node: NodeView<'_>) -> Option<Time> {
-        end_of_child(node, 0)
-    }
+/// Stands above a state's body.
+pub(crate) fn state() -> Parent {
+    Parent { kind: STATE, keys: Default::default() }
 }
 
 pub(crate) fn on_test(from: Option<Name>, test: impl TypedNode, to: Name) -> impl TypedNode {

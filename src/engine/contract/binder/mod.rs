@@ -1,5 +1,7 @@
 //! Turning a heap of nodes into a tree: numbering them, checking them and linking guards.
 
+mod transitions;
+
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,7 +14,7 @@ use crate::engine::context::private_keys::{PrivateKey, PrivateKeys};
 use crate::engine::context::projection::{Projection, Projections};
 use crate::engine::recheck::pace::Pace;
 use crate::engine::recheck::test::Test;
-use crate::engine::recheck::transition::{Transition, Trigger};
+use crate::engine::recheck::transition::Transition;
 use crate::engine::recheck::watcher::Watcher;
 use crate::engine::state::block::{Layout, Link, Needs, OwnedType, PlainType};
 use crate::engine::state::wide;
@@ -259,6 +261,22 @@ impl Binder {
         self.refuse_node(self.current(), problem);
     }
 
+    /// The children of the node being bound.
+    pub(crate) fn children(&self) -> impl Iterator<Item = NodeId> {
+        let within = |id: NodeId| (id.index() < self.nodes.len()).then_some(id);
+        let first = within(NodeId(self.current().0 + 1));
+        std::iter::successors(first, move |child| within(self.node(*child).span.end))
+    }
+
+    pub(crate) fn node(&self, id: NodeId) -> &NodeInfo {
+        &self.nodes[id.index()]
+    }
+
+    /// Reports a problem with a node that has been bound.
+    pub(crate) fn refuse_node(&mut self, node: NodeId, problem: BuildProblem) {
+        self.problem.get_or_insert((node, problem));
+    }
+
     /// Declares that the node being bound depends on nothing but its children and these keys.
     pub(crate) fn depends_only_on(&mut self, keys: &[Name]) {
         self.pure_nodes += 1;
@@ -318,7 +336,6 @@ impl Binder {
     }
 
     /// Declares a key that belongs to this call of a subtree.
-    #[cfg(feature = "xml")]
     pub(crate) fn own_key(&mut self, key: &PrivateKey) {
         self.private_keys.push((self.current(), key.clone()));
     }
@@ -381,63 +398,6 @@ impl Binder {
         let (composite, watchers) = (self.current(), self.split_watchers(self.current()));
         watchers.iter().for_each(|it| self.needs[it.test.id.index()].parent = Some(composite));
         watchers.into()
-    }
-}
-
-/// # For states and their transitions
-impl Binder {
-    /// The children of the node being bound.
-    pub(crate) fn children(&self) -> impl Iterator<Item = NodeId> {
-        let within = |id: NodeId| (id.index() < self.nodes.len()).then_some(id);
-        let first = within(NodeId(self.current().0 + 1));
-        std::iter::successors(first, move |child| within(self.node(*child).span.end))
-    }
-
-    pub(crate) fn node(&self, id: NodeId) -> &NodeInfo {
-        &self.nodes[id.index()]
-    }
-
-    /// Declares that the leaf waits for a message on `topic`.
-    pub(crate) fn reads_topic(&mut self, topic: &Name) {
-        let (node, topic) = (self.current(), topic.clone());
-        self.readers.push(Reader { node, topic, is_for_transition: false });
-    }
-
-    /// The topics that the tests of transitions wait for, in `node` and beneath it.
-    pub(crate) fn transition_topics(&self, node: NodeId) -> impl Iterator<Item = &Name> {
-        let span = self.node(node).span;
-        let readers = &self.readers[self.readers.partition_point(|it| it.node < span.start)..];
-        let within = readers.iter().take_while(move |it| span.contains(it.node));
-        within.filter(|it| it.is_for_transition).map(|it| &it.topic)
-    }
-
-    /// Offers the node being bound to its parent, and names it by its ends unless it has a name.
-    pub(crate) fn offer_transition(&mut self, transition: &Transition) {
-        let (node, Transition { from, to, .. }) = (self.current(), transition);
-        let name = format!("{} to {to}", from.as_deref().unwrap_or("any state"));
-        self.nodes[node.index()].names.name.get_or_insert(name.into());
-        let readers = self.readers.iter_mut().rev().take_while(|it| it.node > node);
-        readers.for_each(|it| it.is_for_transition = true);
-        self.transitions.push(Transition { node, ..transition.clone() });
-    }
-
-    /// Takes the transitions among this composite's children, and keeps their tests' sensors.
-    pub(crate) fn adopt_transitions(&mut self) -> Vec<Transition> {
-        let states = self.current();
-        let first = self.transitions.partition_point(|it| it.node < states);
-        let is_child = |it: &mut Transition| self.nodes[it.node.index()].parent == Some(states);
-        let adopted: Vec<_> = self.transitions.extract_if(first.., is_child).collect();
-        for transition in &adopted {
-            if let Trigger::Test(test) = &transition.trigger {
-                self.needs[test.id.index()].parent = Some(states);
-            }
-        }
-        adopted
-    }
-
-    /// Reports a problem with a node that has been bound.
-    pub(crate) fn refuse_node(&mut self, node: NodeId, problem: BuildProblem) {
-        self.problem.get_or_insert((node, problem));
     }
 }
 

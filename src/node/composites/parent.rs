@@ -1,34 +1,34 @@
-//! The node that stands above a subtree.
+//! A node that only stands above another: a state, or the call of a file's subtree.
 
 use std::sync::Arc;
 
-use super::{Part, over};
 use crate::engine::context::private_keys::PrivateKey;
 use crate::node::kit::*;
 
-/// `body` under a node that only passes things on, and to which `keys` belong.
-pub(crate) fn call(body: Part, keys: Vec<PrivateKey>) -> Part {
-    over(Call(keys.into()), vec![body])
+#[derive(Clone)]
+pub(crate) struct Parent {
+    pub(crate) kind: &'static str,
+    /// The keys that belong to it.
+    pub(crate) keys: Arc<[PrivateKey]>,
 }
 
-#[derive(Clone)]
-struct Call(Arc<[PrivateKey]>);
-
-impl Rule for Call {
+impl Rule for Parent {
     type State = ();
 
-    /// A decorator has no part in the identity of what it wraps, and two subtrees that both begin
-    /// with a sequence would then be twins.
+    /// A decorator has no part in the identity of what it wraps, and two states or subtrees that
+    /// both begin with a sequence would then be twins.
     const SHAPE: Shape = Shape::Composite;
+    const MAY_HALT: bool = false;
 
     fn kind(&self) -> &'static str {
-        "subtree"
+        self.kind
     }
 
     fn bind(&mut self, binder: &mut Binder, _: usize) {
-        self.0.iter().for_each(|key| binder.own_key(key));
+        self.keys.iter().for_each(|key| binder.own_key(key));
     }
 
+    #[inline]
     fn poll(&self, _: &mut (), node: &mut Active<'_, impl Dispatch>) -> Poll<Outcome> {
         node.poll(0)
     }
