@@ -39,6 +39,7 @@
 //! | load a tree from a file | `xml`, with the feature of that name |
 //! | draw a tree | [`draw`] |
 //! | see what agents are doing | [`observe`], [`Event`], and `inspector` with that feature |
+//! | ask later why one did it | [`history`] |
 //! | run trees in a Bevy app | `bevy`, with the feature of that name |
 //! | test a tree | [`testing`] |
 
@@ -52,6 +53,7 @@ mod doctests;
 pub mod draw;
 mod driver;
 mod engine;
+pub mod history;
 #[cfg(feature = "inspector")]
 pub mod inspector;
 mod mailbox;
@@ -60,6 +62,7 @@ mod model;
 pub mod node;
 pub mod observe;
 pub mod prelude;
+mod recording;
 mod snapshot;
 pub mod testing;
 mod tree_state;
@@ -73,7 +76,7 @@ pub use self::base::codec::Transient;
 pub use self::base::envelope::FormatError;
 pub use self::board::{Board, Key, KeyError, KeyObserver, KeyValue, SharedBoard};
 pub use self::cx::{Cx, IdempotencyKey, OrHalt, Recordable, Ticket, TooLate};
-pub use self::driver::exit::{Ending, Exit};
+pub use self::driver::exit::Exit;
 pub use self::driver::restore::Restore;
 pub use self::driver::run::{BorrowedRun, Run};
 pub use self::driver::saving::checkpoints::Checkpoints;
@@ -86,6 +89,7 @@ pub use self::mailbox::{Mailbox, SendError, Topic};
 pub use self::model::agent_id::{AgentId, NoSuchAgent};
 pub use self::model::build_error::{BuildError, BuildProblem};
 pub use self::model::cue::{Cue, CueKey};
+pub use self::model::ending::Ending;
 pub use self::model::event::{Event, EventKind};
 pub use self::model::lifelong_id::LifelongId;
 pub use self::model::outcome::{Halt, IntoOutcome, Outcome};

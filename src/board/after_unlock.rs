@@ -1,9 +1,11 @@
 //! Work that may run user code, and so waits until a board's lock is released.
 
+use std::sync::Arc;
 use std::task::Waker;
 
 use smallvec::SmallVec;
 
+use super::listeners::{KeyListener, Report};
 use super::value::Value;
 use crate::base::unwind::catch_each;
 use crate::base::wakers::{ParentWake, SlotSet};
@@ -16,6 +18,8 @@ pub(super) struct AfterUnlock(SmallVec<[Job; 4]>);
 pub(super) enum Job {
     Wake(Waker),
     WakeParent(ParentWake),
+    Report(Box<Report>),
+    DropListener(Arc<dyn KeyListener>),
     DropWaker(Waker),
     DropSlots(SlotSet),
     DropValue(Value),
@@ -45,6 +49,7 @@ impl AfterUnlock {
         let woken = catch_each(&self.0, |job| match job {
             Job::Wake(waker) => waker.wake_by_ref(),
             Job::WakeParent(rest) => rest.finish(),
+            Job::Report(report) => report.deliver(),
             _ => {}
         });
         if let Err(panic) = woken.and(catch_each(self.0.drain(..), drop))

@@ -79,7 +79,9 @@ impl Board {
                     });
                 } else {
                     entry.store(new, holder.after);
-                    entry.note_write(is_equal, holder.after);
+                    if entry.note_write(is_equal, holder.after) {
+                        holder.entries.report(key, holder.after);
+                    }
                 }
                 true
             });

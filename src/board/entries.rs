@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::change::Change;
 use super::entry::Entry;
+use super::listeners::Listeners;
 use super::short_name::KeyName;
 use super::value::Value;
 use crate::base::Name;
@@ -24,6 +25,7 @@ struct More {
     rest: BTreeMap<Name, Entry>,
     /// Stands for the last change of every key without an entry, so that forgetting one hides none.
     forgotten: Change,
+    listeners: Listeners,
 }
 
 impl Entries {
@@ -91,6 +93,15 @@ impl Entries {
         {
             *forgotten = Change::new();
         }
+    }
+
+    #[inline]
+    pub(super) fn listeners(&self) -> Option<&Listeners> {
+        self.more.as_ref().map(|more| &more.listeners).filter(|listeners| !listeners.is_empty())
+    }
+
+    pub(super) fn listeners_mut(&mut self) -> &mut Listeners {
+        &mut self.more.get_or_insert_default().listeners
     }
 
     fn forgotten(&self) -> Change {

@@ -65,15 +65,16 @@ impl Entry {
         after.discard(std::mem::replace(&mut self.value, value));
     }
 
-    /// Counts a write, and announces it unless it is equal and nobody counts.
+    /// Counts a write, and announces it unless it is equal and nobody counts. Says whether it did.
     #[inline]
-    pub(super) fn note_write(&mut self, is_equal: bool, after: &mut AfterUnlock) {
+    pub(super) fn note_write(&mut self, is_equal: bool, after: &mut AfterUnlock) -> bool {
         if self.is_counting() {
             self.set_writes(self.writes().saturating_add(1));
         } else if is_equal {
-            return;
+            return false;
         }
         self.announce(after);
+        true
     }
 
     pub(super) fn announce(&mut self, after: &mut AfterUnlock) {

@@ -8,8 +8,10 @@ mod entries;
 mod entry;
 mod handle;
 mod key;
+mod listeners;
 mod observer;
 mod read;
+mod reporting;
 mod restored;
 mod saved;
 mod shards;
@@ -25,6 +27,7 @@ mod write;
 
 pub use self::handle::Board;
 pub use self::key::{Key, KeyError};
+pub(crate) use self::listeners::{Encoded, KeyListener};
 pub use self::observer::KeyObserver;
 pub(crate) use self::restored::{Merge, RestoredBoard};
 pub(crate) use self::saved::SavedEntries;

@@ -3,6 +3,7 @@
 //! The restored board hands its values over and becomes an empty child of the game's. So the agents
 //! beneath it need not be found, and their watchers follow as after any change of parent.
 
+use std::mem;
 use std::sync::{Arc, Weak};
 
 use super::after_unlock::AfterUnlock;
@@ -47,12 +48,14 @@ impl RestoredBoard {
         }
         let after = &mut AfterUnlock::default();
         let (mut from, mut to) = (restored.state(), own.state());
+        let mut changed = Vec::new();
         if merge == Merge::Restored {
             for (key, entry) in to.entries.iter_mut() {
                 let is_saved = entry.value.as_ref().is_some_and(Value::is_saved);
                 if is_saved && from.entries.value(key).is_none() {
                     entry.store(None, after);
                     entry.announce(after);
+                    changed.push(key.to_owned());
                 }
             }
         }
@@ -62,8 +65,14 @@ impl RestoredBoard {
                 entry.store(source.value.take(), after);
                 entry.set_writes(source.writes());
                 entry.announce(after);
+                changed.push(key.to_owned());
             }
             source.store(None, after);
+        }
+        changed.iter().for_each(|key| to.entries.report(key, after));
+        if from.entries.listeners().is_some() {
+            let listeners = mem::take(from.entries.listeners_mut());
+            listeners.into_iter().for_each(|listener| to.entries.add_listener(listener, after));
         }
         // A change of parent locks the former ancestors, and `own` may be one of them.
         drop(to);

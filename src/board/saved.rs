@@ -75,9 +75,11 @@ impl Board {
                 own.entries.get_or_add(&name.into()).set_writes(writes);
             }
             for (name, bytes) in saved.values {
-                let entry = own.entries.get_or_add(&name.into());
+                let name = name.into();
+                let entry = own.entries.get_or_add(&name);
                 entry.store(Some(Value::encoded(rename_in(bytes))), own.after);
                 entry.announce(own.after);
+                own.entries.report(&name, own.after);
             }
         });
     }

@@ -52,6 +52,11 @@ impl SharedBoard {
         self.shared().name.as_str()
     }
 
+    /// No other board in the process has it, even after this one is gone.
+    pub(crate) fn number(&self) -> u64 {
+        self.shared().birth.number()
+    }
+
     /// Unlike any other use of the board, this does not wait for its memory.
     #[inline]
     pub(crate) fn prefetch(&self) {

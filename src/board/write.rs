@@ -176,7 +176,9 @@ impl Board {
             {
                 entry.store(Some(new), holder.after);
             }
-            entry.note_write(is_equal, holder.after);
+            if entry.note_write(is_equal, holder.after) {
+                holder.entries.report(&key.name, holder.after);
+            }
             true
         });
         value.filter(|_| !is_written).map_or(Ok(()), Err)
@@ -251,6 +253,7 @@ impl Locked<'_> {
             if let Some(old) = entry.value.as_mut().and_then(Value::as_unique::<T>) {
                 old.clone_from(value);
                 entry.note_write(false, self.after);
+                self.entries.report(&key.name, self.after);
                 return true;
             }
         }
@@ -267,6 +270,7 @@ impl Locked<'_> {
         } else {
             entry.store(None, self.after);
             entry.announce(self.after);
+            self.entries.report(key, self.after);
             self.entries.tidy(key);
         }
     }

@@ -50,7 +50,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     ///
     /// No message is lost if the wait is stopped or dropped.
     pub async fn receive<T: Send + 'static>(self, topic: &Topic<T>) -> Result<T, Halt> {
-        let reader = in_tree(|scope| scope.state().mailbox().receive(topic));
+        let reader = in_tree(|scope| scope.mailbox().receive(topic));
         self.until_stopped(Urgent(reader)).await?.map_err(raise)
     }
 

@@ -83,15 +83,17 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
         message: T,
     ) -> Result<(), SendError<T>> {
         if id == self.id() {
-            return in_tree(|scope| scope.state().mailbox().clone()).send(topic, message);
+            return in_tree(|scope| scope.mailbox().clone()).send(topic, message);
         }
-        self.crowd(|crowd| match (crowd.mailbox(id), crowd.outbox(id)) {
-            (Some(mailbox), _) => mailbox.send(topic, message),
-            (None, Some(outbox)) => {
-                outbox.borrow_mut().push((id, outgoing(id, *topic, message)));
-                Ok(())
+        self.crowd(|crowd| {
+            match (in_tree(|scope| crowd.mailbox(id, scope.tick)), crowd.outbox(id)) {
+                (Some(mailbox), _) => mailbox.send(topic, message),
+                (None, Some(outbox)) => {
+                    outbox.borrow_mut().push((id, outgoing(id, *topic, message)));
+                    Ok(())
+                }
+                (None, None) => Err(SendError::Gone(message)),
             }
-            (None, None) => Err(SendError::Gone(message)),
         })
     }
 
@@ -153,6 +155,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
             in_tree(|scope| {
                 scope.agent().unwatch_all(true);
                 scope.agent().own_board().set_parent(shared.as_ref());
+                scope.tick.record_shared_board(id, shared.as_ref());
             });
             shared.map(|shared| Call::AdmitBoard(id, shared))
         } else {
@@ -186,7 +189,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     /// that the leaf had been given.
     pub async fn exit_of(self, id: AgentId) -> Result<Option<Outcome>, Halt> {
         let (replay, is_imported) = in_leaf(|scope| {
-            let birth = scope.state().in_history(|history| history.birth);
+            let birth = scope.state().in_lasting(|lasting| lasting.birth);
             (scope.leaf_records(|records| records.replay_exit(id)), birth.is_some())
         });
         // After an import, an id that the leaf has heard of may be that of someone who is there.

@@ -6,6 +6,7 @@ pub(crate) mod cues;
 pub(crate) mod listen;
 mod listing;
 mod named_wait;
+pub(crate) mod notes;
 pub(crate) mod or_halt;
 pub(crate) mod saving;
 mod ticket;

@@ -184,8 +184,8 @@ pub(crate) fn acting_identity(scope: &Scope<'_>) -> u64 {
 
 /// A number that the node which is being polled has not had before, for a key.
 pub(crate) fn count_activation(scope: &Scope<'_>) -> u64 {
-    scope.state().history(|history| {
-        let count = history.activations.entry(acting_identity(scope)).or_default();
+    scope.state().lasting(|lasting| {
+        let count = lasting.activations.entry(acting_identity(scope)).or_default();
         *count = count.wrapping_add(1);
         *count
     })

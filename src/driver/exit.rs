@@ -1,7 +1,7 @@
 //! What is left when an agent's tree is over.
 
 use crate::base::unwind::Panic;
-use crate::{Outcome, Snapshot, SnapshotError, TreeError};
+use crate::{Ending, Outcome, Snapshot, SnapshotError, TreeError};
 
 /// The end of an agent's tree. It hands the agent's data back, unless that was only borrowed.
 #[derive(Debug)]
@@ -36,26 +36,6 @@ impl<A, W> Exit<A, W> {
         let taken = self.snapshot.as_deref().ok_or(SnapshotError::NotSuspended)?;
         taken.as_ref().map_err(Clone::clone)
     }
-}
-
-/// How an agent's tree came to an end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Ending {
-    /// The root ended by itself.
-    Finished,
-    /// It was asked to stop, and wound down.
-    Stopped,
-    /// It was asked to stop, and was dropped at the deadline.
-    GraceExpired,
-    /// It was dropped by a ForceStop.
-    Forced,
-    /// It was dropped silently, to live on elsewhere.
-    Suspended,
-    /// User code panicked.
-    Panicked,
-    /// A [`Game`](crate::migration::Game) could not save it, and dropped it as after a panic.
-    Unsaveable,
 }
 
 /// An [`Exit`] that has yet to be given the agent.

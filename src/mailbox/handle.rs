@@ -10,11 +10,12 @@ use std::any::type_name;
 use std::fmt;
 use std::ops::Deref;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Context, Poll, Waker};
 
 use smallvec::SmallVec;
 
+use super::listener::{MailListener, Post, SharedListener};
 use super::queue::{Place, Queue};
 use super::topic::{AnyTopic, Topic, TopicName};
 use crate::base::codec::ids::rename_in;
@@ -61,9 +62,16 @@ struct Queues {
     /// Whether a message has woken a reader since this was last taken.
     news: bool,
     is_closed: bool,
+    listener: Option<SharedListener>,
 }
 
 impl Queues {
+    /// To be told once the lock is released.
+    #[inline]
+    fn listener(&self) -> Option<SharedListener> {
+        self.listener.as_ref().filter(|it| it.is_listening()).cloned()
+    }
+
     fn get(&mut self, topic: &str) -> Option<&mut Queue> {
         self.topics.iter_mut().find(|queue| queue.topic == topic)
     }
@@ -148,23 +156,29 @@ impl Mailbox {
         topic: &Topic<T>,
         message: T,
     ) -> Result<(), SendError<T>> {
-        let mut queues = lock(&self.0);
-        if queues.is_closed {
-            return Err(SendError::Gone(message));
-        }
-        let queue = queues.get_or_add(topic);
-        if queue.len() >= Self::CAPACITY {
-            return Err(SendError::Full(message));
-        }
-        queue.push(Stored::new(message, topic.codec));
-        let readers: SmallVec<[Waker; 4]> = queue.take_wakers().collect();
-        queues.news |= !readers.is_empty();
+        let queues = lock(&self.0);
+        let Some(listener) = queues.listener() else { return deliver(queues, topic, message) };
         drop(queues);
-        catch_each(readers, Waker::wake).map_err(|panic| panic.resume())
+        // Encoding is user code (1), and the message may be read as soon as it is queued.
+        let stored = Stored::new(message, topic.codec);
+        let encoded = stored.to_bytes();
+        let message = stored.into_value(topic.codec).expect("it was just made of this type");
+        let sent = deliver(lock(&self.0), topic, message);
+        if !matches!(sent, Err(SendError::Gone(_))) {
+            let (message, was_refused) = (encoded.as_ref(), sent.is_err());
+            listener.hear(topic.name, Post::Sent { message, was_refused });
+        }
+        sent
+    }
+
+    pub(crate) fn set_listener(&self, listener: Box<dyn MailListener>) {
+        lock(&self.0).listener = Some(listener.into());
     }
 
     pub(crate) fn try_receive<T: 'static>(&self, topic: Topic<T>) -> Option<Result<T, CodecError>> {
-        let message = lock(&self.0).get(topic.name)?.pop()?;
+        let mut queues = lock(&self.0);
+        let message = queues.get(topic.name)?.pop()?;
+        unlock_and_tell(queues, topic.name, Post::Read);
         Some(open(message, topic))
     }
 
@@ -181,8 +195,10 @@ impl Mailbox {
     pub(crate) fn clear(&self, topic: &str) {
         // They are dropped after the lock (1).
         let mut unread = SmallVec::<[Stored; 2]>::new();
-        if let Some(queue) = lock(&self.0).get(topic) {
+        let mut queues = lock(&self.0);
+        if let Some(queue) = queues.get(topic).filter(|queue| !queue.is_empty()) {
             unread.extend(std::iter::from_fn(|| queue.pop()));
+            unlock_and_tell(queues, topic, Post::Discarded);
         }
     }
 
@@ -244,8 +260,35 @@ impl Mailbox {
             queue
         };
         let topics = saved.into_iter().map(queue).collect();
-        OwnMailbox(Self(Arc::new(Mutex::new(Queues { topics, news, is_closed: false }))))
+        OwnMailbox(Self(Arc::new(Mutex::new(Queues { topics, news, ..Queues::default() }))))
     }
+}
+
+#[inline(always)]
+fn deliver<T: Send + 'static>(
+    mut queues: MutexGuard<'_, Queues>,
+    topic: &Topic<T>,
+    message: T,
+) -> Result<(), SendError<T>> {
+    if queues.is_closed {
+        return Err(SendError::Gone(message));
+    }
+    let queue = queues.get_or_add(topic);
+    if queue.len() >= Mailbox::CAPACITY {
+        return Err(SendError::Full(message));
+    }
+    queue.push(Stored::new(message, topic.codec));
+    let readers: SmallVec<[Waker; 4]> = queue.take_wakers().collect();
+    queues.news |= !readers.is_empty();
+    drop(queues);
+    catch_each(readers, Waker::wake).map_err(|panic| panic.resume())
+}
+
+#[inline]
+fn unlock_and_tell(queues: MutexGuard<'_, Queues>, topic: &str, post: Post<'_>) {
+    let listener = queues.listener();
+    drop(queues);
+    listener.into_iter().for_each(|listener| listener.hear(topic, post));
 }
 
 fn open<T: 'static>(message: Stored, topic: Topic<T>) -> Result<T, CodecError> {
@@ -305,6 +348,7 @@ impl Mailbox {
             let mut queues = lock(&self.0);
             let queue = queues.get_or_add(topic);
             if let Some(message) = queue.pop() {
+                unlock_and_tell(queues, topic.as_str(), Post::Read);
                 return Poll::Ready(message);
             }
             match (place.and_then(|place| queue.reader_mut(place)), &mut spare) {

@@ -1,6 +1,7 @@
 //! Messages that wake an agent.
 
 mod handle;
+mod listener;
 mod queue;
 #[cfg(test)]
 mod tests;
@@ -8,5 +9,6 @@ mod topic;
 
 pub use self::handle::{Mailbox, SendError};
 pub(crate) use self::handle::{OwnMailbox, SavedQueue};
+pub(crate) use self::listener::{MailListener, Post};
 pub(crate) use self::topic::AnyTopic;
 pub use self::topic::Topic;

@@ -63,7 +63,6 @@ impl AgentId {
     }
 
     /// Reads what `Display` writes.
-    #[cfg(feature = "inspector")]
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (shard, rest) = text.split_once(':').unwrap_or(("0", text));
         let (index, reuses) = rest.split_once('v')?;

@@ -4,6 +4,7 @@ pub(crate) mod agent_id;
 pub(crate) mod build_error;
 pub(crate) mod clock;
 pub(crate) mod cue;
+pub(crate) mod ending;
 pub(crate) mod event;
 pub(crate) mod family;
 pub(crate) mod identity;

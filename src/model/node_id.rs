@@ -28,6 +28,10 @@ impl Span {
         (self.start..self.end).contains(&node)
     }
 
+    pub(crate) fn len(self) -> u32 {
+        self.end.0 - self.start.0
+    }
+
     /// The subtree without its root.
     pub(crate) fn descendants(self) -> Self {
         let start = NodeId(self.start.0 + 1);

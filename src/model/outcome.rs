@@ -95,6 +95,11 @@ pub(crate) fn is_ordinary(outcome: Outcome) -> bool {
     rank >= Halt::Skipped as u8
 }
 
+/// How a node ends when a run that it is in, or that it `is_top` of, ends with `outcome`.
+pub(crate) fn outcome_within(outcome: Outcome, is_top: bool) -> Outcome {
+    if is_top || outcome == Err(Halt::Suspended) { outcome } else { Err(Halt::Stopped) }
+}
+
 /// What a closure may answer with: `()` succeeds, a `bool` succeeds or fails, and an [`Outcome`]
 /// is itself.
 #[diagnostic::on_unimplemented(

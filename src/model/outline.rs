@@ -1,11 +1,14 @@
 //! The shape and names of a built tree.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::cue::CueSource;
 use super::node_id::{NodeId, Span};
 use crate::base::Name;
+
+/// The kind of the node that stands above a state's body.
+pub(crate) const STATE: &str = "state";
 
 /// How a node relates to its children.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,9 +67,15 @@ impl NodeInfo {
 pub(crate) struct Outline {
     pub(crate) name: Name,
     pub(crate) nodes: Vec<NodeInfo>,
+    /// What recorders know it by.
+    pub(crate) fingerprint: OnceLock<u64>,
 }
 
 impl Outline {
+    pub(crate) fn new(name: Name, nodes: Vec<NodeInfo>) -> Self {
+        Self { name, nodes, fingerprint: OnceLock::new() }
+    }
+
     pub(crate) fn node(&self, id: NodeId) -> &NodeInfo {
         &self.nodes[id.index()]
     }
@@ -224,6 +233,10 @@ impl NodeRef {
     /// Whether this is a leaf, as opposed to a composite or a decorator.
     pub fn is_leaf(&self) -> bool {
         self.info().role == Role::Leaf
+    }
+
+    pub(crate) fn is_state(&self) -> bool {
+        self.info().kind == STATE
     }
 
     /// The node above this one, unless it is the root.

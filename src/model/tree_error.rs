@@ -24,6 +24,11 @@ impl TreeError {
         &self.node
     }
 
+    /// What it displays after the node.
+    pub(crate) fn message(&self) -> impl fmt::Display {
+        &self.cause
+    }
+
     /// Whether the node panicked.
     pub fn is_panic(&self) -> bool {
         matches!(self.cause, Cause::Panic(_))

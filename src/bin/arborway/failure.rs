@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use arborway::history::HistoryError;
 use arborway::xml::LoadError;
 use arborway::{FormatError, RestoreError, SnapshotError};
 
@@ -16,7 +17,11 @@ pub(crate) enum Failure {
     #[error("error: `{}`: {}", .0.display(), .1)]
     File(PathBuf, io::Error),
     #[error("error: `{}`: {}", .0.display(), .1)]
-    NotASnapshot(PathBuf, FormatError),
+    Format(PathBuf, FormatError),
+    #[error("error: {0}")]
+    History(HistoryError),
+    #[error("error: no agent {0:?} is recorded; leave out `--agent` to list them")]
+    NotRecorded(String),
     #[error("error: cannot save the agent: {0}")]
     Save(#[from] SnapshotError),
     #[error("error: cannot restore the agent: {0}")]

@@ -1,7 +1,8 @@
-//! The `arborway` command: checks, draws and runs tree files without the game.
+//! The `arborway` command: checks, draws and runs tree files, and reads recordings, without the game.
 
 mod failure;
 mod flags;
+mod history;
 mod load;
 mod run;
 mod trace;
@@ -51,6 +52,8 @@ enum Command {
     },
     /// Steps one agent with stand-in leaves, and prints what happens
     Run(Box<run::RunFlags>),
+    /// Prints what an agent did, from a recorder's file
+    History(history::HistoryFlags),
     /// Shows what is in a snapshot, as JSON
     Snapshot {
         /// The bytes of a snapshot
@@ -95,10 +98,11 @@ fn execute(command: Command, out: &mut impl Write) -> Result<(), Failure> {
             Ok(write!(out, "{drawing}")?)
         }
         Command::Run(run) => run.execute(out),
+        Command::History(history) => history.execute(out),
         Command::Snapshot { file } => {
             let bytes = read(&file).map_err(|error| Failure::File(file.clone(), error))?;
             let snapshot =
-                Snapshot::from_bytes(&bytes).map_err(|why| Failure::NotASnapshot(file, why))?;
+                Snapshot::from_bytes(&bytes).map_err(|why| Failure::Format(file, why))?;
             Ok(writeln!(out, "{}", snapshot.to_json())?)
         }
     }

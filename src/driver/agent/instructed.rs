@@ -9,14 +9,17 @@ use super::silent::make_silent_changes;
 use super::state::{Agent, TurnStart};
 use super::turn::reset;
 use crate::base::time::{Nanos, Time};
-use crate::driver::exit::{End, Ending};
+use crate::driver::exit::End;
 use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::Loan;
+use crate::engine::context::turn::hook;
 use crate::engine::state::tables::Target;
 use crate::engine::walk::poll;
+use crate::model::ending::Ending;
 use crate::model::node_id::NodeId;
 use crate::model::stop::{Request, Silent, Stop};
 use crate::model::tree_error::Cause;
+use crate::recording::step::Beginning;
 use crate::{Halt, SnapshotError, TreeError};
 
 impl Agent {
@@ -35,6 +38,7 @@ impl Agent {
                 break next;
             }
             self.carry_on(end)?;
+            self.record_tree(start.id, loan.tick(), Beginning::Switched);
             if !start.is_frame {
                 break NextPoll::Frame;
             }
@@ -71,9 +75,12 @@ impl Agent {
             }
             agent.turn(loan, start, end, |mut tree| {
                 tree.turn.hooks.set(hooks);
+                tree.turn.record_nodes();
                 if let Some(polled) = obey(&mut tree, stop, own_turn.is_break(), told) {
                     return polled;
                 }
+                // Direct polls record no nodes, and a walk sees to it itself.
+                tree.turn.hooks.update(|hooks| hooks & !hook::RECORDED);
                 match *own_turn {
                     Continue(_) if tree.turn.is_hooked() => tree.poll(Due::Woken),
                     Continue(due) => tree.poll(due),

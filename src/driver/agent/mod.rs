@@ -6,6 +6,7 @@ mod instructed;
 mod observing;
 mod own_clock;
 mod polling;
+mod recording;
 mod reload;
 mod silent;
 mod state;
@@ -13,4 +14,5 @@ mod switching;
 mod turn;
 
 pub(super) use self::polling::Due;
+pub(super) use self::recording::record_end;
 pub(super) use self::state::{Agent, TurnStart};

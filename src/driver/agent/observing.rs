@@ -17,6 +17,7 @@ use crate::engine::context::turn::hook;
 use crate::model::node_id::NodeId;
 use crate::model::outline::Role;
 use crate::model::stop::Stop;
+use crate::recording::step::Step;
 use crate::{AgentId, Event, EventKind, NodeRef};
 
 #[derive(Default)]
@@ -74,10 +75,12 @@ impl Agent {
         loan: &mut Loan<'_, '_>,
         id: AgentId,
         subscriber: Subscriber<'_>,
-    ) {
+    ) -> Option<End> {
         self.order(Stop::Force, loan.tick().now);
         let start = TurnStart { id, subscriber, due: Due::Woken, is_frame: false };
-        self.observed_turn(loan, start, &mut None);
+        let mut end = None;
+        self.observed_turn(loan, start, &mut end);
+        end
     }
 
     fn debug_flags(&self) -> DebugFlags {
@@ -103,6 +106,7 @@ impl Agent {
             self.instruct().debug.was_paused = is_paused;
             let kind = if is_paused { EventKind::Suspended } else { EventKind::Resumed };
             self.announce(id, tick, kind, silent);
+            tick.tape_of(id).inspect(|tape| tape.add_aside(id, &Step::Paused(is_paused)));
             self.note_cues(id, tick);
             tick.observers.note_pause_change(id);
         }

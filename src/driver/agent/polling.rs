@@ -99,6 +99,7 @@ fn walk(root: &Root, slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
     if !turn.plan.is_catching_up() {
         begin_walk(turn);
     }
+    turn.record_nodes();
     if turn.is_hooked() { poll::poll(slot, turn) } else { root.node.poll(slot, turn) }
 }
 

@@ -7,12 +7,14 @@ use super::controls::NextTree;
 use super::state::{Agent, TurnStart};
 use crate::Halt;
 use crate::base::unwind::catch;
-use crate::driver::exit::{End, Ending};
+use crate::driver::exit::End;
 use crate::engine::build::tree::{Block, Definition};
 use crate::engine::context::private_keys::Parting;
 use crate::engine::context::scope::Loan;
 use crate::engine::walk::saving::save_running;
+use crate::model::ending::Ending;
 use crate::model::node_id::NodeId;
+use crate::recording::step::Beginning;
 use crate::snapshot::record::{TablesRecord, running_nodes};
 use crate::tree_state::mapping::Mapping;
 use crate::tree_state::tables::save_plain;
@@ -54,6 +56,7 @@ impl Agent {
         self.set_stop(stop);
         drop(self.state.in_tables(|tables| Some(mem::take(tables))));
         self.load_tables(tables, mapping);
+        self.record_tree(start.id, loan.tick(), Beginning::Reloaded);
         let silent = &mut self.instruct().silent;
         *silent = mapping.carry_silent(mem::take(silent));
         Some(())

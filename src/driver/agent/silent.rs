@@ -66,6 +66,6 @@ fn restart_at(mut top: NodeSlot<'_>, target: NodeId, turn: Turn<'_>) {
     let path: Vec<_> = outline.up_from(target).collect();
     for &node in path.iter().rev() {
         turn.state().in_tables(|tables| tables.orders.remove(node));
-        turn.entered(node);
+        turn.entered(node, true);
     }
 }

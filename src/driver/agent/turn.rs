@@ -6,12 +6,13 @@ use super::polling::{Due, TreePoll, TreeTurn};
 use super::state::{Agent, TurnStart};
 use crate::base::unwind::{Panic, catch};
 use crate::base::wakers::Subscriber;
-use crate::driver::exit::{End, Ending};
+use crate::driver::exit::End;
 use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::{Loan, Scope};
 use crate::engine::context::tick::Tick;
 use crate::engine::walk::poll;
 use crate::model::clock::Clock;
+use crate::model::ending::Ending;
 use crate::model::node_id::NodeId;
 use crate::model::tree_error::Cause;
 use crate::{AgentId, Halt, NodeRef, TreeError};
@@ -116,6 +117,7 @@ impl Agent {
             culprit = scope.acting.get();
             // A leaf that panicked never put its state away.
             scope.leaf.leave();
+            scope.record_nodes();
             // Each is done even if a destructor or an observer has panicked in the one before.
             let dropped = catch(|| tree.nodes.root().end());
             let reported = catch(|| {

@@ -11,6 +11,7 @@ use crate::driver::playable::Shards;
 use crate::driver::stage::saving::{shard_of, snapshot_of, with_owned};
 use crate::mailbox::OwnMailbox;
 use crate::model::names::Zone;
+use crate::recording::step::Step;
 use crate::snapshot::crossings::Party;
 use crate::snapshot::record::Blob;
 use crate::{AgentId, ShardedStage, Stage};
@@ -106,6 +107,10 @@ fn queue<A: Serialize, W>(
         if let Some(topic) = mailbox.transient_topic() {
             tracing::warn!(target: "arborway", %agent, %topic, "an unread transient message cannot follow its agent to another zone");
         }
+    }
+    for &id in &agents {
+        let tape = shard_of(shards, id).tick.tape_of(id);
+        tape.inspect(|tape| tape.add_aside(id, &Step::SentTo(to.as_str())));
     }
     let first = &mut shards[0];
     first.border.queue(to, party, first.tick.epoch);

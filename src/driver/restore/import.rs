@@ -142,5 +142,5 @@ pub(super) fn keep_origin(agent: &mut Agent, id: AgentId, old: &Header, now: Tim
         clock.set(clock.read(old.now), now);
     }
     let birth = Birth { origin: old.origin, seed: old.seed, id };
-    agent.state.history(|history| _ = history.birth.get_or_insert(birth));
+    agent.state.lasting(|lasting| _ = lasting.birth.get_or_insert(birth));
 }

@@ -251,7 +251,7 @@ fn missing_tree<A: Send + 'static, W: 'static>(name: &str) -> Arc<Definition> {
 impl<A: 'static> Revived<A> {
     /// Tells its driver of it.
     pub(super) fn announce(&self, tick: &mut Tick) {
-        let birth = self.agent.state.in_history(|history| history.birth);
+        let birth = self.agent.state.in_lasting(|lasting| lasting.birth);
         let imported = birth.map(|birth| LifelongId::new(birth.origin, self.term, birth.id));
         tick.lifelong_ids.note_restore(self.id, self.term, imported);
         tick.observers.arrivals.push(self.id);

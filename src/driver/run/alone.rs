@@ -5,6 +5,7 @@ use std::cell::Cell;
 use tokio::sync::oneshot;
 
 use crate::engine::context::host::{Call, Crowd, Host};
+use crate::engine::context::tick::Tick;
 use crate::model::stop::Stop;
 use crate::{AgentId, Mailbox, Outcome};
 
@@ -32,7 +33,7 @@ impl Crowd for Alone {
         false
     }
 
-    fn mailbox(&self, _: AgentId) -> Option<Mailbox> {
+    fn mailbox(&self, _: AgentId, _: &Tick) -> Option<Mailbox> {
         None
     }
 

@@ -142,7 +142,7 @@ impl<A: 'static, W: 'static, P: Parts<A, W>> Run<A, W, P> {
 
     /// The agent's mailbox, which can be sent to while it runs.
     pub fn mailbox(&self) -> Mailbox {
-        self.agent.state.mailbox().clone()
+        self.agent.state.mailbox(|_| {}).clone()
     }
 }
 

@@ -76,7 +76,7 @@ pub(super) struct ExtrasCopy {
     pub(super) has_news: bool,
     /// How many bytes its own board has, if it has one.
     pub(super) board: Option<u32>,
-    /// The tables, messages and history, unless all are blank.
+    /// The tables, messages and lasting, unless all are blank.
     pub(super) rare: Option<Box<ExtrasRecord>>,
 }
 
@@ -267,13 +267,16 @@ impl Untyped {
         }
         let mail = extras.mailbox.get().map(|mailbox| mailbox.status()).unwrap_or_default();
         if mail.has_unread {
-            rare.get_or_insert_default().mailbox =
-                agent.state.mailbox().save().map_err(|it| unsaveable(id, "the mailbox", it))?;
+            rare.get_or_insert_default().mailbox = agent
+                .state
+                .mailbox(|_| {})
+                .save()
+                .map_err(|it| unsaveable(id, "the mailbox", it))?;
         }
-        if let Some(history) = agent.state.in_history(|history| Some(history.clone())) {
+        if let Some(lasting) = agent.state.in_lasting(|lasting| Some(lasting.clone())) {
             let rare = rare.get_or_insert_default();
-            (rare.birth, rare.family) = (history.birth, history.family);
-            rare.activations = history.activations.into_iter().collect();
+            (rare.birth, rare.family) = (lasting.birth, lasting.family);
+            rare.activations = lasting.activations.into_iter().collect();
         }
         if let Some(exits) = agent.state.in_exits(AwaitedExits::save) {
             self.exits.push((self.slots.len() as u32, exits));

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::driver::agent::Agent;
 use crate::driver::agent::controls::{HomeTree, Instructions, NextTree};
 use crate::engine::build::tree::Definition;
-use crate::engine::state::agent::{AgentState, History};
+use crate::engine::state::agent::{AgentState, Lasting};
 use crate::engine::state::exits::AwaitedExits;
 use crate::engine::walk::saving::Misfit;
 use crate::model::stop::Stop;
@@ -213,7 +213,7 @@ impl<'a> Reviver<'a> {
         }
         if birth.is_some() || family.is_some() || !activations.is_empty() {
             let activations = activations.into_iter().collect();
-            state.history(|history| *history = History { birth, activations, family });
+            state.lasting(|lasting| *lasting = Lasting { birth, activations, family });
         }
         if is_bare || wants_full_poll || (rolls, demands) != (0, 0) {
             let extras = state.extras();

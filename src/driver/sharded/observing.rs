@@ -8,8 +8,10 @@ use serde::de::DeserializeOwned;
 use super::ShardedStage;
 use super::relay::{Relay, Tap};
 use crate::base::lock;
+use crate::driver::stage::recording::set_recorder;
 use crate::driver::stage::{Census, Figures};
 use crate::engine::observe::observers::{Observer, ObserverId};
+use crate::recording::recorder::Recorder;
 use crate::{AgentId, Cue, CueKey, Event};
 
 /// # Observing
@@ -38,6 +40,16 @@ impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStag
             shard.remove_observer(tap.id);
         }
         true
+    }
+
+    /// As [`Stage::set_recorder`](crate::Stage::set_recorder), for all shards.
+    pub fn set_recorder(&mut self, recorder: impl Into<Option<Recorder>>) {
+        set_recorder(&mut self.shards, recorder.into());
+    }
+
+    /// The recorder that it was [given](Self::set_recorder).
+    pub fn recorder(&self) -> Option<&Recorder> {
+        self.first().recorder()
     }
 
     /// As [`Stage::cues`](crate::Stage::cues).

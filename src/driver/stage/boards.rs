@@ -11,7 +11,8 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// An agent's own board.
     pub fn board(&self, id: AgentId) -> Option<Board> {
         let (agent, waker) = (&self.get(id).ok()?.agent, self.schedule.wakers.waker(id.index()));
-        Some(agent.as_ref(id, Subscriber::Slot(&waker)).own_board().clone())
+        let agent = agent.as_ref(id, Subscriber::Slot(&waker));
+        Some(agent.own_board_or(|board| self.tick.record_own_board(id, board)).clone())
     }
 
     /// Makes `shared` the parent of an agent's board, or with `None` leaves it without one.
@@ -28,6 +29,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         agent.as_ref(id, Subscriber::Slot(&waker)).unwatch_all(true);
         self.get_mut(id)?.agent.state.set_shared_board(shared);
         shared.into_iter().for_each(|shared| self.admit_board(id, shared));
+        self.record_boards(id);
         Ok(())
     }
 
@@ -103,6 +105,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
             };
             used.extend(shared.lineage().map(|board| board.address()));
             self.admit_board(id, &shared);
+            self.record_boards(id);
         }
         let is_used = |(name, board): &&(String, SharedBoard)| {
             board.name() == name && used.contains(&board.address())

@@ -10,7 +10,7 @@ use crate::{AgentId, Tree};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Goes on with the agents and the clock of `restored`. It keeps what a snapshot does not hold:
-    /// its handles, observers, tokens, reloads, and the boards that it was told to keep.
+    /// its handles, observers, recorder, tokens, reloads, and the boards that it was told to keep.
     pub(crate) fn continue_from(&mut self, restored: Self) {
         let mut old = mem::replace(self, restored);
         mem::swap(&mut self.inbox, &mut old.inbox);
@@ -24,9 +24,10 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         old.closing.into_iter().for_each(|stop| self.close(stop));
 
         // A board that another live stage has would keep its own values.
-        let kept = mem::take(&mut old.boards.kept);
+        let (kept, recorder) = (mem::take(&mut old.boards.kept), old.recorder().cloned());
         drop(old);
         kept.values().for_each(|board| self.keep_board(board));
+        self.set_recorder(recorder);
     }
 
     /// Takes agents again after a token has suspended all of them.

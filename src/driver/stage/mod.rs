@@ -11,12 +11,15 @@ mod embedded;
 mod figures;
 mod handle;
 pub(super) mod inbox;
+#[cfg(feature = "inspector")]
+pub(crate) mod inspecting;
 pub(super) mod known_boards;
 mod lender;
 mod look_ahead;
 mod node_control;
 mod observing;
 mod rate;
+pub(super) mod recording;
 pub(super) mod requests;
 pub(crate) mod saving;
 mod schedule;
@@ -212,7 +215,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     /// An agent's mailbox, to send to from anywhere.
     pub fn mailbox(&self, id: AgentId) -> Option<Mailbox> {
-        Some(self.get(id).ok()?.agent.state.mailbox().clone())
+        Some(self.tick.mailbox_of(id, &self.get(id).ok()?.agent.state).clone())
     }
 
     /// Sends an agent a message, which wakes it if it is waiting on that topic.
@@ -223,7 +226,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         message: T,
     ) -> Result<(), SendError<T>> {
         match self.get(id) {
-            Ok(it) => it.agent.state.mailbox().send(topic, message),
+            Ok(it) => self.tick.mailbox_of(id, &it.agent.state).send(topic, message),
             Err(_) => Err(SendError::Gone(message)),
         }
     }
@@ -342,6 +345,9 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         }
         self.slots[id.index()].fill(agent, data);
         self.len += 1;
+        if self.tick.tape.is_some() {
+            self.record_newcomer(id);
+        }
         // A late wake-up of the slot's last agent must not start this one a frame early.
         self.schedule.spend_turn(id.index());
         self.schedule.wake(id.index());

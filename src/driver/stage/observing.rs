@@ -126,6 +126,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             agent.clock_mut().pause(tick.now);
             agent.report_pause(id, tick, is_silent);
             tick.observers.pauses.iter().for_each(|pauses| pauses.told.note(id));
+            tick.tape.as_ref().inspect(|tape| tape.file());
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use crate::base::vacancies::Vacancies;
 use crate::base::wakers::Alert;
 use crate::driver::agent::Agent;
 use crate::engine::context::host::{Call, Crowd, Host, Outbox, Outgoing};
+use crate::engine::context::tick::Tick;
 use crate::{AgentId, Mailbox, Outcome, Tree};
 
 /// Which shard a stage is, of how many.
@@ -152,8 +153,8 @@ impl<A> Crowd for StageHost<'_, A> {
         self.read(id, |_| ()).is_some()
     }
 
-    fn mailbox(&self, id: AgentId) -> Option<Mailbox> {
-        self.read(id, |agent| agent.state.mailbox().clone())
+    fn mailbox(&self, id: AgentId, tick: &Tick) -> Option<Mailbox> {
+        self.read(id, |agent| tick.mailbox_of(id, &agent.state).clone())
     }
 
     fn call(&self, call: Call) {

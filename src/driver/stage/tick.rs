@@ -8,10 +8,12 @@ use super::Stage;
 use super::slots::{Occupant, Slot};
 use crate::base::unwind::catch;
 use crate::base::wakers::Subscriber;
-use crate::driver::exit::{End, Ending};
+use crate::driver::agent::record_end;
+use crate::driver::exit::End;
 use crate::engine::context::budget::without_budget;
 use crate::engine::context::host::Call;
 use crate::engine::context::scope::IdleScope;
+use crate::model::ending::Ending;
 use crate::model::family::Family;
 use crate::model::stop::Stop;
 use crate::{AgentId, Halt, Outcome, StopCause};
@@ -35,6 +37,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             self.tick.now = self.tick.now.advanced(self.tick.dt);
             self.tick.frame = self.frames;
             self.frames = self.frames.wrapping_add(1);
+            self.tick.tape.as_ref().inspect(|tape| tape.begin_frame(self.frames, self.now()));
             self.shrink();
             self.schedule.begin_tick(self.tick.now);
 
@@ -48,6 +51,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
                 self.conclude(index, end);
                 self.serve_calls(world, true);
             }
+            self.finish_recording();
             self.tick.cue_changes.take_into(&mut self.cue_changes);
             self.figures.note_tick(self.schedule.polls, began.elapsed());
         });
@@ -60,6 +64,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             self.take_instructions(world);
             self.report_arrivals();
             self.serve_calls(world, false);
+            self.finish_recording();
         });
     }
 
@@ -138,6 +143,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     fn remove(&mut self, id: AgentId, mut end: End) {
         let Some(Occupant { mut agent, data, .. }) = self.slots[id.index()].empty() else { return };
         agent.leave(&mut end, &self.tick);
+        record_end(id, &self.tick, &end);
         self.free_slot(id.index());
         self.len -= 1;
         self.tick.lifelong_ids.note_exit(id);
@@ -145,7 +151,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         self.schedule.clear(id.index());
 
         self.requests.exit_watchers.get_mut().tell(id, Some(end.outcome));
-        if let Some(family) = agent.state.in_history(|history| history.family.take()) {
+        if let Some(family) = agent.state.in_lasting(|lasting| lasting.family.take()) {
             let stop = agent.stop().filter(|_| end.ending != Ending::Finished);
             self.tell_family(id, family, end.outcome, stop);
         }
@@ -181,7 +187,8 @@ impl<A: 'static, W: 'static> Drop for Stage<A, W> {
         for (index, slot) in self.slots.iter_mut().enumerate() {
             let (id, waker) = (slot.id(index), self.schedule.wakers.waker(index));
             if let Some(Occupant { agent, data, .. }) = slot.occupant_mut() {
-                agent.drop_tree(&mut scope.lend(data), id, Subscriber::Slot(&waker));
+                let end = agent.drop_tree(&mut scope.lend(data), id, Subscriber::Slot(&waker));
+                end.inspect(|end| record_end(id, &self.tick, end));
             }
         }
     }

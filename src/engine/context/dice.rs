@@ -7,7 +7,7 @@ use crate::model::agent_id::Birth;
 impl Scope<'_> {
     pub(crate) fn birth(&self) -> Birth {
         let here = Birth { origin: self.tick.origin, seed: self.tick.seed, id: self.agent().id };
-        self.state().in_history(|history| history.birth).unwrap_or(here)
+        self.state().in_lasting(|lasting| lasting.birth).unwrap_or(here)
     }
 
     /// The agent's next random bits, without using them up.

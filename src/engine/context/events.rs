@@ -4,7 +4,9 @@ use super::scope::Scope;
 use super::turn::{hook, with_value};
 use crate::model::event::{Event, EventKind};
 use crate::model::node_id::{NodeId, Span};
+use crate::model::outcome::outcome_within;
 use crate::model::stop::Request;
+use crate::recording::step::Step;
 use crate::{Halt, Outcome};
 
 impl Scope<'_> {
@@ -16,7 +18,7 @@ impl Scope<'_> {
     /// Runs `work` with no events, as for a guard's test, which would report on every frame.
     #[inline]
     pub(crate) fn quietly<T>(&self, work: impl FnOnce() -> T) -> T {
-        with_value(&self.hooks, self.hooks.get() & !hook::OBSERVED, work)
+        with_value(&self.hooks, self.hooks.get() & !(hook::OBSERVED | hook::RECORDED), work)
     }
 
     #[inline(never)]
@@ -49,9 +51,12 @@ impl Scope<'_> {
         }
     }
 
-    /// A node is about to be polled. Returns whether it may have an order.
+    /// A node is about to be polled, perhaps as it `begins`. Returns whether it may have an order.
     #[cold]
-    pub(crate) fn entered(&self, node: NodeId) -> bool {
+    pub(crate) fn entered(&self, node: NodeId, begins: bool) -> bool {
+        if begins && self.records_nodes() && self.order_for(node).is_none() {
+            self.record(Step::Started(node));
+        }
         if self.is_observed() && self.order_for(node).is_none() {
             let is_new = self
                 .state()
@@ -107,17 +112,22 @@ impl Scope<'_> {
     /// `outcome`; the others were cut short.
     #[inline(always)]
     pub(crate) fn report_ends(&self, span: Span, outcome: Outcome) {
+        if self.is_hooked() {
+            self.report_hooked_ends(span, outcome);
+        }
+    }
+
+    #[cold]
+    fn report_hooked_ends(&self, span: Span, outcome: Outcome) {
+        if self.records_nodes() {
+            let descendants = span.descendants().len();
+            self.record(Step::Ended { node: span.start, descendants, outcome });
+        }
         while self.is_observed()
             && let Some((node, ())) =
                 self.state().in_tables(|tables| tables.started.as_mut()?.pop_in(span))
         {
-            std::hint::cold_path();
-            let outcome = match outcome {
-                Err(Halt::Suspended) => outcome,
-                _ if node == span.start => outcome,
-                _ => Err(Halt::Stopped),
-            };
-            self.emit(node, || EventKind::Ended(outcome));
+            self.emit(node, || EventKind::Ended(outcome_within(outcome, node == span.start)));
         }
     }
 
@@ -128,6 +138,7 @@ impl Scope<'_> {
         let Some(cause) = self.retract_cause(node) else { return };
         let (agent, path) = (self.agent().id, self.agent().node_ref(node));
         tracing::warn!(target: "arborway", %agent, node = %path, %cause, "a cleanup failed");
+        self.record_error(node, &cause);
         self.emit(node, || EventKind::CleanupFailed { cause: cause.to_string() });
     }
 

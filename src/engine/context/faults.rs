@@ -28,14 +28,13 @@ impl Scope<'_> {
 
     /// The root of `span` ends with an error, which is its own unless a descendant's is rising.
     pub(crate) fn blame(&self, span: Span) -> Halt {
-        self.state().tables(|tables| {
+        let own = self.state().tables(|tables| {
             let faults = tables.faults.get_or_insert_default();
-            let stated = faults.stated.remove(span.start);
-            if !faults.rising.iter().any(|&(node, _)| span.contains(node)) {
-                let cause = stated.unwrap_or(Cause::Unstated);
-                faults.rising.push((span.start, cause));
-            }
+            let cause = faults.stated.remove(span.start).unwrap_or(Cause::Unstated);
+            let is_own = !faults.rising.iter().any(|&(node, _)| span.contains(node));
+            is_own.then(|| faults.rising.push_mut((span.start, cause)).1.clone())
         });
+        own.into_iter().for_each(|cause| self.record_error(span.start, cause));
         Halt::Error
     }
 

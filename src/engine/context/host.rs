@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 
+use super::tick::Tick;
 use crate::{AgentId, Mailbox, Outcome, SharedBoard};
 
 /// A call from a leaf, which takes effect after that leaf's poll.
@@ -49,7 +50,7 @@ pub(crate) trait Crowd {
     fn has_other(&self, id: AgentId) -> bool;
 
     /// Another agent's mailbox.
-    fn mailbox(&self, id: AgentId) -> Option<Mailbox>;
+    fn mailbox(&self, id: AgentId, tick: &Tick) -> Option<Mailbox>;
 
     fn call(&self, call: Call);
 

@@ -9,6 +9,7 @@ use crate::engine::state::tables::Target;
 use crate::model::event::EventKind;
 use crate::model::node_id::NodeId;
 use crate::model::stop::{Order, Request, StopCause, StopReason, Stopping};
+use crate::recording::step::Step;
 
 impl Scope<'_> {
     /// Begins a stop of `target` or carries on with it, calling `stop` to reach the nodes.
@@ -49,6 +50,10 @@ impl Scope<'_> {
                 {
                     self.tick.preemptions.update(|count| count + 1);
                 }
+                if self.records_nodes() && !is_repeated {
+                    let Request { cause, by, .. } = request;
+                    self.record(Step::Stop { node: target.top(), cause, by });
+                }
                 let grace = self.grace.get().unwrap_or(self.tick.grace);
                 let deadline = self.now.after(grace.min(within));
                 (Stopping { request, deadline }, true)
@@ -67,10 +72,10 @@ impl Scope<'_> {
             Some(())
         });
         if !ended {
-            let node = match target {
-                Target::Tree => NodeId::ROOT,
-                Target::Node(span) | Target::Children(span) => span.start,
-            };
+            let node = target.top();
+            if self.records_nodes() {
+                self.record(Step::GraceExpired(node));
+            }
             self.tick.expired_graces.update(|count| count + 1);
             self.emit(node, || EventKind::GraceExpired);
         }

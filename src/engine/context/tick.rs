@@ -8,6 +8,7 @@ use crate::base::time::{Nanos, Time};
 use crate::engine::observe::observers::Observers;
 use crate::model::lifelong_ids::LifelongIds;
 use crate::model::noted_agents::NotedAgents;
+use crate::recording::tape::Tape;
 
 /// What is the same for all agents that are polled together.
 pub(crate) struct Tick {
@@ -29,6 +30,8 @@ pub(crate) struct Tick {
     pub(crate) observers: Box<Observers>,
     /// Whether any of them wants every agent, rather than chosen ones.
     pub(crate) observes_all: bool,
+    /// Set while the stage has a recorder.
+    pub(crate) tape: Option<Box<Tape>>,
     pub(crate) cue_changes: NotedAgents,
     pub(crate) preemptions: Cell<u64>,
     pub(crate) expired_graces: Cell<u64>,
@@ -50,6 +53,7 @@ impl Default for Tick {
             durable: None,
             observers: Box::default(),
             observes_all: false,
+            tape: None,
             cue_changes: NotedAgents::default(),
             preemptions: Cell::new(0),
             expired_graces: Cell::new(0),

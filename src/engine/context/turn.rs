@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::task::Waker;
 
 use super::scope::Scope;
+use crate::Mailbox;
 use crate::base::time::Time;
 use crate::engine::state::agent::AgentState;
 use crate::engine::state::records::{Details, Records, with_taken};
@@ -20,6 +21,8 @@ pub(crate) mod hook {
     pub(crate) const TRACED: u8 = 4;
     /// A watchdog is timing the leaves.
     pub(crate) const TIMED: u8 = 8;
+    /// A recorder wants the nodes' starts and ends. This one alone leaves direct polls on.
+    pub(crate) const RECORDED: u8 = 16;
 }
 
 /// The scope, and the waker of whatever is being polled in it.
@@ -51,6 +54,11 @@ impl Scope<'_> {
     #[inline(always)]
     pub(crate) fn state(&self) -> &AgentState {
         self.agent().state
+    }
+
+    /// The agent's mailbox, which is made on first need.
+    pub(crate) fn mailbox(&self) -> &Mailbox {
+        self.tick.mailbox_of(self.agent().id, self.state())
     }
 
     /// Runs user code that changes data and world, with `node` to blame for a panic.
@@ -105,6 +113,12 @@ impl Scope<'_> {
     #[inline]
     pub(crate) fn is_hooked(&self) -> bool {
         self.hooks.get() != 0
+    }
+
+    /// Whether a hook must see every poll.
+    #[inline]
+    pub(crate) fn needs_walks(&self) -> bool {
+        self.hooks.get() & !hook::RECORDED != 0
     }
 
     #[inline]

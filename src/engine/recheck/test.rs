@@ -12,6 +12,7 @@ use crate::engine::walk::active::Active;
 use crate::engine::walk::entry::Entry;
 use crate::engine::walk::poll;
 use crate::model::node_id::NodeId;
+use crate::recording::step::Step;
 use crate::{Halt, Outcome};
 
 /// A guard's test, as the guard and the composite that watches it know it.
@@ -116,7 +117,10 @@ impl Test {
             if outcome == Err(Halt::Error) {
                 return Err(Halt::Error);
             }
-            sensor.answer = Some(outcome.is_ok());
+            let answer = outcome.is_ok();
+            if sensor.answer.replace(answer) != Some(answer) && turn.records_nodes() {
+                turn.record(Step::Answered(self.id, answer));
+            }
         }
         Ok(sensor.answer)
     }

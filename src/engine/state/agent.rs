@@ -37,13 +37,13 @@ pub(crate) struct Extras {
 #[derive(Default)]
 struct Rare {
     tables: OnceCell<Box<RefCell<NodeTables>>>,
-    history: OnceCell<Box<RefCell<History>>>,
+    lasting: OnceCell<Box<RefCell<Lasting>>>,
     exits: OnceCell<Box<RefCell<AwaitedExits>>>,
 }
 
 /// Where an agent is from, and what it has done that outlasts its trees.
 #[derive(Clone, Default)]
-pub(crate) struct History {
+pub(crate) struct Lasting {
     /// Set if the agent was born elsewhere.
     pub(crate) birth: Option<Birth>,
     /// For each node's identity, how many of its activations have taken an idempotency key.
@@ -92,23 +92,23 @@ impl AgentState {
         Some(self.existing_extras()?.rare.get()?.tables.get()?.borrow())
     }
 
-    pub(crate) fn history<T>(&self, work: impl FnOnce(&mut History) -> T) -> T {
+    pub(crate) fn lasting<T>(&self, work: impl FnOnce(&mut Lasting) -> T) -> T {
         let rare = self.extras().rare.get_or_init(Box::default);
-        work(&mut rare.history.get_or_init(Box::default).borrow_mut())
+        work(&mut rare.lasting.get_or_init(Box::default).borrow_mut())
     }
 
     #[inline]
-    pub(crate) fn in_history<T>(&self, work: impl FnOnce(&mut History) -> Option<T>) -> Option<T> {
-        work(&mut self.existing_extras()?.rare.get()?.history.get()?.borrow_mut())
+    pub(crate) fn in_lasting<T>(&self, work: impl FnOnce(&mut Lasting) -> Option<T>) -> Option<T> {
+        work(&mut self.existing_extras()?.rare.get()?.lasting.get()?.borrow_mut())
     }
 
     pub(crate) fn family<T>(&self, work: impl FnOnce(&mut Family) -> T) -> T {
-        self.history(|history| work(history.family.get_or_insert_default()))
+        self.lasting(|lasting| work(lasting.family.get_or_insert_default()))
     }
 
     #[inline]
     pub(crate) fn in_family<T>(&self, work: impl FnOnce(&mut Family) -> T) -> Option<T> {
-        self.in_history(|history| history.family.as_mut().map(work))
+        self.in_lasting(|lasting| lasting.family.as_mut().map(work))
     }
 
     pub(crate) fn exits<T>(&self, work: impl FnOnce(&mut AwaitedExits) -> T) -> T {
@@ -121,8 +121,13 @@ impl AgentState {
         Some(work(&mut self.existing_extras()?.rare.get()?.exits.get()?.borrow_mut()))
     }
 
-    pub(crate) fn mailbox(&self) -> &Mailbox {
-        self.extras().mailbox.get_or_init(OwnMailbox::default)
+    /// One that is made now is shown to `on_new`.
+    pub(crate) fn mailbox(&self, on_new: impl FnOnce(&Mailbox)) -> &Mailbox {
+        self.extras().mailbox.get_or_init(|| {
+            let mailbox = OwnMailbox::default();
+            on_new(&mailbox);
+            mailbox
+        })
     }
 
     pub(crate) fn existing_mailbox(&self) -> Option<&OwnMailbox> {

@@ -78,6 +78,16 @@ pub(crate) enum Target {
     Children(Span),
 }
 
+impl Target {
+    /// The node that it is all at or below.
+    pub(crate) fn top(self) -> NodeId {
+        match self {
+            Self::Tree => NodeId::ROOT,
+            Self::Node(span) | Self::Children(span) => span.start,
+        }
+    }
+}
+
 /// The stops in progress. They are few, so nodes keep no room for them in their own state.
 #[derive(Default)]
 pub(crate) struct Stops {

@@ -85,6 +85,8 @@ pub(crate) struct Findings {
     pub(crate) in_order: RefCell<SmallVec<[(NodeId, Finding); 16]>>,
     /// It has come to a node that ended at once the last time, and only a run can tell if it still does.
     pub(crate) needs_run: Cell<bool>,
+    /// Set if they are for the recorder alone, and will not stand.
+    pub(crate) are_only_noted: bool,
 }
 
 /// What came of a direct poll.

@@ -26,7 +26,7 @@ pub(crate) fn poll(slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
     if is_new && let Some(outcome) = repeat_finding(entry, &turn) {
         return Poll::Ready(outcome);
     }
-    let polled = run(slot, turn);
+    let polled = run(slot, turn, is_new);
     if entry.may_be_tried && is_new {
         let ended = if let Poll::Ready(outcome) = polled { Some(outcome) } else { None };
         turn.agent().cells.marks()[entry.marks.start].set(ended.map(Mark::Finished));
@@ -43,17 +43,17 @@ pub(crate) fn repeat_finding(entry: &Entry, scope: &Scope<'_>) -> Option<Outcome
         Finding::Script(_) | Finding::Picked(_) => None,
     })?;
     if !has_run && scope.is_hooked() {
-        scope.entered(entry.span.start);
+        scope.entered(entry.span.start, true);
         return Some(scope.ended(entry.span, outcome));
     }
     Some(outcome)
 }
 
 #[inline(always)]
-fn run(mut slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+fn run(mut slot: NodeSlot<'_>, turn: Turn<'_>, is_new: bool) -> Poll<Outcome> {
     let (entry, mut node) = (slot.node(), slot.reborrow().enter());
     let outcome = if turn.is_hooked() {
-        ready!(poll_hooked(&mut node, turn))
+        ready!(poll_hooked(&mut node, turn, is_new))
     } else {
         conclude(entry, ready!(entry.rule.poll(node, turn)), &turn)
     };
@@ -62,10 +62,12 @@ fn run(mut slot: NodeSlot<'_>, turn: Turn<'_>) -> Poll<Outcome> {
 }
 
 #[cold]
-fn poll_hooked(node: &mut NodeMut<'_>, turn: Turn<'_>) -> Poll<Outcome> {
+fn poll_hooked(node: &mut NodeMut<'_>, turn: Turn<'_>, is_new: bool) -> Poll<Outcome> {
     let entry = node.node();
-    turn.plan.require_walks();
-    if turn.entered(entry.span.start)
+    if turn.needs_walks() {
+        turn.plan.require_walks();
+    }
+    if turn.entered(entry.span.start, is_new)
         && let Some(ordered) = obey(node, turn, None)
     {
         return ordered;
@@ -78,7 +80,7 @@ fn poll_hooked(node: &mut NodeMut<'_>, turn: Turn<'_>) -> Poll<Outcome> {
 pub(crate) fn run_instant_test(entry: &Entry, scope: &Scope<'_>) -> Outcome {
     let (id, is_hooked) = (entry.span.start, scope.is_hooked());
     if is_hooked {
-        scope.entered(id);
+        scope.entered(id, true);
     }
     let outcome = entry.rule.at_once(id, scope).expect("it was bound as ending at once");
     if is_hooked { scope.ended(entry.span, outcome) } else { conclude(entry, outcome, scope) }
@@ -88,7 +90,7 @@ pub(crate) fn run_instant_test(entry: &Entry, scope: &Scope<'_>) -> Outcome {
 /// so a stopped node cannot steer the one that asked. One that is not running is ready.
 pub(crate) fn stop(mut slot: NodeSlot<'_>, turn: Turn<'_>, request: Request) -> Poll<()> {
     let Some(mut node) = slot.reborrow().running() else { return Poll::Ready(()) };
-    match turn.is_hooked().then(|| obey(&mut node, turn, Some(request))).flatten() {
+    match turn.needs_walks().then(|| obey(&mut node, turn, Some(request))).flatten() {
         Some(ordered) => ready!(ordered.map(|_| turn.forget_faults(node.node().span))),
         None => ready!(wind_down(&mut node, turn, request)),
     }

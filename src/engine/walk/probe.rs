@@ -16,7 +16,7 @@ pub(crate) struct Probe<'a> {
     pub(crate) view: NodeView<'a>,
     pub(crate) scope: &'a Scope<'a>,
     pub(crate) tests: Tests,
-    /// Set if what the probe finds will stand. Otherwise it must change no state.
+    /// Where to note what it finds.
     pub(crate) findings: Option<&'a Findings>,
 }
 
@@ -45,9 +45,14 @@ impl Probe<'_> {
         polled
     }
 
+    /// Whether what it finds will stand. Otherwise it must change no state.
+    pub(crate) fn stands(&self) -> bool {
+        self.findings.is_some_and(|findings| !findings.are_only_noted)
+    }
+
     /// Whether what it does counts as done, so that it may do all that ends at once.
     pub(crate) fn counts(&self) -> bool {
-        self.findings.is_some() && self.tests == Tests::InstantLeaves
+        self.stands() && self.tests == Tests::InstantLeaves
     }
 
     pub(crate) fn note(&self, finding: Finding) {

@@ -210,7 +210,8 @@ impl<P: Picker> Rule for Choosing<P> {
     fn probe(&self, node: Probe<'_>) -> Poll<Outcome> {
         let mut state = P::State::default();
         loop {
-            let index = self.pick_afresh(&state, node.id(), node.scope, node.len())?;
+            let pick = || self.pick_afresh(&state, node.id(), node.scope, node.len());
+            let index = node.scope.quietly(pick)?;
             node.note(Finding::Picked(index as u32));
             let outcome = ready!(node.child(index));
             if !self.picker.tries_again(&mut state, index, outcome) {

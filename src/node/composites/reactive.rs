@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::serial::{Form, Serial};
+use crate::engine::walk::entry::Findings;
 use crate::node::kit::*;
 use crate::node::tuning::{HasInterval, StopsChildren};
 
@@ -129,9 +130,27 @@ impl Rechecking {
     /// Whether a child before the running one would no longer end with `passes`.
     #[inline]
     fn probe(&self, displaced: &mut Option<(u32, u8)>, node: &Active<'_>, passes: Outcome) -> bool {
-        let (running, probe) = (node.running().unwrap_or(0), node.probe(self.tests));
-        let still_passes = |index| is_passed(probe.child(index), passes);
-        self.count(displaced, node, !(0..running).all(still_passes))
+        let objects = match node.tick.tape {
+            None => self.objects(node, passes, None),
+            Some(_) => self.objects_on_record(node, passes),
+        };
+        self.count(displaced, node, objects)
+    }
+
+    #[inline(always)]
+    fn objects(&self, node: &Active<'_>, passes: Outcome, findings: Option<&Findings>) -> bool {
+        let probe = Probe { findings, ..node.probe(self.tests) };
+        !(0..node.running().unwrap_or(0)).all(|index| is_passed(probe.child(index), passes))
+    }
+
+    #[inline(never)]
+    fn objects_on_record(&self, node: &Active<'_>, passes: Outcome) -> bool {
+        let findings = Findings { are_only_noted: true, ..Findings::default() };
+        let objects = self.objects(node, passes, Some(&findings));
+        if objects {
+            node.record_findings(&findings.in_order.borrow());
+        }
+        objects
     }
 
     /// Counts a re-check towards the warning, and gives back whether it `objects`.

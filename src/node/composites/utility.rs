@@ -144,6 +144,9 @@ impl<S: Scorer> Picker for ByScore<S> {
         let margin = checked(&self.margin, node, scope, check_margin)?;
         let scores = self.scorer.scores(node, scope)?;
         let scores = scores.as_ref();
+        if running.is_none() && scope.records_nodes() {
+            scope.record_scores(node, scores);
+        }
         let best = (0..scores.len())
             .filter(|&child| !scores[child].is_nan() && !tried.contains(child))
             .reduce(|best, child| if scores[child] > scores[best] { child } else { best });

@@ -125,7 +125,7 @@ pub(crate) fn any_message(topic: Name) -> impl Decorate {
     let name = topic.clone();
     reader(name, move |cx: Cx<()>| async move {
         let topic = AnyTopic(topic);
-        let reader = in_tree(|scope| scope.state().mailbox().receive_any(&topic));
+        let reader = in_tree(|scope| scope.mailbox().receive_any(&topic));
         cx.until_stopped(Urgent(reader)).await.map(drop)
     })
 }

@@ -25,6 +25,7 @@ use super::{section, sources};
 use crate::base::time::Nanos;
 use crate::cx::cues::set_cue;
 use crate::cx::in_tree;
+use crate::cx::notes::note;
 use crate::cx::or_halt::raise;
 use crate::cx::saving::{acting_identity, count_activation};
 use crate::cx::urgent::Urgent;
@@ -128,6 +129,12 @@ impl<A: 'static, W: 'static> Routine<A, W> {
         })
     }
 
+    /// Adds a line to the agent's story, as [`history::note`](crate::history::note) does. It is no
+    /// step, and a replay adds none.
+    pub fn note(&self, text: impl fmt::Display) {
+        note(text);
+    }
+
     /// Waits for `duration` of game time, counted from this call. A deadline that was set stands,
     /// even if a deploy changes the duration.
     #[inline]
@@ -150,7 +157,7 @@ impl<A: 'static, W: 'static> Routine<A, W> {
     ) -> impl Future<Output = Result<T, Halt>> + Send + use<A, W, T> {
         let topic = *topic;
         let receive = async move || {
-            Urgent(in_tree(|scope| scope.state().mailbox().receive(&topic))).await.map_err(raise)
+            Urgent(in_tree(|scope| scope.mailbox().receive(&topic))).await.map_err(raise)
         };
         let step = begin(Title::new(Kind::Receive, topic.name()), self.site(0), Keep::Nothing);
         Step::new(step, sources::outside(receive))

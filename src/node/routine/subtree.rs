@@ -154,7 +154,10 @@ impl Subtree {
             })
         };
         swap_tables();
-        let result = outer.nest(&agent, |scope| work(root, &mut nodes, Turn { scope, waker }));
+        let result = outer.nest(&agent, |scope| {
+            scope.record_nodes();
+            work(root, &mut nodes, Turn { scope, waker })
+        });
         swap_tables();
         result.unwrap_or_else(|panic| panic.resume())
     }

@@ -23,6 +23,7 @@ pub(super) fn probe(node: &Active<'_>, child: usize, findings: &Findings) -> Pol
 }
 
 pub(super) fn keep(findings: Findings, scope: &Scope<'_>) {
+    scope.record_findings(&findings.in_order.borrow());
     findings.in_order.into_inner().into_iter().for_each(|(id, it)| scope.keep_finding(id, it));
 }
 

@@ -27,7 +27,7 @@ impl Updated {
         look.memory(|seen: &mut Seen| {
             let is_new = mem::replace(&mut seen.stamp, stamp) != stamp && stamp.is_some();
             let is_probe = look.probe.is_some();
-            let owes = is_new && look.probe.is_some_and(|probe| probe.findings.is_none());
+            let owes = is_new && look.probe.is_some_and(|probe| !probe.stands());
             let was_owed = mem::replace(&mut seen.is_owed, owes);
             is_new || was_owed && !is_probe
         })

@@ -174,7 +174,7 @@ impl Binder {
         }
         let projections = self.projections();
         self.private_keys.sort_by_key(|&(call, _)| call);
-        let mut outline = Outline { name, nodes: self.nodes };
+        let mut outline = Outline::new(name, self.nodes);
         identity::assign(&mut outline);
         if let Some((node, problem)) = self.problem.or_else(|| duplicate_id(&outline)) {
             return Err(BuildError { path: outline.path(node), problem });

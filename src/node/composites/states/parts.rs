@@ -2,11 +2,11 @@
 
 use crate::engine::recheck::test::Test;
 use crate::engine::recheck::transition::{Transition, Trigger};
+use crate::model::outline::STATE;
 use crate::node::composites::parent::Parent;
 use crate::node::kit::*;
 use crate::node::leaves::request::any_message;
 
-pub(super) const STATE: &str = "state";
 /// The kinds of node that a test may not have.
 const TIMERS: [&str; 4] = ["wait", "timeout", "at_least", "delay"];
 

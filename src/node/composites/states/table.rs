@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::parts::STATE;
 use crate::engine::recheck::test::Test;
 use crate::engine::recheck::transition::{Transition, Trigger};
 use crate::model::outline::Role;
+use crate::model::outline::STATE;
 use crate::node::kit::*;
 
 /// States and transitions are known by their index among the children.

@@ -1,0 +1,72 @@
+//! What a turn tells the recorder.
+//!
+//! Starts, ends, answers and stops happen only on walks, which go by the table and have the
+//! [`RECORDED`](hook::RECORDED) hook. Direct polls stay on, and pay nothing.
+
+use std::fmt::Display;
+
+use super::scope::Scope;
+use super::turn::hook;
+use crate::engine::state::tables::Finding;
+use crate::model::node_id::NodeId;
+use crate::recording::step::{MAX_SCORES, Step, abridged};
+use crate::recording::tape::Tape;
+
+impl Scope<'_> {
+    /// The stage's tape, if this agent is recorded.
+    #[inline(always)]
+    pub(crate) fn tape(&self) -> Option<&Tape> {
+        self.tick.tape.as_deref().filter(|tape| tape.covers(self.agent().id))
+    }
+
+    /// Has the nodes that are entered from now on recorded, if the agent is.
+    #[inline(always)]
+    pub(crate) fn record_nodes(&self) {
+        if self.tape().is_some() {
+            self.hooks.update(|hooks| hooks | hook::RECORDED);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn records_nodes(&self) -> bool {
+        self.hooks.get() & hook::RECORDED != 0
+    }
+
+    #[inline(never)]
+    pub(crate) fn record(&self, step: Step<'_>) {
+        if let Some(tape) = self.tape() {
+            let agent = self.agent();
+            tape.add(agent.id, &agent.tree.outline, &step);
+            if let (Some(test), Step::Started(node) | Step::Answered(node, _)) =
+                (&tape.break_test, step)
+                && test(agent.id, &agent.tree.outline, node)
+            {
+                tape.breaks.borrow_mut().push(agent.id);
+                self.record(Step::Breakpoint(node));
+            }
+        }
+    }
+
+    #[cold]
+    pub(crate) fn record_error(&self, node: NodeId, cause: impl Display) {
+        if self.tape().is_some() {
+            self.record(Step::Error(node, &abridged(cause)));
+        }
+    }
+
+    #[cold]
+    pub(crate) fn record_scores(&self, node: NodeId, scores: &[f32]) {
+        self.record(Step::Scores(node, scores.iter().take(MAX_SCORES).copied().collect()));
+    }
+
+    /// What a re-check found, before it objected to the running child.
+    pub(crate) fn record_findings(&self, findings: &[(NodeId, Finding)]) {
+        for &(node, finding) in findings {
+            match finding {
+                Finding::Probed(outcome) => self.record(Step::Answered(node, outcome.is_ok())),
+                Finding::Script(answer) => self.record(Step::Answered(node, answer)),
+                Finding::Ran(_) | Finding::Picked(_) => {}
+            }
+        }
+    }
+}

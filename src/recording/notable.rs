@@ -1,0 +1,75 @@
+//! Which entries a person wants to read.
+
+use std::collections::HashMap;
+
+use super::entry::{Change, Entry};
+use crate::{Halt, NodeRef};
+
+/// More writes of a key than this, with nothing else of note among them, are shown by the last.
+const FEW_WRITES: usize = 3;
+
+pub(super) fn mark(entries: &mut [Entry]) {
+    let mut answers = HashMap::new();
+    for index in 0..entries.len() {
+        let is_notable = is_notable(entries, index, &mut answers);
+        entries[index].is_notable = is_notable;
+    }
+    let is_write =
+        |entry: &Entry| !entry.is_notable || matches!(entry.change, Change::KeyChanged { .. });
+    entries.split_mut(|entry| !is_write(entry)).for_each(thin_writes);
+}
+
+fn is_notable(
+    entries: &[Entry],
+    index: usize,
+    answers: &mut HashMap<(usize, usize), (bool, Option<String>)>,
+) -> bool {
+    let entry = &entries[index];
+    let Some(node) = &entry.node else { return true };
+    let is_acting = node.is_leaf() || node.is_state();
+    let beside = |other: usize| {
+        entries.get(other).filter(|it| it.node == entry.node && it.frame == entry.frame)
+    };
+    match &entry.change {
+        Change::Running => is_acting,
+        // One that ends at once has one line.
+        Change::Started => is_acting && !beside(index + 1).is_some_and(is_shown_end),
+        // A decorator that ends with nothing begun, as a cooldown does, has made a decision.
+        Change::Ended { .. } => {
+            let has_decided =
+                beside(index.wrapping_sub(1)).is_some_and(|it| it.change == Change::Started);
+            (is_acting || has_decided) && is_shown_end(entry)
+        }
+        Change::Answered { answer, reason } => {
+            let new = (*answer, reason.clone());
+            answers.insert(key(node), new.clone()) != Some(new)
+        }
+        _ => true,
+    }
+}
+
+/// An error has an entry of its own, and so has whatever drops a node silently.
+fn is_shown_end(entry: &Entry) -> bool {
+    matches!(entry.change, Change::Ended { outcome, .. } if !matches!(outcome, Err(Halt::Error | Halt::Suspended)))
+}
+
+fn key(node: &NodeRef) -> (usize, usize) {
+    (std::sync::Arc::as_ptr(&node.outline).addr(), node.index())
+}
+
+fn thin_writes(entries: &mut [Entry]) {
+    let mut by_key = HashMap::<_, Vec<usize>>::new();
+    for (index, entry) in entries.iter().enumerate() {
+        if let Change::KeyChanged { board, key, .. } = &entry.change {
+            by_key.entry((board, key)).or_default().push(index);
+        }
+    }
+    for mut writes in by_key.into_values().filter(|it| it.len() > FEW_WRITES).collect::<Vec<_>>() {
+        if let Some(Change::KeyChanged { earlier, .. }) =
+            writes.pop().map(|last| &mut entries[last].change)
+        {
+            *earlier = writes.len() as u32;
+        }
+        writes.into_iter().for_each(|index| entries[index].is_notable = false);
+    }
+}

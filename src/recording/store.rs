@@ -1,0 +1,299 @@
+//! All that a recorder keeps, and its budget.
+//!
+//! # Invariants
+//!
+//! 1. No user code runs under the store's lock, and no other lock is taken.
+//! 2. After each call, what it holds is within the budget.
+//! 3. What cannot be trimmed is at most half of that. Past it, new agents are not recorded.
+
+use std::collections::{BTreeMap, HashMap};
+
+use slab::Slab;
+
+use super::clock::{Clock, Stamp};
+use super::shares::Shares;
+use super::step::{BoardId, KeyWrite, TreeId, Writer, append, cut};
+use super::subject::{Subject, Who};
+use super::trees::KnownTrees;
+use crate::model::outline::Outline;
+use crate::{AgentId, LifelongId};
+
+pub(super) const MAX_BUDGET: usize = 1 << 30;
+/// What a subject takes beyond its records and its label: itself, and its rows in the tables.
+const SUBJECT_COST: usize = size_of::<Filed>() + 192;
+
+/// Whose keys they are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Owner {
+    Agent(AgentId),
+    Board(BoardId),
+}
+
+pub(super) struct Filed {
+    pub(super) subject: Subject,
+    pub(super) who: Who,
+    /// Its place in the order of leaving.
+    pub(super) left: Option<u64>,
+}
+
+impl Filed {
+    fn cost(&self) -> usize {
+        SUBJECT_COST + self.who.name().map_or(0, str::len)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Store {
+    pub(super) budget: usize,
+    pub(super) clock: Clock,
+    pub(super) subjects: Slab<Box<Filed>>,
+    pub(super) trees: KnownTrees,
+    /// The agents that there was no room for.
+    pub(super) unrecorded: u64,
+    /// The slots of the agents that are on the stage, by shard and index, with their generations.
+    present: Vec<Vec<Option<(u32, u32)>>>,
+    boards: HashMap<BoardId, usize>,
+    /// The slots of those that are gone, oldest first, and the memory that they hold.
+    gone: BTreeMap<u64, usize>,
+    gone_size: usize,
+    departures: u64,
+    /// The newest of those that are gone with each id, who may come back with a restore.
+    gone_agents: HashMap<AgentId, usize>,
+    shares: Shares,
+    /// Of the subjects that are not gone.
+    costs: usize,
+    next_board: u64,
+}
+
+/// # Who is recorded
+impl Store {
+    pub(super) fn new(budget: usize) -> Self {
+        Self { budget: budget.min(MAX_BUDGET), ..Self::default() }
+    }
+
+    pub(super) fn used(&self) -> usize {
+        self.costs + self.trees.size + self.shares.total() + self.gone_size
+    }
+
+    /// The stage is no longer recorded.
+    pub(super) fn end_stage(&mut self) {
+        let present = self.subjects.iter().filter(|(_, filed)| filed.left.is_none());
+        present
+            .map(|(slot, _)| slot)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|it| self.retire(it));
+        self.present = Vec::new();
+    }
+
+    /// Begins an agent's story, or carries on with the one that it had on an earlier stage. Says
+    /// whether it had one.
+    pub(super) fn add_agent(&mut self, id: AgentId, lifelong: LifelongId) -> bool {
+        let lifelong = u128::from(lifelong).to_le_bytes();
+        let is_same = |slot: &usize| matches!(self.subjects[*slot].who, Who::Agent { lifelong: it, .. } if it == lifelong);
+        let past = self.gone_agents.get(&id).copied().filter(is_same);
+        let slot = match past {
+            Some(slot) if self.room() >= SUBJECT_COST => Some(self.revive(slot)),
+            _ => self.add(Who::Agent { id: id.into(), lifelong, label: None }),
+        };
+        let Some(slot) = slot else {
+            if self.unrecorded == 0 {
+                tracing::warn!(target: "arborway", agent = %id, budget = self.budget, "the recorder's budget is too small for this many agents, so some are not recorded");
+            }
+            self.unrecorded += 1;
+            return false;
+        };
+        self.present.resize_with(self.present.len().max(id.shard() + 1), Vec::new);
+        let shard = &mut self.present[id.shard()];
+        shard.resize(shard.len().max(id.index() + 1), None);
+        shard[id.index()] = Some((id.generation, slot as u32));
+        past.is_some()
+    }
+
+    pub(super) fn add_board(&mut self, name: &str) -> BoardId {
+        let id = BoardId(self.next_board);
+        self.next_board += 1;
+        if let Some(slot) = self.add(Who::Board { id, name: cut(name).to_owned() }) {
+            self.boards.insert(id, slot);
+        }
+        id
+    }
+
+    fn add(&mut self, who: Who) -> Option<usize> {
+        let filed = Box::new(Filed { subject: Subject::default(), who, left: None });
+        (self.room() >= filed.cost()).then(|| {
+            self.costs += filed.cost();
+            let slot = self.subjects.insert(filed);
+            self.keep_to_budget(slot);
+            slot
+        })
+    }
+
+    /// How much more there may be of what cannot be trimmed (3).
+    fn room(&self) -> usize {
+        (self.budget / 2).saturating_sub(self.costs + self.trees.size)
+    }
+
+    pub(super) fn set_label(&mut self, id: AgentId, text: &str) {
+        let Some(slot) = self.slot_of(Owner::Agent(id)).filter(|_| self.room() >= text.len())
+        else {
+            return;
+        };
+        let filed = &mut self.subjects[slot];
+        self.costs -= filed.cost();
+        if let Who::Agent { label, .. } = &mut filed.who {
+            *label = Some(text.to_owned());
+        }
+        self.costs += filed.cost();
+        self.keep_to_budget(slot);
+    }
+
+    #[inline]
+    pub(super) fn slot_of(&self, owner: Owner) -> Option<usize> {
+        match owner {
+            Owner::Agent(id) => {
+                let (generation, slot) = (*self.present.get(id.shard())?.get(id.index())?)?;
+                (generation == id.generation).then_some(slot as usize)
+            }
+            Owner::Board(id) => {
+                self.boards.get(&id).copied().filter(|&it| self.subjects[it].left.is_none())
+            }
+        }
+    }
+
+    /// The slot of an agent or a board, even if it is gone.
+    pub(super) fn last_slot_of(&self, owner: Owner) -> Option<usize> {
+        self.slot_of(owner).or_else(|| match owner {
+            Owner::Agent(id) => self.gone_agents.get(&id).copied(),
+            Owner::Board(id) => self.boards.get(&id).copied(),
+        })
+    }
+
+    /// Keeps its records as they are, for as long as there is room.
+    pub(super) fn note_gone(&mut self, owner: Owner) {
+        let Some(slot) = self.slot_of(owner) else { return };
+        if let Owner::Agent(id) = owner {
+            self.present[id.shard()][id.index()] = None;
+        }
+        self.retire(slot);
+    }
+
+    fn retire(&mut self, slot: usize) {
+        let filed = &mut self.subjects[slot];
+        filed.left = Some(self.departures);
+        self.gone.insert(self.departures, slot);
+        self.departures += 1;
+        if let Who::Agent { id, .. } = filed.who {
+            self.gone_agents.insert(id.into(), slot);
+        }
+        self.costs -= filed.cost();
+        self.gone_size += filed.cost() + filed.subject.size();
+        self.shares.set(slot, 0);
+    }
+
+    fn unlist_gone(&mut self, slot: usize) {
+        let filed = &mut self.subjects[slot];
+        filed.left.take().map(|left| self.gone.remove(&left));
+        self.gone_size -= filed.cost() + filed.subject.size();
+        if let Who::Agent { id, .. } = filed.who
+            && self.gone_agents.get(&id.into()) == Some(&slot)
+        {
+            self.gone_agents.remove(&id.into());
+        }
+    }
+
+    fn revive(&mut self, slot: usize) -> usize {
+        self.unlist_gone(slot);
+        self.costs += self.subjects[slot].cost();
+        self.shares.set(slot, self.subjects[slot].subject.size());
+        // Its new board reports the keys that it has. Any others were of frames that are lost.
+        let keys: Vec<_> =
+            self.subjects[slot].subject.keys.iter().map(|(key, _)| key.clone()).collect();
+        let mut unset = Vec::new();
+        append(&KeyWrite { by: Writer::Nobody, value: None }, &mut unset);
+        for key in keys {
+            self.change(slot, |subject, now, page| subject.add_write(now, &key, &unset, page));
+        }
+        slot
+    }
+
+    fn forget(&mut self, slot: usize) {
+        self.unlist_gone(slot);
+        let filed = self.subjects.remove(slot);
+        if let Who::Board { id, .. } = filed.who {
+            self.boards.remove(&id);
+        }
+        filed.subject.trees.iter().for_each(|&(tree, _)| self.trees.release(tree));
+    }
+}
+
+/// # Records
+impl Store {
+    /// The agent's next turn is in this tree, which `outline` gives if it is new to the agent.
+    #[inline]
+    pub(super) fn note_tree<'a>(
+        &mut self,
+        slot: usize,
+        tree: TreeId,
+        outline: impl FnOnce() -> &'a Outline,
+    ) {
+        let now = self.clock.now.ticks;
+        let trees = &mut self.subjects[slot].subject.trees;
+        if let Some((_, used)) = trees.iter_mut().rfind(|(known, _)| *known == tree) {
+            *used = now;
+            return;
+        }
+        let outline = outline();
+        // Trees that only those who are gone have run must not keep the living from theirs.
+        while !self.trees.hold(outline, self.room()) {
+            let Some((_, &oldest)) = self.gone.first_key_value() else { return };
+            self.forget(oldest);
+        }
+        self.subjects[slot].subject.trees.push((tree, now));
+    }
+
+    #[inline]
+    pub(super) fn add_turn(&mut self, slot: usize, turn: &[u8]) {
+        self.change(slot, |subject, now, page| subject.add_turn(now, turn, page));
+    }
+
+    pub(super) fn add_write(&mut self, owner: Owner, key: &str, write: &[u8]) {
+        if let Some(slot) = self.slot_of(owner) {
+            self.change(slot, |subject, now, page| subject.add_write(now, key, write, page));
+        }
+    }
+
+    #[inline(always)]
+    fn change(&mut self, slot: usize, change: impl FnOnce(&mut Subject, Stamp, usize)) {
+        // Several pages to a share, so that dropping one leaves most of it.
+        let page = (self.budget / 8 / self.subjects.len()).clamp(128, 1024);
+        let subject = &mut self.subjects[slot].subject;
+        let before = subject.size();
+        change(subject, self.clock.now, page);
+        while subject.is_too_large() {
+            subject.trim(|tree| self.trees.release(tree));
+        }
+        if subject.size() != before {
+            self.shares.set(slot, subject.size());
+        }
+        self.keep_to_budget(slot);
+    }
+
+    /// Those that are gone keep a quarter of the budget, and the rest is shared evenly.
+    #[inline]
+    fn keep_to_budget(&mut self, grown: usize) {
+        while self.used() > self.budget {
+            let oldest = self.gone.first_key_value().map(|(_, &slot)| slot);
+            let has_too_much = self.gone_size > self.budget / 4;
+            match (oldest, (!has_too_much).then(|| self.shares.pick(grown)).flatten()) {
+                (_, Some(slot)) => {
+                    let subject = &mut self.subjects[slot].subject;
+                    subject.trim(|tree| self.trees.release(tree));
+                    self.shares.set(slot, subject.size());
+                }
+                (Some(oldest), None) => self.forget(oldest),
+                (None, None) => break,
+            }
+        }
+    }
+}
