@@ -235,8 +235,11 @@ impl Reader<'_> {
             Step::Began(Beginning::Switched) => self.add_at(NodeId::ROOT, Change::Switched),
             Step::Began(Beginning::Reloaded) => self.add_at(NodeId::ROOT, Change::Reloaded),
             Step::Boards(ref line) => {
-                self.keys.lines.push((self.order, line.iter().take(MAX_BOARDS).copied().collect()));
-                self.add(None, Change::SharesBoards(Vec::new()));
+                let line: Vec<_> = line.iter().take(MAX_BOARDS).copied().collect();
+                if self.keys.lines.last().map_or(!line.is_empty(), |(_, last)| *last != line) {
+                    self.keys.lines.push((self.order, line));
+                    self.add(None, Change::SharesBoards(Vec::new()));
+                }
             }
             Step::Message { topic, value, from, was_refused } => {
                 let (topic, value, from) =

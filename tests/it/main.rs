@@ -15,6 +15,7 @@ mod generate;
 mod grid;
 mod guards;
 mod handlers;
+mod history;
 mod inference;
 mod inspector;
 mod kit;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
+use arborway::history::Recorder;
 use arborway::migration::store::MemoryStore;
 use arborway::migration::{Checkpoint, Standby, Zone};
 use arborway::prelude::*;
@@ -24,6 +25,32 @@ fn the_allocator_counts() {
     assert_eq!((heap::allocations() - allocations, heap::live_bytes() - bytes), (1, 100));
     drop(block);
     assert_eq!(heap::live_bytes(), bytes);
+}
+
+#[test]
+fn a_recorder_holds_no_more_than_its_budget_whatever_the_agents_do() {
+    const BUDGET: usize = 512 << 10;
+    let noisy = effect("noisy", |_: &mut u32, _| {
+        let cx = Cx::<u32>::current();
+        cx.note(cx.frame());
+        cx.set(&Key::<u64>::named(format!("key {}", cx.frame() % 7)), cx.frame());
+    });
+    let mut trees: Vec<_> = restless().into_iter().map(|(_, tree)| tree).collect();
+    trees.push(Tree::new("noisy", forever(noisy)));
+    let (mut stage, recorder) = (Stage::new(), Recorder::new(BUDGET));
+    stage.set_recorder(recorder.clone());
+    trees.iter().cycle().take(120).for_each(|tree| _ = stage.spawn(tree, 0));
+    for frame in 0..400 {
+        let arrow = stage.spawn(&Tree::new(format!("arrow {frame}"), wait(FRAME)), 0);
+        stage.share_board(arrow, &SharedBoard::new("volley")).unwrap();
+        stage.tick(&mut (), FRAME);
+        assert!(recorder.used_bytes() <= BUDGET);
+    }
+    drop(stage);
+    let before = heap::live_bytes();
+    drop(recorder);
+    let held = (before - heap::live_bytes()).cast_unsigned();
+    assert!((BUDGET * 2 / 3..=BUDGET).contains(&held), "{held}");
 }
 
 /// Counts its starts, and takes a frame to wind down.

@@ -7,6 +7,7 @@ mod events;
 mod interpreter;
 mod invariants;
 mod play;
+mod stories;
 mod trace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -43,7 +44,13 @@ fn try_cases(driver: Driver) {
             Driver::Stage => cases::for_a_stage(seed, mode, rng),
             Driver::Run => cases::for_a_run(seed, rng),
         };
-        let setting = Setting { driver, mode };
+        // The small budget has room for little more than the agents.
+        let budget = [None, None, None, None, Some(12 << 10), Some(1 << 20)][rng.usize(..6)];
+        let setting = Setting {
+            driver,
+            mode,
+            budget: if mode == Mode::Observed { Some(1 << 20) } else { budget },
+        };
         if check(&case, setting).is_err() {
             let case = case.shrink(|case| check(case, setting).is_err());
             panic!("{setting:?}\n{case}{}", check(&case, setting).unwrap_err());
@@ -62,6 +69,7 @@ fn check(case: &Case, setting: Setting) -> Result<(), String> {
         }
         invariants::check(&played, &atlas)?;
         events::check(&played.events)?;
+        played.false_story.clone().map_or(Ok(()), Err)?;
         if setting.play(case, &trees) != played {
             return Err("the seed does not repeat its trace".into());
         }

@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
+use arborway::history::Recorder;
 use arborway::observe::Observer;
 use arborway::prelude::*;
 use arborway::{CancellationToken, Event, Restore, Run};
 
+use super::stories;
 use super::trace::{Departure, Frame};
 use crate::generate::{Call, Case, Cue, FLAGS, GRACE, Line, MAIL, Trees, World, agent_at};
 use crate::support::{Awaited, Driver, FRAME, on_paused_clock};
@@ -15,6 +17,8 @@ use crate::support::{Awaited, Driver, FRAME, on_paused_clock};
 pub(super) struct Setting {
     pub(super) driver: Driver,
     pub(super) mode: Mode,
+    /// Of a stage's recorder, if it has one.
+    pub(super) budget: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +45,8 @@ pub(super) struct Played {
     /// What was logged as the driver was dropped.
     pub(super) aftermath: Vec<Line>,
     pub(super) events: Vec<Event>,
+    /// The first thing that a recorder got wrong.
+    pub(super) false_story: Option<String>,
 }
 
 impl Played {
@@ -55,6 +61,7 @@ struct Player<'a> {
     mode: Mode,
     world: World,
     squad: SharedBoard,
+    recorder: Option<Recorder>,
     events: Arc<Mutex<Vec<Event>>>,
 }
 
@@ -63,12 +70,15 @@ impl Setting {
         let (world, squad, events) =
             (World::logging_tests(), SharedBoard::new("squad"), Arc::default());
         squad.set(&FLAGS[0], false);
-        let player = Player { case, trees, mode: self.mode, world, squad, events };
-        let played = match self.driver {
+        let recorder = self.budget.filter(|_| self.driver == Driver::Stage).map(Recorder::new);
+        let player = Player { case, trees, mode: self.mode, world, squad, recorder, events };
+        let mut played = match self.driver {
             Driver::Stage => player.on_a_stage(),
             Driver::Run => on_paused_clock(player.in_a_run()),
         };
         let events = std::mem::take(&mut *player.events.lock().unwrap());
+        let wrong = player.recorder.and_then(|it| stories::check_events(&it, &events).err());
+        played.false_story = played.false_story.or(wrong);
         Played { aftermath: player.world.take_log(), events, ..played }
     }
 }
@@ -82,6 +92,7 @@ impl Player<'_> {
     fn on_a_stage(&self) -> Played {
         let (mut stage, mut world) = (Stage::with_seed(self.case.seed), self.world.clone());
         stage.set_grace(FRAME * GRACE);
+        stage.set_recorder(self.recorder.clone());
         self.observer().into_iter().for_each(|observer| _ = stage.add_observer(observer));
         let mut played = Played::default();
         for (frame, cues) in self.case.script.iter().enumerate() {
@@ -102,10 +113,13 @@ impl Player<'_> {
                 drop(stage);
                 let restore = Restore::new(&snapshot, &self.trees.0).board(&self.squad);
                 stage = restore.into_stage().unwrap();
+                stage.set_recorder(self.recorder.clone());
             }
             world.work(frame as u64);
             stage.tick(&mut world, FRAME);
             lines.extend(world.take_log());
+            played.false_story =
+                played.false_story.or_else(|| stories::check_running(&stage).err());
             let running = stage.agents().map(|(id, _)| (id, stage.running(id).len())).collect();
             played.frames.push(Frame { lines, flushed, exits: departures(&mut stage), running });
         }
