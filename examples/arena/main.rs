@@ -7,11 +7,18 @@
 //! Start reading at [`trees`], and then [`host`].
 
 /// Prints a line. Unlike `println!`, it does not bring the server down if nobody is reading.
+#[cfg(not(test))]
 macro_rules! say {
     ($($text:tt)*) => {{
         use std::io::Write;
         let _ = writeln!(std::io::stdout(), $($text)*);
     }};
+}
+
+/// The test harness holds back what `println!` prints, and shows it only for a test that fails.
+#[cfg(test)]
+macro_rules! say {
+    ($($text:tt)*) => { println!($($text)*) };
 }
 
 mod brewery;
