@@ -75,7 +75,7 @@ impl<'a> Host<'a> {
         // The last host may have been running an edit that this one has yet to see.
         self.trees.refresh(&self.me.name);
         match last {
-            Some(last) => self.trees.restore(&last),
+            Some(last) => self.trees.restore(&self.me.name, &last),
             None => Ok(self.trees.populate(self.npcs)),
         }
     }
@@ -94,9 +94,7 @@ impl<'a> Host<'a> {
             let dt = rate.next_frame().await;
             let played = game.frame(|stage, world| {
                 if stage.frames() % FRAMES_BETWEEN_LOOKS == 0 {
-                    for tree in self.trees.refresh(&name) {
-                        stage.replace_tree(tree);
-                    }
+                    self.trees.reload(&name, stage, world);
                 }
                 world.advance(stage, &self.lobby.take_inputs(), dt);
                 stage.tick(world, dt);

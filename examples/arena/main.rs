@@ -44,7 +44,7 @@ use std::time::Duration;
 
 use arborway::inspector::Inspector;
 use arborway::migration::store::{self, MemoryStore};
-use arborway::migration::{Standby, Timing, Zone};
+use arborway::migration::{Save, Standby, Store, Timing, Zone};
 use clap::Parser;
 use futures::future::try_join_all;
 use tokio::net::TcpListener;
@@ -52,7 +52,8 @@ use tokio_util::sync::CancellationToken;
 
 use self::host::Host;
 use self::lobby::{Lobby, Peer};
-use self::trees::Trees;
+use self::trees::{Sources, Trees};
+use self::world::World;
 
 /// A multiplayer server whose NPCs survive the loss of their host.
 #[derive(Parser)]
@@ -101,11 +102,18 @@ async fn run(Flags { listen, npcs, store, merchant, boss }: Flags) -> Result<(),
         Some(location) => (store::open(&location)?, vec![address.to_string()]),
         None => (Arc::new(MemoryStore::new()) as _, vec!["Host A".into(), "Host B".into()]),
     };
-    let trees: Vec<_> =
-        names.iter().map(|_| Trees::new(&merchant, &boss)).collect::<Result<_, _>>()?;
+    let zone = Zone::new("arena")?;
+    let open = |saved: &Sources| -> Result<Vec<_>, _> {
+        names.iter().map(|_| Trees::new(&merchant, &boss, saved)).collect()
+    };
+    let trees = match open(&Sources::new()) {
+        Ok(trees) => trees,
+        // A broken edit must not keep a host that has crashed from coming back.
+        Err(_) => open(&saved_sources(&*store, &zone).await.unwrap_or_default())?,
+    };
     // A standby that asks twice as often as usual hears of a hand-over sooner.
     let timing = Timing::default().poll(Duration::from_millis(10));
-    let standby = Standby::new(store, Zone::new("arena")?).timing(timing);
+    let standby = Standby::new(store, zone).timing(timing);
     // A wrong store fails here. Later outages are waited out.
     let lobby = Arc::new(Lobby::new(address, &standby.inspect().await?));
     tokio::spawn(Arc::clone(&lobby).follow(standby.clone()));
@@ -120,6 +128,12 @@ async fn run(Flags { listen, npcs, store, merchant, boss }: Flags) -> Result<(),
     try_join_all(hosts.map(|host| host.serve(standby.clone(), &quit))).await?;
     lobby.close().await;
     Ok(())
+}
+
+/// The files of the trees that the stored world was running.
+async fn saved_sources(store: &dyn Store, zone: &Zone) -> Option<Sources> {
+    let last = store.load(zone).await.ok()??;
+    Some(Save::<World>::from_bytes(last.payload()).ok()?.world.sources)
 }
 
 /// A token that Ctrl-C cancels, and on Unix SIGTERM too.

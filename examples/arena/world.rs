@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::geometry::Vec2;
 use crate::lobby::{Input, MAX_PLAYERS, Token};
 use crate::npc::Npc;
-use crate::trees::boss;
+use crate::trees::{Sources, boss};
 
 /// The radius of the market, where raiders leave players alone.
 pub(crate) const MARKET: f32 = 130.0;
@@ -27,6 +27,9 @@ pub(crate) struct World {
     /// How far the ground reaches each way from the market.
     pub extent: f32,
     pub players: BTreeMap<Token, Player>,
+    /// What the running trees were loaded from.
+    #[serde(default)]
+    pub sources: Sources,
     joined: u32,
 }
 
@@ -43,8 +46,8 @@ pub(crate) struct Player {
 }
 
 impl World {
-    pub(crate) fn new(extent: f32) -> Self {
-        Self { now: Duration::ZERO, extent, players: BTreeMap::new(), joined: 0 }
+    pub(crate) fn new(extent: f32, sources: Sources) -> Self {
+        Self { now: Duration::ZERO, extent, players: BTreeMap::new(), sources, joined: 0 }
     }
 
     /// Plays the players' part of a frame.

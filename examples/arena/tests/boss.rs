@@ -171,6 +171,19 @@ fn a_parameter_of_the_wrong_type_is_turned_down() {
 }
 
 #[test]
+fn a_host_that_starts_on_a_broken_file_runs_the_last_good_tree() {
+    // An error, and a warning.
+    for (from, to) in [("</States>", ""), (r#"cooldown="4000""#, r#"cooldown="4s""#)] {
+        let mut fight = in_the_second_phase();
+        assert!(fight.edit(r#"label="boulder""#, r#"label="rock""#));
+        assert!(!fight.edit(from, to));
+        fight.change_hosts();
+        fight.until_it_shows("rock");
+        assert_eq!(fight.phases, ["Brawl", "Swarm"]);
+    }
+}
+
+#[test]
 fn a_script_that_reads_an_unknown_key_ends_the_fight() {
     let mut fight = in_the_second_phase();
     assert!(fight.edit(r#"to="frenzy" if="health"#, r#"to="frenzy" if="helth"#));

@@ -4,19 +4,17 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::time::Duration;
 
-use arborway::migration::store::Stamp;
-use arborway::migration::{Checkpoint, Save};
 use arborway::prelude::*;
 use tempfile::NamedTempFile;
 
+use super::{FRAME, checkpoint};
 use crate::cues::{AREA, Area, LABEL, PHASE};
 use crate::geometry::Vec2;
 use crate::lobby::{Input, Token};
 use crate::npc::Npc;
-use crate::trees::{Trees, boss, merchant};
+use crate::trees::{Sources, Trees, boss, merchant};
 use crate::world::{self, Player, World};
 
-const FRAME: Duration = Duration::from_millis(20);
 const ORIGINAL: &str = include_str!("../trees/boss.xml");
 
 pub(super) struct Fight {
@@ -39,7 +37,7 @@ impl Fight {
     pub(super) fn new(players: Token) -> Self {
         let file = NamedTempFile::new().unwrap();
         fs::write(&file, ORIGINAL).unwrap();
-        let trees = Trees::new(merchant::FILE.as_ref(), file.path()).unwrap();
+        let trees = Trees::new(merchant::FILE.as_ref(), file.path(), &Sources::new()).unwrap();
         let (stage, world) = trees.populate(2);
         let (boss, _) = stage.agents().find(|(_, npc)| npc.home == boss::HOME).unwrap();
         let inputs = (0..players).map(|token| (token, Input::default())).collect();
@@ -112,16 +110,15 @@ impl Fight {
     pub(super) fn edit(&mut self, from: &str, to: &str) -> bool {
         assert!(ORIGINAL.contains(from), "the file has no `{from}`");
         fs::write(&self.file, ORIGINAL.replace(from, to)).unwrap();
-        let edited = self.trees.refresh("test");
-        edited.into_iter().any(|tree| self.stage.replace_tree(tree) == 1)
+        self.trees.reload("host", &mut self.stage, &mut self.world) == 1
     }
 
     /// Goes through a checkpoint's bytes to trees that are loaded anew, as in a hand-over.
     pub(super) fn change_hosts(&mut self) {
-        let save = Save::new(self.stage.snapshot().unwrap(), &self.world).to_bytes().unwrap();
-        let last = Checkpoint::new(Stamp::new(1, 1), self.stage.frames(), &save).unwrap();
-        self.trees = Trees::new(merchant::FILE.as_ref(), self.file.path()).unwrap();
-        (self.stage, self.world) = self.trees.restore(&last).unwrap();
+        let last = checkpoint(&self.stage, &self.world);
+        self.trees =
+            Trees::new(merchant::FILE.as_ref(), self.file.path(), &self.world.sources).unwrap();
+        (self.stage, self.world) = self.trees.restore("heir", &last).unwrap();
     }
 
     pub(super) fn player(&mut self, token: Token) -> &mut Player {

@@ -5,6 +5,7 @@ mod file;
 pub(crate) mod merchant;
 pub(crate) mod minion;
 pub(crate) mod raider;
+mod source;
 
 use std::error::Error;
 use std::path::Path;
@@ -13,6 +14,7 @@ use arborway::migration::{Checkpoint, SaveError};
 use arborway::prelude::*;
 
 use self::file::FileTree;
+pub(crate) use self::source::Sources;
 use crate::geometry::Vec2;
 use crate::npc::Npc;
 use crate::world::World;
@@ -31,10 +33,23 @@ pub(crate) struct Trees {
 }
 
 impl Trees {
-    pub(crate) fn new(merchants_file: &Path, boss_file: &Path) -> Result<Self, Box<dyn Error>> {
+    /// `saved` stands in for a file that does not load.
+    pub(crate) fn new(
+        merchants_file: &Path,
+        boss_file: &Path,
+        saved: &Sources,
+    ) -> Result<Self, Box<dyn Error>> {
         let minion = minion::tree();
-        let merchant = FileTree::open(merchant::NAME, merchants_file, merchant::registry())?;
-        let boss = FileTree::open(boss::NAME, boss_file, boss::registry(minion.clone()))?;
+        let summoned = minion.clone();
+        let (for_merchant, for_boss) =
+            (merchant::registry, move || boss::registry(summoned.clone()));
+        let merchant = FileTree::open(
+            merchant::NAME,
+            merchants_file,
+            for_merchant,
+            saved.get(merchant::NAME),
+        )?;
+        let boss = FileTree::open(boss::NAME, boss_file, for_boss, saved.get(boss::NAME))?;
         Ok(Self { merchant, boss, minion, raider: raider::tree() })
     }
 
@@ -45,26 +60,67 @@ impl Trees {
             match file.refresh() {
                 Ok(false) => {}
                 Ok(true) => {
-                    say!("{host}: reloaded the {}", file.tree().name());
+                    say!("{host}: reloaded the {}", file.name());
                     edited.push(file.tree());
                 }
-                Err(error) => say!("{host}: the {} keeps its tree\n{error}", file.tree().name()),
+                Err(error) => say!("{host}: the {} keeps its tree\n{error}", file.name()),
             }
         }
         edited
+    }
+
+    /// Swaps any edited trees in under their agents, and gives how many agents that was.
+    pub(crate) fn reload(
+        &mut self,
+        host: &str,
+        stage: &mut Stage<Npc, World>,
+        world: &mut World,
+    ) -> usize {
+        let moved = self.refresh(host).into_iter().map(|tree| stage.replace_tree(tree)).sum();
+        world.sources = self.sources();
+        moved
     }
 
     pub(crate) fn all(&self) -> [&Tree<Npc, World>; 4] {
         [self.merchant.tree(), self.boss.tree(), &self.minion, &self.raider]
     }
 
+    fn sources(&self) -> Sources {
+        [&self.merchant, &self.boss].map(|file| (file.name().into(), file.source().clone())).into()
+    }
+
     /// Carries on from a checkpoint. The squads' boards come back by themselves.
     pub(crate) fn restore(
-        &self,
+        &mut self,
+        host: &str,
         last: &Checkpoint,
     ) -> Result<(Stage<Npc, World>, World), SaveError> {
         // An edit since the checkpoint may have taken away what the merchant or the boss was doing.
-        last.restore_with(self.all(), |restore| restore.restart_misfits(|_, _| {}))
+        let restore =
+            |trees: &Self| last.restore_with(trees.all(), |it| it.restart_misfits(|_, _| {}));
+        let (mut stage, mut world) = restore(self)?;
+        if self.fall_back_on(host, &world.sources) {
+            (stage, world) = restore(self)?;
+        }
+        world.sources = self.sources();
+        Ok((stage, world))
+    }
+
+    /// Replaces the tree of each broken file with the last host's. Says whether any has changed.
+    fn fall_back_on(&mut self, host: &str, saved: &Sources) -> bool {
+        let mut has_changed = false;
+        for file in [&mut self.merchant, &mut self.boss] {
+            let name = file.name();
+            match saved.get(name).map(|saved| file.fall_back_on(saved)) {
+                None | Some(Ok(false)) => {}
+                Some(Ok(true)) => {
+                    say!("{host}: the {name} has the last host's tree until its file is mended");
+                    has_changed = true;
+                }
+                Some(Err(error)) => say!("{host}: the {name}'s saved tree does not load\n{error}"),
+            }
+        }
+        has_changed
     }
 
     /// A new world: the merchant, raiders in squads around the market, and last the boss.
@@ -88,7 +144,7 @@ impl Trees {
         if last > 0 {
             stage.spawn(self.boss.tree(), Npc::new(last, boss::HOME, boss::HOME));
         }
-        (stage, World::new(extent + BETWEEN_CAMPS * 0.75))
+        (stage, World::new(extent + BETWEEN_CAMPS * 0.75, self.sources()))
     }
 }
 
