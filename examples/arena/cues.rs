@@ -1,6 +1,6 @@
 //! What NPCs show to players.
 
-use arborway::CueKey;
+use arborway::{CueKey, IdempotencyKey};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Vec2;
@@ -13,6 +13,8 @@ pub(crate) const TELEGRAPH: CueKey<Vec2> = CueKey::new("telegraph");
 pub(crate) const AREA: CueKey<Area> = CueKey::new("area");
 /// The name of the boss's phase, while it fights.
 pub(crate) const PHASE: CueKey<String> = CueKey::new("phase");
+/// The sale that the merchant is working on.
+pub(crate) const SALE: CueKey<IdempotencyKey> = CueKey::new("sale");
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Area {

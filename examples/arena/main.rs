@@ -26,7 +26,9 @@ mod cues;
 mod geometry;
 mod host;
 mod lobby;
+mod notice;
 mod npc;
+mod sales;
 #[cfg(test)]
 mod tests;
 mod trees;

@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use crate::cues::{AREA, LABEL, PHASE, TELEGRAPH};
 use crate::geometry::Vec2;
 use crate::lobby::{Status, Token};
+use crate::notice::Notice;
 use crate::npc::{self, Npc};
 use crate::trees::{boss, merchant, minion, raider};
 use crate::world::{self, Player, World};
@@ -22,7 +23,9 @@ pub(crate) struct View {
     extent: f32,
     market: f32,
     blow_radius: f32,
+    potion_price: Option<u32>,
     you: Purse,
+    notice: Option<Notice>,
     players: Vec<PlayerView>,
     /// The nearest first.
     npcs: Vec<NpcView>,
@@ -111,6 +114,8 @@ impl View {
             extent: world.extent,
             market: world::MARKET,
             blow_radius: raider::BLOW_RADIUS,
+            potion_price: world.potion_price,
+            notice: you.notice.shown(world.now),
             you: Purse { number: you.number, coins: you.coins, potions: you.potions },
             players: players.map(|player| PlayerView::of(player, world)).collect(),
             npcs,

@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::geometry::Vec2;
 use crate::lobby::{Input, MAX_PLAYERS, Token};
+use crate::notice::{LastNotice, Notice};
 use crate::npc::Npc;
+use crate::sales::Sales;
 use crate::trees::{Sources, boss};
 
-/// The radius of the market, where raiders leave players alone.
+/// The radius of the market, where no blow is struck and none lands.
 pub(crate) const MARKET: f32 = 130.0;
 pub(crate) const FULL_HEALTH: u8 = 16;
 
@@ -27,6 +29,11 @@ pub(crate) struct World {
     /// How far the ground reaches each way from the market.
     pub extent: f32,
     pub players: BTreeMap<Token, Player>,
+    /// What the merchant last asked.
+    #[serde(default)]
+    pub potion_price: Option<u32>,
+    #[serde(default)]
+    pub sales: Sales,
     /// What the running trees were loaded from.
     #[serde(default)]
     pub sources: Sources,
@@ -42,12 +49,22 @@ pub(crate) struct Player {
     pub coins: u32,
     pub potions: u32,
     pub last_strike: Option<Duration>,
+    #[serde(default)]
+    pub notice: LastNotice,
     last_seen: Duration,
 }
 
 impl World {
     pub(crate) fn new(extent: f32, sources: Sources) -> Self {
-        Self { now: Duration::ZERO, extent, players: BTreeMap::new(), sources, joined: 0 }
+        Self {
+            now: Duration::ZERO,
+            extent,
+            players: BTreeMap::new(),
+            potion_price: None,
+            sales: Sales::default(),
+            sources,
+            joined: 0,
+        }
     }
 
     /// Plays the players' part of a frame.
@@ -68,6 +85,16 @@ impl World {
             }
         }
         self.players.retain(|_, player| self.now - player.last_seen < LINGER);
+        self.refund_abandoned_sales(stage);
+    }
+
+    fn refund_abandoned_sales(&mut self, stage: &Stage<Npc, Self>) {
+        for sale in self.sales.take_abandoned(stage) {
+            if let Some(player) = self.players.get_mut(&sale.customer) {
+                player.coins = player.coins.saturating_add(sale.paid);
+                player.notice.give(Notice::Refunded { coins: sale.paid }, self.now);
+            }
+        }
     }
 
     fn admit(&mut self, token: Token) {
@@ -92,11 +119,11 @@ impl World {
         exposed.min_by(|a, b| a.distance(spot).total_cmp(&b.distance(spot)))
     }
 
-    /// Hurts every player within `radius` of `spot`.
+    /// Hurts every player within `radius` of `spot` who is outside the market.
     pub(crate) fn land_blow(&mut self, spot: Vec2, radius: f32, damage: u8) {
-        let players = self.players.values_mut();
+        let players = self.players.values_mut().filter(|player| !player.is_in_market());
         for player in players.filter(|player| player.at.distance(spot) < radius) {
-            player.take_hit(damage);
+            player.take_hit(damage, self.now);
         }
     }
 }
@@ -111,6 +138,7 @@ impl Player {
             coins: 6,
             potions: 0,
             last_strike: None,
+            notice: LastNotice::default(),
             last_seen: now,
         }
     }
@@ -120,6 +148,10 @@ impl Player {
         Vec2::polar(0.25 + (number % 16) as f32 * 0.06, 100.0)
     }
 
+    fn is_in_market(&self) -> bool {
+        self.at.length() < MARKET
+    }
+
     fn walk(&mut self, heading: Vec2, dt: Duration, extent: f32) {
         let Vec2(x, y) = self.at + heading * (SPEED * dt.as_secs_f32());
         self.at = Vec2(x.clamp(-extent, extent), y.clamp(-extent, extent));
@@ -127,7 +159,10 @@ impl Player {
 
     /// Hits every NPC within reach, for a coin each. The market is a place of peace.
     fn strike(&mut self, token: Token, stage: &mut Stage<Npc, World>, now: Duration) {
-        if self.at.length() < MARKET || self.last_strike.is_some_and(|last| now - last < RECOVERY) {
+        if self.is_in_market() {
+            return self.notice.give(Notice::BlowForbidden, now);
+        }
+        if self.last_strike.is_some_and(|last| now - last < RECOVERY) {
             return;
         }
         self.last_strike = Some(now);
@@ -149,13 +184,16 @@ impl Player {
     }
 
     /// The last hit costs a potion, or else sends the player back to the market.
-    fn take_hit(&mut self, damage: u8) {
+    fn take_hit(&mut self, damage: u8, now: Duration) {
         self.health = self.health.saturating_sub(damage);
         if self.health == 0 {
             self.health = FULL_HEALTH;
-            match self.potions.checked_sub(1) {
-                Some(left) => self.potions = left,
-                None => self.at = Self::doorstep(self.number),
+            if self.potions > 0 {
+                self.potions -= 1;
+                self.notice.give(Notice::DrankPotion, now);
+            } else {
+                self.at = Self::doorstep(self.number);
+                self.notice.give(Notice::SentHome, now);
             }
         }
     }

@@ -3,6 +3,8 @@
 mod boss;
 mod edits;
 mod fight;
+mod notices;
+mod sales;
 mod shop;
 
 use std::time::Duration;

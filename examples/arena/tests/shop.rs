@@ -11,6 +11,7 @@ use super::{FRAME, checkpoint};
 use crate::cues::LABEL;
 use crate::geometry::Vec2;
 use crate::lobby::Input;
+use crate::notice::Notice;
 use crate::npc::Npc;
 use crate::trees::{Sources, Trees, boss};
 use crate::world::{Player, World};
@@ -94,6 +95,10 @@ impl Shop {
     /// The player's coins and potions.
     pub(super) fn purse(&self) -> (u32, u32) {
         (self.world.players[&0].coins, self.world.players[&0].potions)
+    }
+
+    pub(super) fn notice(&self) -> Option<Notice> {
+        self.world.players[&0].notice.shown(self.world.now)
     }
 
     pub(super) fn label(&self) -> String {

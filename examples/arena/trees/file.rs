@@ -13,6 +13,9 @@ use crate::cues::LABEL;
 use crate::npc::Npc;
 use crate::world::World;
 
+/// Each load has a registry of its own, so the leaves of one tree can share what they are given.
+pub(super) type MakeRegistry = Box<dyn Fn() -> Registry<Npc, World>>;
+
 /// It watches the files itself, since it must keep the very bytes that each tree was made from. A
 /// game that need not can use [`Loader::watch`].
 pub(crate) struct FileTree {
@@ -26,7 +29,7 @@ struct File {
     /// Checkpoints know the tree by this, whatever the file calls it.
     name: &'static str,
     path: PathBuf,
-    registry: Box<dyn Fn() -> Registry<Npc, World>>,
+    registry: MakeRegistry,
     /// The file and its includes, at the last load.
     seen: Contents,
 }
@@ -38,13 +41,13 @@ struct Version {
 
 impl FileTree {
     /// If the file is there but does not load, the tree is made from `saved`.
-    pub(crate) fn open(
+    pub(super) fn open(
         name: &'static str,
         path: &Path,
-        registry: impl Fn() -> Registry<Npc, World> + 'static,
+        registry: MakeRegistry,
         saved: Option<&Source>,
     ) -> Result<Self, Box<dyn Error>> {
-        let (registry, seen) = (Box::new(registry), source::read([path]));
+        let seen = source::read([path]);
         let mut file = File { name, path: path.to_owned(), registry, seen };
         let (running, is_broken) = match (file.load(), saved) {
             (Ok((version, warning)), _) => (version, warning.is_some()),

@@ -13,8 +13,9 @@ use std::path::Path;
 use arborway::migration::{Checkpoint, SaveError};
 use arborway::prelude::*;
 
-use self::file::FileTree;
+use self::file::{FileTree, MakeRegistry};
 pub(crate) use self::source::Sources;
+use crate::brewery::Brewery;
 use crate::geometry::Vec2;
 use crate::npc::Npc;
 use crate::world::World;
@@ -39,17 +40,12 @@ impl Trees {
         boss_file: &Path,
         saved: &Sources,
     ) -> Result<Self, Box<dyn Error>> {
-        let minion = minion::tree();
+        let open = |name, file, registry| FileTree::open(name, file, registry, saved.get(name));
+        let (brewery, minion) = (Brewery::default(), minion::tree());
         let summoned = minion.clone();
-        let (for_merchant, for_boss) =
-            (merchant::registry, move || boss::registry(summoned.clone()));
-        let merchant = FileTree::open(
-            merchant::NAME,
-            merchants_file,
-            for_merchant,
-            saved.get(merchant::NAME),
-        )?;
-        let boss = FileTree::open(boss::NAME, boss_file, for_boss, saved.get(boss::NAME))?;
+        let merchants_leaves = Box::new(move || merchant::registry(brewery.clone()));
+        let merchant = open(merchant::NAME, merchants_file, merchants_leaves as MakeRegistry)?;
+        let boss = open(boss::NAME, boss_file, Box::new(move || boss::registry(summoned.clone())))?;
         Ok(Self { merchant, boss, minion, raider: raider::tree() })
     }
 
