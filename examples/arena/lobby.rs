@@ -6,7 +6,7 @@ use std::error::Error;
 use std::mem;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arborway::migration::store::{self, ZoneState};
 use arborway::migration::{Advert, Game, Standby, Tenure};
@@ -104,6 +104,7 @@ struct State {
 struct Occupant {
     token: Token,
     input: Input,
+    steered: Option<Instant>,
     /// So that a tap between two frames still counts.
     has_struck: bool,
     view: watch::Sender<Option<Arc<View>>>,
@@ -159,11 +160,15 @@ impl Lobby {
     }
 
     pub(crate) fn take_inputs(&self) -> BTreeMap<Token, Input> {
+        let mut state = self.state();
+        // Of two sockets with one token, the one that spoke last is obeyed.
+        let mut seats: Vec<_> = state.seats.values_mut().collect();
+        seats.sort_by_key(|seat| seat.steered);
         let take = |seat: &mut Occupant| {
             let strike = mem::take(&mut seat.has_struck) || seat.input.strike;
             (seat.token, Input { strike, ..seat.input })
         };
-        self.state().seats.values_mut().map(take).collect()
+        seats.into_iter().map(take).collect()
     }
 
     pub(crate) fn take_move_request(&self) -> bool {
@@ -225,6 +230,11 @@ impl Lobby {
         }
     }
 
+    /// What to tell a page for which there is no seat.
+    pub(crate) fn refusal(&self) -> News {
+        News::Full { players: MAX_PLAYERS, hosts: self.hosts.borrow().clone() }
+    }
+
     /// A seat for one socket, unless all are taken.
     pub(crate) fn sit(self: &Arc<Self>, token: Token) -> Option<Seat> {
         let mut state = self.state();
@@ -233,9 +243,10 @@ impl Lobby {
         }
         state.seats_given += 1;
         let (id, (view, views)) = (state.seats_given, watch::channel(None));
-        state
-            .seats
-            .insert(id, Occupant { token, input: Input::default(), has_struck: false, view });
+        state.seats.insert(
+            id,
+            Occupant { token, input: Input::default(), steered: None, has_struck: false, view },
+        );
         let (mut hosts, is_closed) = (self.hosts.subscribe(), self.is_closed.subscribe());
         hosts.mark_changed();
         Some(Seat { lobby: Arc::clone(self), id, views, hosts, is_closed })
@@ -257,6 +268,7 @@ pub(crate) struct Seat {
 pub(crate) enum News {
     Hosts(Hosts),
     View(Arc<View>),
+    Full { players: usize, hosts: Hosts },
 }
 
 impl Seat {
@@ -281,7 +293,7 @@ impl Seat {
 
     pub(crate) fn steer(&self, input: Input) {
         if let Some(seat) = self.lobby.state().seats.get_mut(&self.id) {
-            seat.input = input;
+            (seat.input, seat.steered) = (input, Some(Instant::now()));
             seat.has_struck |= input.strike;
         }
     }

@@ -29,6 +29,10 @@ impl LastNotice {
         }
     }
 
+    pub(crate) fn withdraw(&mut self, notice: Notice) {
+        self.0.take_if(|(given, _)| *given == notice);
+    }
+
     pub(crate) fn shown(&self, now: Duration) -> Option<Notice> {
         self.0.filter(|&(_, given)| now - given < SHOWN_FOR).map(|(notice, _)| notice)
     }

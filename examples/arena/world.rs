@@ -155,6 +155,9 @@ impl Player {
     fn walk(&mut self, heading: Vec2, dt: Duration, extent: f32) {
         let Vec2(x, y) = self.at + heading * (SPEED * dt.as_secs_f32());
         self.at = Vec2(x.clamp(-extent, extent), y.clamp(-extent, extent));
+        if !self.is_in_market() {
+            self.notice.withdraw(Notice::BlowForbidden);
+        }
     }
 
     /// Hits every NPC within reach, for a coin each. The market is a place of peace.

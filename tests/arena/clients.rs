@@ -93,6 +93,16 @@ async fn the_merchant_follows_its_file_from_host_to_host() {
 }
 
 #[tokio::test]
+async fn a_second_socket_with_a_players_token_does_not_deaden_the_first() {
+    let arena = Arena::start(&["--npcs", "1"]).await;
+    let (mut first, _second) = (Client::join(&arena, 1).await, Client::join(&arena, 1).await);
+    first.steer(1, 0, false).await;
+    let view = first.sees("a step", |view| view["players"][0]["at"][0].as_i64() > Some(0)).await;
+    // The idle socket is dropped after 20 s, and then the first would be obeyed anyway.
+    assert!(view["status"]["frame"].as_u64() < Some(900), "{view}");
+}
+
+#[tokio::test]
 async fn a_view_of_ten_thousand_npcs_is_small() {
     let arena = Arena::start(&["--npcs", "10000"]).await;
     let view = Client::join(&arena, 1).await.sees("a frame", |_| true).await;

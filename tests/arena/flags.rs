@@ -5,7 +5,7 @@ use std::fs;
 use rustix::process::Signal;
 use tempfile::tempdir;
 
-use crate::support::{Arena, command};
+use crate::support::{Arena, Client, command};
 
 #[tokio::test]
 async fn without_a_store_it_starts_fresh_and_leaves_nothing_behind() {
@@ -33,6 +33,23 @@ async fn a_lone_host_leaves_its_last_frame_for_the_next() {
     let after = arena.hosts("a restart", |_| true).await;
     assert!(after.first_frame >= Some(before.frame), "{before:?} became {after:?}");
     assert_eq!(after.npcs, 7);
+}
+
+#[tokio::test]
+async fn a_host_that_starts_on_a_broken_file_has_the_stored_worlds_tree() {
+    let dir = tempdir().unwrap();
+    let (store, file) = (dir.path().join("saves"), dir.path().join("merchant.xml"));
+    let flags =
+        ["--npcs", "1", "--store", store.to_str().unwrap(), "--merchant", file.to_str().unwrap()];
+    let original = include_str!("../../examples/arena/trees/merchant.xml");
+    for text in [&original.replace("wait for a customer", "sweep"), "<root"] {
+        fs::write(&file, text).unwrap();
+        let arena = Arena::start(&flags).await;
+        let view = Client::join(&arena, 1).await.sees("a frame", |_| true).await;
+        assert_eq!(view["npcs"][0]["doing"], "sweep");
+        arena.signal(Signal::TERM);
+        arena.finish().await;
+    }
 }
 
 #[tokio::test]

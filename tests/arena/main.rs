@@ -6,5 +6,6 @@ mod drill;
 mod flags;
 mod inspector;
 mod page;
+mod phone;
 mod soak;
 mod support;

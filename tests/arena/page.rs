@@ -1,9 +1,12 @@
 //! The page, in a real browser.
 
+use futures::StreamExt;
 use rustix::process::Signal;
+use serde_json::json;
 use tempfile::tempdir;
+use tokio::task::JoinSet;
 
-use crate::support::{Arena, Browser, Page};
+use crate::support::{Arena, Browser, Client, Page, eventually};
 
 const X: &str = "Number($('#player').dataset.x)";
 const Y: &str = "Number($('#player').dataset.y)";
@@ -15,6 +18,26 @@ fn figure(id: &str) -> String {
 
 async fn read(page: &mut Page, script: &str) -> i64 {
     page.eval(script).await.as_i64().unwrap()
+}
+
+fn notice_says(text: &str) -> String {
+    format!("$('#notice').textContent.includes({})", json!(text))
+}
+
+/// The address that a click on the merchant opens.
+async fn click_the_merchant(page: &mut Page) -> String {
+    page.eval("void (window.opened = null, window.open = (url) => (window.opened = url))").await;
+    eventually("a click on the merchant", async || {
+        // The player is in the middle of the window, and the merchant in the middle of the world.
+        let at = page.eval(&format!("[innerWidth / 2 - {X}, innerHeight / 2 - {Y}]")).await;
+        for kind in ["mousePressed", "mouseReleased"] {
+            let click =
+                json!({ "type": kind, "x": at[0], "y": at[1], "button": "left", "clickCount": 1 });
+            page.call("Input.dispatchMouseEvent", click).await;
+        }
+        page.eval("window.opened").await.as_str().map(str::to_owned)
+    })
+    .await
 }
 
 async fn sees_the_world_go_on(page: &mut Page, epoch: u64) {
@@ -70,10 +93,62 @@ async fn a_page_follows_the_world_through_a_sigterm_a_freeze_and_a_kill() {
         sees_the_world_go_on(&mut page, epoch + 1).await;
         page.until(&format!("$('#host').textContent === '{}'", heir.address)).await;
 
+        // The player may have walked out of sight of the merchant, but not before the first move.
+        if signal == Signal::TERM {
+            assert_eq!(click_the_merchant(&mut page).await, heir.url("/inspector/#agent=0"));
+        }
+
         // It is the same player, and the new host hears its keys.
         assert_eq!(page.eval("$('#player').dataset.number").await, "1");
         let y = read(&mut page, Y).await;
         page.hold_until(key, &format!("Math.abs({Y} - {y}) > 10")).await;
         frozen.push(std::mem::replace(&mut host, heir));
     }
+
+    drop(frozen);
+    host.signal(Signal::STOP);
+    page.until(&notice_says(&format!("The host, {}, is not answering", host.address))).await;
+    drop(host);
+    page.until(&notice_says("The server has stopped")).await;
+    let listed = "[$('#host').textContent, $('#standby').textContent, $('#move').disabled]";
+    assert_eq!(page.eval(listed).await, json!(["–", "–", true]));
+}
+
+#[tokio::test]
+async fn a_duplicated_tab_is_a_second_player_and_a_reloaded_one_is_not() {
+    let (arena, mut browser) = (Arena::start(&["--npcs", "1"]).await, Browser::start().await);
+    let mut page = browser.open(&arena.url("/")).await;
+    page.until("$('#player').dataset.number === '1'").await;
+
+    page.eval("void (window.isOld = true)").await;
+    page.call("Page.reload", json!({})).await;
+    // A script that waits would be cut off by the reload.
+    let is_back = "!window.isOld && Boolean($('#player')?.dataset.number)";
+    eventually("the reload", async || (page.eval(is_back).await == true).then_some(())).await;
+    assert_eq!(page.eval("$('#player').dataset.number").await, "1");
+
+    // A window that a page opens gets a copy of its session, as a duplicated tab does.
+    let duplicate = "void (window.twin = open(location.href, '', 'popup'))";
+    page.call("Runtime.evaluate", json!({ "expression": duplicate, "userGesture": true })).await;
+    let twin = "twin.document.querySelector('#player')?.dataset";
+    page.until(&format!("{twin}?.number")).await;
+    assert_eq!(page.eval(&format!("{twin}.number")).await, "2");
+    page.hold_until("KeyD", &format!("{X} > 20")).await;
+    assert_eq!(page.eval(&format!("{twin}.x < 0")).await, true);
+}
+
+#[tokio::test]
+async fn the_sixty_fifth_player_is_told_so_and_gets_the_next_seat() {
+    let (arena, mut browser) = (Arena::start(&["--npcs", "1"]).await, Browser::start().await);
+    let mut seated = JoinSet::new();
+    for _ in 0..64 {
+        // One token keeps the views small. Each socket is read, so that it answers pings.
+        seated.spawn(Client::join(&arena, 1).await.0.for_each(async |_| {}));
+    }
+    let mut page = browser.open(&arena.url("/")).await;
+    page.until(&notice_says("The arena is full, with 64 players")).await;
+    assert_eq!(page.eval("$('#player').dataset.number ?? 'none'").await, "none");
+
+    drop(seated);
+    page.until("$('#player').dataset.number && !$('#notice').textContent").await;
 }

@@ -28,6 +28,10 @@ async fn in_the_market_no_blow_is_struck_and_none_lands() {
 
     shop.world.land_blow(OUTSIDE, MARKET * 3.0, 1);
     assert_eq!(shop.player().health, FULL_HEALTH);
+
+    shop.player().at = OUTSIDE;
+    shop.step().await;
+    assert_eq!((shop.player().last_strike, shop.notice()), (Some(shop.world.now), None));
 }
 
 #[tokio::test(start_paused = true)]

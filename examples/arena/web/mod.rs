@@ -23,14 +23,29 @@ const MAX_CONNECTIONS: usize = 512;
 const HEADER_LIMIT: Duration = Duration::from_secs(5);
 const CONNECTION_LIMIT: Duration = Duration::from_secs(600);
 
+const SCRIPTS: [(&str, &str); 11] = [
+    ("/draw.js", include_str!("../page/draw.js")),
+    ("/figures.js", include_str!("../page/figures.js")),
+    ("/ground.js", include_str!("../page/ground.js")),
+    ("/keys.js", include_str!("../page/keys.js")),
+    ("/link.js", include_str!("../page/link.js")),
+    ("/main.js", include_str!("../page/main.js")),
+    ("/notices.js", include_str!("../page/notices.js")),
+    ("/panels.js", include_str!("../page/panels.js")),
+    ("/pen.js", include_str!("../page/pen.js")),
+    ("/token.js", include_str!("../page/token.js")),
+    ("/touch.js", include_str!("../page/touch.js")),
+];
+
 fn router(lobby: Arc<Lobby>, inspector: Router) -> Router {
     let status = async |State(lobby): State<Arc<Lobby>>| Json(lobby.status());
-    Router::new()
+    let mut router = Router::new();
+    for (path, text) in SCRIPTS {
+        router = router.route(path, file("text/javascript", text));
+    }
+    router
         .route("/", file("text/html", include_str!("../page/index.html")))
         .route("/style.css", file("text/css", include_str!("../page/style.css")))
-        .route("/main.js", file("text/javascript", include_str!("../page/main.js")))
-        .route("/link.js", file("text/javascript", include_str!("../page/link.js")))
-        .route("/draw.js", file("text/javascript", include_str!("../page/draw.js")))
         .route("/status", get(status))
         .route("/play/{token}", get(socket::join))
         .nest_service("/inspector", inspector)

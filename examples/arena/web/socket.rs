@@ -11,7 +11,7 @@ use axum::response::Response;
 use serde::Deserialize;
 use tokio::time::{Instant, interval, timeout};
 
-use crate::lobby::{Input, Lobby, Seat, Token};
+use crate::lobby::{Input, Lobby, News, Seat, Token};
 
 const MAX_MESSAGE: usize = 256;
 const MAX_MESSAGES_A_SECOND: u32 = 200;
@@ -20,6 +20,8 @@ const SEND_LIMIT: Duration = Duration::from_secs(5);
 /// A client that has said nothing, not even a pong, for this many pings has gone.
 const MAX_UNANSWERED_PINGS: u32 = 3;
 const PING_PERIOD: Duration = Duration::from_secs(5);
+/// How long a socket that has no seat may stay open.
+const REFUSAL_LIMIT: Duration = Duration::from_secs(1);
 
 /// What a page can send.
 #[derive(Deserialize)]
@@ -32,15 +34,31 @@ enum Request {
 pub(super) async fn join(
     Path(token): Path<Token>,
     State(lobby): State<Arc<Lobby>>,
+    uri: Uri,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Result<Response, (StatusCode, &'static str)> {
     if !is_welcome(&headers) {
         return Err((StatusCode::FORBIDDEN, "pages of other sites cannot play"));
     }
-    let seat = lobby.sit(token).ok_or((StatusCode::SERVICE_UNAVAILABLE, "the arena is full"))?;
-    let upgrade = upgrade.max_message_size(MAX_MESSAGE).max_frame_size(MAX_MESSAGE);
-    Ok(upgrade.read_buffer_size(4096).on_upgrade(async |socket| _ = converse(socket, seat).await))
+    let upgrade =
+        upgrade.max_message_size(MAX_MESSAGE).max_frame_size(MAX_MESSAGE).read_buffer_size(4096);
+    match lobby.sit(token) {
+        Some(seat) => Ok(upgrade.on_upgrade(async |socket| _ = converse(socket, seat).await)),
+        // A browser hides a refused socket's HTTP status from its page.
+        None if uri.query() == Some("explain") => Ok(upgrade.on_upgrade(async move |socket| {
+            let _ = timeout(REFUSAL_LIMIT, turn_away(socket, lobby.refusal())).await;
+        })),
+        None => Err((StatusCode::SERVICE_UNAVAILABLE, "the arena is full")),
+    }
+}
+
+async fn turn_away(mut socket: WebSocket, why: News) -> Option<()> {
+    socket.send(Message::text(serde_json::to_string(&why).ok()?)).await.ok()?;
+    socket.send(Message::Close(None)).await.ok()?;
+    // To hang up on what the page has sent would reset the connection, and could lose the message.
+    while let Some(Ok(_)) = socket.recv().await {}
+    Some(())
 }
 
 /// A page may have come from another host of this world, so the whole local network is let in.
