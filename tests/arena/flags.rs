@@ -1,6 +1,7 @@
 //! Starting and stopping.
 
 use std::fs;
+use std::process::Stdio;
 
 use rustix::process::Signal;
 use tempfile::tempdir;
@@ -44,7 +45,7 @@ async fn a_host_that_starts_on_a_broken_file_has_the_stored_worlds_tree() {
     let original = include_str!("../../examples/arena/trees/merchant.xml");
     for text in [&original.replace("wait for a customer", "sweep"), "<root"] {
         fs::write(&file, text).unwrap();
-        let arena = Arena::start(&flags).await;
+        let arena = Arena::start_from(command().args(flags).stderr(Stdio::null())).await;
         let view = Client::join(&arena, 1).await.sees("a frame", |_| true).await;
         assert_eq!(view["npcs"][0]["doing"], "sweep");
         arena.signal(Signal::TERM);

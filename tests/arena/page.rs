@@ -93,7 +93,7 @@ async fn a_page_follows_the_world_through_a_sigterm_a_freeze_and_a_kill() {
         sees_the_world_go_on(&mut page, epoch + 1).await;
         page.until(&format!("$('#host').textContent === '{}'", heir.address)).await;
 
-        // The player may have walked out of sight of the merchant, but not before the first move.
+        // The process that served the page has gone.
         if signal == Signal::TERM {
             assert_eq!(click_the_merchant(&mut page).await, heir.url("/inspector/#agent=0"));
         }
