@@ -226,6 +226,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
     }
 
     pub(super) fn stop_all(&mut self, stop: Stop) {
+        self.is_suspended |= stop == Stop::Suspend;
         for index in 0..self.slots.len() {
             let _ = self.stop(self.slots[index].id(index), stop);
         }

@@ -10,7 +10,7 @@ use crate::{AgentId, Tree};
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Goes on with the agents and the clock of `restored`. It keeps what a snapshot does not hold:
-    /// its handles, observers, recorder, tokens, reloads, and the boards that it was told to keep.
+    /// its handles, observers, recorder, tokens, reloads, labels, and the boards that it was told to keep.
     pub(crate) fn continue_from(&mut self, restored: Self) {
         let mut old = mem::replace(self, restored);
         mem::swap(&mut self.inbox, &mut old.inbox);
@@ -18,6 +18,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
         mem::swap(&mut self.reloaded, &mut old.reloaded);
         mem::swap(&mut self.tick.observers, &mut old.tick.observers);
         mem::swap(&mut self.tick.observers.arrivals, &mut old.tick.observers.arrivals);
+        self.labeller = old.labeller.take();
         self.tick.passes_panics_on = old.tick.passes_panics_on;
         self.tick.observers.all_chosen().into_iter().for_each(|id| self.mark_chosen(id));
         self.review_everyone();
@@ -34,6 +35,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     pub(crate) fn reopen(&mut self) {
         self.tokens.poll(Waker::noop()).into_iter().for_each(|stop| self.close(stop));
         self.closing.take_if(|stop| *stop == Stop::Suspend);
+        self.is_suspended = false;
     }
 
     /// The agents whose pause may have begun or ended since the last call, and those that have been

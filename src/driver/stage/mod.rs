@@ -14,6 +14,7 @@ pub(super) mod inbox;
 #[cfg(feature = "inspector")]
 pub(crate) mod inspecting;
 pub(super) mod known_boards;
+mod labels;
 mod lender;
 mod look_ahead;
 mod node_control;
@@ -38,6 +39,7 @@ pub use self::handle::StageHandle;
 pub use self::inbox::HandleError;
 use self::inbox::Inbox;
 use self::known_boards::KnownBoards;
+use self::labels::Labeller;
 pub use self::node_control::{ControlError, NodeControl};
 pub use self::observing::Activity;
 pub use self::rate::FixedRate;
@@ -107,7 +109,10 @@ pub struct Stage<A: 'static, W: 'static = ()> {
     tokens: Tokens,
     /// The stop that a token has called for, which holds for later agents too.
     closing: Option<Stop>,
+    /// Whether all its agents have been suspended at once, and none has come since.
+    pub(crate) is_suspended: bool,
     pub(super) figures: Figures,
+    labeller: Option<Labeller<A>>,
 }
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
@@ -135,7 +140,9 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
             cue_changes: Vec::new(),
             tokens: Tokens::default(),
             closing: None,
+            is_suspended: false,
             figures: Figures::default(),
+            labeller: None,
         }
     }
 
@@ -348,6 +355,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         if self.tick.tape.is_some() {
             self.record_newcomer(id);
         }
+        self.is_suspended = self.closing == Some(Stop::Suspend);
         // A late wake-up of the slot's last agent must not start this one a frame early.
         self.schedule.spend_turn(id.index());
         self.schedule.wake(id.index());
