@@ -8,6 +8,7 @@ use std::iter;
 use serde::{Deserialize, Serialize};
 
 use crate::NodeRef;
+use crate::base::Name;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct ShapeId(u64);
@@ -26,6 +27,8 @@ struct ShapeNode {
     name: String,
     kind: String,
     is_leaf: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    ports: Box<[(Name, Name)]>,
 }
 
 /// The trees that one answer mentions. It serialises as those that the page lacks.
@@ -56,6 +59,7 @@ impl Shapes {
             name: node.name().to_owned(),
             kind: node.kind().to_owned(),
             is_leaf: node.is_leaf(),
+            ports: node.info().names.ports.clone(),
         };
         let nodes = walk(root.clone()).map(describe).collect();
         let (shape, mut hasher) =

@@ -26,6 +26,10 @@ pub(crate) struct Names {
     pub(crate) stable_id: Option<Name>,
     /// The type that a file calls the node, which takes the place of its rule's kind.
     pub(crate) type_name: Option<Name>,
+    /// The node's attributes in a file, as they were written. They are only for people to read, and
+    /// no part of its identity.
+    #[cfg_attr(not(feature = "inspector"), allow(dead_code))]
+    pub(crate) ports: Box<[(Name, Name)]>,
     /// Set on a decorator that is part of its only child, to those who look: it has the child's
     /// name and type, and no events or place in a path of its own.
     pub(crate) is_helper: bool,

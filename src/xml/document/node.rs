@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::name::NameKind;
 use super::port::{Port, Syntax};
 use super::{Condition, Version};
+use crate::base::Name;
 use crate::xml::diagnostic::{ErrorKind, Report, nearest};
 use crate::xml::read::{Attribute, Element};
 use crate::xml::source::Text;
@@ -97,6 +98,15 @@ pub(crate) struct NodeDef {
 impl NodeDef {
     pub(crate) fn port(&self, name: &str) -> Option<&Port> {
         self.ports.iter().find(|port| port.name.as_str() == name)
+    }
+
+    /// Its ports and then its conditions, each with the text that the file gives.
+    pub(crate) fn attributes(&self) -> impl Iterator<Item = (Name, &Text)> {
+        let ports = self.ports.iter().map(|port| (port.name.owned().into(), &port.text));
+        ports.chain(self.conditions.iter().filter_map(|(condition, script)| {
+            let (name, _) = Condition::ATTRIBUTES.into_iter().find(|(_, it)| it == condition)?;
+            Some((name.into(), script))
+        }))
     }
 
     /// Whether it has an `expected` number of children. If not, that is reported.

@@ -180,6 +180,7 @@ impl<'a> Lowering<'a> {
         let names = &mut part.label_mut().names;
         names.name = node.name.as_ref().map(|name| name.owned().into());
         names.type_name = Some(node.type_name.owned().into());
+        names.ports = node.attributes().map(|(name, text)| (name, text.owned().into())).collect();
 
         let mut site = self.site(node);
         let scripts = node.conditions.iter().filter(|(_, text)| !text.as_str().is_empty());
