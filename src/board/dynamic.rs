@@ -42,6 +42,18 @@ impl Board {
         })
     }
 
+    /// Whether `value` suits the Rust type that the key was written or has been read as. `None` if
+    /// the key is not set, or no type is known.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn check_type(
+        &self,
+        key: &str,
+        value: &serde_json::Value,
+    ) -> Option<Result<(), CodecError>> {
+        let held = self.at(Reach::Holder, key, |holder| holder.entries.value(key).cloned())?;
+        held.check_type(&codec::encode(value).ok()?)
+    }
+
     /// Reads the saved form of the key's value, if it is set.
     pub(crate) fn with_encoded<R>(
         &self,

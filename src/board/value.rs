@@ -174,6 +174,17 @@ impl Value {
         self.encode_into(&mut bytes).map(|()| bytes)
     }
 
+    /// Whether `bytes` suit the type of this value or, if it is encoded, every type that it has been
+    /// read as. `None` if no type is known.
+    #[cfg(feature = "inspector")]
+    pub(super) fn check_type(&self, bytes: &[u8]) -> Option<Result<(), CodecError>> {
+        let Some(encoded) = self.as_live::<Encoded>() else {
+            return Some(self.decode_alike(bytes).map(drop));
+        };
+        let mut known = std::iter::successors(Some(encoded.decoded.get()?), |it| it.next.get());
+        Some(known.try_for_each(|it| it.reading.check_type(bytes)))
+    }
+
     /// Makes a value of the same type as this live one.
     pub(super) fn decode_alike(&self, bytes: &[u8]) -> Result<Self, CodecError> {
         self.0.form().decode_alike(bytes)
@@ -270,8 +281,29 @@ struct Encoded {
 
 /// A list of what the bytes have been decoded to, with one item for each type.
 struct Decoded {
-    value: Box<dyn Any + Send + Sync>,
+    reading: Box<dyn AnyReading>,
     next: OnceLock<Box<Decoded>>,
+}
+
+/// A decoded value, and how it was decoded.
+struct Reading<T>(T, #[cfg_attr(not(feature = "inspector"), allow(dead_code))] Decode<T>);
+
+trait AnyReading: Send + Sync {
+    fn value(&self) -> &dyn Any;
+
+    #[cfg(feature = "inspector")]
+    fn check_type(&self, bytes: &[u8]) -> Result<(), CodecError>;
+}
+
+impl<T: KeyValue> AnyReading for Reading<T> {
+    fn value(&self) -> &dyn Any {
+        &self.0
+    }
+
+    #[cfg(feature = "inspector")]
+    fn check_type(&self, bytes: &[u8]) -> Result<(), CodecError> {
+        self.1(bytes).map(drop)
+    }
 }
 
 impl Encoded {
@@ -283,14 +315,14 @@ impl Encoded {
                 let new = match spare.take() {
                     Some(new) => new,
                     None => {
-                        let value = Box::new(decode(&self.bytes)?);
-                        Box::new(Decoded { value, next: OnceLock::new() })
+                        let reading = Box::new(Reading(decode(&self.bytes)?, decode));
+                        Box::new(Decoded { reading, next: OnceLock::new() })
                     }
                 };
                 spare = link.set(new).err();
                 continue;
             };
-            match known.value.downcast_ref() {
+            match known.reading.value().downcast_ref() {
                 Some(value) => return Ok(value),
                 None => link = &known.next,
             }

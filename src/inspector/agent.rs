@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::any_stage::AnyStage;
 use super::error::RequestError;
+use super::search;
 use super::shape::{ShapeId, Shapes, root_of};
 use super::state::{RouterState, SharedState};
 use super::status::{Seconds, StageStatus};
@@ -29,7 +30,7 @@ const MAX_DATA_BYTES: usize = 32 << 10;
 #[derive(Deserialize)]
 pub(super) struct AgentQuery {
     id: String,
-    /// Whether a user has typed the id, which may then be one of the engine's.
+    /// Whether a user has typed the id, which may then be a label, or one of the engine's.
     #[serde(default)]
     is_typed: bool,
     #[serde(default)]
@@ -118,10 +119,15 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
     State(RouterState { shared, has_controls }): State<RouterState<A, W>>,
     Json(AgentQuery { id, is_typed, known, seen }): Json<AgentQuery>,
 ) -> Result<Json<AgentView>, RequestError> {
+    if !is_typed {
+        // No stage is needed to refuse it.
+        search::parse_id(&id)?;
+    }
     let own = Arc::clone(&shared);
     ensure_sweeper(&shared);
     let capture = shared.link.call(move |stage| {
-        let id = find(stage, id, is_typed)?;
+        let find = if is_typed { search::by_typed_text } else { search::by_id };
+        let id = find(stage, &id)?;
         read(&own, stage, id, seen)
     });
     let capture = capture.await?;
@@ -153,29 +159,11 @@ pub(super) async fn view<A: Send + 'static, W: 'static>(
     }))
 }
 
-fn find<A: Send + 'static, W: 'static>(
-    stage: &mut dyn AnyStage<A, W>,
-    text: String,
-    is_typed: bool,
-) -> Result<AgentId, RequestError> {
-    if let Some(found) = is_typed.then(|| stage.search(&text)).flatten() {
-        return found.ok_or_else(|| RequestError::NoMatch(abridged(text, 40)));
-    }
-    let id = parse_id(&text)?;
-    Ok(text.parse().ok().and_then(|place| stage.stage_of(id).id_at(place)).unwrap_or(id))
-}
-
 pub(super) fn label_of<A: 'static, W: 'static>(
     stage: &dyn AnyStage<A, W>,
     id: AgentId,
 ) -> Option<String> {
     stage.label(id).map(|label| abridged(label, MAX_LABEL_BYTES))
-}
-
-/// Reads an id as it displays, or as the number that serde makes of it.
-pub(super) fn parse_id(text: &str) -> Result<AgentId, RequestError> {
-    let id = AgentId::parse(text).or_else(|| text.parse::<u64>().ok().map(AgentId::from));
-    id.ok_or_else(|| RequestError::BadId(abridged(text.to_owned(), 40)))
 }
 
 fn read<A: Send + 'static, W: 'static>(
@@ -250,7 +238,7 @@ fn boards(own: &Board) -> Vec<BoardView> {
     iter::once(describe(None, own)).chain(shared).take(MAX_BOARDS).collect()
 }
 
-fn abridged(mut text: String, limit: usize) -> String {
+pub(super) fn abridged(mut text: String, limit: usize) -> String {
     if text.len() > limit {
         text.truncate(text.floor_char_boundary(limit));
         text.push('…');

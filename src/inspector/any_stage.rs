@@ -7,18 +7,21 @@ pub(super) trait AnyStage<A: 'static, W: 'static> {
     /// The stage to ask about this agent.
     fn stage_of(&mut self, id: AgentId) -> &mut Stage<A, W>;
 
+    /// The shards, or the one stage.
+    fn stages(&self) -> &[Stage<A, W>];
+
     fn frames(&self) -> u64;
 
     fn figures(&self) -> Figures;
 
     fn advance_census(&self, census: &mut Census, limit: usize);
 
-    /// What the game's engine calls the agent, if it has names of its own.
-    fn label(&self, _: AgentId) -> Option<String> {
-        None
+    /// What the game or its engine calls the agent.
+    fn label(&self, id: AgentId) -> Option<String> {
+        self.stages().iter().find_map(|stage| stage.label(id))
     }
 
-    /// If it has, the agent that a user means by this text, or the lack of one.
+    /// If the engine has names of its own, the agent that this text names, or the lack of one.
     fn search(&self, _: &str) -> Option<Option<AgentId>> {
         None
     }
@@ -27,6 +30,10 @@ pub(super) trait AnyStage<A: 'static, W: 'static> {
 impl<A: Send, W> AnyStage<A, W> for Stage<A, W> {
     fn stage_of(&mut self, _: AgentId) -> &mut Self {
         self
+    }
+
+    fn stages(&self) -> &[Self] {
+        std::slice::from_ref(self)
     }
 
     fn frames(&self) -> u64 {
@@ -45,6 +52,10 @@ impl<A: Send, W> AnyStage<A, W> for Stage<A, W> {
 impl<A: Send, W: Send + Sync, C: Send> AnyStage<A, WorldView<W, C>> for ShardedStage<A, W, C> {
     fn stage_of(&mut self, id: AgentId) -> &mut Stage<A, WorldView<W, C>> {
         self.shard_of_mut(id)
+    }
+
+    fn stages(&self) -> &[Stage<A, WorldView<W, C>>] {
+        self.shards()
     }
 
     fn frames(&self) -> u64 {

@@ -6,14 +6,15 @@ use axum::Json;
 use axum::extract::State;
 use serde::Deserialize;
 
-use super::agent::{MAX_KEYS, parse_id};
 use super::any_stage::AnyStage;
 use super::error::RequestError;
+use super::keys::{self, Intent};
+use super::search::parse_id;
 use super::shape::walk;
 use super::state::{RouterState, SharedState};
 use super::sweeper::ensure_sweeper;
 use crate::base::lock;
-use crate::{AgentId, Board, NoSuchAgent};
+use crate::{AgentId, NoSuchAgent};
 
 #[derive(Deserialize)]
 pub(super) struct ControlRequest {
@@ -40,6 +41,10 @@ enum Control {
     SetKey {
         key: String,
         json: String,
+        intent: Option<Intent>,
+    },
+    DeleteKey {
+        key: String,
     },
 }
 
@@ -81,16 +86,11 @@ impl Control {
             }
             Self::RequestStop => stage.request_stop(id)?,
             Self::ForceStop => stage.force_stop(id)?,
-            Self::SetKey { key, json } => set_key(&stage.board(id).ok_or(gone)?, &key, &json)?,
+            Self::SetKey { key, json, intent } => {
+                keys::set(&stage.board(id).ok_or(gone)?, &key, &json, intent)?;
+            }
+            Self::DeleteKey { key } => keys::delete(&stage.board(id).ok_or(gone)?, &key)?,
         }
         Ok(())
     }
-}
-
-fn set_key(board: &Board, key: &str, json: &str) -> Result<(), RequestError> {
-    let is_printable = !key.is_empty() && !key.contains(char::is_control);
-    if !(board.is_set(key) || is_printable && board.keys().len() < MAX_KEYS) {
-        return Err(RequestError::BadKey);
-    }
-    Ok(board.set_json(key, &serde_json::from_str(json)?)?)
 }

@@ -7,8 +7,9 @@ use axum::Json;
 use axum::extract::State;
 use serde::{Deserialize, Serialize};
 
-use super::agent::{label_of, parse_id};
+use super::agent::label_of;
 use super::error::RequestError;
+use super::search::parse_id;
 use super::shape::{ShapeId, Shapes, walk};
 use super::state::RouterState;
 use super::status::{Seconds, StageStatus};
@@ -38,7 +39,7 @@ pub(super) struct CrowdView {
     /// Of the oldest count.
     age: Seconds,
     named: Vec<String>,
-    /// What the game's engine calls the agents that the page has listed.
+    /// What the game calls the agents that the page has listed.
     labels: BTreeMap<String, String>,
     /// Whether there may be more than are named.
     is_page_full: bool,

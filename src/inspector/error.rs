@@ -3,7 +3,7 @@
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 
-use crate::{KeyError, NoSuchAgent};
+use crate::NoSuchAgent;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum RequestError {
@@ -25,16 +25,23 @@ pub(super) enum RequestError {
     BadId(String),
     #[error("no brain has, or acts for, an entity of the id or name `{0}`")]
     NoMatch(String),
+    #[error("no agent has the id or label `{0}`")]
+    NoLabel(String),
     #[error(transparent)]
     NoSuchAgent(#[from] NoSuchAgent),
     #[error("the agent's tree has no node {0}")]
     NoSuchNode(usize),
-    #[error("the value is not JSON: {0}")]
+    #[error("the value is not JSON, in which text needs double quotes: {0}")]
     NotJson(#[from] serde_json::Error),
     #[error("a new key needs a printable name, and a board with room for it")]
     BadKey,
-    #[error(transparent)]
-    Key(#[from] KeyError),
+    #[error("there is no key `{0}`")]
+    NoSuchKey(String),
+    #[error("{0}")]
+    WrongValue(String),
+    /// The user may insist.
+    #[error("{0}")]
+    DoubtfulValue(String),
 }
 
 impl IntoResponse for RequestError {
@@ -43,8 +50,13 @@ impl IntoResponse for RequestError {
             Self::ForeignHost | Self::ForeignOrigin | Self::NoControls => StatusCode::FORBIDDEN,
             Self::Busy | Self::NoStage | Self::TimedOut => StatusCode::SERVICE_UNAVAILABLE,
             Self::Panicked => StatusCode::INTERNAL_SERVER_ERROR,
-            Self::NoSuchAgent(_) | Self::NoMatch(_) | Self::NoSuchNode(_) => StatusCode::NOT_FOUND,
-            Self::BadId(_) | Self::NotJson(_) | Self::BadKey | Self::Key(_) => {
+            Self::NoSuchAgent(_)
+            | Self::NoMatch(_)
+            | Self::NoLabel(_)
+            | Self::NoSuchNode(_)
+            | Self::NoSuchKey(_) => StatusCode::NOT_FOUND,
+            Self::DoubtfulValue(_) => StatusCode::CONFLICT,
+            Self::BadId(_) | Self::NotJson(_) | Self::BadKey | Self::WrongValue(_) => {
                 StatusCode::BAD_REQUEST
             }
         };

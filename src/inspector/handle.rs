@@ -35,8 +35,8 @@ impl<A: Serialize + Send + 'static, W: 'static> Inspector<A, W> {
 impl<A: Send + 'static, W: 'static> Inspector<A, W> {
     /// Shows what `show` makes of an agent's data, which then need not be a serde type.
     pub fn showing(show: impl Fn(&A) -> Value + Send + Sync + 'static) -> Self {
-        let (link, census_state, watches) = Default::default();
-        let shared = SharedState { link, show: Box::new(show), census_state, watches };
+        let (link, census_state, watches, new_host) = Default::default();
+        let shared = SharedState { link, show: Box::new(show), census_state, watches, new_host };
         Self { shared: Arc::new(shared), has_controls: false, hosts: Arc::default() }
     }
 
@@ -66,6 +66,7 @@ impl<A: Send + 'static, W: 'static> Inspector<A, W> {
 
     fn move_to(&self, any_stage: &mut dyn AnyStage<A, W>) -> &Self {
         *lock(&self.shared.census_state) = CensusState::default();
+        *lock(&self.shared.new_host) = None;
         lock(&self.shared.watches).move_to(any_stage);
         self
     }

@@ -54,6 +54,10 @@ impl<A: Send, W> AnyStage<A, W> for Labelled<'_, A, W> {
         self.stage
     }
 
+    fn stages(&self) -> &[Stage<A, W>] {
+        std::slice::from_ref(&*self.stage)
+    }
+
     fn frames(&self) -> u64 {
         self.stage.frames()
     }
@@ -67,7 +71,7 @@ impl<A: Send, W> AnyStage<A, W> for Labelled<'_, A, W> {
     }
 
     fn label(&self, id: AgentId) -> Option<String> {
-        Some(self.labels.label(self.stage.agent(id)?))
+        self.stage.label(id).or_else(|| Some(self.labels.label(self.stage.agent(id)?)))
     }
 
     fn search(&self, text: &str) -> Option<Option<AgentId>> {

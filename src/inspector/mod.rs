@@ -20,11 +20,15 @@ mod controls;
 mod crowd;
 mod error;
 mod filter;
+mod fit;
 mod handle;
+mod keys;
 #[cfg(feature = "bevy")]
 pub(crate) mod labelled;
 mod link;
+mod moved;
 mod routes;
+mod search;
 mod server;
 mod shape;
 mod state;

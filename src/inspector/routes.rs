@@ -12,16 +12,19 @@ use axum::routing::{get, post};
 
 use super::filter::{self, RequestFilter};
 use super::state::RouterState;
-use super::{agent, controls, crowd};
+use super::{agent, controls, crowd, moved};
 
 const MAX_BODY_BYTES: usize = 64 << 10;
 
 const SCRIPT: &str = concat!(
     include_str!("page/common.js"),
+    include_str!("page/outage.js"),
     include_str!("page/diagram.js"),
+    include_str!("page/finder.js"),
     include_str!("page/timeline.js"),
     include_str!("page/crowd.js"),
     include_str!("page/agent.js"),
+    include_str!("page/keys.js"),
     include_str!("page/main.js"),
 );
 
@@ -35,6 +38,7 @@ pub(super) fn router<A: Send + 'static, W: 'static>(
         .route("/crowd", post(crowd::view))
         .route("/agent", post(agent::view))
         .route("/control", post(controls::apply))
+        .route("/moved", post(moved::view))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(from_fn_with_state(filter, filter::check_request))
         .with_state(state)

@@ -14,6 +14,8 @@ pub(super) struct SharedState<A: 'static, W: 'static> {
     pub(super) show: Box<dyn Fn(&A) -> Value + Send + Sync>,
     pub(super) census_state: Mutex<CensusState>,
     pub(super) watches: Mutex<Watches>,
+    /// The address of the inspector on the host that has taken over.
+    pub(super) new_host: Mutex<Option<String>>,
 }
 
 /// The state of one router. Clones of an inspector can differ in whether they allow controls.

@@ -16,6 +16,7 @@ pub(super) struct StageStatus {
     preemptions: u64,
     expired_graces: u64,
     panics: u64,
+    is_suspended: bool,
 }
 
 impl StageStatus {
@@ -29,6 +30,7 @@ impl StageStatus {
             preemptions: figures.preemptions,
             expired_graces: figures.expired_graces,
             panics: figures.panics,
+            is_suspended: stage.stages().iter().all(|stage| stage.is_suspended),
         }
     }
 }

@@ -1,10 +1,15 @@
 // One agent: its tree, timeline, boards and data, and the controls.
 
+/** A search reads every label, so one that has failed is made again only after so many milliseconds. */
+const SEARCH_REST = 3000;
+
 class AgentView {
   answer = null;
   picked = null;
   /** The tree whose tab was chosen. */
   wanted = null;
+  /** Why the last search failed, and until when that stands. */
+  miss = null;
   timeline = new Timeline();
 
   constructor(id, isTyped) {
@@ -12,15 +17,24 @@ class AgentView {
   }
 
   async refresh() {
-    this.answer = await ask("agent", { id: this.id, is_typed: this.isTyped, seen: this.timeline.seen });
+    if (performance.now() < this.miss?.until) throw this.miss.error;
+    this.answer = await ask("agent", { id: this.id, is_typed: this.isTyped, seen: this.timeline.seen }).catch((error) => {
+      if (this.isTyped && error.status === 404) this.miss = { error, until: performance.now() + SEARCH_REST };
+      throw error;
+    });
     // From now on with its generation, so that a later agent in its place is not taken for it.
     Object.assign(this, { id: this.answer.id, isTyped: false, label: this.answer.label ?? this.label });
     this.timeline.take(this.answer);
     return this.answer;
   }
 
+  /** What an address needs after its `#` to open this agent. */
+  get link() {
+    return { [this.isTyped ? "find" : "agent"]: this.id };
+  }
+
   control(action, details) {
-    ask("control", { id: this.id, do: action, ...details }).catch((error) => notify(error.message, 5000));
+    ask("control", { id: this.id, do: action, ...details }).then(dismissNotice, (error) => notify(error.message, 5000));
   }
 
   toggleBreakpoint() {
@@ -40,7 +54,10 @@ class AgentView {
     const { shape, trees, timersOf, stateOf } = this.timeline.state(this.wanted);
     const { cursor } = this.timeline;
     const { tree = null, breakpoints = [] } = this.answer ?? {};
-    if (shape?.byIndex.get(this.picked?.index) !== this.picked) this.picked = null;
+    if (shape?.byIndex.get(this.picked?.index) !== this.picked) {
+      const isEdit = this.picked && shape && shape.name === diagram.shape?.name;
+      this.picked = isEdit ? counterpart(this.picked, shape) : null;
+    }
 
     const look = (node) => {
       const state = stateOf(node);
@@ -60,6 +77,8 @@ class AgentView {
       tab.ariaPressed = it === shape;
     });
     this.timeline.draw();
+    if (outage.isStale && !cursor) write($("live"), "Last seen");
+    if (outage.isStale && cursor) write($("live"), "Back to the end");
     write($("title"), `${shape?.name.replace(/^(.{30}).+/su, "$1…") ?? "Agent"} ${this.label ?? this.id}`);
     write($("state"), cursor ? `◀ At frame ${number(cursor.frame)}` : this.status());
     this.drawPanel();
@@ -69,6 +88,7 @@ class AgentView {
     if (!this.answer) return "…";
     const { tree, is_paused, running } = this.answer;
     if (tree === null) return "⊘ Has left the stage";
+    if (outage.isStale) return is_paused ? "‖ Paused when last seen" : "◌ Standing still";
     if (is_paused) return "‖ Paused";
     return running[0]?.grace_left == null ? "▶ Running" : "◼ Stopping";
   }
@@ -85,6 +105,7 @@ class AgentView {
     write($("pause"), is_paused ? "Resume" : "Pause");
     write($("node-path"), picked ? `${pathOf(picked)} (${picked.kind})` : "Click one in the tree.");
     $("node-path").className = picked ? "" : "dim";
+    drawPorts($("agent-ports"), picked);
     for (const label of document.querySelectorAll(".when")) write(label, this.timeline.cursor ? "(now)" : "");
     // Short lists of numbers, such as places, are kept on one line.
     write($("data"), (data ?? "").replace(/\[\n[-+\d.e,\s]{1,120}\]/g, (list) => list.replace(/\s/g, "").replaceAll(",", ", ")));

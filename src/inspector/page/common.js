@@ -4,6 +4,7 @@
 const $ = (id) => document.getElementById(id);
 const number = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const sentence = (text) => text && text[0].toUpperCase() + text.slice(1);
 
 function duration(seconds) {
   if (seconds >= 1e9) return "∞";
@@ -65,6 +66,19 @@ function pathOf(node) {
   return node.above ? `${pathOf(node.above)} › ${node.name}` : node.name;
 }
 
+/** The node of `shape` that stands where `node` did before an edit, if any. */
+function counterpart(node, shape) {
+  if (!node.above) return shape.root;
+  const namesakes = (above) => above?.below.filter(({ name }) => name === node.name) ?? [];
+  return namesakes(counterpart(node.above, shape))[namesakes(node.above).indexOf(node)];
+}
+
+/** Lists the attributes that a file gives `node`. */
+function drawPorts(list, node) {
+  const create = ([name, text]) => make("div", "", make("dt", "", name), make("dd", "", text));
+  sync(list, node?.ports ?? [], (port) => port, create);
+}
+
 async function ask(route, query) {
   const response = await fetch(`${location.pathname.replace(/\/*$/, "")}/${route}`, {
     method: "POST",
@@ -72,7 +86,7 @@ async function ask(route, query) {
     body: JSON.stringify({ ...query, known: [...shapes.keys()].slice(-1000) }),
     signal: AbortSignal.timeout(10000),
   }).catch(() => Promise.reject(new Error("the server cannot be reached")));
-  if (!response.ok) throw new Error(await response.text());
+  if (!response.ok) throw Object.assign(new Error(await response.text()), { status: response.status });
   const answer = await response.json();
   for (const [id, shape] of Object.entries(answer?.shapes ?? {})) {
     if (!shapes.has(+id)) learn(+id, shape);
@@ -86,6 +100,11 @@ let noticeUntil = 0;
 function notify(text, milliseconds = 0) {
   if (!milliseconds && performance.now() < noticeUntil) return;
   noticeUntil = performance.now() + milliseconds;
-  write($("notice"), text && text[0].toUpperCase() + text.slice(1));
+  write($("notice"), sentence(text));
+}
+
+function dismissNotice() {
+  noticeUntil = 0;
+  notify("");
 }
 

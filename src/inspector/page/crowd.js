@@ -6,37 +6,53 @@ class CrowdView {
   answer = null;
   shape = null;
   picked = null;
-  /** Past the first page of names: the agent that they come after, and what has been found. */
-  page = null;
-  /** What the game's engine calls the agents that are listed. */
+  /** The last tree and node that were shown, to come back to after an edit or a restore. */
+  chosen = null;
+  /** The pages of names past the first, up to the one that is shown. Each is of those `after` an agent. */
+  pages = [];
+  wasListing = false;
+  /** Whether the pointer is on the list. On a phone, `:hover` would stay after a touch. */
+  isPointedAt = false;
+  /** What the game calls the agents that are listed. */
   labels = {};
 
   async refresh() {
-    const { picked, page } = this;
+    const { picked } = this;
+    const page = this.pages.at(-1);
     const node = picked && [this.shape.id, picked.index];
-    const isListing = page && !page.isDone;
+    // Once a later page has been found, it takes turns with the counts.
+    const isListing = (this.wasListing = page && !(page.isFound && this.wasListing));
     const listed = [...$("named").children].map((link) => link.item);
     const answer = await ask("crowd", { node, after: isListing ? page.after : null, listed });
-    this.labels = answer.labels;
-    if (isListing) Object.assign(page, answer, { isDone: answer.is_complete || answer.is_page_full });
-    else this.answer = { ...answer, namedFor: picked };
+    const { labels, named, is_complete, is_page_full } = answer;
+    const isFound = is_complete || is_page_full;
+    this.labels = labels;
+    if (!isListing) this.answer = { ...answer, namedFor: picked };
+    else if (isFound || !page.isFound) Object.assign(page, { named, is_page_full, isFound });
     return answer;
   }
 
   pick(shape, node = shape?.root) {
-    Object.assign(this, { shape, picked: node, page: null });
+    Object.assign(this, { shape, picked: node, pages: [] });
+    if (shape) this.chosen = { name: shape.name, node };
   }
 
   nextPage() {
-    this.page = { after: (this.page ?? this.answer).named.at(-1), named: [], isDone: false };
+    this.pages.push({ after: (this.pages.at(-1) ?? this.answer).named.at(-1), named: [], isFound: false });
+  }
+
+  /** Replaces a tree that is gone with the one of its name, or else with the busiest. */
+  pickAgain(trees) {
+    const busiestFirst = trees.toSorted((a, b) => b.agents - a.agents).map(({ shape }) => shape);
+    const edited = busiestFirst.find(({ name }) => name === this.chosen?.name);
+    if (edited) this.pick(edited, counterpart(this.chosen.node, edited));
+    else if (this.answer.is_complete || !this.chosen) this.pick(busiestFirst[0]);
   }
 
   draw() {
     if (!this.answer) return diagram.draw(null, {});
     const trees = Object.entries(this.answer.trees).map(([id, tally]) => ({ shape: shapes.get(+id), ...tally }));
-    if (!trees.some(({ shape }) => shape === this.shape)) {
-      this.pick(trees.toSorted((a, b) => b.agents - a.agents)[0]?.shape);
-    }
+    if (!trees.some(({ shape }) => shape === this.shape)) this.pickAgain(trees);
     trees.sort((a, b) => a.shape.name.localeCompare(b.shape.name));
     sync($("trees"), trees, ({ shape }) => shape.id, () => make("button"), (tab, { shape, agents }) => {
       write(tab, `${shape.name} · ${number(agents)}`);
@@ -52,7 +68,7 @@ class CrowdView {
         classes: [countOf(node) && "occupied", node === this.picked && "picked"],
         badge: countOf(node) ? number(countOf(node)) : "",
         says: counted(countOf(node), "agent"),
-        share: countOf(node) / agents,
+        share: countOf(node) / (agents || 1),
         isActive: countOf(node) > 0,
       }),
     });
@@ -61,12 +77,13 @@ class CrowdView {
   }
 
   drawPanel(countOf, agents) {
-    const { picked, page, answer } = this;
+    const { picked, pages, answer } = this;
     write($("picked"), picked?.name ?? "The stage is empty");
     write($("headcount"), picked ? `${counted(countOf(picked), "agent")} in ${pathOf(picked)}` : "");
-    const { named = [], is_page_full } = page ?? (answer.namedFor === picked ? answer : {});
+    drawPorts($("crowd-ports"), picked);
+    const { named = [], is_page_full } = pages.at(-1) ?? (answer.namedFor === picked ? answer : {});
     // A list that shifted under the pointer would open the wrong agent.
-    if (!$("named").matches(":hover") || this.listed !== named.length > 0) {
+    if (!this.isPointedAt || this.listed !== named.length > 0) {
       sync($("named"), named, (id) => id, (id) => Object.assign(make("a", "", id), { href: `#agent=${id}` }));
       this.listed = named.length > 0;
     }
@@ -75,6 +92,7 @@ class CrowdView {
       link.classList.toggle("labelled", link.item in this.labels);
     }
     $("more").hidden = !is_page_full;
+    $("earlier").hidden = !pages.length;
 
     const leaves = this.shape?.nodes.filter((node) => node.is_leaf && countOf(node)) ?? [];
     const busiest = leaves.sort((a, b) => countOf(b) - countOf(a)).slice(0, BUSIEST);

@@ -5,6 +5,8 @@ const GAP = 30;
 const MARGIN = 16;
 /** A tree with more rows than this starts out folded. */
 const ROWS = 28;
+/** For how many milliseconds the view stays where the user has put it. */
+const HOLD = 4000;
 const ICONS = [
   [/^guard|^if_then|^switch/i, "◇"],
   [/selector|fallback|utility/i, "?"],
@@ -16,6 +18,7 @@ const ICONS = [
 /** A condition, or whatever a guard has for its test. */
 const isTest = (node) => node.kind === "condition" || (node.above?.kind === "guard" && node !== node.above.below[0]);
 const iconOf = (node) => (node.is_leaf ? "" : (ICONS.find(([kinds]) => kinds.test(node.kind))?.[1] ?? ""));
+const ancestors = (node) => (node?.above ? [node.above, ...ancestors(node.above)] : []);
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = "13px system-ui, sans-serif";
 
@@ -24,6 +27,11 @@ const diagram = {
   /** The scale that the user has chosen, if any. */
   zoom: null,
   last: null,
+  /** The node that a search has led to. */
+  found: null,
+  /** Where the running leaves were when they were last brought into sight. */
+  followed: null,
+  heldUntil: 0,
 
   /**
    * `look(node)` gives a node's `classes`, `badge`, `timer`, `share` and whether it `isActive`.
@@ -33,7 +41,7 @@ const diagram = {
     const { look, badgeWidth } = options;
     const isNew = shape !== this.shape;
     Object.assign(this, { shape, last: options });
-    if (isNew) this.zoom = null;
+    if (isNew) Object.assign(this, { zoom: null, found: null, followed: null, heldUntil: 0 });
     const boxes = shape ? this.layOut(this.unfolded(), badgeWidth) : [];
 
     const width = boxes.reduce((most, box) => Math.max(most, box.x + box.width), 0) + (options.follows ? 90 : 50);
@@ -49,7 +57,26 @@ const diagram = {
     // Active edges come last, so that they are on top where siblings share a line.
     const edges = boxes.filter((box) => box.above).sort((a, b) => a.look.isActive - b.look.isActive);
     sync($("edges"), edges, keyOf, () => document.createElementNS($("edges").namespaceURI, "path"), updateEdge);
-    if (isNew) this.reveal(options.follows ? ".running.leaf" : ".node");
+    if (options.follows) this.follow(boxes);
+    else if (isNew) this.reveal(".node");
+  },
+
+  /** Scrolls after the running leaves when they move, unless the user is looking elsewhere. */
+  follow(boxes) {
+    const leaves = boxes.filter(({ node, look }) => look.isActive && !node.below.length);
+    const places = leaves.map(({ node, y }) => `${node.index}@${y * this.scale}`).join();
+    if (places === this.followed || this.found || performance.now() < this.heldUntil) return;
+    this.followed = places;
+    this.reveal(".leaf:is(.running, .stopping)");
+  },
+
+  /** Unfolds the way to `node`, chooses it and scrolls to it. Without one, the search is over. */
+  showFound(node) {
+    Object.assign(this, { found: node ?? null, followed: null });
+    for (const above of ancestors(node)) this.shape.isOpen.delete(above);
+    if (node) this.last.pick(node);
+    this.redraw();
+    if (node) this.reveal(".picked");
   },
 
   redraw() {
@@ -60,13 +87,14 @@ const diagram = {
   unfolded() {
     const { look, follows } = this.last;
     const open = new Set();
+    const way = ancestors(this.found);
     let rows = 1;
     for (let level = [this.shape.root]; level.length; ) {
       const branches = level.filter((node) => node.below.length);
       const needed = branches.reduce((sum, node) => sum + node.below.length - 1, 0);
       const hasRoom = rows + needed <= ROWS || rows === 1;
       rows += needed;
-      const isOpen = (node) => this.shape.isOpen.get(node) ?? (hasRoom || (follows && look(node).isActive));
+      const isOpen = (node) => this.shape.isOpen.get(node) ?? (hasRoom || way.includes(node) || (follows && look(node).isActive));
       const opened = branches.filter(isOpen);
       for (const node of opened) open.add(node);
       level = opened.flatMap((node) => node.below);
@@ -91,12 +119,20 @@ const diagram = {
     return boxes;
   },
 
+  /** Brings one such node into sight. `scrollIntoView` would scroll a phone's whole page too. */
   reveal(selector) {
-    $("nodes").querySelector(selector)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    const view = $("viewport").getBoundingClientRect();
+    const beyond = (box, start, end) => Math.min(box[start] - view[start] - MARGIN, Math.max(0, box[end] - view[end] + 2 * MARGIN));
+    const moves = [...$("nodes").querySelectorAll(selector)].map((node) => {
+      const box = node.getBoundingClientRect();
+      return [beyond(box, "left", "right"), beyond(box, "top", "bottom")];
+    });
+    const [shortest] = moves.sort((a, b) => Math.hypot(...a) - Math.hypot(...b));
+    if (shortest) $("viewport").scrollBy(...shortest);
   },
 
   unfoldTo(node) {
-    for (let above = node.above; above; above = above.above) this.shape.isOpen.set(above, true);
+    for (const above of ancestors(node)) this.shape.isOpen.set(above, true);
   },
 };
 
@@ -145,7 +181,15 @@ for (const [id, change] of Object.entries({
   });
 }
 
+const holdView = () => (diagram.heldUntil = performance.now() + HOLD);
+for (const type of ["pointerdown", "touchmove", "wheel", "keydown"]) {
+  $("viewport").addEventListener(type, holdView, { passive: true });
+}
+
+// A finger pans by the browser's own scrolling.
 $("viewport").addEventListener("pointermove", ({ buttons, pointerType, movementX, movementY }) => {
-  if (buttons === 1 && pointerType === "mouse") $("viewport").scrollBy(-movementX, -movementY);
+  if (buttons !== 1 || pointerType !== "mouse") return;
+  $("viewport").scrollBy(-movementX, -movementY);
+  holdView();
 });
 

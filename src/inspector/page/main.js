@@ -20,8 +20,15 @@ function route() {
   view = id ? new AgentView(id, !wanted.has("agent")) : crowd;
   document.body.classList.toggle("agent", view !== crowd);
   for (const list of ["moments", "marks"]) $(list).replaceChildren();
+  keyForm.refuse(null);
   diagram.draw(null, {});
+  draw();
+}
+
+function draw() {
+  outage.draw(view.link);
   view.draw();
+  finder.draw();
 }
 
 function drawFigures(status) {
@@ -35,7 +42,7 @@ function on(id, type, act) {
   $(id).addEventListener(type, (event) => {
     if (type === "submit") event.preventDefault();
     act();
-    view.draw();
+    draw();
   });
 }
 
@@ -54,6 +61,13 @@ onPick($("busiest"), (node) => {
   diagram.reveal(".picked");
 });
 on("more", "click", () => crowd.nextPage());
+on("earlier", "click", () => crowd.pages.pop());
+on("named", "pointerenter", () => (crowd.isPointedAt = true));
+on("named", "pointerleave", () => (crowd.isPointedAt = false));
+
+on("node-query", "input", () => finder.step(0));
+on("finder", "submit", () => finder.step(1));
+on("previous-match", "click", () => finder.step(-1));
 
 on("live", "click", () => view.goTo(null));
 on("cursor", "input", () => view.goTo(view.timeline.moments()[$("cursor").value]));
@@ -63,12 +77,12 @@ on("break", "click", () => view.toggleBreakpoint());
 for (const id of ["step", "next-leaf", "request-stop", "force-stop"]) {
   on(id, "click", () => view.control(id.replace("-", "_")));
 }
-on("set-key", "submit", () => view.control("set_key", { key: $("key").value, json: $("json").value }));
-onPick($("boards"), ({ key, value }) => {
-  if (key === undefined) return;
-  [$("key").value, $("json").value] = [key, value ?? ""];
-  $("json").select();
-});
+on("set-key", "submit", () => keyForm.set(view, "change"));
+on("set-key", "input", () => ($("insist").hidden = true));
+on("insist", "click", () => keyForm.set(view, "insist"));
+on("add-key", "click", () => keyForm.set(view, "add"));
+on("delete-key", "click", () => keyForm.delete(view));
+onPick($("boards"), ({ key, value }) => key !== undefined && keyForm.fill(key, value));
 
 route();
 for (;;) {
@@ -76,13 +90,17 @@ for (;;) {
   // A hidden page keeps following its agent, so that the timeline is whole when the user is back.
   if (!document.hidden || view !== crowd) {
     try {
-      drawFigures((await view.refresh()).status);
+      const { status } = await view.refresh();
+      drawFigures(status);
+      outage.noteStatus(status);
       notify("");
     } catch (error) {
-      notify(error.message);
+      outage.noteError(error);
+      notify(outage.reason ? "" : error.message);
       rest = PERIOD * 5;
     }
-    view.draw();
+    draw();
+    await outage.findNewHost();
   }
   await new Promise((resolve) => setTimeout(resolve, rest));
 }

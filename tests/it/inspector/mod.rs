@@ -1,7 +1,12 @@
 //! The inspector's requests, against a stage that is ticked by hand. The page is tested with the
 //! arena.
 
+mod controls;
 mod guards;
+mod keys;
+mod labels;
+mod outage;
+mod ports;
 mod shards;
 mod views;
 
@@ -10,6 +15,7 @@ use std::pin::pin;
 use arborway::inspector::Inspector;
 use arborway::prelude::*;
 use arborway::testing::FRAME;
+use arborway::xml::{Loader, Registry};
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{Request, StatusCode, request};
@@ -23,6 +29,19 @@ const GUARD: usize = 1;
 const FIGHT: usize = 2;
 const DOZE: usize = 4;
 
+fn sentry() -> Tree<u64> {
+    let fight = guard(ALARM.is(true), idle().named("fight")).stops(Stops::BothAndRestart);
+    let doze = wait(FRAME * 100_000).named("doze");
+    Tree::new("sentry", selector([fight.boxed(), doze.boxed()]))
+}
+
+/// The tree of a file that has only this node.
+fn file_tree(node: &str) -> Tree<u64> {
+    let text =
+        format!("<root BTCPP_format='4'><BehaviorTree ID='Main'>{node}</BehaviorTree></root>");
+    Loader::new(Registry::new()).load_str("test.xml", &text).unwrap().tree
+}
+
 struct Game {
     tree: Tree<u64>,
     stage: Stage<u64>,
@@ -32,9 +51,7 @@ struct Game {
 
 impl Game {
     fn new(agents: u64, inspector: Inspector<u64>) -> Self {
-        let fight = guard(ALARM.is(true), idle().named("fight")).stops(Stops::BothAndRestart);
-        let doze = wait(FRAME * 100_000).named("doze");
-        let tree = Tree::new("sentry", selector([fight.boxed(), doze.boxed()]));
+        let tree = sentry();
         let mut stage = Stage::new();
         (0..agents).for_each(|n| _ = stage.spawn(&tree, u64::MAX - n));
         stage.tick(&mut (), FRAME);
@@ -44,6 +61,13 @@ impl Game {
 
     fn with_controls(agents: u64) -> Self {
         Self::new(agents, Inspector::new().controls(true))
+    }
+
+    /// Goes on from a snapshot, as another host with its own `tree` would.
+    fn restore_onto(&mut self, tree: Tree<u64>) {
+        self.stage = Stage::restore(&self.stage.snapshot().unwrap(), [&tree]).unwrap();
+        self.inspector.attach(&mut self.stage);
+        self.tree = tree;
     }
 
     fn tick(&mut self, frames: u32) {
@@ -67,6 +91,16 @@ impl Game {
 
     async fn control(&mut self, action: &str) {
         self.ask("/control", json!({ "id": "0v0", "do": action })).await;
+    }
+
+    /// The first agent's.
+    fn board(&self) -> Board {
+        self.stage.board(0.into()).unwrap()
+    }
+
+    /// The leaf that the first agent is in.
+    fn leaf(&self) -> String {
+        self.stage.running(0.into()).pop().unwrap().name().to_owned()
     }
 
     fn alarm(&self, id: u64, is_on: bool) {

@@ -36,3 +36,25 @@ async fn all_shards_are_shown_as_one_crowd_and_any_agent_can_be_controlled() {
     let gone = ask(&mut stage, &router, "/agent", json!({ "id": "1:1v0" })).await;
     assert!(gone["events"].as_array().unwrap().iter().any(|event| event["kind"] == "ended"));
 }
+
+#[tokio::test]
+async fn an_agent_of_any_shard_is_found_by_its_label_and_has_its_keys_set() {
+    let tree: Tree<u64, WorldView<()>> = Tree::new("idler", idle());
+    let mut stage = Sharded::new(3);
+    let ids = [120, 7, 12].map(|n| stage.spawn(&tree, n));
+    stage.set_labels(|n| format!("Wolf {n}"));
+    let router = Inspector::new().controls(true).attach_sharded(&mut stage).router();
+
+    for (text, label) in [("wolf 12", "Wolf 12"), ("F 1", "Wolf 120"), ("1:0v0", "Wolf 7")] {
+        let typed = json!({ "id": text, "is_typed": true });
+        assert_eq!(ask(&mut stage, &router, "/agent", typed).await["label"], label);
+    }
+    let add =
+        json!({ "id": "2:0v0", "do": "set_key", "key": "alarm", "json": "true", "intent": "add" });
+    ask(&mut stage, &router, "/control", add).await;
+    let alarms = ids.map(|id| stage.shard_of(id).board(id).unwrap().is_set("alarm"));
+    assert_eq!(alarms, [false, false, true]);
+
+    stage.shards_mut().iter_mut().for_each(Stage::suspend_all);
+    assert_eq!(ask(&mut stage, &router, "/crowd", json!({})).await["status"]["is_suspended"], true);
+}
