@@ -10,19 +10,19 @@ use serde_json::json;
 use crate::support::{Arena, Browser, Page};
 
 /// The box of the node that has this name.
-fn node(name: &str) -> String {
+pub(crate) fn node(name: &str) -> String {
     format!(".box:is([title={0}], [title^={1}])", json!(name), json!(format!("{name} · ")))
 }
 
-fn is(state: &str, name: &str) -> String {
+pub(crate) fn is(state: &str, name: &str) -> String {
     format!("$({})", json!(format!(".node.{state} > {}", node(name))))
 }
 
-fn says(selector: &str, text: &str) -> String {
+pub(crate) fn says(selector: &str, text: &str) -> String {
     format!("$('{selector}')?.textContent.includes({})", json!(text))
 }
 
-async fn press(page: &mut Page, key: &str, code: u8, text: &str) {
+pub(crate) async fn press(page: &mut Page, key: &str, code: u8, text: &str) {
     for kind in ["keyDown", "keyUp"] {
         let event =
             json!({ "type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text });
@@ -30,7 +30,7 @@ async fn press(page: &mut Page, key: &str, code: u8, text: &str) {
     }
 }
 
-async fn enter(page: &mut Page, selector: &str, text: &str) {
+pub(crate) async fn enter(page: &mut Page, selector: &str, text: &str) {
     page.click(selector).await;
     page.eval(&format!("$('{selector}').select()")).await;
     page.call("Input.insertText", json!({ "text": text })).await;
@@ -67,10 +67,13 @@ async fn a_user_finds_an_npc_watches_a_preemption_scrubs_back_and_stops_it() {
     page.click("#break").await;
     page.until(&is("breakpoint", "run to help")).await;
     page.click("#boards button").await;
+    enter(&mut page, "#json", r#""hello""#).await;
+    page.until(&says("#refusal", "Key `alarm` ")).await;
+    assert_eq!(page.eval("$('#insist').hidden").await, true, "the type is known for sure");
     enter(&mut page, "#json", "[400, 300]").await;
     page.until(&format!("{} && {}", says("#state", "Paused"), is("running", "run to help"))).await;
     page.until(r"/^Guard “if alarm.*” pre-empted “(walk|keep watch)”$/.test($('li.asker .text').textContent)").await;
-    page.until(&is("stopped", "patrol")).await;
+    page.until(&format!("{} && !$('#refusal').textContent", is("stopped", "patrol"))).await;
     page.click("#next-leaf").await;
     page.until(&format!("{} && {}", is("running", "search"), says("#nodes", "s left"))).await;
     page.screenshot("inspector-live").await;
