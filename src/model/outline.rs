@@ -28,7 +28,6 @@ pub(crate) struct Names {
     pub(crate) type_name: Option<Name>,
     /// The node's attributes in a file, as they were written. They are only for people to read, and
     /// no part of its identity.
-    #[cfg_attr(not(feature = "inspector"), allow(dead_code))]
     pub(crate) ports: Box<[(Name, Name)]>,
     /// Set on a decorator that is part of its only child, to those who look: it has the child's
     /// name and type, and no events or place in a path of its own.

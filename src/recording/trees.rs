@@ -65,7 +65,7 @@ fn encode(outline: &Outline) -> Vec<u8> {
             name: node.names.name.as_deref(),
             ordinal: node.ordinal,
             identity: node.identity,
-            ports: Vec::new(),
+            ports: node.names.ports.iter().map(|(name, text)| (&**name, &**text)).collect(),
         };
         append(&stored, &mut bytes);
     }
@@ -101,6 +101,7 @@ fn info(stored: &StoredNode<'_>, parent: Option<NodeId>, span: Span) -> NodeInfo
     let names = Names {
         name: stored.name.map(owned),
         type_name: Some(owned(stored.kind)),
+        ports: stored.ports.iter().map(|&(name, text)| (owned(name), owned(text))).collect(),
         is_helper: stored.role == StoredRole::Helper,
         ..Names::default()
     };

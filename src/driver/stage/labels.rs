@@ -3,16 +3,19 @@
 use std::sync::Arc;
 
 use super::Stage;
+use crate::base::unwind::catch;
+use crate::recording::step::cut;
 use crate::{AgentId, ShardedStage};
 
 /// Counted, so that all shards can share one.
 pub(super) type Labeller<A> = Arc<dyn Fn(&A) -> String + Send + Sync>;
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
-    /// Names agents for debugging: the inspector shows each agent's label, and finds it by that.
+    /// Names agents for debugging: the inspector and a [history](crate::history) show each agent's
+    /// label, and find it by that.
     ///
-    /// `label` is called only when a label is wanted, so it may follow data that changes. Labels
-    /// need not be unique. A snapshot does not hold the function, so set it again after a restore.
+    /// The inspector asks each time, so a label may follow data that changes. A recorder asks as an
+    /// agent comes and goes. Labels need not be unique. A snapshot does not hold the function, so set it again after a restore.
     ///
     /// ```
     /// use arborway::prelude::*;
@@ -23,18 +26,34 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// stage.set_labels(|npc| format!("{}, level {}", npc.name, npc.level));
     /// ```
     pub fn set_labels(&mut self, label: impl Fn(&A) -> String + Send + Sync + 'static) {
-        self.labeller = Some(Arc::new(label));
+        self.set_labeller(Arc::new(label));
     }
 }
 
-#[cfg_attr(not(feature = "inspector"), allow(dead_code))]
 impl<A: 'static, W: 'static> Stage<A, W> {
+    fn set_labeller(&mut self, label: Labeller<A>) {
+        self.labeller = Some(label);
+        if self.tick.tape.is_some() {
+            self.iter().for_each(|(id, _)| self.record_label(id));
+        }
+    }
+
+    /// A panic in the game's function costs only the label. The panic hook has reported it.
+    pub(super) fn record_label(&self, id: AgentId) {
+        if let Some(tape) = self.tick.tape_of(id)
+            && let Ok(Some(label)) = catch(|| self.label(id))
+        {
+            tape.set_label(id, cut(&label));
+        }
+    }
+
     /// `None` if the stage has no labels, or no such agent. It runs user code.
     pub(crate) fn label(&self, id: AgentId) -> Option<String> {
         Some(self.labeller.as_ref()?(&self.get(id).ok()?.data))
     }
 
     /// Every agent's label, in the order of their ids, if the stage has labels.
+    #[cfg(feature = "inspector")]
     pub(crate) fn labels(&self) -> Option<impl Iterator<Item = (AgentId, String)>> {
         let label = self.labeller.as_ref()?;
         Some(self.iter().map(move |(id, agent)| (id, label(&agent.data))))
@@ -46,7 +65,7 @@ impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStag
     pub fn set_labels(&mut self, label: impl Fn(&A) -> String + Send + Sync + 'static) {
         let label: Labeller<A> = Arc::new(label);
         for shard in self.shards_mut() {
-            shard.labeller = Some(Arc::clone(&label));
+            shard.set_labeller(Arc::clone(&label));
         }
     }
 }

@@ -54,6 +54,7 @@ impl<A: 'static, W: 'static> Stage<A, W> {
     pub(super) fn begin_recording(&self, id: AgentId, beginning: Beginning) {
         if let (Some(tape), Ok(it)) = (self.tick.tape_of(id), self.get(id)) {
             it.agent.begin_recording(id, &self.tick, beginning);
+            self.record_label(id);
             // What the game does next goes straight to the store, and must come after this.
             tape.file();
         }

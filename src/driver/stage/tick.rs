@@ -141,6 +141,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 
     #[inline(never)]
     fn remove(&mut self, id: AgentId, mut end: End) {
+        self.record_label(id);
         let Some(Occupant { mut agent, data, .. }) = self.slots[id.index()].empty() else { return };
         agent.leave(&mut end, &self.tick);
         record_end(id, &self.tick, &end);

@@ -15,7 +15,8 @@ const TARGET: Key<String> = Key::new("target");
 fn an_agent_s_own_writes_fall_among_its_steps() {
     let pick = TARGET.set_to("Ann".to_owned()).named("pick");
     let mut game = Game::new(sequence((succeed().named("look"), pick, stays("chase"))));
-    game.tick(2).stage.board(game.id).unwrap().unset("target");
+    game.tick(2);
+    game.stage.board(game.id).unwrap().unset("target");
     game.assert_told(
         0,
         &[
@@ -38,7 +39,8 @@ fn a_shared_key_names_its_writer_and_is_told_only_while_it_is_shared() {
     let (squad, scout) = (army.child("squad"), game.stage.spawn(&Tree::new("scout", scout), 0));
     army.set(&A, false);
     [game.id, scout].into_iter().for_each(|id| game.stage.share_board(id, &squad).unwrap());
-    game.tick(6).stage.share_board(game.id, None).unwrap();
+    game.tick(6);
+    game.stage.share_board(game.id, None).unwrap();
     game.tick(1);
     army.set(&A, false);
     game.assert_told(

@@ -37,7 +37,8 @@ fn a_story_goes_on_after_a_hand_over() {
 fn lost_frames_stay_in_the_story_and_the_old_stage_is_no_longer_heard() {
     let mut game = Game::of(&errand(), Recorder::new(1 << 20));
     let snapshot = game.tick(3).stage.snapshot().unwrap();
-    let board = game.tick(10).stage.board(game.id).unwrap();
+    game.tick(10);
+    let board = game.stage.board(game.id).unwrap();
     let restored = Stage::restore(&snapshot, [&errand()]).unwrap();
     let mut old = std::mem::replace(&mut game.stage, restored);
     game.stage.set_recorder(game.recorder.clone());
@@ -89,7 +90,8 @@ fn both_zones_tell_of_a_crossing() {
     let mut out = Border::new(zone("west"), &mut west.stage, [&tree], |_, _, _| {});
     let mut into = Border::new(zone("east"), &mut east, [&tree], |_, _, _| {});
     let lifelong = west.stage.lifelong_id(west.id).unwrap();
-    west.tick(2).stage.send_to_zone([west.id], &zone("east"), &mut ()).unwrap();
+    west.tick(2);
+    west.stage.send_to_zone([west.id], &zone("east"), &mut ()).unwrap();
     for (_, letter) in out.outgoing(&mut west.stage, &mut ()) {
         into.receive(&letter, &mut east, &mut ()).unwrap();
     }
@@ -110,7 +112,8 @@ fn edits_and_switches_are_told() {
     let mut game = Game::of(&errand(), Recorder::new(1 << 20));
     let edited = Tree::new("npc", sequence((wait(FRAME * 5).named("walk"), stays("ring"))));
     game.tick(2).stage.replace_tree(&edited);
-    game.tick(4).stage.switch(game.id, &Tree::new("ghost", stays("haunt"))).unwrap();
+    game.tick(4);
+    game.stage.switch(game.id, &Tree::new("ghost", stays("haunt"))).unwrap();
     game.tick(1).assert_told(
         1,
         &[
@@ -132,7 +135,8 @@ fn a_recorder_can_be_turned_on_and_off_while_the_stage_runs() {
     game.stage.set_recorder(None);
     game.recorder = Recorder::new(1 << 20);
     for _ in 0..4 {
-        game.tick(2).stage.set_recorder(game.recorder.clone());
+        game.tick(2);
+        game.stage.set_recorder(game.recorder.clone());
     }
     game.stage.set_recorder(None);
     game.stage.board(game.id).unwrap().set(&A, true);

@@ -61,7 +61,8 @@ fn states_are_entered_and_left_by_their_transitions() {
         .when("melee", over("hurt", 0), "enraged")
         .on_message("enraged", &MAIL, "melee");
     let mut game = Game::new(boss);
-    game.tick(3).set(1).tick(3).set(0).stage.send(game.id, &MAIL, 7).unwrap();
+    game.tick(3).set(1).tick(3).set(0);
+    game.stage.send(game.id, &MAIL, 7).unwrap();
     game.tick(1).assert_told(
         3,
         &[
@@ -165,8 +166,10 @@ fn a_panic_and_an_error_in_a_test_have_their_text() {
 fn each_kind_of_stop_is_named() {
     let stubborn = stays("cast").uninterruptible().timeout(FRAME).stop_within(FRAME);
     let mut game = Game::new(selector((stubborn, stays("rest"))));
-    game.tick(4).stage.pause(game.id).unwrap();
-    game.tick(1).stage.force_stop(game.id).unwrap();
+    game.tick(4);
+    game.stage.pause(game.id).unwrap();
+    game.tick(1);
+    game.stage.force_stop(game.id).unwrap();
     game.tick(1).assert_told(
         1,
         &[
@@ -194,7 +197,8 @@ fn a_tree_that_a_routine_runs_is_part_of_the_story() {
     let errand = Tree::new("errand", sequence((wait(FRAME * 2).named("walk"), stays("knock"))));
     let quest = routine("quest", async move |r: Routine<u32>| r.run(&errand).await);
     let mut game = Game::new(quest);
-    game.tick(4).stage.request_stop(game.id).unwrap();
+    game.tick(4);
+    game.stage.request_stop(game.id).unwrap();
     let story = game.tick(2).story();
     let inner = story.entries.iter().filter(|it| it.is_notable).filter_map(|entry| {
         entry.node.as_ref().filter(|node| node.tree_name() == "errand").map(|_| entry.to_string())
