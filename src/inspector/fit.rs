@@ -16,7 +16,7 @@ impl Misfit {
     }
 
     fn doubtful(held: &str, new: &str) -> Self {
-        Self { reason: format!("holds {held}, and may not take {new}"), is_certain: false }
+        Self { reason: format!("holds {held}, and might not take {new}"), is_certain: false }
     }
 
     fn within(self, part: &str) -> Self {

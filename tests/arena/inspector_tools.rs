@@ -123,6 +123,10 @@ async fn a_stage_that_is_not_live_is_greyed_out_and_leads_to_its_heir() {
     page.until(&is_live).await;
     heir.change(Stage::suspend_all).await;
     page.until(&is_out("The stage is suspended")).await;
+    heir.inspector.moved_to(&host.url);
+    page.eval("location.hash = 'agent=7v0'").await;
+    page.until(&format!("{} && $('#new-host').hash === '#agent=7v0'", is_out("has moved"))).await;
+    page.eval("location.hash = ''").await;
 
     // One that answers and does not tick.
     let mut still = village();
@@ -133,7 +137,7 @@ async fn a_stage_that_is_not_live_is_greyed_out_and_leads_to_its_heir() {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     });
-    page.until(&is_out("The stage is not ticking")).await;
+    page.until(&format!("{} && $('#new-host').hidden", is_out("The stage is not ticking"))).await;
 }
 
 fn napper(msec: u32) -> Tree<String> {

@@ -31,13 +31,15 @@ const outage = {
 
   /** The last address is kept if the server has gone too. */
   async findNewHost() {
-    this.newHost = this.reason ? await ask("moved").then(({ url }) => url, () => this.newHost) : null;
+    this.newHost = this.isStale ? await ask("moved").then(({ url }) => url, () => this.newHost) : null;
   },
 
   draw(agent) {
     document.body.classList.toggle("stale", this.isStale);
-    $("outage").hidden = !this.reason;
-    write($("outage-reason"), this.reason ? `${sentence(this.reason)}. This is the last that was seen of it.` : "");
+    // An agent may be missing here because it has moved.
+    const reason = this.reason ?? (this.hasFailed && this.newHost && "the stage has moved");
+    $("outage").hidden = !reason;
+    write($("outage-reason"), reason ? `${sentence(reason)}, so this page is out of date.` : "");
     const url = URL.canParse(this.newHost) ? new URL(this.newHost) : null;
     $("new-host").hidden = !["http:", "https:"].includes(url?.protocol);
     if ($("new-host").hidden) return $("new-host").removeAttribute("href");

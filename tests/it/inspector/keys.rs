@@ -97,12 +97,12 @@ async fn a_restored_key_that_nobody_has_read_goes_by_the_shape_of_its_value() {
         assert_eq!(game.write("insist", key, json).await.0, 400);
     }
     for (key, json, reason) in [
-        ("ammo", "1.5", "holds a whole number, and may not take a fraction"),
-        ("ammo", "-1", "holds a whole number, and may not take a negative one"),
-        ("ammo", "null", "holds a number, and may not take null"),
-        ("post", "[4, 3]", "holds null, and may not take a list"),
-        ("mood", r#"{"Hunting": 7}"#, "holds text, and may not take an object"),
-        ("route", "[1, 2, 3]", "holds a list of 2, and may not take one of 3"),
+        ("ammo", "1.5", "holds a whole number, and might not take a fraction"),
+        ("ammo", "-1", "holds a whole number, and might not take a negative one"),
+        ("ammo", "null", "holds a number, and might not take null"),
+        ("post", "[4, 3]", "holds null, and might not take a list"),
+        ("mood", r#"{"Hunting": 7}"#, "holds text, and might not take an object"),
+        ("route", "[1, 2, 3]", "holds a list of 2, and might not take one of 3"),
     ] {
         game.refuses(key, json, 409, reason).await;
     }
