@@ -16,6 +16,7 @@ use super::shape::{ShapeId, Shapes, root_of};
 use super::state::{RouterState, SharedState};
 use super::status::{Seconds, StageStatus};
 use super::sweeper::ensure_sweeper;
+use super::text::abridged;
 use crate::base::lock;
 use crate::observe::Activity;
 use crate::{AgentId, Board, Event, EventKind, NoSuchAgent, NodeRef, StopCause};
@@ -236,12 +237,4 @@ fn boards(own: &Board) -> Vec<BoardView> {
     let shared = iter::successors(own.parent(), |board| board.parent());
     let shared = shared.map(|board| describe(Some(board.name()), &board));
     iter::once(describe(None, own)).chain(shared).take(MAX_BOARDS).collect()
-}
-
-pub(super) fn abridged(mut text: String, limit: usize) -> String {
-    if text.len() > limit {
-        text.truncate(text.floor_char_boundary(limit));
-        text.push('…');
-    }
-    text
 }

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::agent::{MAX_KEYS, abridged};
+use super::agent::MAX_KEYS;
 use super::error::RequestError;
 use super::fit::{self, Misfit};
+use super::text::abridged;
 use crate::Board;
 use crate::base::codec::CodecError;
 

@@ -34,6 +34,7 @@ mod shape;
 mod state;
 mod status;
 mod sweeper;
+mod text;
 mod watch;
 
 pub use self::handle::Inspector;

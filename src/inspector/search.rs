@@ -1,8 +1,8 @@
 //! Finding the agent that a request means, by id or by label.
 
-use super::agent::abridged;
 use super::any_stage::AnyStage;
 use super::error::RequestError;
+use super::text::abridged;
 use crate::{AgentId, Stage};
 
 const MAX_QUOTED_BYTES: usize = 40;

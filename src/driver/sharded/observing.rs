@@ -52,6 +52,15 @@ impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStag
         self.first().recorder()
     }
 
+    /// As [`Stage::set_labels`](crate::Stage::set_labels), for all shards.
+    pub fn set_labels(&mut self, label: impl Fn(&A) -> String + Send + Sync + 'static) {
+        let shared = Arc::new(label);
+        for shard in &mut self.shards {
+            let label = Arc::clone(&shared);
+            shard.set_labels(move |agent| label(agent));
+        }
+    }
+
     /// As [`Stage::cues`](crate::Stage::cues).
     pub fn cues<T: DeserializeOwned>(&self, id: AgentId, key: &CueKey<T>) -> Vec<Cue<T>> {
         self.shard_of(id).cues(id, key)

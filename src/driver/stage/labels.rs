@@ -1,21 +1,17 @@
 //! What the game calls its agents, for people to read.
 
-use std::sync::Arc;
-
 use super::Stage;
+use crate::AgentId;
 use crate::base::unwind::catch;
 use crate::recording::step::cut;
-use crate::{AgentId, ShardedStage};
-
-/// Counted, so that all shards can share one.
-pub(super) type Labeller<A> = Arc<dyn Fn(&A) -> String + Send + Sync>;
 
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Names agents for debugging: the inspector and a [history](crate::history) show each agent's
     /// label, and find it by that.
     ///
     /// The inspector asks each time, so a label may follow data that changes. A recorder asks as an
-    /// agent comes and goes. Labels need not be unique. A snapshot does not hold the function, so set it again after a restore.
+    /// agent comes and goes. Labels need not be unique. A snapshot does not hold the function,
+    /// so set it again after a restore.
     ///
     /// ```
     /// use arborway::prelude::*;
@@ -26,18 +22,14 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// stage.set_labels(|npc| format!("{}, level {}", npc.name, npc.level));
     /// ```
     pub fn set_labels(&mut self, label: impl Fn(&A) -> String + Send + Sync + 'static) {
-        self.set_labeller(Arc::new(label));
-    }
-}
-
-impl<A: 'static, W: 'static> Stage<A, W> {
-    fn set_labeller(&mut self, label: Labeller<A>) {
-        self.labeller = Some(label);
+        self.labeller = Some(Box::new(label));
         if self.tick.tape.is_some() {
             self.iter().for_each(|(id, _)| self.record_label(id));
         }
     }
+}
 
+impl<A: 'static, W: 'static> Stage<A, W> {
     /// A panic in the game's function costs only the label. The panic hook has reported it.
     pub(super) fn record_label(&self, id: AgentId) {
         if let Some(tape) = self.tick.tape_of(id)
@@ -57,15 +49,5 @@ impl<A: 'static, W: 'static> Stage<A, W> {
     pub(crate) fn labels(&self) -> Option<impl Iterator<Item = (AgentId, String)>> {
         let label = self.labeller.as_ref()?;
         Some(self.iter().map(move |(id, agent)| (id, label(&agent.data))))
-    }
-}
-
-impl<A: Send + 'static, W: Send + Sync + 'static, C: Send + 'static> ShardedStage<A, W, C> {
-    /// As [`Stage::set_labels`], for all shards.
-    pub fn set_labels(&mut self, label: impl Fn(&A) -> String + Send + Sync + 'static) {
-        let label: Labeller<A> = Arc::new(label);
-        for shard in self.shards_mut() {
-            shard.set_labeller(Arc::clone(&label));
-        }
     }
 }

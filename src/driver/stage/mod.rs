@@ -39,7 +39,6 @@ pub use self::handle::StageHandle;
 pub use self::inbox::HandleError;
 use self::inbox::Inbox;
 use self::known_boards::KnownBoards;
-use self::labels::Labeller;
 pub use self::node_control::{ControlError, NodeControl};
 pub use self::observing::Activity;
 pub use self::rate::FixedRate;
@@ -58,6 +57,7 @@ use crate::{AgentId, Exit, LifelongId, Mailbox, NoSuchAgent, NodeRef, SendError,
 const ROOM_KEPT: usize = 1024;
 
 type Job<A, W> = Box<dyn FnOnce(&mut Stage<A, W>, &mut W) + Send>;
+type Labeller<A> = Box<dyn Fn(&A) -> String + Send + Sync>;
 
 /// Many agents of type `A`, on any number of trees, stepped by the game in a world of type `W`.
 ///
