@@ -16,7 +16,7 @@ mod report;
 pub mod sharded;
 pub mod spec;
 pub mod stage;
-mod town;
+pub mod town;
 pub mod trees;
 pub mod usage;
 

@@ -238,6 +238,11 @@ impl NodeRef {
         self.info().role == Role::Leaf
     }
 
+    /// Whether `other` is this node or lies below it.
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.outline, &other.outline) && self.info().span.contains(other.id)
+    }
+
     pub(crate) fn is_state(&self) -> bool {
         self.info().kind == STATE
     }

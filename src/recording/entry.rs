@@ -63,7 +63,7 @@ pub enum Change {
         /// What it gave to [`Halt::failed_because`](crate::Halt::failed_because).
         reason: Option<String>,
     },
-    /// A running leaf was asked to stop.
+    /// The node was asked to stop. Only the innermost that were running are told of.
     #[non_exhaustive]
     StopRequested {
         /// Who asked.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::entry::{Change, Entry};
+use crate::model::outcome::is_ordinary;
 use crate::{Halt, NodeRef};
 
 /// More writes of a key than this, with nothing else of note among them, are shown by the last.
@@ -30,11 +31,17 @@ fn is_notable(
     let beside = |other: usize| {
         entries.get(other).filter(|it| it.node == entry.node && it.frame == entry.frame)
     };
+    // As a cooldown does that is not over.
+    let is_waiting = || {
+        let next = entries.get(index + 1).filter(|next| next.frame == entry.frame);
+        !next.and_then(|next| next.node.as_ref()).is_some_and(|next| node.contains(next))
+    };
     match &entry.change {
-        Change::Running => is_acting,
+        Change::Running => is_acting || is_waiting(),
         // One that ends at once has one line.
-        Change::Started => is_acting && !beside(index + 1).is_some_and(is_shown_end),
-        // A decorator that ends with nothing begun, as a cooldown does, has made a decision.
+        Change::Started if is_acting => !beside(index + 1).is_some_and(is_own_end),
+        Change::Started => is_waiting(),
+        // A decorator that ends with nothing begun, as `chance` may, has made a decision.
         Change::Ended { .. } => {
             let has_decided =
                 beside(index.wrapping_sub(1)).is_some_and(|it| it.change == Change::Started);
@@ -51,6 +58,10 @@ fn is_notable(
 /// An error has an entry of its own, and so has whatever drops a node silently.
 fn is_shown_end(entry: &Entry) -> bool {
     matches!(entry.change, Change::Ended { outcome, .. } if !matches!(outcome, Err(Halt::Error | Halt::Suspended)))
+}
+
+fn is_own_end(entry: &Entry) -> bool {
+    matches!(entry.change, Change::Ended { outcome, .. } if is_ordinary(outcome))
 }
 
 fn key(node: &NodeRef) -> (usize, usize) {

@@ -17,10 +17,10 @@ use crate::base::envelope::check_size;
 use crate::model::build_error::MAX_NODES;
 use crate::model::node_id::NodeId;
 use crate::model::outcome::outcome_within;
-use crate::model::outline::{Outline, Role};
+use crate::model::outline::Outline;
 use crate::{AgentId, FormatError, Halt, NodeRef, Outcome, StopCause, StopReason};
 
-/// A stop names at most so many leaves, and so many tests. It looks for leaves among so many nodes.
+/// A stop names at most so many nodes, and so many tests. It looks for the former among so many nodes.
 const MAX_NAMED: usize = 8;
 const MAX_SEARCHED: usize = 1024;
 /// The shared boards that it used last are read, up to so many bytes of them.
@@ -53,8 +53,14 @@ struct Reader<'a> {
     reason: Option<usize>,
     /// The last answer of each test and leaf.
     answers: HashMap<(Option<TreeId>, NodeId), bool>,
-    /// The frame's answers since its last stop, and whether each was a change.
-    new_answers: Vec<(NodeRef, bool, bool)>,
+    /// The frame's answers since its last stop.
+    new_answers: Vec<Answer>,
+}
+
+struct Answer {
+    test: NodeRef,
+    answer: bool,
+    is_change: bool,
 }
 
 pub(super) fn read(
@@ -126,7 +132,10 @@ impl Reader<'_> {
         let used = self.keys.lines.iter().rev().flat_map(|(_, line)| line);
         let used: Vec<_> = used.copied().filter(|&board| seen.insert(board)).collect();
         // What came before its story began, or after it had left, is none of its business.
-        let first = self.entries.first().map(|&(order, _)| order).unwrap_or_default();
+        let first = match subject.turns.cut_at {
+            Some(cut_at) => Order { ticks: cut_at.ticks, moment: Moment::After, serial: 0 },
+            None => self.entries.first().map(|&(order, _)| order).unwrap_or_default(),
+        };
         let has_left = |(_, entry): &&(Order, Entry)| matches!(entry.change, Change::Left { .. });
         let end = self.entries.last().filter(has_left).map(|&(order, _)| order);
 
@@ -261,12 +270,8 @@ impl Reader<'_> {
     fn take_reason(&mut self, node: NodeId) -> Option<String> {
         self.reason.take().filter(|&index| index + 1 == self.entries.len())?;
         let node = self.node(node)?;
-        let is_its_reason = |(_, it): &mut (Order, Entry)| {
-            let is_within = |at: &NodeRef| {
-                Arc::ptr_eq(&at.outline, &node.outline) && node.info().span.contains(at.id)
-            };
-            it.node.as_ref().is_some_and(is_within)
-        };
+        let is_its_reason =
+            |(_, it): &mut (Order, Entry)| it.node.as_ref().is_some_and(|at| node.contains(at));
         match self.entries.pop_if(is_its_reason)?.1.change {
             Change::Note(text) => Some(text),
             _ => None,
@@ -287,43 +292,39 @@ impl Reader<'_> {
 
     fn answer(&mut self, node: NodeId, answer: bool) {
         let is_change = self.answers.insert((self.place.tree, node), answer) != Some(answer);
-        self.new_answers.extend(self.node(node).map(|node| (node, answer, is_change)));
+        self.new_answers.extend(self.node(node).map(|test| Answer { test, answer, is_change }));
         let reason = (!answer).then(|| self.take_reason(node)).flatten();
         self.add_at(node, Change::Answered { answer, reason });
     }
 
     fn stop(&mut self, top: NodeId, cause: StopCause, by: Option<NodeId>) {
-        let (Some(outline), mut answers) = (self.outline.clone(), mem::take(&mut self.new_answers))
-        else {
-            return;
-        };
-        let span_of = |node: NodeId| outline.nodes.get(node.index()).map(|it| it.span);
-        let asker = by.and_then(span_of).unwrap_or_default();
-        let is_by_test =
-            matches!(cause, StopCause::Guard | StopCause::Reconsidered | StopCause::Transition);
-        answers.retain(|(test, ..)| {
-            is_by_test && Arc::ptr_eq(&test.outline, &outline) && asker.contains(test.id)
-        });
-        // A test that reads a message turns true each time, with no answer in between.
-        let any_changed = answers.iter().any(|&(.., is_change)| is_change);
-        let first = if any_changed { 0 } else { answers.len().saturating_sub(1) };
-        let turned = answers.drain(first..).filter(|&(.., is_change)| is_change || !any_changed);
-        let turned: Vec<_> =
-            turned.take(MAX_NAMED).map(|(test, answer, _)| (test, answer)).collect();
-
-        let Some(span) = span_of(top) else { return };
-        let running = self.place.running_in(span.start, NodeId(span.end.0 - 1)).take(MAX_SEARCHED);
-        let leaves = running.filter(|&node| outline.node(node).role == Role::Leaf).take(MAX_NAMED);
-        let mut leaves: Vec<_> = leaves.collect();
-        leaves.extend(leaves.is_empty().then_some(top));
         let reason = StopReason { cause, by: by.and_then(|by| self.node(by)) };
-        for leaf in leaves {
-            self.add_at(
-                leaf,
-                Change::StopRequested { reason: reason.clone(), turned: turned.clone() },
-            );
+        let turned = turned(mem::take(&mut self.new_answers), &reason);
+        let Some(span) = self.node(top).map(|top| top.info().span) else { return };
+        let running = self.place.running_in(top, NodeId(span.end.0 - 1)).take(MAX_SEARCHED);
+        let running: Vec<_> = running.filter_map(|node| self.node(node)).collect();
+        let is_innermost = |&(index, node): &(usize, &NodeRef)| {
+            !running.get(index + 1).is_some_and(|next| node.contains(next))
+        };
+        for (_, node) in running.iter().enumerate().filter(is_innermost).take(MAX_NAMED) {
+            let (reason, turned) = (reason.clone(), turned.clone());
+            self.add(Some(node.clone()), Change::StopRequested { reason, turned });
         }
     }
+}
+
+/// The answers that led to a stop, of those that came just before it.
+fn turned(mut answers: Vec<Answer>, StopReason { cause, by }: &StopReason) -> Vec<(NodeRef, bool)> {
+    let is_by_test =
+        matches!(cause, StopCause::Guard | StopCause::Reconsidered | StopCause::Transition);
+    answers.retain(|it| is_by_test && by.as_ref().is_some_and(|by| by.contains(&it.test)));
+    if answers.iter().any(|it| it.is_change) {
+        answers.retain(|it| it.is_change);
+    } else {
+        // A test that reads a message turns true each time, with no answer in between.
+        answers = Vec::from_iter(answers.pop());
+    }
+    answers.into_iter().take(MAX_NAMED).map(|it| (it.test, it.answer)).collect()
 }
 
 fn entry(clock: &Clock, stamp: Stamp, node: Option<NodeRef>, change: Change) -> Entry {

@@ -43,7 +43,7 @@ const SLICE: usize = 256 << 10;
 /// stage.tick(&mut (), FRAME);
 ///
 /// let story = recorder.story(raider).unwrap().to_string();
-/// assert!(story.contains("patrol was pre-empted: `alarm is true` turned true"), "{story}");
+/// assert!(story.contains("patrol was pre-empted: `alarm == true` turned true"), "{story}");
 /// ```
 #[derive(Clone)]
 #[doc(alias = "VisualLogger", alias = "trace", alias = "rewind")]

@@ -6,12 +6,17 @@ use std::iter;
 use super::entry::{Change, Entry};
 use crate::{Ending, Halt, NodeRef, Outcome, StopCause, StopReason};
 
-/// A node by its name. One that has none goes with the nearest above it that has.
+/// A node by its name. One that has none goes with the node that it decorates, or else with the
+/// nearest above it that has a name.
 struct Named<'a>(&'a NodeRef);
 
 impl Display for Named<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let is_named = |node: &NodeRef| node.info().names.name.is_some();
+        let core = NodeRef::new(&self.0.outline, self.0.outline.core(self.0.id));
+        if !is_named(self.0) && is_named(&core) {
+            return write!(f, "{}'s {}", core.name(), self.0.name());
+        }
         match iter::successors(Some(self.0.clone()), NodeRef::parent).find(is_named) {
             Some(above) if above != *self.0 => write!(f, "{}/{}", above.name(), self.0.name()),
             _ => f.write_str(self.0.name()),

@@ -12,7 +12,6 @@ use crate::base::time::{Nanos, Time};
 use crate::driver::exit::End;
 use crate::engine::context::plan::NextPoll;
 use crate::engine::context::scope::Loan;
-use crate::engine::context::turn::hook;
 use crate::engine::state::tables::Target;
 use crate::engine::walk::poll;
 use crate::model::ending::Ending;
@@ -80,7 +79,7 @@ impl Agent {
                     return polled;
                 }
                 // Direct polls record no nodes, and a walk sees to it itself.
-                tree.turn.hooks.update(|hooks| hooks & !hook::RECORDED);
+                tree.turn.stop_recording_nodes();
                 match *own_turn {
                     Continue(_) if tree.turn.is_hooked() => tree.poll(Due::Woken),
                     Continue(due) => tree.poll(due),

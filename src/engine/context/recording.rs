@@ -1,7 +1,7 @@
 //! What a turn tells the recorder.
 //!
 //! Starts, ends, answers and stops happen only on walks, which go by the table and have the
-//! [`RECORDED`](hook::RECORDED) hook. Direct polls stay on, and pay nothing.
+//! [`RECORDED`](hook::RECORDED) hook. Direct polls stay on, and pay nothing unless they run a subtree.
 
 use std::fmt::Display;
 
@@ -25,6 +25,19 @@ impl Scope<'_> {
         if self.tape().is_some() {
             self.hooks.update(|hooks| hooks | hook::RECORDED);
         }
+    }
+
+    /// For a direct poll that runs a subtree.
+    #[inline(always)]
+    pub(crate) fn with_nodes_recorded(&self, work: impl FnOnce()) {
+        self.record_nodes();
+        work();
+        self.stop_recording_nodes();
+    }
+
+    #[inline(always)]
+    pub(crate) fn stop_recording_nodes(&self) {
+        self.hooks.update(|hooks| hooks & !hook::RECORDED);
     }
 
     #[inline(always)]

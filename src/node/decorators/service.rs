@@ -91,7 +91,7 @@ impl Rule for Serving {
         if node.is_running(SERVICE) || !self.0.take_look_directly(&mut state.look, node.turn) {
             return ControlFlow::Continue(());
         }
-        self.serve(state, node);
+        node.turn.scope.with_nodes_recorded(|| self.serve(state, node));
         let is_news = state.verdict.is_some() || node.is_running(SERVICE);
         node.go_on_directly(node.id(), Polled::Busy, is_news)?;
         node.plan.forget_subtree();

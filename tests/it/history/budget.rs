@@ -43,7 +43,8 @@ fn a_gap_is_marked_and_what_was_running_is_still_known() {
 #[test]
 fn a_noisy_agent_loses_its_own_past_even_to_those_who_come_later() {
     let mut game = Game::of(&Tree::new("noisy", chatter()), Recorder::new(BUDGET));
-    game.tick(3000).id = game.stage.spawn(&Tree::new("npc", sentry()), 0);
+    game.tick(3000);
+    game.id = game.stage.spawn(&Tree::new("npc", sentry()), 0);
     for turn in 0..200 {
         game.set(turn % 2).tick(70);
     }

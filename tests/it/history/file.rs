@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use arborway::FormatError;
-use arborway::history::{History, HistoryError, Recorder, note};
+use arborway::history::{History, HistoryError, Recorder, Story, note};
 use arborway::migration::{Border, Zone};
 use arborway::prelude::*;
 use arborway::xml::{Loader, Registry};
@@ -28,8 +28,13 @@ fn eventful() -> Recorder {
         .on_outcome("angry", Err(Halt::Failed), "spent")
         .on_message("spent", &MAIL, "calm");
     let boss = Tree::new("boss", boss);
-    let file = r#"<root BTCPP_format="4"><BehaviorTree ID="clerk"><Sleep name="nap" msec="9000"/></BehaviorTree></root>"#;
-    let clerk = Loader::new(Registry::new()).load_str("clerk.xml", file).unwrap().tree;
+    let load = |msec: u32| {
+        let tree =
+            format!(r#"<BehaviorTree ID="clerk"><Sleep name="nap" msec="{msec}"/></BehaviorTree>"#);
+        let file = format!(r#"<root BTCPP_format="4">{tree}</root>"#);
+        Loader::new(Registry::new()).load_str("clerk.xml", &file).unwrap().tree
+    };
+    let clerk = load(9000);
     let broken = Tree::new(
         "broken",
         effect("read", |_: &mut u32, _| "x".parse::<u8>().or_error().map(drop)),
@@ -43,7 +48,7 @@ fn eventful() -> Recorder {
     });
     let counter = Tree::new("counter", counter);
 
-    let mut game = Game::of(&boss, Recorder::new(16 << 10));
+    let mut game = Game::of(&boss, Recorder::new(32 << 10));
     game.stage.set_labels(|data| format!("Number {data}"));
     let (squad, id) = (SharedBoard::new("squad"), game.id);
     squad.set(&A, false);
@@ -53,6 +58,8 @@ fn eventful() -> Recorder {
     game.tick(2).stage.send(id, &MAIL, 1).unwrap();
     game.set(1).tick(20).set(0).stage.send(id, &MAIL, 2).unwrap();
     squad.set(&A, true);
+    squad.set(&Key::<String>::new("map"), "#".repeat(2000));
+    game.stage.replace_tree(&load(8000));
     game.stage.board(id).unwrap().set(&HANDLE, 0);
     game.tick(2).stage.pause(id).unwrap();
     game.tick(1).stage.resume(id).unwrap();
@@ -62,7 +69,7 @@ fn eventful() -> Recorder {
     game.stage.set_recorder(game.recorder.clone());
     let _border = Border::new(Zone::new("west").unwrap(), &mut game.stage, [&clerk], |_, _, _| {});
     game.stage.send_to_zone([clerk_id], &Zone::new("east").unwrap(), &mut ()).unwrap();
-    game.tick(1000).stage.set_recorder(None);
+    game.tick(2000).stage.set_recorder(None);
     game.recorder
 }
 
@@ -71,7 +78,18 @@ fn golden(name: &str) -> PathBuf {
 }
 
 fn stories(history: &History) -> String {
-    history.agents().map(|(id, _)| history.story(id).unwrap().to_string()).collect()
+    history.agents().map(|(id, _)| abridged(&history.story(id).unwrap())).collect()
+}
+
+/// Of a long story, the two ends.
+fn abridged(story: &Story) -> String {
+    let text = story.to_string();
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    if lines.len() < 100 {
+        text
+    } else {
+        [&lines[..8], &lines[lines.len() - 2..]].concat().concat()
+    }
 }
 
 /// The file is never written again. The text beside it changes only with the wording.
@@ -89,7 +107,7 @@ fn a_file_tells_what_the_recorder_does() {
     let recorder = eventful();
     let history = History::from_bytes(&recorder.history().to_bytes().unwrap()).unwrap();
     let live: String =
-        history.agents().map(|(id, _)| recorder.story(id).unwrap().to_string()).collect();
+        history.agents().map(|(id, _)| abridged(&recorder.story(id).unwrap())).collect();
     assert_eq!((history.agents().count(), stories(&history)), (4, live));
 }
 

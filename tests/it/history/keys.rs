@@ -22,6 +22,7 @@ fn an_agent_s_own_writes_fall_among_its_steps() {
         &[
             "0 spawned on tree `npc`",
             "0 look succeeded",
+            "0 pick started",
             "0 key `target` = \"Ann\"",
             "0 pick succeeded",
             "0 chase started",
@@ -47,8 +48,8 @@ fn a_shared_key_names_its_writer_and_is_told_only_while_it_is_shared() {
         3,
         &[
             "3 key `a` = true on board `army`, by agent 1v0",
-            "4 test `a is true` is true",
-            "4 doze was pre-empted: `a is true` turned true",
+            "4 test `a == true` is true",
+            "4 doze was pre-empted: `a == true` turned true",
             "4 doze stopped",
             "4 help started",
             "5 shares no board",
@@ -141,5 +142,5 @@ fn shards_share_one_recorder() {
     assert_eq!(history.find("1:0"), Some(ids[1]));
     let told = told(&history.story(ids[1]).unwrap(), 1);
     assert_eq!(told[0], "2 key `a` = true on board `squad`");
-    assert_eq!(told[2], "3 doze was pre-empted: `a is true` turned true");
+    assert_eq!(told[2], "3 doze was pre-empted: `a == true` turned true");
 }

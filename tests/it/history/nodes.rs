@@ -123,6 +123,7 @@ fn notes_reasons_and_errors_are_told_at_their_nodes() {
         &[
             "1 aim: range 40",
             "2 aim failed: too far",
+            "2 shout started",
             "2 shout: hey",
             "2 shout failed",
             "2 read started",
@@ -173,8 +174,8 @@ fn each_kind_of_stop_is_named() {
     game.tick(1).assert_told(
         1,
         &[
-            "1 cast was asked to stop by `timeout`: a time limit ran out",
-            "2 the grace period under timeout ran out",
+            "1 cast was asked to stop by `cast's timeout`: a time limit ran out",
+            "2 the grace period under cast's timeout ran out",
             "2 cast stopped",
             "2 rest started",
             "3 paused",
@@ -186,10 +187,19 @@ fn each_kind_of_stop_is_named() {
 }
 
 #[test]
-fn a_decorator_that_refuses_is_notable() {
+fn a_decorator_that_waits_or_refuses_is_notable() {
     let blast = wait(FRAME).named("blast").cooldown(FRAME * 50);
-    let story = Game::new(forever(selector((blast, wait(FRAME * 5))))).tick(3).story().to_string();
-    assert!(story.contains("1  cooldown failed\n"), "{story}");
+    let mut game = Game::new(forever(selector((stays("taunt").chance(0.0), blast))));
+    let expected = ["1 blast succeeded", "1 taunt's chance failed", "1 blast's cooldown started"];
+    game.tick(3).assert_told(1, &expected);
+}
+
+#[test]
+fn a_service_is_told_of_though_the_tree_is_not_walked() {
+    let sense = effect("sense", |data: &mut u32, _| *data > 0);
+    let mut game = Game::new(stays("stand").service(sense));
+    let expected = ["1 sense failed", "8 (the same 7 more times, until now)", "9 sense succeeded"];
+    game.tick(9).set(1).tick(1).assert_told(1, &expected);
 }
 
 #[test]
