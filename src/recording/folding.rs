@@ -6,6 +6,7 @@
 
 use super::clock::Stamp;
 use super::track::{Record, Track};
+use crate::base::prefetch::prefetch;
 
 /// The most turns in a lap that is folded.
 const LONGEST_LAP: usize = 4;
@@ -68,6 +69,15 @@ impl Folder {
         self.recent.rotate_right(1);
         self.recent[0] = offset;
         growth
+    }
+
+    /// Fetches the end of the page, and the turns in it that one of this length will be compared with.
+    #[inline]
+    pub(super) fn prefetch(&self, page: &[u8], turn_len: usize) {
+        prefetch(page.as_ptr_range().end, 1);
+        for &(offset, _) in self.known.iter().filter(|(_, len)| usize::from(*len) == turn_len) {
+            prefetch(page.as_ptr().wrapping_add(offset.into()), turn_len.min(64));
+        }
     }
 
     fn find(&self, page: &[u8], turn: &[u8]) -> Option<u16> {

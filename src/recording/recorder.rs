@@ -59,7 +59,7 @@ pub(super) struct Shared {
 }
 
 impl Recorder {
-    /// A recorder that holds at most `bytes` of memory, up to 1 GiB. It needs 1.5 KiB for each agent
+    /// A recorder that holds at most `bytes` of memory, up to 1 GiB. It needs 1 KiB for each agent
     /// to record that agent at all.
     pub fn new(bytes: usize) -> Self {
         let store = Mutex::new(Store::new(bytes));

@@ -102,7 +102,29 @@ pub(crate) enum Beginning {
 impl<'a> Step<'a> {
     #[inline(always)]
     pub(super) fn append_to(&self, out: &mut Vec<u8>) {
-        append(self, out);
+        // Most steps are a few numbers below 128, each of which postcard writes as one byte.
+        let small = |NodeId(node)| u8::try_from(node).ok().filter(|node| *node < 0x80);
+        let start = out.len();
+        match *self {
+            Self::In(TreeId(tree)) => {
+                out.push(0);
+                out.extend(tree.to_le_bytes());
+            }
+            Self::Started(node) if let Some(node) = small(node) => out.extend([1, node]),
+            Self::Ended { node, descendants, outcome }
+                if let (Some(node), Some(count)) = (small(node), small(NodeId(descendants))) =>
+            {
+                match outcome {
+                    Ok(()) => out.extend([2, node, count, 0]),
+                    Err(halt) => out.extend([2, node, count, 1, halt as u8]),
+                }
+            }
+            Self::Answered(node, answer) if let Some(node) = small(node) => {
+                out.extend([3, node, answer.into()]);
+            }
+            _ => return append(self, out),
+        }
+        debug_assert_eq!(postcard::to_stdvec(self).as_deref(), Ok(&out[start..]));
     }
 
     /// Whether a [`Writer`] counts it. Messages come from others, at any time.

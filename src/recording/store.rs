@@ -4,7 +4,7 @@
 //!
 //! 1. No user code runs under the store's lock, and no other lock is taken.
 //! 2. After each call, what it holds is within the budget.
-//! 3. What cannot be trimmed is at most half of that. Past it, new agents are not recorded.
+//! 3. What cannot be trimmed is at most two thirds of that. Past it, new agents are not recorded.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,6 +15,7 @@ use super::shares::Shares;
 use super::step::{BoardId, KeyWrite, TreeId, Writer, append, cut};
 use super::subject::{Subject, Who};
 use super::trees::KnownTrees;
+use crate::base::prefetch::prefetch_value;
 use crate::model::outline::Outline;
 use crate::{AgentId, LifelongId};
 
@@ -131,7 +132,7 @@ impl Store {
 
     /// How much more there may be of what cannot be trimmed (3).
     fn room(&self) -> usize {
-        (self.budget / 2).saturating_sub(self.costs + self.trees.size)
+        (self.budget / 3 * 2).saturating_sub(self.costs + self.trees.size)
     }
 
     pub(super) fn set_label(&mut self, id: AgentId, text: &str) {
@@ -148,7 +149,7 @@ impl Store {
         self.keep_to_budget(slot);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn slot_of(&self, owner: Owner) -> Option<usize> {
         match owner {
             Owner::Agent(id) => {
@@ -229,6 +230,14 @@ impl Store {
 
 /// # Records
 impl Store {
+    /// Has the processor fetch what these turns, given by slot and length, will be added to. Few
+    /// agents have a turn in each frame, so none of it is in the cache.
+    #[inline]
+    pub(super) fn prefetch(&self, turns: &[(usize, usize)]) {
+        turns.iter().for_each(|&(slot, _)| prefetch_value(&self.subjects[slot].subject));
+        turns.iter().for_each(|&(slot, len)| self.subjects[slot].subject.prefetch_page(len));
+    }
+
     /// The agent's next turn is in this tree, which `outline` gives if it is new to the agent.
     #[inline]
     pub(super) fn note_tree<'a>(

@@ -67,6 +67,11 @@ impl Subject {
     }
 
     #[inline]
+    pub(super) fn prefetch_page(&self, turn_len: usize) {
+        self.folder.prefetch(self.turns.open_page(), turn_len);
+    }
+
+    #[inline]
     pub(super) fn add_turn(&mut self, now: Stamp, turn: &[u8], page: usize) {
         let growth = self.folder.push(&mut self.turns, now, turn, page);
         self.unfolded = self.unfolded.saturating_add_signed(growth);

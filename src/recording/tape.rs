@@ -23,6 +23,8 @@ use crate::{AgentId, LifelongId};
 const MAX_TURN: usize = 4 << 10;
 /// More than this is filed in mid-tick, while it is still in the cache.
 const MAX_BYTES: usize = 32 << 10;
+/// How many items are fetched ahead at a time.
+const BATCH: usize = 32;
 
 /// Says whether to pause an agent that has started a node, or whose test has given a new answer.
 pub(crate) type BreakTest = Arc<dyn Fn(AgentId, &Arc<Outline>, NodeId) -> bool + Send + Sync>;
@@ -226,7 +228,16 @@ impl Unfiled {
     /// Files all but the open turn, and then does `work`.
     fn file(&mut self, link: &Link, work: impl FnOnce(&mut Store)) {
         link.with_store(|store| {
-            self.items.iter().for_each(|item| self.file_item(item, store));
+            for items in self.items.chunks(BATCH) {
+                let turns = items.iter().filter_map(|item| match item {
+                    Item::Turn(id, turn, _) => {
+                        Some((store.slot_of(Owner::Agent(*id))?, turn.len()))
+                    }
+                    Item::Write(..) => None,
+                });
+                store.prefetch(&turns.collect::<SmallVec<[_; BATCH]>>());
+                items.iter().for_each(|item| self.file_item(item, store));
+            }
             work(store);
         });
         self.items.clear();

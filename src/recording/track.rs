@@ -84,11 +84,11 @@ impl Track {
 
     #[inline]
     pub(super) fn push(&mut self, now: Stamp, record: &Record<'_>) {
-        // Room to spare adds up over many tracks, so a page grows by a quarter and not by doubling.
+        // Room to spare adds up over many tracks, so a page doubles only while it is small.
         let (page, extra) =
             (&mut self.open.0, if let Record::New(it) = record { it.len() } else { 0 });
         if page.capacity() - page.len() < extra + 16 {
-            page.reserve_exact(extra + 32 + page.len() / 4);
+            page.reserve_exact(extra + 32 + page.len().min(384));
         }
         append(&(now.since(self.last), record), page);
         self.last = now;

@@ -120,8 +120,7 @@ impl Scope<'_> {
     #[cold]
     fn report_hooked_ends(&self, span: Span, outcome: Outcome) {
         if self.records_nodes() {
-            let descendants = span.descendants().len();
-            self.record(Step::Ended { node: span.start, descendants, outcome });
+            self.record_end(span, outcome);
         }
         while self.is_observed()
             && let Some((node, ())) =

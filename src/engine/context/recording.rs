@@ -7,8 +7,9 @@ use std::fmt::Display;
 
 use super::scope::Scope;
 use super::turn::hook;
+use crate::Outcome;
 use crate::engine::state::tables::Finding;
-use crate::model::node_id::NodeId;
+use crate::model::node_id::{NodeId, Span};
 use crate::recording::step::{MAX_SCORES, Step, abridged};
 use crate::recording::tape::Tape;
 
@@ -47,16 +48,34 @@ impl Scope<'_> {
 
     #[inline(never)]
     pub(crate) fn record(&self, step: Step<'_>) {
+        self.record_inline(step);
+    }
+
+    /// For the steps that every walk has many of.
+    #[inline(always)]
+    pub(crate) fn record_inline(&self, step: Step<'_>) {
         if let Some(tape) = self.tape() {
-            let agent = self.agent();
-            tape.add(agent.id, &agent.tree.outline, &step);
-            if let (Some(test), Step::Started(node) | Step::Answered(node, _)) =
-                (&tape.break_test, step)
-                && test(agent.id, &agent.tree.outline, node)
+            tape.add(self.agent().id, &self.agent().tree.outline, &step);
+            if let Step::Started(node) | Step::Answered(node, _) = step
+                && tape.break_test.is_some()
             {
-                tape.breaks.borrow_mut().push(agent.id);
-                self.record(Step::Breakpoint(node));
+                self.test_breakpoint(tape, node);
             }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn record_end(&self, span: Span, outcome: Outcome) {
+        let descendants = span.descendants().len();
+        self.record_inline(Step::Ended { node: span.start, descendants, outcome });
+    }
+
+    #[cold]
+    fn test_breakpoint(&self, tape: &Tape, node: NodeId) {
+        let (id, outline) = (self.agent().id, &self.agent().tree.outline);
+        if tape.break_test.as_ref().is_some_and(|test| test(id, outline, node)) {
+            tape.breaks.borrow_mut().push(id);
+            tape.add(id, outline, &Step::Breakpoint(node));
         }
     }
 

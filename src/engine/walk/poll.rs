@@ -12,6 +12,7 @@ use crate::engine::state::tables::{Finding, Target};
 use crate::model::node_id::NodeId;
 use crate::model::outcome::is_ordinary;
 use crate::model::stop::{Order, Request};
+use crate::recording::step::Step;
 use crate::{Halt, Outcome};
 
 /// What the parent of a node that has ended by itself is told.
@@ -52,21 +53,33 @@ pub(crate) fn repeat_finding(entry: &Entry, scope: &Scope<'_>) -> Option<Outcome
 #[inline(always)]
 fn run(mut slot: NodeSlot<'_>, turn: Turn<'_>, is_new: bool) -> Poll<Outcome> {
     let (entry, mut node) = (slot.node(), slot.reborrow().enter());
-    let outcome = if turn.is_hooked() {
+    let outcome = if !turn.is_hooked() {
+        conclude(entry, ready!(entry.rule.poll(node, turn)), &turn)
+    } else if turn.needs_walks() {
         ready!(poll_hooked(&mut node, turn, is_new))
     } else {
-        conclude(entry, ready!(entry.rule.poll(node, turn)), &turn)
+        ready!(poll_recorded(node, turn, is_new))
     };
     slot.end();
     Poll::Ready(outcome)
 }
 
+/// What [`poll_hooked`] does if a recorder is the only hook, as it may be for a whole crowd.
+#[inline(never)]
+fn poll_recorded(node: NodeMut<'_>, turn: Turn<'_>, is_new: bool) -> Poll<Outcome> {
+    let entry = node.node();
+    if is_new {
+        turn.record_inline(Step::Started(entry.span.start));
+    }
+    let outcome = ready!(entry.rule.poll(node, turn));
+    turn.record_end(entry.span, outcome);
+    Poll::Ready(conclude(entry, outcome, &turn))
+}
+
 #[cold]
 fn poll_hooked(node: &mut NodeMut<'_>, turn: Turn<'_>, is_new: bool) -> Poll<Outcome> {
     let entry = node.node();
-    if turn.needs_walks() {
-        turn.plan.require_walks();
-    }
+    turn.plan.require_walks();
     if turn.entered(entry.span.start, is_new)
         && let Some(ordered) = obey(node, turn, None)
     {

@@ -93,7 +93,7 @@ fn agents_that_there_is_no_room_for_are_counted() {
         let history = game.tick(3).recorder.history();
         let recorded = history.agents().count();
         assert_eq!(recorded as u64 + history.unrecorded(), 500);
-        assert!(recorded >= budget / 1536 && game.recorder.used_bytes() <= budget, "{recorded}");
+        assert!(recorded >= budget / 1024 && game.recorder.used_bytes() <= budget, "{recorded}");
     }
 }
 
