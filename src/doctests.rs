@@ -29,6 +29,7 @@ pages! {
     migration: "docs/migration.md",
     nodes: "docs/nodes.md",
     peers: "docs/peers.md",
+    recorder: "docs/recorder.md",
     routines: "docs/routines.md",
     server: "docs/server.md",
     states: "docs/states.md",

@@ -90,7 +90,7 @@ pub use self::model::agent_id::{AgentId, NoSuchAgent};
 pub use self::model::build_error::{BuildError, BuildProblem};
 pub use self::model::cue::{Cue, CueKey};
 pub use self::model::ending::Ending;
-pub use self::model::event::{Event, EventKind};
+pub use self::model::event::{AgentChange, Event, EventKind};
 pub use self::model::lifelong_id::LifelongId;
 pub use self::model::outcome::{Halt, IntoOutcome, Outcome};
 pub use self::model::outline::{NodeRef, PathError};

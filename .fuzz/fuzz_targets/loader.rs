@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match LOADER.load(&*FILE) {
         Ok(loaded) => {
             let mut trial = Trial::of(&loaded.tree, (), ());
-            trial.steps(3).migrate().steps(2).request_stop().steps(2);
+            trial.ticks(3).migrate().ticks(2).request_stop().ticks(2);
         }
         Err(error) => assert!(error.to_string().starts_with("error: ")),
     }

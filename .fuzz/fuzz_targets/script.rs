@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|script: &str| {
         </Sequence></BehaviorTree></root>"#
     );
     match LOADER.load_str("fuzz.xml", &file) {
-        Ok(loaded) => assert!(Trial::of(&loaded.tree, (), ()).step().outcome().is_some()),
+        Ok(loaded) => assert!(Trial::of(&loaded.tree, (), ()).tick().outcome().is_some()),
         Err(error) => {
             let kind = error.errors()[0].kind();
             assert!(matches!(kind, ErrorKind::Script(_) | ErrorKind::Malformed(_)), "{error}");

@@ -27,7 +27,7 @@ pub fn exercise(snapshot: &Snapshot) {
     let mut watched = Stage::new();
     watched.add_observer(Observer::new(|event| drop(event.node.path())));
     tick(&mut watched, 1);
-    restore().import_into(&mut watched).unwrap();
+    restore().add_to(&mut watched).unwrap();
     play(watched, 1);
 
     let _runtime = RUNTIME.enter();

@@ -84,7 +84,7 @@ impl<W: Mode> Brains<W> {
     /// The stage, for its boards, messages, pauses, snapshots and settings.
     ///
     /// The plugin ticks it and takes its exits. Do not replace it or import into it: agents from a
-    /// snapshot need entities, which [`import`](Self::import) gives them.
+    /// snapshot need entities, which [`add_restored`](Self::add_restored) gives them.
     ///
     /// # Errors
     ///
@@ -211,7 +211,7 @@ impl<W: Mode> Brains<W> {
                     let Some(tree) = stage.tree(id) else { continue };
                     let raise =
                         effect("target", move |_: &mut Actor, _: &mut W| Err(fault).or_error());
-                    let _ = stage.switch(id, &Tree::new(tree.name().to_owned(), raise));
+                    let _ = stage.switch_tree(id, &Tree::new(tree.name().to_owned(), raise));
                 }
             }
         }

@@ -27,7 +27,8 @@ impl<W: Mode> Brains<W> {
     /// # Errors
     ///
     /// After an error no entity has changed, and none of the snapshot's agents will run.
-    pub fn import(
+    #[doc(alias = "import")]
+    pub fn add_restored(
         world: &mut World,
         restore: Restore<'_, Actor, W>,
         mut map: impl FnMut(Entity) -> Option<Entity>,
@@ -62,6 +63,16 @@ impl<W: Mode> Brains<W> {
         agents.into_iter().for_each(|agent| seat::<W>(world, agent));
         Ok(())
     }
+
+    #[doc(hidden)]
+    #[deprecated(note = "add_restored")]
+    pub fn import(
+        world: &mut World,
+        restore: Restore<'_, Actor, W>,
+        map: impl FnMut(Entity) -> Option<Entity>,
+    ) -> Result<(), ImportError> {
+        Self::add_restored(world, restore, map)
+    }
 }
 
 fn check_heirs(
@@ -87,7 +98,7 @@ fn map_actor(actor: &mut Actor, known: &EntityHashMap<Entity>) {
     }
 }
 
-/// Why [`Brains::import`] refused a snapshot.
+/// Why [`Brains::add_restored`] refused a snapshot.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ImportError {

@@ -122,7 +122,7 @@ fn first_step(name: &'static str) -> Option<Step<'static>> {
     in_leaf(|scope| {
         let is_first = !scope.leaf.has(flag::HAS_REQUESTED);
         scope.leaf.raise(flag::HAS_REQUESTED);
-        is_first.then(|| Step { name, number: 0, is_resumed: scope.leaf.has(flag::RESUMED) })
+        is_first.then(|| Step { name, number: 0, is_restored: scope.leaf.has(flag::RESUMED) })
     })
 }
 
@@ -138,10 +138,10 @@ impl<W: Mode> Routine<Actor, W> {
         name: impl AsRef<str>,
         bundle: impl Bundle + Clone,
     ) -> impl Future<Output = Result<T, Halt>> {
-        let (task, is_resumed) = (TaskEntity::<W>::new(), self.is_replaying());
+        let (task, is_restored) = (TaskEntity::<W>::new(), self.is_replaying());
         let (slot, own_name) = (Arc::clone(&task.0), name.as_ref().to_owned());
         let answer = self.request_if_wanted(name, move |actor, mode, ticket| {
-            let step = Step { name: &own_name, number: Self::current_step(), is_resumed };
+            let step = Step { name: &own_name, number: Self::current_step(), is_restored };
             let (spawner, bundle) =
                 (Spawner::new(&slot, Some(step.name), Some(step)), bundle.clone());
             issue(|world, reply| spawner.spawn::<W, T>(world, bundle, reply))(actor, mode, ticket);

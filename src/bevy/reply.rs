@@ -20,7 +20,7 @@ use crate::{Ticket, TooLate};
 pub struct Reply<T: Send + 'static = ()> {
     entity: Entity,
     target: Entity,
-    pub(super) is_resumed: bool,
+    pub(super) is_restored: bool,
     state: Mutex<State<T>>,
 }
 
@@ -40,7 +40,7 @@ impl Reply {
 impl<T: Send + 'static> Reply<T> {
     pub(super) fn new(actor: &Actor, ticket: Ticket<T>) -> Self {
         let state = Mutex::new(State::Open(ticket));
-        Self { entity: actor.entity(), target: actor.target(), is_resumed: false, state }
+        Self { entity: actor.entity(), target: actor.target(), is_restored: false, state }
     }
 
     /// The entity whose brain is waiting.
@@ -55,8 +55,14 @@ impl<T: Send + 'static> Reply<T> {
 
     /// Whether its task had begun on an earlier host, and [carries on](super::HostPlugin::component) here.
     /// Whatever the game does once as a task is spawned, such as launching a missile, has then been done.
+    pub fn is_restored(&self) -> bool {
+        self.is_restored
+    }
+
+    #[doc(hidden)]
+    #[deprecated(note = "is_restored")]
     pub fn is_resumed(&self) -> bool {
-        self.is_resumed
+        self.is_restored()
     }
 
     /// Has the leaf succeed, with `value`.

@@ -91,7 +91,7 @@ pub(super) struct Step<'a> {
     /// Tells it from others of that name that run beside it.
     pub(super) number: u32,
     /// Whether the leaf was waiting for it when it was saved.
-    pub(super) is_resumed: bool,
+    pub(super) is_restored: bool,
 }
 
 /// Despawns a task entity when its leaf ends or is dropped.
@@ -111,7 +111,7 @@ pub(super) struct Spawner {
     slot: Arc<TaskSlot>,
     name: Name,
     key: Option<TaskKey>,
-    is_resumed: bool,
+    is_restored: bool,
 }
 
 impl<W: Mode> TaskEntity<W> {
@@ -139,7 +139,7 @@ impl Spawner {
                 slot: Arc::clone(slot),
                 name: Name::new(name),
                 key: step.map(key),
-                is_resumed: step.is_some_and(|step| step.is_resumed),
+                is_restored: step.is_some_and(|step| step.is_restored),
             }
         })
     }
@@ -160,7 +160,7 @@ impl Spawner {
             }
             None => (world.spawn((own, self.name, ChildOf(owner))).id(), None),
         };
-        reply.is_resumed = saved.is_some();
+        reply.is_restored = saved.is_some();
         let _ = self.slot.spawned.set(entity);
         let brains = world.get_resource_mut::<Brains<W>>();
         match brains.and_then(|brains| brains.into_inner().entry(owner, self.agent)) {
@@ -182,7 +182,7 @@ impl Spawner {
 
     /// The restored task entity that it stands for.
     fn claim<W: Mode>(&self, world: &World, owner: Entity) -> Option<(Entity, Unclaimed)> {
-        let wanted = self.key.filter(|_| self.is_resumed)?;
+        let wanted = self.key.filter(|_| self.is_restored)?;
         let tasks = &world.get_resource::<Brains<W>>()?.agents.get(&owner)?.tasks;
         tasks.iter().find_map(|&entity| match world.get::<Task<W>>(entity)? {
             Task { key, state: TaskState::Unclaimed(saved), .. } if *key == Some(wanted) => {

@@ -13,7 +13,7 @@ impl Board {
     /// const LAST_SEEN: Key<u32> = Key::new("last seen");
     ///
     /// let report = effect("report", |post: &mut u32, _| Board::current().set(&LAST_SEEN, *post));
-    /// assert_eq!(Trial::new(report, 7).step().board().get(&LAST_SEEN), Some(7));
+    /// assert_eq!(Trial::new(report, 7).tick().board().get(&LAST_SEEN), Some(7));
     /// ```
     ///
     /// # Panics

@@ -117,7 +117,7 @@ impl<A: Send + 'static, W: 'static> Cx<A, W> {
     }
 
     /// The agents that this one owns and that are still on the stage. Unlike ids kept in the
-    /// agent's data, these are still right after an [import](crate::Restore::import_into).
+    /// agent's data, these are still right after an [import](crate::Restore::add_to).
     pub fn owned(self) -> Vec<AgentId> {
         let owned = |family: &mut Family| family.owned.iter().copied().collect();
         in_tree(|scope| scope.state().in_family(owned)).unwrap_or_default()

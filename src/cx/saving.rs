@@ -37,8 +37,14 @@ use crate::{AgentId, Halt, Outcome};
 /// ```
 impl<A: 'static, W: 'static> Cx<A, W> {
     /// Whether this run of the leaf began before a restore.
-    pub fn is_resumed(self) -> bool {
+    pub fn is_restored(self) -> bool {
         in_leaf(|scope| scope.leaf.has(flag::RESUMED))
+    }
+
+    #[doc(hidden)]
+    #[deprecated(note = "is_restored")]
+    pub fn is_resumed(self) -> bool {
+        self.is_restored()
     }
 
     /// Like [`wait`](Self::wait), but after a restore it keeps its deadline, or ends as it did

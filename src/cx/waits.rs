@@ -53,7 +53,7 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     ///     offer.map(drop)
     /// });
     /// let mut trial = Trial::new(haggle, "");
-    /// trial.step().request_stop();
+    /// trial.tick().request_stop();
     /// assert_eq!(trial.finish(), Err(Halt::Stopped));
     /// assert_eq!(*trial.agent(), "some other time");
     /// ```

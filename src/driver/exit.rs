@@ -31,7 +31,7 @@ impl<A, W> Exit<A, W> {
     }
 
     /// The state in which a run was [suspended](crate::Run::suspend_on), to be given to
-    /// [`Tree::resume`](crate::Tree::resume).
+    /// [`Tree::restore`](crate::Tree::restore).
     pub fn snapshot(&self) -> Result<&Snapshot, SnapshotError> {
         let taken = self.snapshot.as_deref().ok_or(SnapshotError::NotSuspended)?;
         taken.as_ref().map_err(Clone::clone)

@@ -26,7 +26,7 @@ pub struct Event {
     pub silent: bool,
 }
 
-/// What happened to a node.
+/// What happened to a node. For pauses and moves, see [`Event::agent_change`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EventKind {
@@ -50,12 +50,49 @@ pub enum EventKind {
         /// The leaf whose place it takes, if one has gone in the same poll.
         from: Option<NodeRef>,
     },
-    /// The agent was paused or, if the event is silent, is leaving to live on elsewhere or mirrors
-    /// another host. The node is the root.
+    /// Each of these has two meanings, which [`Event::agent_change`] tells apart.
+    #[doc(hidden)]
     Suspended,
-    /// The agent's pause is over or, if the event is silent, it has been restored. The node is the
-    /// root.
+    #[doc(hidden)]
     Resumed,
+}
+
+/// What happened to an agent as a whole. Given by [`Event::agent_change`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AgentChange {
+    /// It was [paused](crate::Stage::pause).
+    Paused,
+    /// Its pause is over.
+    Resumed,
+    /// It is leaving to live on elsewhere, or from now on only mirrors another host's agent.
+    Suspended,
+    /// It has come from a snapshot.
+    Restored,
+}
+
+impl Event {
+    /// What happened, if it happened to the agent as a whole. The node is then the root.
+    pub fn agent_change(&self) -> Option<AgentChange> {
+        Some(match (&self.kind, self.silent) {
+            (EventKind::Suspended, false) => AgentChange::Paused,
+            (EventKind::Resumed, false) => AgentChange::Resumed,
+            (EventKind::Suspended, true) => AgentChange::Suspended,
+            (EventKind::Resumed, true) => AgentChange::Restored,
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for AgentChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Paused => "paused",
+            Self::Resumed => "resumed",
+            Self::Suspended => "suspended",
+            Self::Restored => "restored",
+        })
+    }
 }
 
 impl fmt::Display for EventKind {

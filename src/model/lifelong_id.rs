@@ -29,7 +29,7 @@ use crate::base::random::draw;
 ///
 /// let foe: LifelongId = west.lifelong_id(knight).unwrap();
 /// assert_eq!(east.find(foe), None);
-/// Restore::new(&west.snapshot_of([knight])?, [&tree]).import_into(&mut east)?;
+/// Restore::new(&west.snapshot_of([knight])?, [&tree]).add_to(&mut east)?;
 /// assert_eq!(east.agent(east.find(foe).unwrap()).unwrap(), "knight");
 /// # Ok(()) }
 /// ```

@@ -24,7 +24,7 @@ use crate::{Key, KeyValue};
 ///
 /// let volley = stand_in("bolt").repeat_with(|mage: &Mage, _| mage.bolts);
 /// let mut trial = Trial::new(forever(volley.cooldown_with(RECHARGE.value())), Mage { bolts: 2 });
-/// assert_eq!(trial.steps(11).ran().len(), 3);
+/// assert_eq!(trial.ticks(11).ran().len(), 3);
 /// ```
 #[diagnostic::on_unimplemented(
     message = "this closure gives `{Self}`, and the node needs `{T}`",

@@ -100,7 +100,7 @@ pub enum RestoreError {
     #[error("a run holds one agent, but the snapshot has {0}")]
     NotOneAgent(usize),
     /// The snapshot is of a [`ShardedStage`](crate::ShardedStage) with this many shards. Restore it
-    /// as one, or [import](crate::Restore::import_into) its agents.
+    /// as one, or [import](crate::Restore::add_to) its agents.
     #[error("a stage is one shard, but the snapshot has {0}")]
     NotOneShard(usize),
     /// A [`Replica`](crate::Replica) holds only some of its stage's agents, so as the host it would

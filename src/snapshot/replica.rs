@@ -5,7 +5,7 @@ use super::{Delta, ReplicaError, Snapshot};
 
 /// A silent mirror of a host's stage, kept up to date with deltas, over any transport.
 ///
-/// It holds only data and runs no user code. When the host is lost, [`wake`](Self::wake) it.
+/// It holds only data and runs no user code. When the host is lost, [`restore`](Self::restore) it.
 ///
 /// ```
 /// # use arborway::{Delta, Replica, prelude::*, testing::FRAME};
@@ -24,7 +24,7 @@ use super::{Delta, ReplicaError, Snapshot};
 ///     peer.apply(&Delta::from_bytes(&bytes)?)?;
 /// }
 ///
-/// let heir = peer.wake([&tree])?;
+/// let heir = peer.restore([&tree])?;
 /// assert_eq!((heir.agent(id), heir.epoch()), (Some(&3), 1));
 /// # Ok(()) }
 /// ```

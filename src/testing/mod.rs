@@ -11,8 +11,8 @@
 //! ));
 //!
 //! let mut trial = Trial::new(guard_duty, ());
-//! trial.steps(12).assert_running(["challenge"]);
-//! trial.step().assert_ran(["challenge", "raise alarm"]);
+//! trial.ticks(12).assert_running(["challenge"]);
+//! trial.tick().assert_ran(["challenge", "raise alarm"]);
 //! assert_eq!(trial.outcome(), Some(Ok(())));
 //! ```
 

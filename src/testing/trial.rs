@@ -54,7 +54,7 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
     }
 
     /// Runs one frame, unless the tree has ended.
-    pub fn step(&mut self) -> &mut Self {
+    pub fn tick(&mut self) -> &mut Self {
         if self.exit.is_none() {
             self.stage.tick(&mut self.world, FRAME);
             self.exit =
@@ -63,20 +63,32 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
         self
     }
 
+    #[doc(hidden)]
+    #[deprecated(note = "tick")]
+    pub fn step(&mut self) -> &mut Self {
+        self.tick()
+    }
+
     /// Runs this many frames, or until the tree ends.
-    pub fn steps(&mut self, frames: u32) -> &mut Self {
+    pub fn ticks(&mut self, frames: u32) -> &mut Self {
         for _ in 0..frames {
-            if self.step().exit.is_some() {
+            if self.tick().exit.is_some() {
                 break;
             }
         }
         self
     }
 
+    #[doc(hidden)]
+    #[deprecated(note = "ticks")]
+    pub fn steps(&mut self, frames: u32) -> &mut Self {
+        self.ticks(frames)
+    }
+
     /// Runs until the tree ends, which must be within an hour of game time.
     #[track_caller]
     pub fn finish(&mut self) -> Outcome {
-        match self.steps(PATIENCE).outcome() {
+        match self.ticks(PATIENCE).outcome() {
             Some(outcome) => outcome,
             None => panic!("after an hour of game time, still running {:?}", self.running()),
         }

@@ -32,7 +32,7 @@ use crate::node::{Behavior, Boxed, Decorate, Pool};
 /// });
 /// let file = r#"<root BTCPP_format="4"><BehaviorTree><Eat bites="3"/></BehaviorTree></root>"#;
 /// let wolf = Loader::new(registry).load_str("wolf.xml", file)?.tree;
-/// assert_eq!(*Trial::of(&wolf, 10, ()).step().agent(), 7);
+/// assert_eq!(*Trial::of(&wolf, 10, ()).tick().agent(), 7);
 /// # Ok::<(), arborway::xml::LoadError>(())
 /// ```
 #[must_use]

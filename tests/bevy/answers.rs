@@ -30,7 +30,7 @@ fn keeps_its_answer<W: TestMode>(leaf: fn(u32) -> Boxed<Actor, W>) {
             assert_eq!(game.stage::<W>().replace_tree(&tree()), 1);
         } else {
             let snapshot = game.stage::<W>().snapshot().unwrap();
-            Brains::import(game.world(), Restore::new(&snapshot, [&tree()]), Some).unwrap();
+            Brains::add_restored(game.world(), Restore::new(&snapshot, [&tree()]), Some).unwrap();
         }
         assert_eq!(game.frames(1).notes(), [if succeeds { "hit" } else { "missed" }]);
         assert!(game.jobs().is_empty() && desk.lock().unwrap().is_empty());

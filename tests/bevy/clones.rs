@@ -32,7 +32,7 @@ fn a_clone_of_an_imported_npc_acts_for_itself_or_its_own_parent<W: TestMode>() {
         let [body, other_body] = [(); 2].map(|()| heir.spawn(()));
         let npc = heir.spawn(ChildOf(body));
         let map = |old| Some(if old == old_body { body } else { npc });
-        Brains::import(heir.world(), Restore::new(&snapshot, [&tree]), map).unwrap();
+        Brains::add_restored(heir.world(), Restore::new(&snapshot, [&tree]), map).unwrap();
         let twin = heir.world().entity_mut(npc).clone_and_spawn();
         heir.world().entity_mut(twin).insert(ChildOf(other_body));
         let expected = if target == Target::Itself { [npc, twin] } else { [body, other_body] };

@@ -96,8 +96,10 @@ fn an_entity_in_any_shape_is_the_same_one_and_a_number_stays_a_number<W: TestMod
     let [new_orc, new_king, new_guard] = [(); 3].map(|()| heir.spawn(()));
     assert_eq!((new_orc, new_king), (corpse, orc));
     let map = BTreeMap::from([(orc, new_orc), (king, new_king), (guard, new_guard)]);
-    Brains::import(heir.world(), Restore::new(&snapshot, &trees), |old| map.get(&old).copied())
-        .unwrap();
+    Brains::add_restored(heir.world(), Restore::new(&snapshot, &trees), |old| {
+        map.get(&old).copied()
+    })
+    .unwrap();
     let agent = heir.frames(3).agent::<W>(new_guard);
     let board = heir.stage::<W>().board(agent).unwrap();
     assert_eq!(board.get(&MEMORY), Some(Memory::of(new_orc, orc.to_bits())));
@@ -118,7 +120,7 @@ fn a_given_board_gets_the_saved_values<W: TestMode>() {
     let ([_, npc], squad) = ([(); 2].map(|()| heir.spawn(())), SharedBoard::new("squad"));
     for (snapshot, expected) in [(one.unwrap(), None), (whole.unwrap(), Some(npc))] {
         let restore = Restore::new(&snapshot, [&tree]).board(&squad);
-        Brains::import(heir.world(), restore, |_| Some(npc)).unwrap();
+        Brains::add_restored(heir.world(), restore, |_| Some(npc)).unwrap();
         assert_eq!(squad.get(&FOE), expected);
     }
 }
@@ -131,7 +133,7 @@ fn a_stage_that_lost_its_lease_takes_an_import<W: TestMode>() {
         let snapshot = game.frames(1).stage::<W>().snapshot().unwrap();
         lost.cancel();
         let world = game.frames(frames_between).world();
-        Brains::import(world, Restore::new(&snapshot, [&tree]), Some).unwrap();
+        Brains::add_restored(world, Restore::new(&snapshot, [&tree]), Some).unwrap();
         assert_eq!(game.frames(3).jobs(), [1]);
         assert!(game.world().entity(npc).contains::<Brain<W>>());
     }

@@ -34,7 +34,7 @@ fn the_wolf_eats_once_wherever_it_moves() {
         for frame in 0..6 {
             if frame == moved_at {
                 let snapshot = game.stage::<World>().snapshot().unwrap();
-                Brains::import(game.world(), Restore::new(&snapshot, [&tree]), Some).unwrap();
+                Brains::add_restored(game.world(), Restore::new(&snapshot, [&tree]), Some).unwrap();
             }
             game.frames(1);
             if let Some(ticket) = desk.lock().unwrap().take_if(|_| frame > 0) {

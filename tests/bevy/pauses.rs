@@ -155,7 +155,7 @@ fn a_paused_agents_tasks_rest<W: TestMode>() {
     let agent = game.frames(3).agent::<W>(npc);
     game.stage::<W>().pause(agent).unwrap();
     assert_eq!(game.progress(10, npc), (3, 3));
-    game.stage::<W>().step(agent).unwrap();
+    game.stage::<W>().run_one_frame(agent).unwrap();
     assert_eq!(game.progress(10, npc), (4, 4));
     game.stage::<W>().resume(agent).unwrap();
     assert_eq!(game.progress(2, npc), (6, 6));
@@ -188,7 +188,7 @@ fn resuming_or_switching_a_disabled_npc_does_not_wake_it<W: TestMode>() {
     game.disable(npc);
     game.frames(1).stage::<W>().resume(agent).unwrap();
     assert_eq!(game.progress(2, npc), (1, 1));
-    game.stage::<W>().switch(agent, &Tree::new("other", note::<W>("switched"))).unwrap();
+    game.stage::<W>().switch_tree(agent, &Tree::new("other", note::<W>("switched"))).unwrap();
     assert_eq!(game.progress(2, npc), (1, 1));
     game.enable(npc);
     assert_eq!(game.frames(1).notes(), ["thought", "switched"]);
@@ -226,7 +226,7 @@ fn an_import_keeps_it_disabled_and_no_more<W: TestMode>() {
     host.frames(1).disable(old);
     let snapshot = host.frames(1).stage::<W>().snapshot().unwrap();
     let npc = heir.spawn((Steps(0), Disabled));
-    Brains::import(heir.world(), Restore::new(&snapshot, [&tree]), |_| Some(npc)).unwrap();
+    Brains::add_restored(heir.world(), Restore::new(&snapshot, [&tree]), |_| Some(npc)).unwrap();
     assert_eq!(heir.progress(3, npc).0, 0);
     heir.enable(npc);
     assert_eq!(heir.progress(2, npc).0, 2);

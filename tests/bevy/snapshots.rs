@@ -28,7 +28,7 @@ fn an_imported_brain_carries_on_with_mapped_entities<W: TestMode>() {
 
     let [_, _, new_mind, new_body] = [(); 4].map(|()| heir.spawn(()));
     let map = |old| Some(if old == mind { new_mind } else { new_body });
-    Brains::import(heir.world(), Restore::new(&snapshot, [&tree]), map).unwrap();
+    Brains::add_restored(heir.world(), Restore::new(&snapshot, [&tree]), map).unwrap();
     assert_eq!(heir.frames(1).jobs(), [2]);
     assert!(heir.notes().is_empty());
     let (_, reply) = heir.task();
@@ -60,7 +60,7 @@ fn an_actor_of_the_first_release_is_imported() {
     host.spawn(&Tree::new("npc", idle()), actor);
     let (snapshot, tree) = (host.snapshot().unwrap(), Tree::new("npc", task::<World>(1)));
     let map = |old| Some(if old == old_mind { mind } else { body });
-    Brains::import(heir.world(), Restore::new(&snapshot, [&tree]), map).unwrap();
+    Brains::add_restored(heir.world(), Restore::new(&snapshot, [&tree]), map).unwrap();
     let (_, reply) = heir.frames(1).task();
     assert_eq!((reply.entity(), reply.target()), (mind, body));
 }
@@ -71,7 +71,7 @@ fn an_import_rewinds_the_same_world<W: TestMode>() {
     let snapshot = game.frames(1).stage::<W>().snapshot().unwrap();
     game.task().1.succeed().unwrap();
     assert_eq!(game.frames(1).jobs(), [2]);
-    Brains::import(game.world(), Restore::new(&snapshot, [&tree]), Some).unwrap();
+    Brains::add_restored(game.world(), Restore::new(&snapshot, [&tree]), Some).unwrap();
     assert_eq!(game.frames(1).jobs(), [1]);
     assert_eq!(game.ends(), [FORCED]);
 }
@@ -83,11 +83,12 @@ fn a_refused_import_changes_no_entity<W: TestMode>() {
     let restore = || Restore::new(&snapshot, [&tree]);
 
     let only = heir.spawn(());
-    let refusal = Brains::import(heir.world(), restore(), |old| (old == first).then_some(only));
+    let refusal =
+        Brains::add_restored(heir.world(), restore(), |old| (old == first).then_some(only));
     assert!(matches!(refusal, Err(ImportError::NoEntity(old)) if old == second));
-    let refusal = Brains::import(heir.world(), restore(), |_| Some(only));
+    let refusal = Brains::add_restored(heir.world(), restore(), |_| Some(only));
     assert!(matches!(refusal, Err(ImportError::SharedEntity(new)) if new == only));
-    let refusal = Brains::import(&mut World::new(), restore(), Some);
+    let refusal = Brains::add_restored(&mut World::new(), restore(), Some);
     assert!(matches!(refusal, Err(ImportError::NoPlugin)));
 
     assert!(!heir.world().entity(only).contains::<Brain<W>>());
@@ -100,7 +101,7 @@ fn a_dismissed_brain_is_not_imported<W: TestMode>() {
     let dead = host.spawn(Brain::new(&tree));
     host.frames(1).world().despawn(dead);
     let snapshot = host.stage::<W>().snapshot().unwrap();
-    Brains::import(heir.world(), Restore::new(&snapshot, [&tree]), |_| None).unwrap();
+    Brains::add_restored(heir.world(), Restore::new(&snapshot, [&tree]), |_| None).unwrap();
     assert!(heir.frames(1).jobs().is_empty() && heir.ends().is_empty());
     assert!(heir.stage::<W>().is_empty());
 }

@@ -99,7 +99,7 @@ fn a_composite_of_the_games_own_spawns_tasks_between_its_children<W: TestMode>()
 
 fn rewind<W: TestMode>(game: &mut Game, tree: &Tree<Actor, W>) {
     let snapshot = game.stage::<W>().snapshot().unwrap();
-    Brains::import(game.world(), Restore::new(&snapshot, [tree]), Some).unwrap();
+    Brains::add_restored(game.world(), Restore::new(&snapshot, [tree]), Some).unwrap();
 }
 
 fn two_jobs<W: TestMode>() -> (Game, Tree<Actor, W>) {

@@ -137,7 +137,7 @@ fn an_endless_loop_over_an_instant_child_yields() {
         child.run().await?;
     };
     let mut trial = arborway::testing::Trial::new(count("lap").decorate("spin", spin), 0);
-    let laps = [(); 2].map(|()| *trial.step().agent());
+    let laps = [(); 2].map(|()| *trial.tick().agent());
     assert!(0 < laps[0] && laps[0] < laps[1] && laps[1] <= 2 * 128, "{laps:?}");
 }
 

@@ -8,13 +8,13 @@ use crate::scene::*;
 #[test]
 #[should_panic = "running leaves, frame 2"]
 fn a_wrong_claim_of_what_is_running_fails() {
-    Trial::new(sequence([succeeds("a", 1), long("b")]), 0).steps(3).assert_running(["a"]);
+    Trial::new(sequence([succeeds("a", 1), long("b")]), 0).ticks(3).assert_running(["a"]);
 }
 
 #[test]
 #[should_panic = "leaves started by frame 2"]
 fn a_wrong_claim_of_what_ran_fails() {
-    Trial::new(sequence([succeeds("a", 1), long("b")]), 0).steps(3).assert_ran(["b", "a"]);
+    Trial::new(sequence([succeeds("a", 1), long("b")]), 0).ticks(3).assert_ran(["b", "a"]);
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn finishing_an_endless_tree_fails_and_says_where_it_is() {
 #[test]
 #[should_panic = "tripped"]
 fn a_leafs_panic_fails_the_test() {
-    Trial::new(effect("trip", |_: &mut u32, _| -> bool { panic!("tripped") }), 0).step();
+    Trial::new(effect("trip", |_: &mut u32, _| -> bool { panic!("tripped") }), 0).tick();
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn a_migration_keeps_the_line_of_shared_boards_and_the_unread_messages() {
         Ok(())
     });
     let mut trial = Trial::new(sequence((enlist, wait_until(ALARM.is(true)), collect)), 0);
-    trial.step().send(&PAY, 1).migrate().send(&PAY, 20).steps(2);
+    trial.tick().send(&PAY, 1).migrate().send(&PAY, 20).ticks(2);
     army.set(&ALARM, true);
-    assert_eq!((trial.step().outcome(), *trial.agent()), (Some(Ok(())), 21));
+    assert_eq!((trial.tick().outcome(), *trial.agent()), (Some(Ok(())), 21));
 }

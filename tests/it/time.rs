@@ -123,7 +123,7 @@ fn any_other_lap_is_followed_at_once() {
 
 #[test]
 fn an_instant_lap_after_a_long_one_still_waits_for_the_next_frame() {
-    let tree = forever(sequence(vec![said("lap"), ok("first", 2).once().boxed()]).boxed());
+    let tree = forever(sequence(vec![said("lap"), ok("first", 2).run_once().boxed()]).boxed());
     assert_eq!(Scenario::new(tree).frames(5).play().frames_of("lap"), [0, 2, 3, 4]);
 }
 

@@ -30,7 +30,8 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
     /// Shared boards that the stage keeps, or that its agents already use, are bound by name.
     ///
     /// To move agents between zones that are being played, use [`Stage::send_to_zone`].
-    pub fn import_into(
+    #[doc(alias = "import_into")]
+    pub fn add_to(
         mut self,
         stage: &mut Stage<A, W>,
     ) -> Result<BTreeMap<AgentId, AgentId>, RestoreError> {
@@ -48,6 +49,15 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
             place_under_new_id(revived, &ids, stage);
         }
         Ok(ids)
+    }
+
+    #[doc(hidden)]
+    #[deprecated(note = "add_to")]
+    pub fn import_into(
+        self,
+        stage: &mut Stage<A, W>,
+    ) -> Result<BTreeMap<AgentId, AgentId>, RestoreError> {
+        self.add_to(stage)
     }
 
     /// Imports the agents, and has every id that they remember name the same agent as before, or

@@ -125,7 +125,7 @@ impl<'a, A: DeserializeOwned + Send + 'static, W: 'static> Restore<'a, A, W> {
     /// that node's progress no longer decodes. `repair` can put its data right first.
     ///
     /// An agent whose tree was not given is a misfit too. It keeps its data and stands idle, until
-    /// the game [switches](Stage::switch) it, or a reload or a later restore brings that tree.
+    /// the game [switches](Stage::switch_tree) it, or a reload or a later restore brings that tree.
     pub fn restart_misfits(mut self, repair: impl FnMut(&mut A, &RestoreError) + 'a) -> Self {
         self.repair = Some(Box::new(repair));
         self

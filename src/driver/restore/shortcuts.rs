@@ -8,11 +8,21 @@ use crate::{Replica, RestoreError, Run, ShardedStage, Snapshot, Stage, Tree, Wor
 impl<A: Send + 'static> Tree<A> {
     /// Carries on with a run that was [suspended](Run::suspend_on), perhaps on another host. For a
     /// world and other options, see [`Restore::into_run`].
-    pub fn resume(&self, snapshot: &Snapshot) -> Result<Run<A>, RestoreError>
+    #[doc(alias = "resume")]
+    pub fn restore(&self, snapshot: &Snapshot) -> Result<Run<A>, RestoreError>
     where
         A: DeserializeOwned,
     {
         Restore::new(snapshot, [self]).into_run(())
+    }
+
+    #[doc(hidden)]
+    #[deprecated(note = "restore")]
+    pub fn resume(&self, snapshot: &Snapshot) -> Result<Run<A>, RestoreError>
+    where
+        A: DeserializeOwned,
+    {
+        self.restore(snapshot)
     }
 }
 
@@ -46,7 +56,8 @@ impl Replica {
     /// Becomes the host: restores the mirrored state as a stage of the next epoch, so that other
     /// replicas accept its deltas and refuse the old host's. A replica of
     /// [chosen agents](Stage::snapshot_of) is refused, with [`RestoreError::NotWhole`].
-    pub fn wake<'a, A, W>(
+    #[doc(alias = "wake")]
+    pub fn restore<'a, A, W>(
         &'a self,
         trees: impl IntoIterator<Item = &'a Tree<A, W>>,
     ) -> Result<Stage<A, W>, RestoreError>
@@ -60,5 +71,18 @@ impl Replica {
         let mut stage = Stage::restore(self.snapshot(), trees)?;
         stage.set_epoch(stage.epoch().saturating_add(1));
         Ok(stage)
+    }
+
+    #[doc(hidden)]
+    #[deprecated(note = "restore")]
+    pub fn wake<'a, A, W>(
+        &'a self,
+        trees: impl IntoIterator<Item = &'a Tree<A, W>>,
+    ) -> Result<Stage<A, W>, RestoreError>
+    where
+        A: DeserializeOwned + Send + 'static,
+        W: 'static,
+    {
+        self.restore(trees)
     }
 }

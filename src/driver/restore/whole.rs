@@ -15,7 +15,7 @@ use crate::{AgentId, RestoreError, Run, ShardedStage, Stage, WorldView};
 
 impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
     /// Makes a stage. From a whole stage's snapshot it has the same ids, clock, seed and order of
-    /// polling. Chosen agents are [imported](Self::import_into) into an empty one.
+    /// polling. Chosen agents are [imported](Self::add_to) into an empty one.
     pub fn into_stage(self) -> Result<Stage<A, W>, RestoreError> {
         let contents = &self.snapshot.0;
         match contents.slots.shards() {
@@ -36,7 +36,7 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
             let mut stage = empty(0);
             // The old stage lives on, and must not give out the same births.
             stage.tick.origin = Tick::default().origin;
-            return self.import_into(&mut stage).map(|_| vec![stage]);
+            return self.add_to(&mut stage).map(|_| vec![stage]);
         }
         let mut shards: Vec<_> = (0..slots.shards()).map(empty).collect();
         for (id, body) in slots.iter() {

@@ -32,7 +32,7 @@ impl<A: 'static, W: 'static, P: Parts<A, W>> Run<A, W, P> {
     /// It keeps time as [`timeout`](crate::Decorate::timeout) does: a tree that ends just as the
     /// limit is reached has its result. Of several limits, the shortest holds.
     ///
-    /// Like a token, the limit is not saved, so give a [resumed](crate::Tree::resume) run a new one.
+    /// Like a token, the limit is not saved, so give a [restored](crate::Tree::restore) run a new one.
     /// A stop that it has already asked for is saved, and goes on.
     ///
     /// ```

@@ -16,7 +16,7 @@ use std::sync::Arc;
 ///     world.push_command(format!("Hello, {}", **world));
 /// });
 /// let mut trial = Trial::of(&Tree::new("host", greet), (), WorldView::new("Bob"));
-/// assert_eq!(trial.step().world().commands(), ["Hello, Bob"]);
+/// assert_eq!(trial.tick().world().commands(), ["Hello, Bob"]);
 /// ```
 pub struct WorldView<W, C = ()> {
     world: Arc<W>,

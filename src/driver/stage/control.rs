@@ -99,7 +99,7 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
 /// # Pacing and redirecting
 impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// Stops polling the agent, and stops its clock, so that its timers stand still. A later stop or
-    /// [switch](Self::switch) ends the pause. A switch that is under way waits for the pause to
+    /// [switch](Self::switch_tree) ends the pause. A switch that is under way waits for the pause to
     /// end, but an agent that is leaving is not paused.
     ///
     /// A paused leaf keeps whatever it holds or is queued for, such as a lock.
@@ -166,11 +166,17 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     /// cooldowns, is kept only if `tree` is the one that it was running, which makes this a restart.
     /// An agent that is already leaving still leaves.
     #[doc(alias = "restart")]
-    pub fn switch(&mut self, id: AgentId, tree: &Tree<A, W>) -> Result<(), NoSuchAgent> {
+    pub fn switch_tree(&mut self, id: AgentId, tree: &Tree<A, W>) -> Result<(), NoSuchAgent> {
         let next = NextTree { tree: Arc::clone(&tree.definition), start_at: None, script: None };
         let now = self.tick.now;
         self.call(id)?.switch(next, now);
         Ok(())
+    }
+
+    #[doc(hidden)]
+    #[deprecated(note = "switch_tree")]
+    pub fn switch(&mut self, id: AgentId, tree: &Tree<A, W>) -> Result<(), NoSuchAgent> {
+        self.switch_tree(id, tree)
     }
 
     /// Hot reload: moves every agent whose tree has the name of `tree` on to `tree`. Returns how

@@ -70,10 +70,17 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     }
 
     /// Lets an agent run for one more frame, and then [pauses](Self::pause) it.
-    pub fn step(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
+    #[doc(alias = "step")]
+    pub fn run_one_frame(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
         self.set_debug_flags(id, |flags| flags.is_stepping = true)?;
         self.schedule.wake(id.index());
         self.resume(id)
+    }
+
+    #[doc(hidden)]
+    #[deprecated(note = "run_one_frame")]
+    pub fn step(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
+        self.run_one_frame(id)
     }
 
     /// The agent whose id displays as `{place}v…`, for people who type ids.

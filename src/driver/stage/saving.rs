@@ -61,7 +61,7 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
         copy.into_snapshot()
     }
 
-    /// Saves these agents and all that they own, to be [imported](crate::Restore::import_into)
+    /// Saves these agents and all that they own, to be [imported](crate::Restore::add_to)
     /// elsewhere. To move them to a zone that is being played, use [`send_to_zone`](Self::send_to_zone).
     pub fn snapshot_of(
         &self,

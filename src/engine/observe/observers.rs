@@ -64,8 +64,8 @@ impl Observer {
         self
     }
 
-    /// Leaves out the events that are about the agent as a whole: `LeafChanged`, `Suspended` and
-    /// `Resumed`.
+    /// Leaves out the events that are about the agent as a whole: `LeafChanged`, and those that have
+    /// an [`agent_change`](Event::agent_change).
     pub fn nodes_only(mut self) -> Self {
         self.is_for_nodes_only = true;
         self
@@ -87,10 +87,8 @@ impl Observer {
     }
 
     fn wants(&self, event: &Event) -> bool {
-        let is_about_agent = matches!(
-            event.kind,
-            EventKind::LeafChanged { .. } | EventKind::Suspended | EventKind::Resumed
-        );
+        let is_about_agent =
+            matches!(event.kind, EventKind::LeafChanged { .. }) || event.agent_change().is_some();
         !(is_about_agent && self.is_for_nodes_only)
             && self.chosen().is_none_or(|chosen| chosen.contains(&event.agent))
     }
@@ -116,7 +114,7 @@ pub(crate) struct Observers {
     pub(crate) wants_pause: Cell<bool>,
     /// Set under a run, which has no way to end a pause.
     pub(crate) never_pause: bool,
-    /// Agents that have been restored, and not yet reported as resumed.
+    /// Agents that have been restored, and not yet reported as such.
     pub(crate) arrivals: Vec<AgentId>,
     /// Kept only for a driver that takes them.
     pub(crate) pauses: Option<PauseNotes>,
@@ -190,7 +188,8 @@ impl Observers {
     pub(crate) fn tell(&self, event: &Event, is_traced: bool) {
         if is_traced {
             let Event { agent, frame, node, kind, silent, .. } = event;
-            tracing::debug!(target: "arborway", %agent, node = node.path(), frame, silent, "{kind}");
+            let what = event.agent_change().map_or_else(|| kind.to_string(), |it| it.to_string());
+            tracing::debug!(target: "arborway", %agent, node = node.path(), frame, silent, "{what}");
         }
         for (_, observer) in self.list.borrow_mut().iter_mut() {
             if observer.wants(event) && observer.tell(event) {

@@ -20,9 +20,9 @@ use crate::node::tuning::{HasInterval, StopsChildren};
 ///
 /// let moods = switch(|mood: &Mood, _| *mood as usize, ["graze", "charge"].map(|name| stand_in(name).never_ends()));
 /// let mut trial = Trial::new(moods, Mood::Calm);
-/// trial.steps(3).assert_running(["graze"]);
+/// trial.ticks(3).assert_running(["graze"]);
 /// *trial.agent_mut() = Mood::Angry;
-/// trial.step().assert_running(["charge"]);
+/// trial.tick().assert_running(["charge"]);
 /// ```
 #[doc(alias = "WhileDoElse", alias = "match", alias = "Dynamic")]
 pub fn switch<A, W, F, C>(pick: F, children: C) -> Switch<A, W, F, C>

@@ -13,7 +13,7 @@ use crate::node::kit::*;
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
 /// let greet = if_then(condition("friend", |friend: &bool, _| *friend), stand_in("wave"))
 ///     .otherwise(stand_in("glare"));
-/// Trial::new(greet, false).step().assert_ran(["friend", "glare"]);
+/// Trial::new(greet, false).tick().assert_ran(["friend", "glare"]);
 /// ```
 #[doc(alias = "IfThenElse")]
 pub fn if_then<T: Decorate, B: Decorate>(test: T, then: B) -> IfThen<T, B> {

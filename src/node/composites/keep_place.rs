@@ -16,9 +16,9 @@ impl<C: Children> Node<Serial<InOrder, false>, C> {
     /// let noise = condition("noise", |noise: &bool, _| *noise);
     /// let sentry = reactive_selector((if_then(noise, stand_in("look")), round.keep_place()));
     /// let mut trial = Trial::new(forever(sentry), false);
-    /// *trial.steps(4).agent_mut() = true;
-    /// *trial.step().agent_mut() = false;
-    /// trial.step().assert_running(["well"]);
+    /// *trial.ticks(4).agent_mut() = true;
+    /// *trial.tick().agent_mut() = false;
+    /// trial.tick().assert_running(["well"]);
     /// ```
     #[doc(alias = "SequenceWithMemory", alias = "resume")]
     pub fn keep_place(self) -> KeepPlace<C> {

@@ -34,7 +34,7 @@ pub fn random_sequence<C: Children>(children: C) -> Node<Serial<Shuffled, false>
 /// ```
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
 /// let bark = random_selector(["growl", "yawn"].map(stand_in)).weights([1.0, 0.0]);
-/// Trial::new(bark.repeat(3), ()).steps(3).assert_ran(["growl"; 3]);
+/// Trial::new(bark.repeat(3), ()).ticks(3).assert_ran(["growl"; 3]);
 /// ```
 pub fn random_selector<C: Children>(children: C) -> RandomSelector<C> {
     Node::new(Serial::new(Shuffled { weights: None }), children)

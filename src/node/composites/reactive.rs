@@ -28,9 +28,9 @@ use crate::node::tuning::{HasInterval, StopsChildren};
 ///     stand_in("patrol").never_ends().cleanup(2),
 /// ));
 /// let mut trial = Trial::new(sentry, false);
-/// trial.steps(5).assert_running(["patrol"]);
+/// trial.ticks(5).assert_running(["patrol"]);
 /// *trial.agent_mut() = true;
-/// trial.steps(2).assert_running(["patrol"]).step().assert_running(["flee"]);
+/// trial.ticks(2).assert_running(["patrol"]).tick().assert_running(["flee"]);
 /// ```
 #[doc(alias = "ReactiveFallback", alias = "MemorylessSelector")]
 pub fn reactive_selector<C: Children>(children: C) -> Reactive<C, true> {
@@ -47,9 +47,9 @@ pub fn reactive_selector<C: Children>(children: C) -> Reactive<C, true> {
 /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
 /// let fetch = reactive_sequence((condition("wanted", |wanted: &bool, _| *wanted), stand_in("go").never_ends()));
 /// let mut trial = Trial::new(fetch, true);
-/// trial.steps(5).assert_ran(["wanted", "go"]);
+/// trial.ticks(5).assert_ran(["wanted", "go"]);
 /// *trial.agent_mut() = false;
-/// assert_eq!(trial.step().outcome(), Some(Err(Halt::Failed)));
+/// assert_eq!(trial.tick().outcome(), Some(Err(Halt::Failed)));
 /// ```
 #[doc(alias = "MemorylessSequence")]
 pub fn reactive_sequence<C: Children>(children: C) -> Reactive<C, false> {

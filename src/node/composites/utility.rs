@@ -23,7 +23,7 @@ use crate::node::tuning::{self, Tuned, Tuning, checked};
 ///     |deer: &Deer, _| [deer.hunger, deer.fear, 0.1],
 ///     (stand_in("eat"), stand_in("flee").fails(), stand_in("wander")),
 /// );
-/// Trial::new(deer, Deer { hunger: 0.4, fear: 0.9 }).step().assert_ran(["flee", "eat"]);
+/// Trial::new(deer, Deer { hunger: 0.4, fear: 0.9 }).tick().assert_ran(["flee", "eat"]);
 /// ```
 #[doc(alias = "UtilitySelector")]
 pub fn utility<A, W, F, C, const N: usize>(scores: F, children: C) -> Utility<A, W, F, C, N>

@@ -79,7 +79,7 @@ pub trait Decorate: TypedNode {
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::Trial};
-    /// Trial::new(idle().named("lurk"), ()).step().assert_running(["lurk"]);
+    /// Trial::new(idle().named("lurk"), ()).tick().assert_running(["lurk"]);
     /// ```
     #[must_use]
     fn named(mut self, name: impl Into<Name>) -> Self {
@@ -108,7 +108,7 @@ pub trait Decorate: TypedNode {
     /// # use arborway::{prelude::*, testing::Trial};
     /// let mut steps = vec![succeed().boxed()];
     /// steps.push(effect("count", |n: &mut u32, _| *n += 1).boxed());
-    /// assert_eq!(*Trial::new(sequence(steps), 0).step().agent(), 1);
+    /// assert_eq!(*Trial::new(sequence(steps), 0).tick().agent(), 1);
     /// ```
     fn boxed<A, W>(self) -> Boxed<A, W>
     where
@@ -205,7 +205,7 @@ pub trait Decorate: TypedNode {
     /// ```
     /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
     /// let fight = selector((stand_in("hit").cooldown(FRAME * 3).fail_while_cooling(), stand_in("circle")));
-    /// Trial::new(forever(fight), ()).steps(4).assert_ran(["hit", "circle", "circle", "hit"]);
+    /// Trial::new(forever(fight), ()).ticks(4).assert_ran(["hit", "circle", "circle", "hit"]);
     /// ```
     fn cooldown(self, length: Duration) -> Cooldown<Self> {
         Node::new(Cooling::new(length.into()), (self,))
@@ -226,7 +226,7 @@ pub trait Decorate: TypedNode {
     /// ```
     /// # use arborway::{prelude::*, testing::Trial};
     /// let bark = effect("bark", |barks: &mut u32, _| *barks += 1).chance(0.25);
-    /// assert!((200..300).contains(Trial::new(forever(bark), 0).steps(1000).agent()));
+    /// assert!((200..300).contains(Trial::new(forever(bark), 0).ticks(1000).agent()));
     /// ```
     #[doc(alias = "Random")]
     fn chance(self, probability: f64) -> Node<Chance, (Self,)> {
@@ -247,21 +247,27 @@ pub trait Decorate: TypedNode {
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
-    /// let day = sequence((stand_in("unpack").once(), stand_in("trade")));
-    /// Trial::new(forever(day), ()).steps(2).assert_ran(["unpack", "trade", "trade"]);
+    /// let day = sequence((stand_in("unpack").run_once(), stand_in("trade")));
+    /// Trial::new(forever(day), ()).ticks(2).assert_ran(["unpack", "trade", "trade"]);
     /// ```
-    #[doc(alias = "RunOnce", alias = "Init")]
-    fn once(self) -> Once<Self> {
+    #[doc(alias = "Init")]
+    fn run_once(self) -> Once<Self> {
         Node::new(FirstTime::default(), (self,))
     }
 
-    /// Starts the node with nothing left from its earlier runs: every `once`, cooldown, kept place
+    #[doc(hidden)]
+    #[deprecated(note = "run_once")]
+    fn once(self) -> Once<Self> {
+        self.run_once()
+    }
+
+    /// Starts the node with nothing left from its earlier runs: every `run_once`, cooldown, kept place
     /// and [`Cx::memory`] in it is as new, and so are the private keys of a file's subtrees. Other
     /// keys and messages stay. It has no state, and passes a stop on.
     ///
     /// ```
     /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
-    /// let fight = sequence((stand_in("roar").once(), stand_in("bite"))).repeat(2);
+    /// let fight = sequence((stand_in("roar").run_once(), stand_in("bite"))).repeat(2);
     /// let mut trial = Trial::new(fight.fresh_memory().repeat(2), ());
     /// assert_eq!(trial.finish(), Ok(()));
     /// trial.assert_ran(["roar", "bite", "bite", "roar", "bite", "bite"]);
@@ -357,8 +363,8 @@ pub trait Decorate: TypedNode {
     ///     |health, _, at_start| if *health < *at_start / 2 { Progress::Done(Err(Halt::Failed)) } else { Progress::Running },
     /// );
     /// let mut trial = Trial::new(hold_ground, 100);
-    /// *trial.steps(3).agent_mut() = 40;
-    /// assert_eq!(trial.step().outcome(), Some(Err(Halt::Failed)));
+    /// *trial.ticks(3).agent_mut() = 40;
+    /// assert_eq!(trial.tick().outcome(), Some(Err(Halt::Failed)));
     /// ```
     #[doc(alias = "While")]
     fn run_while<A, W, S, I, C>(self, init: I, check: C) -> Node<RunWhile<A, W, I, C>, (Self,)>
@@ -380,7 +386,7 @@ pub trait Decorate: TypedNode {
     /// ```
     /// # use arborway::{prelude::*, testing::{FRAME, Trial}};
     /// let scan = effect("scan", |scans: &mut u32, _| *scans += 1);
-    /// assert_eq!(*Trial::new(idle().service(scan).every(FRAME * 4), 0).steps(9).agent(), 3);
+    /// assert_eq!(*Trial::new(idle().service(scan).every(FRAME * 4), 0).ticks(9).agent(), 3);
     /// ```
     fn service<S: Decorate>(self, service: S) -> Service<Self, S> {
         Node::new(Serving(Pace::EVERY_FRAME), (self, service))
@@ -394,7 +400,7 @@ pub trait Decorate: TypedNode {
     /// let attack_slots = Pool::new(1);
     /// let attack = |name| stand_in(name).frames(2).limit(&attack_slots);
     /// let mut trial = Trial::new(join(["first", "second"].map(attack)), ());
-    /// trial.step().assert_running(["first"]).steps(2).assert_running(["second"]);
+    /// trial.tick().assert_running(["first"]).ticks(2).assert_running(["second"]);
     /// ```
     #[doc(alias = "Semaphore")]
     fn limit(self, pool: &Pool) -> Limit<Self> {
@@ -426,7 +432,7 @@ pub trait Decorate: TypedNode {
     ///     Ok(())
     /// });
     /// let mut trial = Trial::new(channel, "glowing");
-    /// trial.step().request_stop();
+    /// trial.tick().request_stop();
     /// assert_eq!((trial.finish(), *trial.agent()), (Err(Halt::Stopped), "fizzled"));
     /// ```
     fn on_stop<A, W, F, Fut>(self, cleanup: F) -> Node<Cleanup, (Self, Action<A, W, F>)>
@@ -461,7 +467,7 @@ pub trait Decorate: TypedNode {
     /// # use arborway::{prelude::*, testing::{Trial, stand_in}};
     /// let swing = sequence((stand_in("wind up").frames(3), stand_in("hit"))).uninterruptible();
     /// let mut trial = Trial::new(swing, ());
-    /// trial.step().request_stop();
+    /// trial.tick().request_stop();
     /// assert_eq!(trial.finish(), Err(Halt::Stopped));
     /// trial.assert_ran(["wind up", "hit"]);
     /// ```
@@ -475,7 +481,7 @@ pub trait Decorate: TypedNode {
     /// ```
     /// # use arborway::{prelude::*, testing::{FRAME, Trial, stand_in}};
     /// let mut trial = Trial::new(stand_in("cast").never_ends().cleanup(50).grace(FRAME * 2), ());
-    /// trial.step().request_stop();
+    /// trial.tick().request_stop();
     /// assert_eq!((trial.finish(), trial.frame()), (Err(Halt::Stopped), 3));
     /// ```
     fn grace(self, period: Duration) -> Node<Grace, (Self,)> {
@@ -530,7 +536,7 @@ pub trait Decorate: TypedNode {
     ///
     /// let howl = howl().project_agent(|npc: &mut Npc| &mut npc.wolf).in_any_world();
     /// let mut trial = Trial::in_world(howl, Npc { wolf: Wolf { howls: 0 } }, Forest);
-    /// assert_eq!(trial.step().agent().wolf.howls, 1);
+    /// assert_eq!(trial.tick().agent().wolf.howls, 1);
     /// ```
     #[doc(alias = "lens", alias = "map_agent")]
     fn project_agent<A: 'static, B: 'static, W: 'static>(
@@ -584,8 +590,8 @@ pub trait Decorate: TypedNode {
     /// }
     ///
     /// let mut trial = Trial::new(forever(stand_in("shout").decorate("rate limit", rate_limit)), ());
-    /// assert_eq!(trial.steps(10).ran().len(), 2);
-    /// assert_eq!(trial.steps(20).ran().len(), 4);
+    /// assert_eq!(trial.ticks(10).ran().len(), 2);
+    /// assert_eq!(trial.ticks(20).ran().len(), 4);
     /// ```
     fn decorate<A, W, F, Fut>(
         self,

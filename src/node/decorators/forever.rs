@@ -12,7 +12,7 @@ use crate::node::kit::*;
 /// ```
 /// # use arborway::{prelude::*, testing::Trial};
 /// let mut trial = Trial::new(forever(effect("blink", |blinks: &mut u32, _| *blinks += 1)), 0);
-/// assert_eq!(*trial.steps(4).agent(), 4);
+/// assert_eq!(*trial.ticks(4).agent(), 4);
 /// ```
 #[doc(alias = "loop", alias = "Repeater")]
 pub fn forever<C: Decorate>(child: C) -> Node<Loop<Forever>, (C,)> {

@@ -29,9 +29,9 @@ use crate::node::tuning::{HasInterval, StopsChildren};
 ///     stand_in("doze").never_ends(),
 /// ));
 /// let mut trial = Trial::new(sentry, ());
-/// trial.steps(5).assert_running(["doze"]);
-/// trial.set(&ALARM, true).step().assert_running(["fight"]);
-/// trial.set(&ALARM, false).step().assert_running(["doze"]);
+/// trial.ticks(5).assert_running(["doze"]);
+/// trial.set(&ALARM, true).tick().assert_running(["fight"]);
+/// trial.set(&ALARM, false).tick().assert_running(["doze"]);
 /// ```
 #[doc(alias = "Condition", alias = "ObservingDecorator", alias = "Precondition")]
 pub fn guard<T: Decorate, C: Decorate>(test: T, child: C) -> Guard<T, C> {

@@ -3,7 +3,7 @@
 use crate::engine::state::tables::Finding;
 use crate::node::kit::*;
 
-/// The node made by [`Decorate::once`].
+/// The node made by [`Decorate::run_once`].
 pub type Once<C> = Node<FirstTime, (C,)>;
 
 impl<C> Once<C> {

@@ -29,7 +29,7 @@ use crate::node::kit::*;
 /// }
 ///
 /// let barks = composite("round robin", ["woof", "growl"].map(stand_in), round_robin);
-/// Trial::new(barks.repeat(3), ()).steps(3).assert_ran(["woof", "growl", "woof"]);
+/// Trial::new(barks.repeat(3), ()).ticks(3).assert_ran(["woof", "growl", "woof"]);
 /// ```
 #[doc(alias = "Control")]
 pub fn composite<A, W, C, F, Fut>(

@@ -6,7 +6,7 @@ use crate::node::kit::*;
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::Trial};
-/// assert_eq!(Trial::new(succeed(), ()).step().outcome(), Some(Ok(())));
+/// assert_eq!(Trial::new(succeed(), ()).tick().outcome(), Some(Ok(())));
 /// ```
 #[doc(alias = "AlwaysSucceed", alias = "AlwaysSuccess")]
 pub fn succeed() -> Node<Constant> {
@@ -17,7 +17,7 @@ pub fn succeed() -> Node<Constant> {
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::Trial};
-/// assert_eq!(Trial::new(fail(), ()).step().outcome(), Some(Err(Halt::Failed)));
+/// assert_eq!(Trial::new(fail(), ()).tick().outcome(), Some(Err(Halt::Failed)));
 /// ```
 #[doc(alias = "AlwaysFail", alias = "AlwaysFailure")]
 pub fn fail() -> Node<Constant> {
@@ -29,8 +29,8 @@ pub fn fail() -> Node<Constant> {
 /// ```
 /// # use arborway::{prelude::*, testing::Trial};
 /// let mut trial = Trial::new(idle(), ());
-/// trial.steps(100).assert_running(["idle"]).request_stop();
-/// assert_eq!(trial.step().outcome(), Some(Err(Halt::Stopped)));
+/// trial.ticks(100).assert_running(["idle"]).request_stop();
+/// assert_eq!(trial.tick().outcome(), Some(Err(Halt::Stopped)));
 /// ```
 #[doc(alias = "WaitUntilStopped")]
 pub fn idle() -> Node<Constant> {

@@ -22,8 +22,8 @@ use crate::{Board, IntoOutcome, Key, KeyValue};
 ///     board.get(&FOES) > board.get(&ALLIES)
 /// });
 /// let mut trial = Trial::new(wait_until(outnumbered), ());
-/// trial.steps(3).set(&FOES, 2);
-/// assert_eq!(trial.step().outcome(), Some(Ok(())));
+/// trial.ticks(3).set(&FOES, 2);
+/// assert_eq!(trial.tick().outcome(), Some(Ok(())));
 /// ```
 #[doc(alias = "BlackboardQuery")]
 pub fn query(

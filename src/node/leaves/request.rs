@@ -22,9 +22,9 @@ use crate::{Cx, IntoOutcome, Mailbox, Ticket, Topic};
 ///
 /// let open_door = request("open door", |_: &mut (), jobs: &mut Vec<Ticket>, ticket| jobs.push(ticket));
 /// let mut trial = Trial::in_world(open_door, (), Vec::new());
-/// trial.steps(5).assert_running(["open door"]);
+/// trial.ticks(5).assert_running(["open door"]);
 /// trial.world_mut().pop().unwrap().answer(()).unwrap();
-/// assert_eq!(trial.step().outcome(), Some(Ok(())));
+/// assert_eq!(trial.tick().outcome(), Some(Ok(())));
 /// ```
 #[doc(alias = "spawn", alias = "trigger", alias = "BehaveTrigger")]
 pub fn request<A, W, F>(name: impl Into<Name>, issue: F) -> impl Behavior<A, W>
@@ -51,7 +51,7 @@ where
 /// const HIT: Topic<u32> = Topic::new("hit");
 ///
 /// let mut trial = Trial::new(on_event(&HIT, |health: &mut u32, _, damage| *health -= damage), 10);
-/// trial.steps(5).send(&HIT, 3);
+/// trial.ticks(5).send(&HIT, 3);
 /// assert_eq!((trial.finish(), *trial.agent()), (Ok(()), 7));
 /// ```
 pub fn on_event<A, W, T, F, R>(
@@ -86,7 +86,7 @@ where
 /// let take_hits = on_each_event(&HIT, |health: &mut u32, _, damage| *health -= damage);
 /// let mut trial = Trial::new(forever(take_hits), 10);
 /// trial.send(&HIT, 1).send(&HIT, 2).send(&HIT, 3);
-/// assert_eq!(*trial.step().agent(), 4);
+/// assert_eq!(*trial.tick().agent(), 4);
 /// ```
 #[doc(alias = "drain")]
 pub fn on_each_event<A, W, T, F, R>(

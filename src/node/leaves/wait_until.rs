@@ -13,9 +13,9 @@ use crate::node::tuning::HasInterval;
 /// ```
 /// # use arborway::{prelude::*, testing::Trial};
 /// let mut trial = Trial::new(wait_until(condition("dark", |hour: &u32, _| *hour >= 20)), 19);
-/// assert_eq!(trial.steps(10).outcome(), None);
+/// assert_eq!(trial.ticks(10).outcome(), None);
 /// *trial.agent_mut() = 20;
-/// assert_eq!(trial.step().outcome(), Some(Ok(())));
+/// assert_eq!(trial.tick().outcome(), Some(Ok(())));
 /// ```
 #[doc(alias = "WaitForCondition")]
 pub fn wait_until<T: Decorate>(test: T) -> WaitUntil<T> {

@@ -63,7 +63,7 @@ use crate::{
 ///     wind_up
 /// });
 /// let mut trial = Trial::new(cast, 10);
-/// trial.step().migrate().request_stop();
+/// trial.tick().migrate().request_stop();
 /// assert_eq!((trial.finish(), *trial.agent()), (Err(Halt::Stopped), 10));
 /// ```
 ///
@@ -333,7 +333,7 @@ impl<A: 'static, W: 'static> Routine<A, W> {
     ///     })
     ///     .await
     /// });
-    /// assert_eq!(*Trial::new(bell, 0).steps(250).migrate().steps(100).agent(), 1 + 2 + 3);
+    /// assert_eq!(*Trial::new(bell, 0).ticks(250).migrate().ticks(100).agent(), 1 + 2 + 3);
     /// ```
     #[doc(alias = "continue_as_new")]
     #[track_caller]
@@ -367,7 +367,7 @@ impl<A: 'static, W: 'static> Routine<A, W> {
     ///     }
     ///     r.wait(Duration::from_secs(60)).await
     /// });
-    /// assert_eq!(*Trial::new(greet, 0).step().migrate().step().agent(), 5);
+    /// assert_eq!(*Trial::new(greet, 0).tick().migrate().tick().agent(), 5);
     /// ```
     ///
     /// A journal with a version past `latest` does not fit.

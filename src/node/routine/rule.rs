@@ -29,7 +29,7 @@ use crate::node::kit::*;
 ///     Ok(())
 /// });
 /// let mut trial = Trial::new(waves, 0);
-/// trial.steps(150).migrate();
+/// trial.ticks(150).migrate();
 /// assert_eq!((trial.finish(), *trial.agent()), (Ok(()), 6));
 /// ```
 ///

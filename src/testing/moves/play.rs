@@ -96,7 +96,7 @@ impl<A: Serialize + DeserializeOwned + Send + 'static, W: 'static> Plays<'_, A, 
         due.for_each(|input| (input.give)(trial));
         let frames = trial.stage().0.frames();
         assert!(frames <= frame, "the check steps the trial, so `start` and inputs must not");
-        trial.step();
+        trial.tick();
     }
 
     fn migrate(&self, trial: &mut Trial<A, W>) -> Result<(), String> {

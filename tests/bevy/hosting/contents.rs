@@ -163,7 +163,7 @@ async fn a_task_comes_back_as_it_was_and_is_not_paid_for_again() {
              mut commands: Commands| {
                 let reply = replies.get(new.entity).unwrap();
                 all.get_mut(reply.target()).unwrap().0 -= 10;
-                let note = if reply.is_resumed() { "resumed" } else { "launched" };
+                let note = if reply.is_restored() { "resumed" } else { "launched" };
                 commands.queue(move |world: &mut World| world.note(note));
                 commands.insert_resource(Taken(reply.take().unwrap()));
             },

@@ -95,7 +95,7 @@ fn a_leafs_message_arrives_in_this_tick_if_the_readers_turn_is_still_to_come() {
         cx.next_frame().await?;
         [before, after].into_iter().try_for_each(|id| cx.send(id, &HIT, 1).or_fail())
     });
-    stage.switch(shouter, &Tree::new("shouter", shout)).unwrap();
+    stage.switch_tree(shouter, &Tree::new("shouter", shout)).unwrap();
     let leavers = [(); 3].map(|()| {
         stage.tick(&mut (), FRAME);
         stage.drain_exits().map(|(id, _)| id).collect::<Vec<_>>()

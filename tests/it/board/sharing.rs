@@ -25,10 +25,10 @@ fn a_write_on_one_stage_wakes_a_guard_on_another_through_a_common_ancestor() {
     let army = SharedBoard::new("army");
     army.set(&ALARM, false);
     let mut sentry = in_squad(sentry(), &army.child("left"));
-    sentry.steps(3).assert_running(["doze"]);
+    sentry.ticks(3).assert_running(["doze"]);
     let mut scout = in_squad(ALARM.set_to(true).boxed(), &army.child("right"));
     assert_eq!(std::thread::spawn(move || scout.finish()).join().unwrap(), Ok(()));
-    sentry.step().assert_running(["fight"]);
+    sentry.tick().assert_running(["fight"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -47,14 +47,14 @@ fn a_guard_follows_its_agent_from_one_squad_to_another() {
     let (calm, roused) = (SharedBoard::new("calm"), SharedBoard::new("roused"));
     roused.set(&ALARM, true);
     let mut trial = in_squad(sentry(), &calm);
-    trial.step().assert_running(["doze"]);
+    trial.tick().assert_running(["doze"]);
     for (squad, doing) in [(Some(&roused), "fight"), (None, "doze"), (Some(&calm), "doze")] {
         let (stage, id) = trial.stage();
         stage.share_board(id, squad).unwrap();
-        trial.step().assert_running([doing]).steps(2);
+        trial.tick().assert_running([doing]).ticks(2);
     }
     calm.set(&ALARM, true);
-    trial.step().assert_running(["fight"]);
+    trial.tick().assert_running(["fight"]);
 }
 
 #[test]

@@ -85,10 +85,10 @@ fn a_panic_gives_the_place_up() {
 async fn a_run_and_a_stage_share_a_pool() {
     let pool = Pool::new(1);
     let mut holder = Trial::new(long("attack").limit(&pool), 0);
-    holder.step();
+    holder.tick();
     let run = tokio::spawn(Tree::new("second", succeed().limit(&pool)).run(()));
     tokio::time::sleep(FRAME * 9).await;
     assert!(!run.is_finished());
-    holder.request_stop().step();
+    holder.request_stop().tick();
     assert_eq!(tokio::time::timeout(FRAME, run).await.unwrap().unwrap().outcome, Ok(()));
 }

@@ -71,7 +71,7 @@ fn a_re_check_spends_no_cooldown_and_no_place() {
 
 #[test]
 fn a_re_check_passes_over_skipped_children() {
-    let unpack = succeeds("unpack", 0).once().then_skip().boxed();
+    let unpack = succeeds("unpack", 0).run_once().then_skip().boxed();
     scene(reactive_sequence([unpack, long("trade")])).expect("unpack@0, trade@0..");
 }
 
@@ -100,10 +100,10 @@ fn moving_on_to_a_later_child_does_not_put_the_next_re_check_off() {
 fn on_demand_it_re_checks_only_when_the_game_says() {
     let root = reactive_selector([when(flagged(), long("flee")), long("patrol")]).on_demand();
     let mut trial = Trial::new(root, 0);
-    *trial.step().agent_mut() = 1;
-    let (stage, id) = trial.steps(50).assert_running(["patrol"]).stage();
+    *trial.tick().agent_mut() = 1;
+    let (stage, id) = trial.ticks(50).assert_running(["patrol"]).stage();
     stage.recheck(id).unwrap();
-    trial.step().assert_running(["flee"]);
+    trial.tick().assert_running(["flee"]);
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn warnings(root: impl Behavior<u32>) -> Vec<String> {
     // With a lone subscriber, `tracing` caches what the first thread to reach a warning thinks of it.
     let _second = tracing::Dispatch::new(Warnings::default());
     let warnings = Warnings::default();
-    tracing::subscriber::with_default(warnings.clone(), || _ = Trial::new(root, 0).steps(100));
+    tracing::subscriber::with_default(warnings.clone(), || _ = Trial::new(root, 0).ticks(100));
     warnings.0.lock().unwrap().clone()
 }
 

@@ -12,7 +12,7 @@ fn job() -> Boxed<(), Jobs> {
 
 fn issued(root: Boxed<(), Jobs>) -> (Trial<(), Jobs>, Ticket) {
     let mut trial = Trial::in_world(root, (), Vec::new());
-    assert_eq!(trial.steps(3).world().len(), 1);
+    assert_eq!(trial.ticks(3).world().len(), 1);
     let ticket = trial.world_mut().remove(0);
     (trial, ticket)
 }
@@ -28,7 +28,7 @@ fn the_leaf_ends_on_the_frame_after_the_game_answers_fails_or_drops_the_ticket()
         let (mut trial, ticket) = issued(job());
         assert_eq!((ticket.agent(), ticket.is_withdrawn()), (trial.stage().1, false));
         reply(ticket);
-        assert_eq!(trial.step().outcome(), Some(outcome));
+        assert_eq!(trial.tick().outcome(), Some(outcome));
     }
 }
 
@@ -37,7 +37,7 @@ fn either_kind_of_stop_withdraws_the_ticket() {
     for stop in [Trial::request_stop, Trial::force_stop] {
         let (mut trial, mut ticket) = issued(job());
         assert_eq!(ticket.withdrawn().now_or_never(), None);
-        assert_eq!(stop(&mut trial).step().outcome(), Some(Err(Halt::Stopped)));
+        assert_eq!(stop(&mut trial).tick().outcome(), Some(Err(Halt::Stopped)));
         assert_eq!(ticket.withdrawn().now_or_never(), Some(()));
         assert!(ticket.fail().is_err());
     }
@@ -46,11 +46,11 @@ fn either_kind_of_stop_withdraws_the_ticket() {
 #[test]
 fn a_late_answer_is_refused_and_not_credited_to_the_next_lap() {
     let (mut trial, late) = issued(job().timeout(FRAME * 5).retry(None).boxed());
-    assert!(trial.steps(3).world().len() == 1 && late.is_withdrawn());
+    assert!(trial.ticks(3).world().len() == 1 && late.is_withdrawn());
     assert!(late.answer(()).is_err());
-    assert_eq!(trial.step().outcome(), None);
+    assert_eq!(trial.tick().outcome(), None);
     trial.world_mut().remove(0).answer(()).unwrap();
-    assert_eq!(trial.step().outcome(), Some(Ok(())));
+    assert_eq!(trial.tick().outcome(), Some(Ok(())));
 }
 
 #[tokio::test(start_paused = true)]

@@ -97,7 +97,7 @@ fn restless() -> Vec<(&'static str, Tree<u32>)> {
         ("masked", boxed().finally(boxed()).boxed().timeout(FRAME).boxed()),
         (
             "remembering",
-            random_sequence(vec![boxed().cooldown(FRAME * 5).boxed(), boxed().once().boxed()])
+            random_sequence(vec![boxed().cooldown(FRAME * 5).boxed(), boxed().run_once().boxed()])
                 .boxed(),
         ),
         ("own", boxed().decorate("own", own).boxed().timeout(FRAME).boxed()),

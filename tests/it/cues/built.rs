@@ -86,7 +86,7 @@ fn a_cue_lasts_through_a_wind_down_and_ends_however_its_node_does() {
         (|stage, id| stage.request_stop(id).unwrap(), 4),
         (|stage, id| stage.force_stop(id).unwrap(), 2),
         (|stage, id| stage.suspend(id).unwrap(), 2),
-        (|stage, id| stage.switch(id, &Tree::new("other", idle())).unwrap(), 4),
+        (|stage, id| stage.switch_tree(id, &Tree::new("other", idle())).unwrap(), 4),
         (|stage, id| stage.node(id, "cast").unwrap().end(Ok(())).unwrap(), 2),
         (|stage, id| stage.node(id, "idle").unwrap().mirror_start().unwrap(), 2),
     ];

@@ -21,7 +21,7 @@ fn an_import_is_a_change_and_keeps_the_run_and_the_time_left() {
     let mut new = Stage::new();
     tick(&mut new, 13);
     let snapshot = old.stage.snapshot_of([id]).unwrap();
-    let id = Restore::new(&snapshot, [&old.tree]).import_into(&mut new).unwrap()[&id];
+    let id = Restore::new(&snapshot, [&old.tree]).add_to(&mut new).unwrap()[&id];
     tick(&mut new, 1);
     assert_eq!(new.cue_changes().collect::<Vec<_>>(), [id]);
     assert_eq!(describe(&new.cues(id, &POSE)), "Raise 10..18 Swing 10..16");

@@ -139,7 +139,7 @@ async fn a_run_reports_its_move_and_is_never_paused() {
     assert_eq!(headlines(&events), [" -> nap/wait", "suspended silently"]);
 
     let (observer, events) = recorder();
-    let run = tree.resume(exit.snapshot().unwrap()).unwrap();
+    let run = tree.restore(exit.snapshot().unwrap()).unwrap();
     let run = run.add_observer(observer).add_observer(Observer::pausing(|_| true));
     assert_eq!(run.running(), [tree.root()]);
     assert_eq!(run.await.outcome, Ok(()));
@@ -158,7 +158,7 @@ fn a_breakpoint_pauses_one_agent_and_a_step_is_one_frame() {
     tick(&mut stage, 20);
     assert_eq!(stage.drain_exits().map(|(id, _)| id).collect::<Vec<_>>(), [other]);
     assert_eq!((stage.is_paused(cook), time_left(&stage)), (true, Some(FRAME * 5)));
-    stage.step(cook).unwrap();
+    stage.run_one_frame(cook).unwrap();
     stage.flush(&mut ());
     tick(&mut stage, 20);
     assert_eq!((stage.is_paused(cook), time_left(&stage)), (true, Some(FRAME * 4)));

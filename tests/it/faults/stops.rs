@@ -65,7 +65,7 @@ fn lost_stop() {
         child().at_least(hour).boxed(),
         child().cooldown(hour).boxed(),
         child().chance(1.0).boxed(),
-        child().once().boxed(),
+        child().run_once().boxed(),
         child().repeat(3).boxed(),
         child().repeat_until_failure().boxed(),
         child().repeat_until(fail().boxed()).boxed(),
@@ -132,7 +132,7 @@ fn re_entrancy_by_replacing_ones_own_tree() {
         let id = cx.id();
         let switch = |name| {
             let tree = Tree::new(name, said(name));
-            handle.with(move |stage, _| stage.switch(id, &tree).unwrap())
+            handle.with(move |stage, _| stage.switch_tree(id, &tree).unwrap())
         };
         assert!(cx.until_stopped(switch("second")).await.is_err());
         note("stop");

@@ -190,7 +190,7 @@ impl Decorator {
             }
             Self::Cooldown(cooldown) => cooldown.build(child).boxed(),
             Self::Chance => child.chance(CHANCE).boxed(),
-            Self::Once { then_skips } => with!(child.once(), then_skip if then_skips).boxed(),
+            Self::Once { then_skips } => with!(child.run_once(), then_skip if then_skips).boxed(),
             Self::FreshMemory => child.fresh_memory().boxed(),
             Self::Forever => forever(child).boxed(),
             Self::Repeat(repeat) => repeat.build(child).boxed(),

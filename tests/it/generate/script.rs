@@ -130,7 +130,7 @@ impl Call {
             Self::Resume => stage.resume(id)?,
             Self::Interval(frames) => stage.set_interval(id, FRAME * frames)?,
             Self::Recheck => stage.recheck(id)?,
-            Self::Switch(tree) => stage.switch(id, &trees.0[tree])?,
+            Self::Switch(tree) => stage.switch_tree(id, &trees.0[tree])?,
             Self::RequestStop => stage.request_stop(id)?,
             Self::RequestStopWithin(frames) => stage.request_stop_within(id, FRAME * frames)?,
             Self::ForceStop => stage.force_stop(id)?,

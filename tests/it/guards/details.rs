@@ -84,7 +84,7 @@ fn a_slow_test_beneath_a_mask_goes_on_while_its_branch_is_pre_empted() {
 #[test]
 fn a_branchs_own_write_is_seen_by_the_next_frame() {
     let lower = sequence([succeeds("look", 2), A.set_to(true).boxed(), long("rest")]);
-    Trial::new(two_alarms(lower.boxed()), 0).steps(4).assert_running(["a"]);
+    Trial::new(two_alarms(lower.boxed()), 0).ticks(4).assert_running(["a"]);
 }
 
 #[test]
@@ -123,9 +123,9 @@ fn an_outer_guard_looks_again_after_a_restart_whether_or_not_a_sibling_is_busy()
         let counted = A.matches(move |_| counter.fetch_add(1, Ordering::Relaxed) < u32::MAX);
         let outer = guard(counted, priority(B.is(true), count("act")));
         let mut trial = Trial::new(join((outer.stops(Stops::LowerAndRestart), sibling)), 0);
-        trial.set(&A, true).steps(5);
+        trial.set(&A, true).ticks(5);
         looks.store(0, Ordering::Relaxed);
-        trial.set(&B, true).steps(5);
+        trial.set(&B, true).ticks(5);
         assert_eq!((*trial.agent(), looks.load(Ordering::Relaxed)), (1, 2));
     }
 }
@@ -223,6 +223,6 @@ fn the_stopped_leaf_learns_which_guard_asked() {
         Ok(())
     });
     let mut trial = Trial::new(two_alarms(listen.boxed()), 0);
-    trial.step().set(&B, true).step().assert_running(["b"]);
+    trial.tick().set(&B, true).tick().assert_running(["b"]);
     assert_eq!(*trial.agent(), 1);
 }

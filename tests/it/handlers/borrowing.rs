@@ -80,7 +80,7 @@ async fn it_is_suspended_with_a_copy_of_the_agent() {
         sleep(SECOND).await;
         leave.cancel();
     });
-    assert_eq!((gold, tree.resume(exit.snapshot().unwrap()).unwrap().await.agent), (1, 2));
+    assert_eq!((gold, tree.restore(exit.snapshot().unwrap()).unwrap().await.agent), (1, 2));
 }
 
 #[tokio::test(start_paused = true)]

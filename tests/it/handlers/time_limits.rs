@@ -101,7 +101,7 @@ async fn a_resumed_run_has_only_the_limit_that_it_is_given() {
     let tree = Tree::new("nap", wait(SECOND * 10));
     let exit = tree.run(()).request_stop_after(SECOND * 5).suspend_on(cancelled_after(SECOND * 4));
     let exit = exit.await;
-    let resumed = || tree.resume(exit.snapshot().unwrap()).unwrap();
+    let resumed = || tree.restore(exit.snapshot().unwrap()).unwrap();
 
     let (exit, took) = played(resumed()).await;
     assert_eq!((exit.outcome, took), (Ok(()), SECOND * 6));
@@ -114,6 +114,6 @@ async fn a_stop_that_it_has_asked_for_goes_on_after_a_resume() {
     let run = trade().run(None).request_stop_after(SECOND).suspend_on(cancelled_after(SECOND * 2));
     let exit = run.await;
     assert_eq!((exit.ending, exit.timed_out()), (Ending::Suspended, false));
-    let (exit, took) = played(trade().resume(exit.snapshot().unwrap()).unwrap()).await;
+    let (exit, took) = played(trade().restore(exit.snapshot().unwrap()).unwrap()).await;
     assert_eq!((exit.ending, exit.timed_out(), took), (Ending::Stopped, true, SECOND));
 }

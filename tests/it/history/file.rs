@@ -63,7 +63,7 @@ fn eventful() -> Recorder {
     game.stage.board(id).unwrap().set(&HANDLE, 0);
     game.tick(2).stage.pause(id).unwrap();
     game.tick(1).stage.resume(id).unwrap();
-    game.stage.switch(id, &clerk).unwrap();
+    game.stage.switch_tree(id, &clerk).unwrap();
     let snapshot = game.tick(1).stage.snapshot().unwrap();
     game.stage = Stage::restore(&snapshot, [&clerk, &counter]).unwrap();
     game.stage.set_recorder(game.recorder.clone());

@@ -113,7 +113,7 @@ fn edits_and_switches_are_told() {
     let edited = Tree::new("npc", sequence((wait(FRAME * 5).named("walk"), stays("ring"))));
     game.tick(2).stage.replace_tree(&edited);
     game.tick(4);
-    game.stage.switch(game.id, &Tree::new("ghost", stays("haunt"))).unwrap();
+    game.stage.switch_tree(game.id, &Tree::new("ghost", stays("haunt"))).unwrap();
     game.tick(1).assert_told(
         1,
         &[

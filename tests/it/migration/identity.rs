@@ -27,7 +27,7 @@ fn an_id_lasts_through_epochs_restores_and_imports_and_then_finds_nobody() {
         if round % 2 == 1 {
             let mut next = Stage::new();
             next.spawn(&tree, 100);
-            Restore::new(&stage.snapshot().unwrap(), [&tree]).import_into(&mut next).unwrap();
+            Restore::new(&stage.snapshot().unwrap(), [&tree]).add_to(&mut next).unwrap();
             stage = next;
         }
         let found = names.iter().map(|&name| *stage.agent(stage.find(name).unwrap()).unwrap());
@@ -71,7 +71,7 @@ fn a_copy_is_somebody_else() {
     let id = stage.spawn(&tree, 1);
     let (name, template) = (stage.lifelong_id(id).unwrap(), stage.snapshot().unwrap());
     assert_eq!(Restore::new(&template, [&tree]).as_copy(0).into_stage().unwrap().find(name), None);
-    let copy = Restore::new(&template, [&tree]).as_copy(0).import_into(&mut stage).unwrap()[&id];
+    let copy = Restore::new(&template, [&tree]).as_copy(0).add_to(&mut stage).unwrap()[&id];
     assert_eq!(stage.find(name), Some(id));
     assert_eq!(stage.find(stage.lifelong_id(copy).unwrap()), Some(copy));
 }
@@ -108,7 +108,8 @@ async fn an_id_lasts_through_an_awaited_run() {
         stage.set_epoch(1);
         let id = (0..=others).map(|_| stage.spawn(&tree, None)).last().unwrap();
         let (name, token) = (stage.lifelong_id(id), CancellationToken::new());
-        let run = tree.resume(&stage.snapshot_of([id]).unwrap()).unwrap().suspend_on(token.clone());
+        let run =
+            tree.restore(&stage.snapshot_of([id]).unwrap()).unwrap().suspend_on(token.clone());
         let suspend = async {
             tokio::time::sleep(FRAME).await;
             token.cancel();

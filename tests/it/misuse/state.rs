@@ -129,7 +129,7 @@ const UPSETS: [(&str, Upset); 13] = [
         stage.spawn(copy, 0);
     }),
     ("a switch", |stage, id, _| {
-        _ = stage.switch(id, &counter());
+        _ = stage.switch_tree(id, &counter());
         stage.flush(&mut ());
     }),
     ("a reload", |stage, _, copy| _ = stage.replace_tree(copy)),

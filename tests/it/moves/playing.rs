@@ -25,7 +25,7 @@ fn a_tree_that_is_to_be_switched_to_must_be_given() {
     let switching = || {
         check(stand_in("work").never_ends().cleanup(3)).at(2, |trial| {
             let (stage, id) = trial.stage();
-            stage.switch(id, &next).unwrap();
+            stage.switch_tree(id, &next).unwrap();
         })
     };
     let refusal = switching().first_difference().unwrap().to_string();
@@ -42,7 +42,7 @@ fn an_input_that_is_never_given_is_refused() {
 #[test]
 #[should_panic = "the check steps the trial"]
 fn an_input_that_steps_is_refused() {
-    check(wait(FRAME * 5)).at(1, |trial| _ = trial.step()).assert_same();
+    check(wait(FRAME * 5)).at(1, |trial| _ = trial.tick()).assert_same();
 }
 
 #[test]

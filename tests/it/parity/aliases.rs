@@ -22,7 +22,7 @@ const NAMES: &str = "
     Optional:force_success All:race While:run_while RepeatUntilSuccess:retry
     RunningActionChanged:add_observer
 
-    ERROR:Error Init:once Process:step Succeeder:force_success
+    ERROR:Error Init:run_once Process:step Succeeder:force_success
 ";
 
 fn read_source(directory: &Path, source: &mut String) {

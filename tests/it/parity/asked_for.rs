@@ -34,7 +34,7 @@ fn a_utility_selector_re_scores_with_hysteresis() {
 #[test]
 fn a_random_selector_follows_its_weights() {
     let pick = random_selector(["rare", "never", "common"].map(|name| succeeds(name, 0)));
-    let picked = Trial::new(forever(pick.weights([1.0, 0.0, 3.0])), 0).steps(1000).ran();
+    let picked = Trial::new(forever(pick.weights([1.0, 0.0, 3.0])), 0).ticks(1000).ran();
     let times = |name| picked.iter().filter(|&other| other == name).count();
     assert!((200..300).contains(&times("rare")) && times("rare") + times("common") == 1000);
 }

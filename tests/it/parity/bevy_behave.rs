@@ -75,11 +75,11 @@ fn a_spawned_task_is_a_ticket_that_lives_while_the_node_runs() {
         Ok(())
     });
     let mut trial = Trial::in_world(forever(mine), 0, Tasks::new());
-    trial.steps(3).world_mut().remove(0).answer(5).unwrap();
-    assert_eq!(*trial.step().agent(), 5);
+    trial.ticks(3).world_mut().remove(0).answer(5).unwrap();
+    assert_eq!(*trial.tick().agent(), 5);
     trial.world_mut().clear();
-    let task = trial.step().world_mut().remove(0);
-    trial.request_stop().step().assert_ran(["mine"; 3]);
+    let task = trial.tick().world_mut().remove(0);
+    trial.request_stop().tick().assert_ran(["mine"; 3]);
     assert!(task.is_withdrawn() && task.answer(1).is_err() && *trial.agent() == 5);
 }
 
@@ -116,7 +116,7 @@ fn definitions_are_values_that_can_be_cloned_and_spliced() {
 #[test]
 fn nodes_have_names_and_events_give_each_ones_status() {
     let mut trial = Trial::new(fails("knock", 1).invert().named("nobody home"), 0);
-    let events = trial.steps(2).events();
+    let events = trial.ticks(2).events();
     let log: Vec<_> =
         events.iter().map(|event| format!("{} {:?}", event.node, event.kind)).collect();
     let expected = [

@@ -110,7 +110,7 @@ fn it_re_evaluates_at_an_interval_or_on_demand_while_the_action_ticks_each_frame
     assert_eq!(scene(root()).frames(30).expect("walk@0..25! => ok@25").agent, 25);
 
     let mut trial = Trial::new(root(), 0);
-    let (stage, id) = trial.steps(5).stage();
+    let (stage, id) = trial.ticks(5).stage();
     stage.recheck(id).unwrap();
     assert_eq!((trial.finish(), *trial.agent()), (Ok(()), 5));
 }
@@ -119,9 +119,9 @@ fn it_re_evaluates_at_an_interval_or_on_demand_while_the_action_ticks_each_frame
 fn hooks_update_the_blackboard_reset_the_tree_and_report_the_running_path() {
     let root = sequence([succeeds("wake", 1), long("work")]).service(count("sense"));
     let mut trial = Trial::new(root, 0);
-    let (stage, id) = trial.steps(3).stage();
-    stage.switch(id, &stage.tree(id).unwrap()).unwrap();
-    let events = trial.step().events();
+    let (stage, id) = trial.ticks(3).stage();
+    stage.switch_tree(id, &stage.tree(id).unwrap()).unwrap();
+    let events = trial.tick().events();
     let starts = events
         .iter()
         .filter(|event| event.kind == EventKind::Started && event.node.kind() == "stand_in");

@@ -40,7 +40,7 @@ fn a_multi_frame_action_is_told_start_update_or_cancel() {
     assert_eq!((trial.finish(), &**trial.agent()), (Err(Halt::Failed), "SSSUUU"));
 
     let mut trial = Trial::new(open, String::new());
-    trial.steps(3).migrate().step().request_stop();
+    trial.ticks(3).migrate().tick().request_stop();
     assert_eq!((trial.finish(), &**trial.agent()), (Err(Halt::Stopped), "SSSUCC"));
 }
 
@@ -117,7 +117,7 @@ fn inverter_result_override_and_random() {
         scene(child.clone().force_success()).expect("a@0..1 => ok@1");
         scene(child.force_failure()).expect("a@0..1 => failed@1");
     }
-    let barks = |chance| *Trial::new(forever(count("bark").chance(chance)), 0).steps(1000).agent();
+    let barks = |chance| *Trial::new(forever(count("bark").chance(chance)), 0).ticks(1000).agent();
     assert_eq!((barks(0.0), barks(1.0)), (0, 1000));
     assert!((250..350).contains(&barks(0.3)));
 }
@@ -215,7 +215,7 @@ fn shuffled_composites_run_each_child_once_in_any_order() {
         random_selector(names.map(|name| fails(name, 0))).boxed(),
     ];
     for root in roots {
-        let ran = Trial::new(forever(root), 0).steps(100).ran();
+        let ran = Trial::new(forever(root), 0).ticks(100).ran();
         let orders: BTreeSet<_> = ran.chunks(3).map(<[_]>::concat).collect();
         assert_eq!(Vec::from_iter(orders), ["abc", "acb", "bac", "bca", "cab", "cba"]);
     }
@@ -263,12 +263,12 @@ fn quest() -> Branch {
 #[test]
 fn any_node_can_be_started_asked_to_stop_or_forced_to_end() {
     let mut trial = Trial::new(quest(), 0);
-    let (stage, id) = trial.step().stage();
+    let (stage, id) = trial.tick().stage();
     stage.node(id, "sword").unwrap().start().unwrap();
-    trial.step().stage().0.node(id, "sword").unwrap().request_stop().unwrap();
-    trial.step().assert_running(["sword"]).step().assert_running(["fists"]);
+    trial.tick().stage().0.node(id, "sword").unwrap().request_stop().unwrap();
+    trial.tick().assert_running(["sword"]).tick().assert_running(["fists"]);
     trial.stage().0.node(id, "selector").unwrap().end(Ok(())).unwrap();
-    trial.step().assert_running(["return"]);
+    trial.tick().assert_running(["return"]);
 }
 
 #[test]
@@ -276,7 +276,7 @@ fn a_client_mirrors_its_host_silently_and_can_take_over() {
     let mut client = Trial::new(sequence([count("pay"), succeeds("cast", 3), count("hit")]), 0);
     let (stage, id) = client.stage();
     stage.node(id, "cast").unwrap().silently().start().unwrap();
-    client.steps(9).assert_running(["cast"]);
+    client.ticks(9).assert_running(["cast"]);
     assert!(*client.agent() == 0 && client.events().iter().all(|event| event.silent));
     client.stage().0.resume(id).unwrap();
     assert_eq!((client.finish(), *client.agent()), (Ok(()), 1));
@@ -285,10 +285,10 @@ fn a_client_mirrors_its_host_silently_and_can_take_over() {
 #[test]
 fn a_pause_holds_timers_and_a_switch_waits_for_the_old_tree() {
     let mut trial = Trial::new(sequence((wait(FRAME * 3), lingering("work", 1))), 0);
-    let (stage, id) = trial.step().stage();
+    let (stage, id) = trial.tick().stage();
     stage.pause(id).unwrap();
-    trial.steps(50).stage().0.resume(id).unwrap();
-    trial.steps(2).assert_running(["wait"]).step().assert_running(["work"]);
-    trial.stage().0.switch(id, &Tree::new("flee", long("flee"))).unwrap();
-    trial.step().assert_running(["work"]).step().assert_running(["flee"]);
+    trial.ticks(50).stage().0.resume(id).unwrap();
+    trial.ticks(2).assert_running(["wait"]).tick().assert_running(["work"]);
+    trial.stage().0.switch_tree(id, &Tree::new("flee", long("flee"))).unwrap();
+    trial.tick().assert_running(["work"]).tick().assert_running(["flee"]);
 }

@@ -56,7 +56,7 @@ fn bevy_behave_chase() {
     let mut trial = Trial::in_world(root, Enemy::default(), Tasks::new());
     let mut play = |frames, player: Player| {
         for _ in 0..frames {
-            for (name, ticket) in std::mem::take(trial.step().world_mut()) {
+            for (name, ticket) in std::mem::take(trial.tick().world_mut()) {
                 match (name, player - trial.agent().x) {
                     ("watch", ..=5) | ("chase", 0) => ticket.answer(()).unwrap(),
                     ("chase", 6..) => ticket.fail().unwrap(),
@@ -91,10 +91,10 @@ fn npbehave_enemy() {
     ));
     let mut trial =
         Trial::in_world(forever(choice.service(measure).every(FRAME * 10)), Enemy::default(), 20);
-    *trial.steps(3).world_mut() = 7;
-    trial.steps(7).assert_running(["idle"]).step().assert_running(["follow"]);
-    *trial.steps(4).world_mut() = 50;
-    trial.steps(6).assert_running(["idle"]);
+    *trial.ticks(3).world_mut() = 7;
+    trial.ticks(7).assert_running(["idle"]).tick().assert_running(["follow"]);
+    *trial.ticks(4).world_mut() = 50;
+    trial.ticks(6).assert_running(["idle"]);
     assert_eq!(trial.agent().x, 10);
     let colours: Vec<_> = trial.ran().into_iter().filter(|name| name.starts_with("turn")).collect();
     assert_eq!(colours, ["turn grey", "turn red", "turn grey"]);
@@ -114,20 +114,20 @@ fn rs_behaviour_host_and_client() {
         if frame == 3 {
             (*host.world_mut(), *client.world_mut()) = (3, 3);
         }
-        let action = host.step().running().concat();
+        let action = host.tick().running().concat();
         client.agent_mut().x = host.agent().x;
         if client.running().concat() != action {
             let (stage, id) = client.stage();
             stage.node(id, &action).unwrap().silently().start().unwrap();
         }
-        client.step().assert_running([&*action]);
+        client.tick().assert_running([&*action]);
     }
     client.assert_running(["wind up"]).assert_ran(["idle", "close in", "wind up"]);
     assert!(client.events().iter().all(|event| event.silent));
 
     let (stage, id) = client.stage();
     stage.resume(id).unwrap();
-    assert_eq!((client.steps(4).agent().hits, host.agent().hits), (1, 0));
+    assert_eq!((client.ticks(4).agent().hits, host.agent().hits), (1, 0));
 }
 
 /// After bt-tree's shooter bots: one shared tree, a selector that re-evaluates four times a second,
@@ -149,9 +149,9 @@ fn bt_tree_bots() {
         idle(),
     ));
     let mut trial = Trial::in_world(forever(root.every(FRAME * 25)), Bot { ammo: 3 }, 0);
-    *trial.steps(5).world_mut() = 4;
-    trial.steps(20).assert_running(["idle"]).step().assert_running(["shoot", "strafe"]);
-    trial.steps(2).assert_running(["wait"]).steps(11).assert_running(["idle"]);
+    *trial.ticks(5).world_mut() = 4;
+    trial.ticks(20).assert_running(["idle"]).tick().assert_running(["shoot", "strafe"]);
+    trial.ticks(2).assert_running(["wait"]).ticks(11).assert_running(["idle"]);
     assert_eq!((trial.agent().ammo, *trial.world()), (2, 0));
 }
 
@@ -166,10 +166,10 @@ fn unity_move_to_a_point() {
     let root = forever(reactive_selector((sequence((HAS_ORDERS.is(true), obey)), patrol())));
 
     let mut trial = Trial::in_world(root, Enemy::default(), 0);
-    trial.steps(4).assert_running(["west"]).set(&POINT, -4).set(&HAS_ORDERS, true);
-    trial.step().assert_running(["go"]).steps(6).assert_running(["wait"]);
+    trial.ticks(4).assert_running(["west"]).set(&POINT, -4).set(&HAS_ORDERS, true);
+    trial.tick().assert_running(["go"]).ticks(6).assert_running(["wait"]);
     assert_eq!(trial.agent().x, -4);
-    trial.steps(2).assert_running(["east"]);
+    trial.ticks(2).assert_running(["east"]);
 }
 
 /// After GML Behavior Tree's enemy: patrol, notice the player, chase, wind up and hit.
@@ -181,12 +181,12 @@ fn gml_enemy() {
     let mut trial =
         Trial::in_world(forever(reactive_selector((hunt, patrol()))), Enemy::default(), 7);
 
-    trial.steps(3).assert_running(["east"]).step().assert_running(["notice"]);
-    trial.steps(2).assert_running(["chase"]).steps(4).assert_running(["wind up"]);
-    assert_eq!((trial.steps(3).agent().x, trial.agent().hits), (7, 1));
+    trial.ticks(3).assert_running(["east"]).tick().assert_running(["notice"]);
+    trial.ticks(2).assert_running(["chase"]).ticks(4).assert_running(["wind up"]);
+    assert_eq!((trial.ticks(3).agent().x, trial.agent().hits), (7, 1));
 
     // The player steps out of the next swing, and out of sight.
-    *trial.steps(3).assert_running(["wind up"]).world_mut() = 20;
-    trial.steps(2).assert_running(["east"]);
+    *trial.ticks(3).assert_running(["wind up"]).world_mut() = 20;
+    trial.ticks(2).assert_running(["east"]);
     assert_eq!(trial.agent().hits, 1);
 }

@@ -27,7 +27,7 @@ fn composites_come_with_memory_without_it_and_at_random() {
     scene(reactive_selector(options())).expect("a@0..2! => ok@2");
 
     let pick = random_selector(["a", "b", "c"].map(|name| succeeds(name, 0)));
-    let picked = Trial::new(forever(pick), 0).steps(30).ran();
+    let picked = Trial::new(forever(pick), 0).ticks(30).ran();
     assert_eq!((picked.len(), BTreeSet::from_iter(&picked).len()), (30, 3));
 }
 
@@ -47,10 +47,10 @@ fn a_leaf_is_initialised_once_and_its_fields_outlive_a_run() {
                 *total += *field;
             })
         });
-        sequence((succeeds("init", 0).once(), process))
+        sequence((succeeds("init", 0).run_once(), process))
     };
     let mut trial = Trial::new(forever(sequence([1, 100].map(leaf))), 0);
-    trial.step().assert_ran(["init", "process", "init", "process"]).migrate().steps(2);
+    trial.tick().assert_ran(["init", "process", "init", "process"]).migrate().ticks(2);
     assert_eq!(trial.ran().iter().filter(|&name| name == "init").count(), 2);
     assert_eq!(*trial.agent(), 101 * (1 + 2 + 3));
 }

@@ -190,7 +190,7 @@ async fn an_awaited_routine_is_suspended_and_carries_on() {
     tokio::time::sleep(FRAME * 2).await;
     token.cancel();
     let exit =
-        tree.resume(run.await.unwrap().snapshot().unwrap()).unwrap().frame_period(FRAME).await;
+        tree.restore(run.await.unwrap().snapshot().unwrap()).unwrap().frame_period(FRAME).await;
     let said: Vec<_> = exit.agent.iter().map(|line| line.split_once(' ').unwrap().1).collect();
     assert_eq!(said, ["off", "there", "Ok(())"]);
 }

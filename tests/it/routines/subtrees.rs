@@ -106,7 +106,7 @@ fn walker() -> Tree<Diary> {
 #[test]
 fn events_reach_into_a_tree_and_each_start_has_its_end() {
     let mut trial = Trial::of(&walker(), Diary::new(), ());
-    trial.steps(3).migrate().step().assert_running(["script", "right"]).force_stop().step();
+    trial.ticks(3).migrate().tick().assert_running(["script", "right"]).force_stop().tick();
     let lines = trial.events().into_iter().map(|it| format!("{} {}", it.node, it.kind));
     let expected = [
         "npc/script started",

@@ -65,7 +65,7 @@ fn an_import_joins_the_stages_boards_and_leaves_their_values() {
     let (snapshot, mut zone) = (through_bytes(&watch()), watch());
     let squad = zone.shared_board("squad").unwrap();
     squad.set(&MOTTO, "ours".into());
-    Restore::new(&snapshot, [&sentry()]).import_into(&mut zone).unwrap();
+    Restore::new(&snapshot, [&sentry()]).add_to(&mut zone).unwrap();
     assert_eq!((squad.get(&MOTTO).unwrap(), alerted_by(&squad, &mut zone)), ("ours".into(), 6));
 }
 

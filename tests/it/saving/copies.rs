@@ -26,7 +26,7 @@ fn dungeon() -> (Stage<Loot>, [AgentId; 2]) {
     let (mut elsewhere, mut dungeon, tree) = (Stage::new(), Stage::new(), boss());
     let old = elsewhere.spawn(&tree, None);
     tick(&mut elsewhere, 1);
-    let ids = Restore::new(&through_bytes(&elsewhere), [&tree]).import_into(&mut dungeon).unwrap();
+    let ids = Restore::new(&through_bytes(&elsewhere), [&tree]).add_to(&mut dungeon).unwrap();
     let native = dungeon.spawn(&tree, None);
     (dungeon, [native, ids[&old]])
 }
@@ -63,7 +63,7 @@ fn copies_of_a_stage_or_of_chosen_agents_have_their_own_keys_and_dice() {
         copies_differ(2, |seed| loot_of(restore(&saved, &tree, seed).into_stage().unwrap()));
         copies_differ(2, |seed| {
             let mut zone = Stage::new();
-            restore(&saved, &tree, seed).import_into(&mut zone).unwrap();
+            restore(&saved, &tree, seed).add_to(&mut zone).unwrap();
             loot_of(zone)
         });
     }

@@ -124,7 +124,7 @@ fn use_up(snapshot: &Snapshot, host: &Host, imports: bool) -> bool {
     let restore = Restore::new(snapshot, &host.trees.0).restart_misfits(|_, _| {});
     let mut stage = Stage::new();
     let restored = if imports {
-        restore.import_into(&mut stage).map(drop)
+        restore.add_to(&mut stage).map(drop)
     } else {
         restore.into_stage().map(|new| stage = new)
     };

@@ -160,7 +160,7 @@ fn progress_that_no_longer_decodes_is_named() {
 fn a_misfit_starts_again_with_what_its_nodes_remembered() {
     let day = |work| {
         let shout = say("shout").cooldown(FRAME * 6).boxed();
-        tree(seq([say("unpack").once().boxed(), shout, work]))
+        tree(seq([say("unpack").run_once().boxed(), shout, work]))
     };
     let (mut host, new) = (after(3, &day(counter::<u32>())).0, day(counter::<String>()));
     let snapshot = through_bytes(&host);

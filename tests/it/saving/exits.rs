@@ -142,7 +142,7 @@ fn an_import_watches_the_agent_under_its_new_id() {
     tick(&mut home, 3);
 
     let (mut zone, _) = after(0, &Tree::new("local", idle()));
-    let ids = Restore::new(&through_bytes(&home), &trees).import_into(&mut zone).unwrap();
+    let ids = Restore::new(&through_bytes(&home), &trees).add_to(&mut zone).unwrap();
     zone.agent_mut(ids[&giver]).unwrap()[0] = u64::from(ids[&boss]).to_string();
     tick(&mut zone, 1);
     assert_eq!(zone.agent(ids[&giver]).unwrap()[1], "0 Some(Err(Failed))");
@@ -161,7 +161,7 @@ fn an_exit_heard_before_an_import_is_not_that_of_a_local_with_the_same_id() {
     tick(&mut home, 3);
 
     let (mut zone, _) = after(0, &Tree::new("local", wait(FRAME * 4)));
-    let id = Restore::new(&through_bytes(&home), [&tree]).import_into(&mut zone).unwrap()[&id];
+    let id = Restore::new(&through_bytes(&home), [&tree]).add_to(&mut zone).unwrap()[&id];
     tick(&mut zone, 6);
     assert_eq!(zone.agent(id).unwrap(), &["1 Some(Err(Failed))", "4 Some(Ok(()))"]);
 }
@@ -172,7 +172,7 @@ async fn an_exit_that_has_come_goes_with_its_agent_into_a_run() {
     let (mut stage, _) = after(0, &tree);
     stage.spawn(&boss(3), Diary::new());
     tick(&mut stage, 4);
-    let exit = tree.resume(&through_bytes(&stage)).unwrap().await;
+    let exit = tree.restore(&through_bytes(&stage)).unwrap().await;
     assert_eq!(exit.agent, ["4 Some(Err(Failed))"]);
 }
 

@@ -89,7 +89,7 @@ fn a_new_builds_keys_stay_but_those_of_lost_frames_go() {
 #[test]
 fn an_imported_board_gives_way_to_the_zones_own() {
     let (mut zone, pack) = (Stage::new(), pack());
-    Restore::new(&through_bytes(&heir()), [&wolf()]).import_into(&mut zone).unwrap();
+    Restore::new(&through_bytes(&heir()), [&wolf()]).add_to(&mut zone).unwrap();
     join_pack(&mut zone, &pack);
     pack.set(&ALARM, true);
     assert_eq!((pack.get(&KILLS), howls(&mut zone)), (Some(0), 2));

@@ -15,7 +15,7 @@ fn family() -> Snapshot {
 
 fn parent<A: From<u8> + Send + 'static>(depth: u8) -> Tree<A> {
     let raise = action("raise", async move |cx: Cx<A>| {
-        if depth < 2 && !cx.is_resumed() {
+        if depth < 2 && !cx.is_restored() {
             cx.spawn_owned(&parent(depth + 1), 0.into())?;
         }
         cx.until_stopped(std::future::pending()).await

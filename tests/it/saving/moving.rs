@@ -62,7 +62,7 @@ fn a_boss_takes_its_adds_and_its_clock_into_a_populated_stage() {
         tick(&mut zone, zone_frames);
 
         let party = Snapshot::from_bytes(&home.snapshot_of([boss]).unwrap().to_bytes()).unwrap();
-        let ids = Restore::new(&party, &trees).import_into(&mut zone).unwrap();
+        let ids = Restore::new(&party, &trees).add_to(&mut zone).unwrap();
         home.suspend(boss).unwrap();
         home.flush(&mut ());
         let endings: Vec<_> = home.drain_exits().map(|(_, exit)| exit.ending).collect();
@@ -113,7 +113,7 @@ fn an_idempotency_key_and_the_generator_travel_with_their_agent() {
     let (id, local) = (home.spawn(&tree, Seen::new()), zone.spawn(&tree, Seen::new()));
     tick(&mut home, 4);
     let snapshot = home.snapshot_of([id]).unwrap();
-    let new = Restore::new(&snapshot, [&tree]).import_into(&mut zone).unwrap()[&id];
+    let new = Restore::new(&snapshot, [&tree]).add_to(&mut zone).unwrap()[&id];
     [&mut home, &mut zone].into_iter().for_each(|stage| tick(stage, 3));
 
     let seen = zone.agent(new).unwrap();
@@ -158,9 +158,9 @@ fn a_leaf_that_was_winding_down_has_its_stop_and_the_rest_of_its_grace() {
 }
 
 #[test]
-fn a_plain_wait_starts_over_in_a_leaf_that_knows_it_is_resumed() {
+fn a_plain_wait_starts_over_in_a_leaf_that_knows_it_is_restored() {
     let nap = async |cx: Cx<Diary>| {
-        cx.with(|diary, _| write(diary, if cx.is_resumed() { "resume" } else { "begin" }));
+        cx.with(|diary, _| write(diary, if cx.is_restored() { "resume" } else { "begin" }));
         cx.wait(FRAME * 4).await
     };
     let tree = Tree::new("napper", action("nap", nap).repeat(2));
@@ -172,7 +172,7 @@ fn a_plain_wait_starts_over_in_a_leaf_that_knows_it_is_resumed() {
 #[test]
 fn a_leaf_that_had_not_begun_is_not_resumed() {
     let look = action("look", async |cx: Cx<Diary>| {
-        cx.once("tell", |diary, _| write(diary, &cx.is_resumed().to_string()))
+        cx.once("tell", |diary, _| write(diary, &cx.is_restored().to_string()))
     });
     let tree = Tree::new("scout", look);
     let (mut host, id) = after(0, &tree);

@@ -72,7 +72,7 @@ async fn nor_does_it_in_an_awaited_run() {
         let exit = tokio::spawn(next.frame_period(FRAME).suspend_on(token.clone()));
         sleep(FRAME * 12 / 5).await;
         token.cancel();
-        run = Some(tree.resume(exit.await.unwrap().snapshot().unwrap()).unwrap());
+        run = Some(tree.restore(exit.await.unwrap().snapshot().unwrap()).unwrap());
     }
     let token = arborway::CancellationToken::new();
     token.cancel();

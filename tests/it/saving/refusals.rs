@@ -39,7 +39,7 @@ fn a_refusal_and_a_dry_run_leave_stage_boards_and_pools_alone() {
     let refusal = restore(&edited).dry_run().unwrap_err();
     assert!(matches!(&refusal, RestoreError::NodeGone { agent, .. } if *agent == ids[2]));
     assert_eq!(restore(&edited).into_stage().unwrap_err(), refusal);
-    assert_eq!(restore(&edited).import_into(&mut zone).unwrap_err(), refusal);
+    assert_eq!(restore(&edited).add_to(&mut zone).unwrap_err(), refusal);
 
     assert_eq!((zone.snapshot().unwrap(), squad.get(&ALARM), pool.taken()), (before, Some(2), 0));
     assert_eq!(zone.spawn(&fitting[1], Diary::new()), ids[1], "no id was used up");

@@ -76,7 +76,7 @@ fn a_replica_runs_no_user_code_until_it_is_woken_and_ticked() {
     let mut replica = Replica::new(history[0].clone());
     history.windows(2).for_each(|pair| replica.apply(&delta(&pair[1], &pair[0])).unwrap());
     assert_eq!(replica.snapshot().agents::<Diary>().next().unwrap().unwrap().1, ["0 pay"]);
-    let mut heir = replica.wake([&tree]).unwrap();
+    let mut heir = replica.restore([&tree]).unwrap();
     assert_eq!(calls.load(Ordering::Relaxed), 4);
     tick(&mut heir, 3);
     assert_eq!((story(&mut heir), calls.load(Ordering::Relaxed)), ("0 pay, 6 hit".into(), 7));
@@ -116,7 +116,7 @@ fn a_change_between_two_frames_is_a_gap_too() {
 fn once_a_replica_follows_an_heir_it_refuses_the_old_host() {
     let [first, second, _, fourth] = history(&mut after(0, &clock()).0);
     let mut replica = Replica::new(first.clone());
-    let mut heir = Replica::new(first.clone()).wake([&clock()]).unwrap();
+    let mut heir = Replica::new(first.clone()).restore([&clock()]).unwrap();
     tick(&mut heir, 1);
     let heirs = through_bytes(&heir);
     replica.apply(&delta(&heirs, &first)).unwrap();
@@ -132,5 +132,5 @@ fn a_replica_of_some_agents_refuses_to_wake() {
     let (mut stage, near) = after(1, &clock());
     stage.spawn(&clock(), Diary::new());
     let replica = Replica::new(stage.snapshot_of([near]).unwrap());
-    assert_eq!(replica.wake([&clock()]).unwrap_err(), arborway::RestoreError::NotWhole);
+    assert_eq!(replica.restore([&clock()]).unwrap_err(), arborway::RestoreError::NotWhole);
 }

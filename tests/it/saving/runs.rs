@@ -28,7 +28,7 @@ async fn a_suspended_run_waits_out_only_what_was_left() {
 
     sleep(FRAME * 1000).await;
     let began = Instant::now();
-    let run = mage().resume(&Snapshot::from_bytes(&bytes).unwrap()).unwrap();
+    let run = mage().restore(&Snapshot::from_bytes(&bytes).unwrap()).unwrap();
     let exit = run.frame_period(FRAME).await;
     assert_eq!((exit.outcome, began.elapsed()), (Ok(()), FRAME * 11 / 2));
     assert_eq!(exit.agent, ["0 pay", "8 hit", "8 rest"]);
@@ -51,7 +51,7 @@ async fn one_agent_of_a_stage_can_be_awaited_even_if_it_was_paused() {
     tick(&mut stage, 3);
     stage.pause(id).unwrap();
     let both = stage.snapshot().unwrap();
-    assert_eq!(tree.resume(&both).unwrap_err(), RestoreError::NotOneAgent(2));
+    assert_eq!(tree.restore(&both).unwrap_err(), RestoreError::NotOneAgent(2));
     tick(&mut stage, 20);
 
     let (one, began) = (stage.snapshot_of([id]).unwrap(), Instant::now());

@@ -8,7 +8,7 @@ use super::*;
 
 /// It says "open" only once in its life, and "work" whenever it starts.
 fn smith() -> Tree<Diary> {
-    Tree::new("smith", sequence([say("open").once().boxed(), say("work"), cast(99)]))
+    Tree::new("smith", sequence([say("open").run_once().boxed(), say("work"), cast(99)]))
 }
 
 fn forge() -> Tree<Diary> {
@@ -54,7 +54,7 @@ fn an_agent_on_its_way_back_from_a_scripts_tree_goes_where_it_was_told() {
     assert_eq!(since_the_move(&stage, id, &[smith()]), "8 work, 8 pay");
 
     let sleeper = Tree::new("sleeper", sequence([say("sleep"), idle().boxed()]));
-    stage.switch(id, &sleeper).unwrap();
+    stage.switch_tree(id, &sleeper).unwrap();
     let trees = [smith(), sleeper];
     assert_eq!(since_the_move(&stage, id, &trees), "8 sleep");
 
@@ -89,7 +89,7 @@ fn any_other_unknown_tree_is_a_misfit_that_waits_for_it() {
 #[test]
 fn a_tree_to_switch_or_return_to_counts_too() {
     let (mut switching, id) = after(1, &forge());
-    switching.switch(id, &smith()).unwrap();
+    switching.switch_tree(id, &smith()).unwrap();
     for stage in [switching, sent(6).0] {
         let refusal = Stage::restore(&through_bytes(&stage), [&forge()]).unwrap_err();
         assert!(matches!(refusal, RestoreError::UnknownTree { tree, .. } if tree == "smith"));

@@ -29,7 +29,7 @@ fn a_leaf_reads_agents_before_and_after_itself_but_none_that_has_left() {
         cx.with(|own, _| *own = seen + cx.peek(after, |agent| *agent).unwrap());
         Ok(())
     });
-    stage.switch(reader, &Tree::new("reader", sum)).unwrap();
+    stage.switch_tree(reader, &Tree::new("reader", sum)).unwrap();
     stage.tick(&mut (), FRAME);
     assert_eq!(
         stage.drain_exits().last().map(|(_, exit)| (exit.outcome, exit.agent)),
@@ -128,7 +128,7 @@ fn the_owned_go_when_their_owner_panics_but_not_when_it_switches() {
 
     let mut server = boss(long("roar"));
     let id = server.id;
-    server.up_to(4).switch(id, &Tree::new("enraged", idle())).unwrap();
+    server.up_to(4).switch_tree(id, &Tree::new("enraged", idle())).unwrap();
     assert_eq!(server.up_to(9).len(), 3);
     server.stage.request_stop(id).unwrap();
     assert!(server.up_to(15).is_empty());

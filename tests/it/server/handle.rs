@@ -58,8 +58,9 @@ async fn clones_reach_a_stage_that_runs_in_its_own_task() {
 
 #[test]
 fn the_agent_stops_its_own_tree_runs_the_scripts_and_returns_with_its_memory() {
-    let mut server = Server::new(sequence((succeeds("unpack", 0).once(), lingering("trade", 2))));
-    let script = server.script(3, fails("escort", 4).once().boxed());
+    let mut server =
+        Server::new(sequence((succeeds("unpack", 0).run_once(), lingering("trade", 2))));
+    let script = server.script(3, fails("escort", 4).run_once().boxed());
     server.expect("unpack@0, trade@0..5!, escort@5..9, trade@9..");
     assert_eq!(result(script), Ok((Err(Halt::Failed), Ending::Finished)));
     assert_eq!(server.exits(), []);
@@ -127,7 +128,7 @@ fn the_script_learns_when_its_agent_is_taken_away() {
 fn a_switch_ends_the_scripts_tree_and_becomes_the_agents_own() {
     let mut server = Server::new(long("trade"));
     let (id, script) = (server.id, server.script(3, long("escort")));
-    server.up_to(6).switch(id, &Tree::new("flee", long("flee"))).unwrap();
+    server.up_to(6).switch_tree(id, &Tree::new("flee", long("flee"))).unwrap();
     server.expect("trade@0..3!, escort@3..6!, flee@6..");
     assert_eq!(result(script), Ok((Err(Halt::Stopped), Ending::Stopped)));
 }

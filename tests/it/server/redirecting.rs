@@ -63,8 +63,8 @@ fn a_stop_ends_a_pause_and_cannot_be_paused() {
 fn a_switch_waits_for_the_old_tree_and_the_last_one_asked_for_wins() {
     let mut server = Server::new(lingering("work", 3));
     let id = server.id;
-    server.up_to(2).switch(id, &Tree::new("flee", long("flee"))).unwrap();
-    server.up_to(3).switch(id, &Tree::new("fight", long("fight"))).unwrap();
+    server.up_to(2).switch_tree(id, &Tree::new("flee", long("flee"))).unwrap();
+    server.up_to(3).switch_tree(id, &Tree::new("fight", long("fight"))).unwrap();
     server.expect("work@0..5!, fight@5..");
     assert_eq!((server.exits(), server.stage.tree(id).unwrap().name()), (vec![], "fight"));
 }
@@ -77,18 +77,18 @@ fn a_switch_keeps_the_data_the_board_and_the_messages() {
     server.up_to(1).send(id, &HIT, 10).unwrap();
     let next =
         sequence((ALARM.is(true), on_event(&HIT, |total: &mut u32, _, more| *total += more)));
-    server.stage.switch(id, &Tree::new("next", next)).unwrap();
+    server.stage.switch_tree(id, &Tree::new("next", next)).unwrap();
     server.up_to(2);
     assert_eq!(server.exits(), [(11, Ok(()))]);
 }
 
 #[test]
 fn a_restart_keeps_what_nodes_remember_and_another_tree_does_not() {
-    let root = || sequence((succeeds("unpack", 0).once(), long("trade")));
+    let root = || sequence((succeeds("unpack", 0).run_once(), long("trade")));
     let mut server = Server::new(root());
     let (id, same) = (server.id, server.stage.tree(server.id).unwrap());
-    server.up_to(2).switch(id, &same).unwrap();
-    server.up_to(4).switch(id, &Tree::new("other", root())).unwrap();
+    server.up_to(2).switch_tree(id, &same).unwrap();
+    server.up_to(4).switch_tree(id, &Tree::new("other", root())).unwrap();
     server.expect("unpack@0, trade@0..2!, trade@2..4!, unpack@4, trade@4..");
 }
 
@@ -101,7 +101,7 @@ fn a_stop_beats_a_switch_whichever_comes_first() {
             if frame == stop_at {
                 server.up_to(frame).request_stop(id).unwrap();
             } else if frame == switch_at {
-                server.up_to(frame).switch(id, &Tree::new("flee", long("flee"))).unwrap();
+                server.up_to(frame).switch_tree(id, &Tree::new("flee", long("flee"))).unwrap();
             }
         }
         server.expect("work@0..5!");
@@ -113,7 +113,7 @@ fn a_stop_beats_a_switch_whichever_comes_first() {
 fn a_flush_stops_the_old_tree_and_leaves_the_new_for_the_next_tick() {
     let mut server = Server::new(long("work"));
     let id = server.id;
-    server.up_to(3).switch(id, &Tree::new("flee", long("flee"))).unwrap();
+    server.up_to(3).switch_tree(id, &Tree::new("flee", long("flee"))).unwrap();
     server.stage.flush(&mut ());
     server.expect("work@0..2!, flee@3..");
 }
@@ -124,7 +124,7 @@ fn a_pause_holds_a_switch_that_is_under_way() {
     for (pause_at, line) in [(2, "work@0..11!, flee@11.."), (4, "work@0..9!, flee@9..")] {
         let mut server = Server::new(lingering("work", 3));
         let id = server.id;
-        server.up_to(2).switch(id, &flee).unwrap();
+        server.up_to(2).switch_tree(id, &flee).unwrap();
         server.up_to(pause_at).pause(id).unwrap();
         assert!(server.up_to(8).is_paused(id));
         server.stage.resume(id).unwrap();
@@ -137,11 +137,11 @@ fn a_stop_or_another_switch_ends_the_pause_of_a_switch() {
     for (is_stop, line) in [(true, "work@0..8!"), (false, "work@0..8!, fight@8..")] {
         let mut server = Server::new(lingering("work", 3));
         let id = server.id;
-        server.up_to(2).switch(id, &Tree::new("flee", long("flee"))).unwrap();
+        server.up_to(2).switch_tree(id, &Tree::new("flee", long("flee"))).unwrap();
         server.stage.pause(id).unwrap();
         match is_stop {
             true => server.up_to(5).request_stop(id).unwrap(),
-            false => server.up_to(5).switch(id, &Tree::new("fight", long("fight"))).unwrap(),
+            false => server.up_to(5).switch_tree(id, &Tree::new("fight", long("fight"))).unwrap(),
         }
         server.expect(line);
     }

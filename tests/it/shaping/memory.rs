@@ -11,7 +11,7 @@ fn wiped(branch: Branch) -> Scene {
 fn fresh_memory_clears_once_and_cooldowns() {
     let fight = || {
         let nova = count("nova").cooldown(FRAME * 50).fail_while_cooling().force_success();
-        sequence((count("summon").once(), nova, long("swing")))
+        sequence((count("summon").run_once(), nova, long("swing")))
     };
     let first = "summon@0, nova@0, swing@0..5!, wipe@5..6";
     wiped(fight().boxed()).expect(&format!("{first}, swing@6.."));
@@ -26,13 +26,13 @@ fn fresh_memory_clears_a_leaf_s_memory_and_nothing_outside() {
             Ok::<_, Halt>(())
         })
     };
-    let lap = sequence((tally(), tally().fresh_memory(), count("once").once()));
+    let lap = sequence((tally(), tally().fresh_memory(), count("once").run_once()));
     assert_eq!(scene(lap.repeat(2)).play().agent, 101);
 }
 
 #[test]
 fn a_re_check_sees_fresh_memory() {
-    let shout = succeeds("shout", 1).once().then_skip().force_failure();
+    let shout = succeeds("shout", 1).run_once().then_skip().force_failure();
     let opening = if_then(selector((during(0..1), during(4..5))), shout).fresh_memory();
     scene(reactive_selector((opening, long("walk"))))
         .expect("shout@0..1, walk@1..4!, shout@4..5, walk@5..");
@@ -64,6 +64,6 @@ fn a_kept_place_follows_its_child_through_an_edit() {
         Tree::new("npc", forever(selector((guard(B.is(false), round.keep_place()), succeed()))))
     };
     let mut trial = Trial::of(&tree(&["gate", "well"]), 0, ());
-    trial.steps(4).set(&B, true).steps(2).stage().0.replace_tree(&tree(&["barn", "gate", "well"]));
-    trial.set(&B, false).steps(2).assert_running(["well"]);
+    trial.ticks(4).set(&B, true).ticks(2).stage().0.replace_tree(&tree(&["barn", "gate", "well"]));
+    trial.set(&B, false).ticks(2).assert_running(["well"]);
 }

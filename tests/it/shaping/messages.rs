@@ -7,7 +7,7 @@ fn three_hits_a_frame_all_count() {
     let take_hits = on_each_event(&MAIL, |damage: &mut u32, _, hit| *damage += hit);
     let mut trial = Trial::new(forever(take_hits), 0);
     for frame in 1..=100 {
-        trial.send(&MAIL, 1).send(&MAIL, 2).send(&MAIL, 3).step();
+        trial.send(&MAIL, 1).send(&MAIL, 2).send(&MAIL, 3).tick();
         assert_eq!(*trial.agent(), frame * 6);
     }
 }
@@ -31,5 +31,5 @@ fn a_handler_that_mails_its_own_agent_does_not_hold_the_frame() {
         let cx = Cx::<u32>::current();
         cx.send(cx.id(), &MAIL, number).is_ok()
     });
-    assert_eq!(Trial::new(echo, 0).send(&MAIL, 1).step().outcome(), Some(Ok(())));
+    assert_eq!(Trial::new(echo, 0).send(&MAIL, 1).tick().outcome(), Some(Ok(())));
 }

@@ -45,8 +45,8 @@ fn two_branches_of_one_type_each_have_their_own_part() {
     let hunt = || guard(condition("well", |wolf: &Wolf, _| !wolf.is_hurt), bite());
     let both = join((hunt().project_agent(left), hunt().project_agent(right)));
     let mut trial = Trial::new(both, Npc::default());
-    trial.steps(3).migrate().steps(2).agent_mut().left.is_hurt = true;
-    assert_eq!(bites(trial.steps(4)), [5, 9]);
+    trial.ticks(3).migrate().ticks(2).agent_mut().left.is_hurt = true;
+    assert_eq!(bites(trial.ticks(4)), [5, 9]);
 }
 
 #[test]
@@ -72,8 +72,8 @@ fn a_watched_guard_a_re_check_and_a_tuned_number_see_the_part() {
     let roam = || stand_in("roam").never_ends();
     for root in [selector((watched, roam())).boxed(), reactive_selector((probed, roam())).boxed()] {
         let mut trial = Trial::new(root, Npc::default());
-        trial.steps(2).agent_mut().left.is_hurt = true;
-        trial.steps(2).agent_mut().right = Wolf { bites: 2, is_hurt: true };
+        trial.ticks(2).agent_mut().left.is_hurt = true;
+        trial.ticks(2).agent_mut().right = Wolf { bites: 2, is_hurt: true };
         assert_eq!(trial.finish(), Ok(()));
         assert_eq!(
             Vec::from_iter(trial.ran().into_iter().filter(|it| it != "hurt")),
@@ -91,7 +91,7 @@ fn a_routine_and_its_subtree_carry_on_with_the_part_after_a_move() {
         r.with("lick", |wolf, _| wolf.is_hurt = true)
     });
     let mut trial = Trial::new(hunt.project_agent(right), Npc::default());
-    (0..8).for_each(|_| _ = trial.step().migrate());
+    (0..8).for_each(|_| _ = trial.tick().migrate());
     assert_eq!((trial.outcome(), bites(&trial)), (Some(Ok(())), [0, 4]));
     assert!(trial.agent().right.is_hurt);
 }

@@ -49,7 +49,7 @@ fn tree() -> Tree<u32> {
 
 fn saved() -> arborway::Snapshot {
     let mut trial = Trial::of(&tree(), 0, ());
-    trial.set(&A, false).set(&B, false).steps(2).set(&A, true).step();
+    trial.set(&A, false).set(&B, false).ticks(2).set(&A, true).tick();
     trial.stage().0.snapshot().unwrap()
 }
 

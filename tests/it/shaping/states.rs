@@ -20,7 +20,7 @@ fn the_old_state_winds_down_before_the_new_one_starts() {
 #[test]
 fn a_transition_is_the_cause_and_the_source_of_its_stop() {
     let mut trial = Trial::new(two(long("a"), long("b")).when("one", A.is(true), "two"), 0);
-    trial.steps(2).set(&A, true).step();
+    trial.ticks(2).set(&A, true).tick();
     let asked = trial.events().into_iter().find_map(|event| match event.kind {
         EventKind::StopRequested(why) => Some((why.cause, why.by?.kind().to_owned())),
         _ => None,
@@ -41,8 +41,8 @@ fn healing_over_a_threshold_summons_once_and_a_burst_skips_no_phase() {
     };
     let play = |healths: &[u32]| {
         let mut trial = Trial::new(boss(), 100);
-        healths.iter().for_each(|&health| *trial.step().agent_mut() = health);
-        trial.steps(3).ran()
+        healths.iter().for_each(|&health| *trial.tick().agent_mut() = health);
+        trial.ticks(3).ran()
     };
     assert_eq!(play(&[60, 80, 60, 80]), ["swing", "summon", "cleave"]);
     assert_eq!(play(&[5]), ["swing", "summon", "cleave", "rage"]);
@@ -104,8 +104,8 @@ fn a_message_that_no_transition_was_waiting_for_takes_none_later() {
 fn a_test_can_read_a_message_and_turn_it_down() {
     let is_heavy = on_event(&MAIL, |_: &mut u32, _, damage| damage > 5);
     let mut trial = Trial::new(two(long("a"), long("b")).when("one", is_heavy, "two"), 0);
-    trial.steps(2).send(&MAIL, 1).steps(3).assert_running(["a"]);
-    trial.send(&MAIL, 9).steps(2).assert_running(["b"]);
+    trial.ticks(2).send(&MAIL, 1).ticks(3).assert_running(["a"]);
+    trial.send(&MAIL, 9).ticks(2).assert_running(["b"]);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn an_agent_stays_in_its_state_when_an_edit_moves_that() {
         (),
     );
     let edited = states().state("new", long("c")).state("two", succeeds("b", 4));
-    trial.steps(3).stage().0.replace_tree(&Tree::new("npc", edited));
+    trial.ticks(3).stage().0.replace_tree(&Tree::new("npc", edited));
     assert_eq!((trial.finish(), trial.frame()), (Ok(()), 5));
 }
 

@@ -48,7 +48,7 @@ fn a_margin_is_read_at_each_look() {
 #[track_caller]
 fn ends_with_error(node: Branch, cause: &str) {
     let mut trial = Trial::new(sequence((node.named("tuned"), long("next"))), 0);
-    assert_eq!(trial.steps(20).outcome(), Some(ERROR), "{cause}");
+    assert_eq!(trial.ticks(20).outcome(), Some(ERROR), "{cause}");
     let error = trial.error().unwrap();
     // The interval of a `states` is read by each of its transitions.
     assert!(["tuned", "one to two"].contains(&error.node().name()), "{error}");

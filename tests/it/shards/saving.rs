@@ -48,7 +48,7 @@ fn a_plain_stage_refuses_shards_but_can_import_their_agents() {
     assert_eq!(Stage::restore(&snapshot, [&tree]).unwrap_err(), RestoreError::NotOneShard(3));
 
     let mut plain = Stage::new();
-    Restore::new(&snapshot, [&tree]).import_into(&mut plain).unwrap();
+    Restore::new(&snapshot, [&tree]).add_to(&mut plain).unwrap();
     let one = Logged::restore(&plain.snapshot().unwrap(), [&tree]).unwrap();
     assert_eq!(one.shards().len(), 1);
     assert_eq!(agents(&one), [0, 1, 2].map(|n| (u64::from(n).into(), n)));
@@ -61,7 +61,7 @@ fn agents_move_between_shards_by_snapshot() {
     let snapshot = stage.shard_of(mover).snapshot().unwrap();
     assert_eq!(Stage::restore(&snapshot, [&tree]).unwrap().len(), 1);
 
-    let ids = Restore::new(&snapshot, [&tree]).import_into(&mut stage.shards_mut()[2]).unwrap();
+    let ids = Restore::new(&snapshot, [&tree]).add_to(&mut stage.shards_mut()[2]).unwrap();
     stage.shard_of_mut(mover).suspend(mover).unwrap();
     tick(&mut stage);
     assert_eq!((ids[&mover].shard(), stage.agent(ids[&mover])), (2, Some(&11)));

@@ -57,8 +57,8 @@ fn a_script_that_fails_is_an_error_of_its_node() {
     let tree = load(registry(), &file("<Sequence><S/><S t='9' c='2' _while='a > 0'/></Sequence>"));
     let mut trial = Trial::of(&tree, (), ());
     trial.board().set_json("a", &json!(1)).unwrap();
-    trial.step().board().unset("a");
-    assert_eq!((trial.step().migrate().finish(), trial.frame()), (Err(Halt::Error), 3));
+    trial.tick().board().unset("a");
+    assert_eq!((trial.tick().migrate().finish(), trial.frame()), (Err(Halt::Error), 3));
     let error = trial.error().unwrap().to_string();
     assert!(error.starts_with("Main/Sequence/S[1]: `a`: it is not set"), "{error}");
 }
@@ -68,7 +68,7 @@ fn conditions_add_no_node_that_anyone_sees() {
     let tree =
         load(registry(), &file("<Sequence _while='1'><R name='go' _skipIf='0'/></Sequence>"));
     let mut trial = Trial::of(&tree, (), ());
-    let started: Vec<_> = trial.step().events().iter().map(|event| event.node.path()).collect();
+    let started: Vec<_> = trial.tick().events().iter().map(|event| event.node.path()).collect();
     assert_eq!(started, ["Main/Sequence", "Main/Sequence/go"]);
     let (stage, agent) = trial.stage();
     assert_eq!(stage.running(agent), [tree.root(), tree.find("go").unwrap()]);

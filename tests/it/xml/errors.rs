@@ -71,7 +71,7 @@ fn the_deepest_tree_loads_and_runs() {
         ))
     };
     let mut trial = Trial::of(&load(registry(), &nest(253)), (), ());
-    assert_eq!(trial.step().migrate().finish(), Ok(()));
+    assert_eq!(trial.tick().migrate().finish(), Ok(()));
     assert!(matches!(refusal(&nest(254)).errors()[0].kind(), ErrorKind::LimitExceeded { .. }));
 }
 

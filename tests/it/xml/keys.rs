@@ -142,9 +142,9 @@ fn a_write_to_a_shared_board_wakes_a_subtree() {
     squad.set(&ALARM, false);
     let (stage, agent) = trial.stage();
     stage.share_board(agent, &squad).unwrap();
-    assert_eq!(trial.steps(5).outcome(), None);
+    assert_eq!(trial.ticks(5).outcome(), None);
     squad.set(&ALARM, true);
-    assert_eq!(trial.step().outcome(), Some(Err(Halt::Skipped)));
+    assert_eq!(trial.tick().outcome(), Some(Err(Halt::Skipped)));
 }
 
 #[test]

@@ -140,7 +140,7 @@ impl Case {
             if migration == Some(frame) {
                 trial.migrate();
             }
-            trial.step();
+            trial.tick();
         }
         let board = trial.board();
         let values = board.keys().into_iter().map(|key| (key.clone(), json!(board.get_json(&key))));

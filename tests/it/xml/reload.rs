@@ -21,7 +21,7 @@ impl Desk {
         fs::write(&path, file(node)).unwrap();
         let watch = Loader::new(registry()).watch(path).unwrap();
         let mut trial = Trial::of(watch.tree(), (), ());
-        trial.steps(2);
+        trial.ticks(2);
         Self { folder, watch, trial }
     }
 
@@ -81,7 +81,7 @@ fn includes_are_watched_even_before_they_exist() {
     let main = file("<Part/>").replace("</root>", "<include path='part.xml'/></root>");
     assert!(desk.save("main.xml", &main).is_err());
     assert_eq!(desk.save("part.xml", &file("<R/>").replace("Main", "Part")), Ok(Some(1)));
-    desk.trial.step();
+    desk.trial.tick();
     assert_eq!(desk.save("part.xml", &file("<F/>").replace("Main", "Part")), Ok(Some(1)));
     assert_eq!(desk.trial.finish(), Err(Halt::Failed));
 }

@@ -31,8 +31,8 @@ fn a_script_a_test_or_an_outcome_takes_a_transition() {
 fn a_message_of_any_type_takes_a_transition_even_after_a_move() {
     let tree = load(registry(), &file(&machine("R", "R", "<Transition to='two' message='wipe'/>")));
     let mut trial = Trial::of(&tree, (), ());
-    trial.steps(3).send(&arborway::Topic::new("wipe"), "all dead".to_owned()).migrate();
-    trial.step().assert_running(["two"]);
+    trial.ticks(3).send(&arborway::Topic::new("wipe"), "all dead".to_owned()).migrate();
+    trial.tick().assert_running(["two"]);
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn every_number_can_be_a_key_and_a_bad_one_is_its_node_s_error() {
 
         let mut trial = Trial::of(&load(registry(), &file(node)), (), ());
         trial.board().set_json("n", &json!("soon")).unwrap();
-        let error = trial.steps(12).error().unwrap_or_else(|| panic!("{node}"));
+        let error = trial.ticks(12).error().unwrap_or_else(|| panic!("{node}"));
         assert!(node.contains(&format!("<{} ", error.node().name())), "{error}");
         assert!(error.to_string().contains("key `n`"), "{error}");
     }
@@ -63,14 +63,14 @@ fn volley(name: &str, ammo: u32) -> Tree<()> {
 fn a_written_parameter_does_not_hide_the_next_tree_s_literal() {
     let seen_after = |change: &dyn Fn(&mut Trial<()>)| {
         let mut trial = Trial::of(&volley("archer", 3), (), ());
-        change(trial.step());
-        trial.step().board().get_json("seen").unwrap()
+        change(trial.tick());
+        trial.tick().board().get_json("seen").unwrap()
     };
     let reload =
         |ammo| seen_after(&|trial| _ = trial.stage().0.replace_tree(&volley("archer", ammo)));
     let switched = seen_after(&|trial| {
         let (stage, id) = trial.stage();
-        stage.switch(id, &volley("gunner", 50)).unwrap();
+        stage.switch_tree(id, &volley("gunner", 50)).unwrap();
     });
     assert_eq!([switched, reload(50), reload(3)], [50, 50, 2]);
 }
@@ -84,5 +84,5 @@ fn nor_does_it_hide_that_of_a_routine_s_next_tree() {
         r.run(&gunner).await
     });
     let mut trial = Trial::new(in_turn, ());
-    assert_eq!(trial.steps(3).board().get_json("seen").unwrap(), 50);
+    assert_eq!(trial.ticks(3).board().get_json("seen").unwrap(), 50);
 }

@@ -37,9 +37,9 @@ use crate::node::tuning::{HasInterval, StopsChildren};
 ///     .on_outcome("reset", Ok(()), "melee");
 ///
 /// let mut trial = Trial::new(boss, 100);
-/// *trial.step().agent_mut() = 10;
-/// trial.steps(3).assert_running(["rampage"]);
-/// trial.send(&WIPE, ()).steps(2).assert_ran(["swing", "call adds", "rampage", "heal", "swing"]);
+/// *trial.tick().agent_mut() = 10;
+/// trial.ticks(3).assert_running(["rampage"]);
+/// trial.send(&WIPE, ()).ticks(2).assert_ran(["swing", "call adds", "rampage", "heal", "swing"]);
 /// ```
 #[doc(alias = "StateMachine", alias = "HSM", alias = "FSM", alias = "StateTree")]
 pub fn states<A: 'static, W: 'static>() -> States<A, W> {

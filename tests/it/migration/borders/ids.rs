@@ -18,7 +18,7 @@ fn look(place: &str, id: AgentId, log: &mut Log) {
 fn orc() -> Tree<Npc, Log> {
     let action = action("action", async |cx: Cx<Npc, Log>| {
         let once = cx.once("pick", |npc, _| npc.foes[0])?;
-        if !cx.is_resumed() {
+        if !cx.is_restored() {
             cx.record(once);
             cx.set(&TARGET, once);
             cx.memory(|kept: &mut Option<AgentId>| *kept = Some(once))?;

@@ -184,7 +184,7 @@ fn a_replica_carries_on_with_those_in_transit_and_a_copy_does_not() {
 
     let copy = Restore::new(replica.snapshot(), [&tree]).as_copy(0).into_stage().unwrap();
     assert_eq!(copy.figures().in_transit, 0);
-    west.stage = replica.wake([&tree]).unwrap();
+    west.stage = replica.restore([&tree]).unwrap();
     west.exchange(&mut east);
     assert_eq!(east.names(), ["orc"]);
 }

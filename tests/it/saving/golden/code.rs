@@ -108,7 +108,9 @@ pub(super) fn parts() -> Vec<(&'static str, Branch, &'static str)> {
         ),
         (
             "once",
-            sequence([say("a").once().boxed(), nap(4, "b").once().boxed()]).repeat(2).boxed(),
+            sequence([say("a").run_once().boxed(), nap(4, "b").run_once().boxed()])
+                .repeat(2)
+                .boxed(),
             "0 a, 4 b",
         ),
         (
@@ -190,7 +192,7 @@ pub(super) fn parts() -> Vec<(&'static str, Branch, &'static str)> {
         ("rechecked", react().on_demand().boxed(), "3 hi"),
         (
             "on an errand",
-            sequence([say("a").once().boxed(), nap(2, "b")]).boxed(),
+            sequence([say("a").run_once().boxed(), nap(2, "b")]).boxed(),
             "0 a, 5 errand, 7 b",
         ),
         ("immigrant", nap(6, "up"), "5 up"),

@@ -93,7 +93,7 @@ fn a_snapshot_of_format_1_carries_on() {
 fn a_delta_of_format_1_carries_on() {
     let mut replica = Replica::new(snapshot());
     replica.apply(&delta()).unwrap();
-    carries_on(replica.wake(&trees()).unwrap());
+    carries_on(replica.restore(&trees()).unwrap());
 }
 
 #[test]

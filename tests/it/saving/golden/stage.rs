@@ -29,7 +29,7 @@ pub(crate) fn stage() -> (Stage<Diary>, Pin<Box<impl Future>>) {
     let ids: BTreeMap<_, _> =
         trees.iter().map(|tree| (tree.name(), stage.spawn(tree, Diary::new()))).collect();
     let abroad = through_bytes(&after(1, &immigrant).0);
-    Restore::new(&abroad, [&immigrant]).import_into(&mut stage).unwrap();
+    Restore::new(&abroad, [&immigrant]).add_to(&mut stage).unwrap();
     let squad = SharedBoard::new("zone").child("squad");
     squad.parent().unwrap().set(&SHARED, "ours".into());
     stage.share_board(ids["boards"], &squad).unwrap();
