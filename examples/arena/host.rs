@@ -4,11 +4,11 @@ use std::error::Error;
 use std::future::ready;
 use std::time::Duration;
 
-use arborway::inspector::Inspector;
 use arborway::migration::{Checkpoint, Game, HostError, SaveError, Standby};
 use arborway::{FixedRate, Stage};
 use tokio_util::sync::CancellationToken;
 
+use crate::debugging::Debugging;
 use crate::lobby::{Lobby, Peer};
 use crate::npc::Npc;
 use crate::trees::{Trees, minion};
@@ -29,7 +29,7 @@ pub(crate) struct Host<'a> {
     npcs: u32,
     trees: Trees,
     lobby: &'a Lobby,
-    inspector: &'a Inspector<Npc, World>,
+    debugging: &'a Debugging,
 }
 
 impl<'a> Host<'a> {
@@ -38,9 +38,9 @@ impl<'a> Host<'a> {
         npcs: u32,
         trees: Trees,
         lobby: &'a Lobby,
-        inspector: &'a Inspector<Npc, World>,
+        debugging: &'a Debugging,
     ) -> Self {
-        Self { me, npcs, trees, lobby, inspector }
+        Self { me, npcs, trees, lobby, debugging }
     }
 
     /// Takes the zone whenever it can, until `quit`.
@@ -54,7 +54,7 @@ impl<'a> Host<'a> {
             quit.run_until_cancelled(standby.take_over(|last| ready(self.open(last)))).await
         {
             let (host, (mut stage, world)) = taken?;
-            self.inspector.attach(&mut stage);
+            self.debugging.attach(&mut stage);
             let mut game = host
                 .play(stage, world)
                 .max_unsaved(Duration::from_secs(30))

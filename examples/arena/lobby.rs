@@ -65,6 +65,13 @@ pub(crate) struct Hosts {
     standby: Option<Peer>,
 }
 
+impl Hosts {
+    /// The host's address, if it is another process.
+    pub(crate) fn other_host(&self) -> Option<SocketAddr> {
+        self.host.as_ref().map(|host| host.address).filter(|&address| address != self.here)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Status {
     role: Role,
@@ -129,6 +136,10 @@ impl Lobby {
                 self.note(&zone);
             }
         }
+    }
+
+    pub(crate) fn hosts(&self) -> watch::Receiver<Hosts> {
+        self.hosts.subscribe()
     }
 
     fn note(&self, zone: &ZoneState) {

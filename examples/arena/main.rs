@@ -23,6 +23,7 @@ macro_rules! say {
 
 mod brewery;
 mod cues;
+mod debugging;
 mod geometry;
 mod host;
 mod lobby;
@@ -44,7 +45,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use arborway::inspector::Inspector;
 use arborway::migration::store::{self, MemoryStore};
 use arborway::migration::{Save, Standby, Store, Timing, Zone};
 use clap::Parser;
@@ -52,6 +52,7 @@ use futures::future::try_join_all;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use self::debugging::Debugging;
 use self::host::Host;
 use self::lobby::{Lobby, Peer};
 use self::trees::{Sources, Trees};
@@ -81,6 +82,11 @@ struct Flags {
     /// The boss's tree, which is reloaded when it is edited
     #[arg(long, value_name = "FILE", default_value = trees::boss::FILE)]
     boss: PathBuf,
+
+    /// Where to write what the NPCs did, for `arborway history`: on exit, and when a tree ends with
+    /// an error
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
 }
 
 #[tokio::main]
@@ -94,11 +100,13 @@ async fn main() -> ExitCode {
     }
 }
 
-async fn run(Flags { listen, npcs, store, merchant, boss }: Flags) -> Result<(), Box<dyn Error>> {
+async fn run(flags: Flags) -> Result<(), Box<dyn Error>> {
+    let Flags { listen, npcs, store, merchant, boss, record } = flags;
     let quit = quit_on_signal()?;
     let listener = TcpListener::bind(listen).await;
     let listener = listener.map_err(|error| format!("cannot listen on {listen}: {error}"))?;
     let address = listener.local_addr()?;
+    let debugging = Debugging::new(address, npcs, record)?;
 
     let (store, names) = match store {
         Some(location) => (store::open(&location)?, vec![address.to_string()]),
@@ -119,17 +127,19 @@ async fn run(Flags { listen, npcs, store, merchant, boss }: Flags) -> Result<(),
     // A wrong store fails here. Later outages are waited out.
     let lobby = Arc::new(Lobby::new(address, &standby.inspect().await?));
     tokio::spawn(Arc::clone(&lobby).follow(standby.clone()));
-    // The inspector has no login, so only those who are on this machine may stop NPCs with it.
-    let inspector = Inspector::new().controls(address.ip().is_loopback());
-    tokio::spawn(web::serve(listener, Arc::clone(&lobby), inspector.router()));
+    tokio::spawn(debugging.follow_host(lobby.hosts()));
+    tokio::spawn(web::serve(listener, Arc::clone(&lobby), debugging.router()));
     say!("listening on http://{address}");
 
     // Frames are played on this thread, so sockets and checkpoints have the runtime's to themselves.
-    let host = |(name, trees)| Host::new(Peer { name, address }, npcs, trees, &lobby, &inspector);
+    let host = |(name, trees)| Host::new(Peer { name, address }, npcs, trees, &lobby, &debugging);
     let hosts = names.into_iter().zip(trees).map(host);
-    try_join_all(hosts.map(|host| host.serve(standby.clone(), &quit))).await?;
+    let served = try_join_all(hosts.map(|host| host.serve(standby.clone(), &quit))).await;
     lobby.close().await;
-    Ok(())
+    // The recording is most wanted when the game has failed.
+    let saved = debugging.save();
+    served?;
+    Ok(saved?)
 }
 
 /// The files of the trees that the stored world was running.

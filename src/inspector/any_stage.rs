@@ -10,6 +10,8 @@ pub(super) trait AnyStage<A: 'static, W: 'static> {
     /// The shards, or the one stage.
     fn stages(&self) -> &[Stage<A, W>];
 
+    fn stages_mut(&mut self) -> &mut [Stage<A, W>];
+
     fn frames(&self) -> u64;
 
     fn figures(&self) -> Figures;
@@ -36,6 +38,10 @@ impl<A: Send, W> AnyStage<A, W> for Stage<A, W> {
         std::slice::from_ref(self)
     }
 
+    fn stages_mut(&mut self) -> &mut [Self] {
+        std::slice::from_mut(self)
+    }
+
     fn frames(&self) -> u64 {
         self.frames()
     }
@@ -56,6 +62,10 @@ impl<A: Send, W: Send + Sync, C: Send> AnyStage<A, WorldView<W, C>> for ShardedS
 
     fn stages(&self) -> &[Stage<A, WorldView<W, C>>] {
         self.shards()
+    }
+
+    fn stages_mut(&mut self) -> &mut [Stage<A, WorldView<W, C>>] {
+        self.shards_mut()
     }
 
     fn frames(&self) -> u64 {

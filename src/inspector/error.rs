@@ -4,6 +4,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 
 use crate::NoSuchAgent;
+use crate::history::HistoryError;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum RequestError {
@@ -29,6 +30,10 @@ pub(super) enum RequestError {
     NoLabel(String),
     #[error(transparent)]
     NoSuchAgent(#[from] NoSuchAgent),
+    #[error(transparent)]
+    History(#[from] HistoryError),
+    #[error("there are {0} breakpoints already; remove one first")]
+    TooManyBreakpoints(usize),
     #[error("the agent's tree has no node {0}")]
     NoSuchNode(usize),
     #[error("the value is not JSON, in which text needs double quotes: {0}")]
@@ -49,16 +54,19 @@ impl IntoResponse for RequestError {
         let status = match self {
             Self::ForeignHost | Self::ForeignOrigin | Self::NoControls => StatusCode::FORBIDDEN,
             Self::Busy | Self::NoStage | Self::TimedOut => StatusCode::SERVICE_UNAVAILABLE,
-            Self::Panicked => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::History(HistoryError::NoSuchAgent(_)) => StatusCode::NOT_FOUND,
+            Self::Panicked | Self::History(_) => StatusCode::INTERNAL_SERVER_ERROR,
             Self::NoSuchAgent(_)
             | Self::NoMatch(_)
             | Self::NoLabel(_)
             | Self::NoSuchNode(_)
             | Self::NoSuchKey(_) => StatusCode::NOT_FOUND,
             Self::DoubtfulValue(_) => StatusCode::CONFLICT,
-            Self::BadId(_) | Self::NotJson(_) | Self::BadKey | Self::WrongValue(_) => {
-                StatusCode::BAD_REQUEST
-            }
+            Self::BadId(_)
+            | Self::NotJson(_)
+            | Self::BadKey
+            | Self::WrongValue(_)
+            | Self::TooManyBreakpoints(_) => StatusCode::BAD_REQUEST,
         };
         (status, self.to_string()).into_response()
     }

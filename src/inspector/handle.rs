@@ -10,9 +10,11 @@ use serde_json::Value;
 
 use super::any_stage::AnyStage;
 use super::census::CensusState;
+use super::paused::PausedSearch;
 use super::state::{RouterState, SharedState};
 use super::{routes, server};
 use crate::base::{codec, json, lock};
+use crate::history::History;
 use crate::{ShardedStage, Stage, WorldView};
 
 /// The inspector of one stage at a time. Clones are attached to the same one.
@@ -20,6 +22,25 @@ pub struct Inspector<A: 'static, W: 'static = ()> {
     pub(super) shared: Arc<SharedState<A, W>>,
     has_controls: bool,
     hosts: Arc<[String]>,
+    history: Option<History>,
+}
+
+impl Inspector<()> {
+    /// Shows a recording, with no game: its agents, and each one's story, tree and keys. It has no
+    /// controls, and does not show a stage that it is attached to.
+    ///
+    /// ```no_run
+    /// use arborway::{history::History, inspector::Inspector};
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let address = Inspector::of_history(History::load("crash.history")?).serve(0).await?;
+    /// println!("open http://{address}");
+    /// # Ok(()) }
+    /// ```
+    pub fn of_history(history: History) -> Self {
+        Self { history: Some(history), ..Self::new() }
+    }
 }
 
 impl<A: Serialize + Send + 'static, W: 'static> Inspector<A, W> {
@@ -35,9 +56,21 @@ impl<A: Serialize + Send + 'static, W: 'static> Inspector<A, W> {
 impl<A: Send + 'static, W: 'static> Inspector<A, W> {
     /// Shows what `show` makes of an agent's data, which then need not be a serde type.
     pub fn showing(show: impl Fn(&A) -> Value + Send + Sync + 'static) -> Self {
-        let (link, census_state, watches, new_host) = Default::default();
-        let shared = SharedState { link, show: Box::new(show), census_state, watches, new_host };
-        Self { shared: Arc::new(shared), has_controls: false, hosts: Arc::default() }
+        let (link, census_state, paused, watches, wanted, shelf, has_sweeper, new_host) =
+            Default::default();
+        let show = Box::new(show);
+        let shared = SharedState {
+            link,
+            show,
+            census_state,
+            paused,
+            watches,
+            wanted,
+            shelf,
+            has_sweeper,
+            new_host,
+        };
+        Self { shared: Arc::new(shared), has_controls: false, hosts: Arc::default(), history: None }
     }
 
     /// Whether the page can pause, step and stop agents, and set their keys.
@@ -67,7 +100,9 @@ impl<A: Send + 'static, W: 'static> Inspector<A, W> {
     fn move_to(&self, any_stage: &mut dyn AnyStage<A, W>) -> &Self {
         *lock(&self.shared.census_state) = CensusState::default();
         *lock(&self.shared.new_host) = None;
+        *lock(&self.shared.paused) = PausedSearch::default();
         lock(&self.shared.watches).move_to(any_stage);
+        lock(&self.shared.wanted).apply(any_stage);
         self
     }
 
@@ -98,9 +133,13 @@ impl<A: Send + 'static, W: 'static> Inspector<A, W> {
     /// let app: axum::Router = axum::Router::new().nest_service("/inspector", inspector.router());
     /// ```
     pub fn router(&self) -> Router {
-        let state =
-            RouterState { shared: Arc::clone(&self.shared), has_controls: self.has_controls };
-        routes::router(state, Arc::clone(&self.hosts))
+        let (shared, hosts) = (Arc::clone(&self.shared), Arc::clone(&self.hosts));
+        match &self.history {
+            Some(history) => routes::of_history(history.clone(), hosts),
+            None => {
+                routes::of_stage(RouterState { shared, has_controls: self.has_controls }, hosts)
+            }
+        }
     }
 
     /// Serves the page on loopback, in a task that lasts as long as the runtime, and gives its
@@ -128,7 +167,8 @@ impl<A: Serialize + Send + 'static, W: 'static> Default for Inspector<A, W> {
 
 impl<A, W> Clone for Inspector<A, W> {
     fn clone(&self) -> Self {
-        Self { shared: Arc::clone(&self.shared), hosts: Arc::clone(&self.hosts), ..*self }
+        let (shared, hosts) = (Arc::clone(&self.shared), Arc::clone(&self.hosts));
+        Self { shared, hosts, history: self.history.clone(), ..*self }
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::agent::MAX_KEYS;
+use super::boards::MAX_KEYS;
 use super::error::RequestError;
 use super::fit::{self, Misfit};
 use super::text::abridged;

@@ -58,6 +58,10 @@ impl<A: Send, W> AnyStage<A, W> for Labelled<'_, A, W> {
         std::slice::from_ref(&*self.stage)
     }
 
+    fn stages_mut(&mut self) -> &mut [Stage<A, W>] {
+        std::slice::from_mut(&mut *self.stage)
+    }
+
     fn frames(&self) -> u64 {
         self.stage.frames()
     }

@@ -1,4 +1,4 @@
-//! A web page that shows what a live stage's agents are thinking.
+//! A web page that shows what a live stage's agents are thinking, and what they did before.
 //!
 //! ```
 //! use arborway::{inspector::Inspector, prelude::*};
@@ -15,26 +15,36 @@
 
 mod agent;
 mod any_stage;
+mod boards;
+mod breakpoints;
+mod breaks;
 mod census;
 mod controls;
 mod crowd;
 mod error;
+mod events;
+mod file;
 mod filter;
 mod fit;
 mod handle;
 mod keys;
 #[cfg(feature = "bevy")]
 pub(crate) mod labelled;
+mod lease;
 mod link;
 mod moved;
+mod past;
+mod paused;
 mod routes;
 mod search;
 mod server;
 mod shape;
 mod state;
 mod status;
+mod story;
 mod sweeper;
 mod text;
+mod wanted;
 mod watch;
 
 pub use self::handle::Inspector;

@@ -65,6 +65,6 @@ fn best_label<A, W>(stages: &[Stage<A, W>], text: &str) -> Option<(Match, AgentI
     labels.filter_map(|(id, label)| Some((rate(label)?, id))).min()
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     abridged(text.to_owned(), MAX_QUOTED_BYTES)
 }

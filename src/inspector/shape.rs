@@ -7,10 +7,11 @@ use std::iter;
 
 use serde::{Deserialize, Serialize};
 
+use super::breakpoints::Identity;
 use crate::NodeRef;
 use crate::base::Name;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Hash, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct ShapeId(u64);
 
 #[derive(Hash, Serialize)]
@@ -23,6 +24,7 @@ struct Shape {
 #[derive(Hash, Serialize)]
 struct ShapeNode {
     index: usize,
+    identity: Identity,
     parent: Option<usize>,
     name: String,
     kind: String,
@@ -55,6 +57,7 @@ impl Shapes {
         }
         let describe = |node: NodeRef| ShapeNode {
             index: node.index(),
+            identity: Identity::of(&node),
             parent: node.parent().map(|parent| parent.index()),
             name: node.name().to_owned(),
             kind: node.kind().to_owned(),
@@ -62,17 +65,21 @@ impl Shapes {
             ports: node.info().names.ports.clone(),
         };
         let nodes = walk(root.clone()).map(describe).collect();
-        let (shape, mut hasher) =
-            (Shape { name: root.tree_name().into(), nodes }, DefaultHasher::new());
-        shape.hash(&mut hasher);
-        // JavaScript's numbers hold 53 bits.
-        let id = ShapeId(hasher.finish() >> 11);
+        let shape = Shape { name: root.tree_name().into(), nodes };
+        let id = ShapeId(digest(&shape));
         if !self.known.contains(&id) {
             self.new.insert(id, shape);
         }
         self.met.push((root, id));
         id
     }
+}
+
+/// A hash of 53 bits, which is what JavaScript's numbers hold.
+pub(super) fn digest(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish() >> 11
 }
 
 pub(super) fn root_of(node: &NodeRef) -> NodeRef {

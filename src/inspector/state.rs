@@ -6,6 +6,9 @@ use serde_json::Value;
 
 use super::census::CensusState;
 use super::link::StageLink;
+use super::past::shelf::Shelf;
+use super::paused::PausedSearch;
+use super::wanted::Wanted;
 use super::watch::Watches;
 
 /// What the page's requests and the stage's thread both reach.
@@ -13,7 +16,11 @@ pub(super) struct SharedState<A: 'static, W: 'static> {
     pub(super) link: StageLink<A, W>,
     pub(super) show: Box<dyn Fn(&A) -> Value + Send + Sync>,
     pub(super) census_state: Mutex<CensusState>,
+    pub(super) paused: Mutex<PausedSearch>,
     pub(super) watches: Mutex<Watches>,
+    pub(super) wanted: Mutex<Wanted>,
+    pub(super) shelf: Shelf,
+    pub(super) has_sweeper: Mutex<bool>,
     /// The address of the inspector on the host that has taken over.
     pub(super) new_host: Mutex<Option<String>>,
 }

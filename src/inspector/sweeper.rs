@@ -1,4 +1,4 @@
-//! The task that ends the watches which no page has renewed.
+//! The task that ends whatever no page has renewed.
 
 use std::mem;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ const SWEEP: Duration = Duration::from_secs(10);
 
 /// Sees to it that the agents of closed pages return to full speed, and lose their breakpoints.
 pub(super) fn ensure_sweeper<A: Send + 'static, W: 'static>(shared: &Arc<SharedState<A, W>>) {
-    if !mem::replace(&mut lock(&shared.watches).has_sweeper, true) {
+    if !mem::replace(&mut *lock(&shared.has_sweeper), true) {
         tokio::spawn(sweep(Arc::clone(shared)));
     }
 }
@@ -21,9 +21,12 @@ pub(super) fn ensure_sweeper<A: Send + 'static, W: 'static>(shared: &Arc<SharedS
 async fn sweep<A: Send + 'static, W: 'static>(shared: Arc<SharedState<A, W>>) {
     loop {
         sleep(SWEEP).await;
-        let (observers, is_needed) = lock(&shared.watches).expire();
-        if !observers.is_empty() {
-            let removed = shared.link.tidy_up(Box::new(|any_stage| {
+        let observers = lock(&shared.watches).expire();
+        let has_changed = lock(&shared.wanted).expire();
+        if has_changed || !observers.is_empty() {
+            let own = Arc::clone(&shared);
+            let removed = shared.link.tidy_up(Box::new(move |any_stage| {
+                lock(&own.wanted).apply(any_stage);
                 for (id, observer) in observers {
                     any_stage.stage_of(id).remove_observer(observer);
                 }
@@ -32,7 +35,13 @@ async fn sweep<A: Send + 'static, W: 'static>(shared: Arc<SharedState<A, W>>) {
             // observers.
             let _ = tokio::time::timeout(SWEEP, removed).await;
         }
-        if !is_needed {
+        if lock(&shared.wanted).is_empty() {
+            shared.shelf.clear().await;
+        }
+        let mut has_sweeper = lock(&shared.has_sweeper);
+        let is_watching = !lock(&shared.watches).is_empty();
+        *has_sweeper = is_watching || !lock(&shared.wanted).is_empty();
+        if !*has_sweeper {
             return;
         }
     }

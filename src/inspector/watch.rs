@@ -1,21 +1,17 @@
-//! The agents that pages have open: their recent events, and their breakpoints.
+//! Agents that have an observer: for a caller that asks for events, or to wait for the next leaf.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
-
-use tokio::time::Instant;
 
 use super::any_stage::AnyStage;
+use super::lease::Lease;
 use crate::base::lock;
 use crate::observe::{Observer, ObserverId};
-use crate::{AgentId, Event, EventKind, NodeRef, Stage};
+use crate::{AgentId, Event, EventKind, Stage};
 
 const MAX_WATCHES: usize = 32;
 const MAX_EVENTS: usize = 1024;
-/// How long a watch outlives its last request. Browsers wake a hidden page once a minute.
-const LEASE: Duration = Duration::from_secs(90);
 
 /// What an observer keeps for one agent.
 #[derive(Default)]
@@ -23,8 +19,7 @@ pub(super) struct AgentLog {
     events: VecDeque<Event>,
     /// How many there have been.
     pub(super) count: u64,
-    pub(super) breakpoints: Vec<NodeRef>,
-    pub(super) breaks_at_next_leaf: bool,
+    breaks_at_next_leaf: bool,
     /// Counts its observers. Only the last is heard, since a replaced stage may linger.
     observers: u64,
 }
@@ -37,13 +32,9 @@ impl AgentLog {
         }
         self.events.push_back(event.clone());
         self.count += 1;
-        match event.kind {
-            EventKind::Started => {
-                (event.node.is_leaf() && mem::take(&mut self.breaks_at_next_leaf))
-                    || self.breakpoints.contains(&event.node)
-            }
-            _ => false,
-        }
+        event.kind == EventKind::Started
+            && event.node.is_leaf()
+            && mem::take(&mut self.breaks_at_next_leaf)
     }
 
     /// The events after the first `seen`, as far as they are kept.
@@ -57,13 +48,12 @@ impl AgentLog {
 struct AgentWatch {
     log: Arc<Mutex<AgentLog>>,
     observer: ObserverId,
-    used: Instant,
+    lease: Lease,
 }
 
 #[derive(Default)]
 pub(super) struct Watches {
     by_agent: BTreeMap<AgentId, AgentWatch>,
-    pub(super) has_sweeper: bool,
 }
 
 impl Watches {
@@ -78,11 +68,25 @@ impl Watches {
             self.make_room(any_stage);
             let log = Arc::default();
             let observer = observe(any_stage.stage_of(id), id, &log);
-            self.by_agent.insert(id, AgentWatch { log, observer, used: Instant::now() });
+            self.by_agent.insert(id, AgentWatch { log, observer, lease: Lease::new() });
         }
         let watch = self.by_agent.get_mut(&id)?;
-        watch.used = Instant::now();
+        watch.lease.renew();
         Some(Arc::clone(&watch.log))
+    }
+
+    pub(super) fn break_at_next_leaf(&self, id: AgentId, is_on: bool) {
+        self.by_agent.get(&id).inspect(|watch| lock(&watch.log).breaks_at_next_leaf = is_on);
+    }
+
+    /// Renews a watch that has yet to see the next leaf.
+    pub(super) fn keep_if_waiting(&mut self, id: AgentId) {
+        let watch = self.by_agent.get_mut(&id).filter(|it| lock(&it.log).breaks_at_next_leaf);
+        watch.into_iter().for_each(|watch| watch.lease.renew());
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_agent.is_empty()
     }
 
     pub(super) fn move_to<A: Send + 'static, W: 'static>(
@@ -98,19 +102,17 @@ impl Watches {
 
     fn make_room<A: Send + 'static, W: 'static>(&mut self, any_stage: &mut dyn AnyStage<A, W>) {
         if self.by_agent.len() == MAX_WATCHES
-            && let Some((&id, oldest)) = self.by_agent.iter().min_by_key(|(_, watch)| watch.used)
+            && let Some((&id, oldest)) = self.by_agent.iter().min_by_key(|(_, watch)| watch.lease)
         {
             any_stage.stage_of(id).remove_observer(oldest.observer);
             self.by_agent.remove(&id);
         }
     }
 
-    /// Gives the observers to remove, and whether the sweeper is still needed.
-    pub(super) fn expire(&mut self) -> (Vec<(AgentId, ObserverId)>, bool) {
-        let expired = self.by_agent.extract_if(.., |_, watch| watch.used.elapsed() >= LEASE);
-        let observers = expired.map(|(id, watch)| (id, watch.observer)).collect();
-        self.has_sweeper = !self.by_agent.is_empty();
-        (observers, self.has_sweeper)
+    /// Gives the observers to remove.
+    pub(super) fn expire(&mut self) -> Vec<(AgentId, ObserverId)> {
+        let expired = self.by_agent.extract_if(.., |_, watch| watch.lease.is_over());
+        expired.map(|(id, watch)| (id, watch.observer)).collect()
     }
 }
 

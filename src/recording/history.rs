@@ -141,6 +141,12 @@ impl History {
         SystemTime::UNIX_EPOCH + Duration::from_secs(self.0.taken_at)
     }
 
+    /// The game time at which the copy was made.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn time(&self) -> Duration {
+        self.0.clock.on_stage(self.0.clock.now).1
+    }
+
     /// How many agents were left out, because the recorder's budget was too small for so many.
     pub fn unrecorded(&self) -> u64 {
         self.0.unrecorded

@@ -134,6 +134,11 @@ fn changed(board: Option<String>, key: &str, value: Option<Value>, by: Writer) -
 pub(crate) type BoardAt<'a> = (Option<&'a str>, Vec<(&'a str, Option<&'a str>)>);
 
 impl Keys {
+    /// The recorder's tick of each entry. Unlike a frame, it never goes back.
+    pub(crate) fn ticks(&self) -> impl Iterator<Item = u64> {
+        self.orders.iter().map(|order| order.ticks)
+    }
+
     /// The agent's boards just after the story's entry of this index, nearest first.
     pub(crate) fn at(&self, entry: usize) -> Vec<BoardAt<'_>> {
         let Some(&order) = self.orders.get(entry) else { return Vec::new() };

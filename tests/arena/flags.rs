@@ -63,6 +63,7 @@ async fn a_bad_call_says_what_is_wrong() {
         (&["--listen", &taken], 1, "cannot listen on"),
         (&["--listen", "127.0.0.1:0", "--store", "Cargo.toml"], 1, "cannot open a store"),
         (&["--listen", "127.0.0.1:0", "--boss", "nowhere.xml"], 1, "nowhere.xml"),
+        (&["--listen", "127.0.0.1:0", "--record", "nowhere/file"], 1, "nowhere/file"),
     ] {
         let output = command().args(flags).output().await.unwrap();
         let said = String::from_utf8(output.stderr).unwrap();

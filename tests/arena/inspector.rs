@@ -59,9 +59,10 @@ async fn a_user_finds_an_npc_watches_a_preemption_scrubs_back_and_stops_it() {
     // The page outlives the stage that it was opened on.
     let mut player = browser.open(&arena.url("/")).await;
     player.click("#move").await;
-    page.until(&says("#moments", "Restored from a snapshot")).await;
+    page.until(&says("#moments", "arrived from another host")).await;
     drop(player);
-    page.until(&format!("{} && {}", says("#moments", "is running"), is("running", "patrol"))).await;
+    page.until(&format!("{} && {}", says("#moments", "recording began"), is("running", "patrol")))
+        .await;
 
     page.click(&node("run to help")).await;
     page.click("#break").await;
@@ -71,8 +72,13 @@ async fn a_user_finds_an_npc_watches_a_preemption_scrubs_back_and_stops_it() {
     page.until(&says("#refusal", "Key `alarm` ")).await;
     assert_eq!(page.eval("$('#insist').hidden").await, true, "the type is known for sure");
     enter(&mut page, "#json", "[400, 300]").await;
-    page.until(&format!("{} && {}", says("#state", "Paused"), is("running", "run to help"))).await;
-    page.until(r"/^Guard “if alarm.*” pre-empted “(walk|keep watch)”$/.test($('li.asker .text').textContent)").await;
+    page.until(&format!(
+        "{} && {}",
+        says("#state", "Paused: hit the breakpoint"),
+        is("running", "run to help")
+    ))
+    .await;
+    page.until(r"/^(walk|keep watch) was pre-empted: `alarm.*` turned true$/.test($('li.asker .text').textContent)").await;
     page.until(&format!("{} && !$('#refusal').textContent", is("stopped", "patrol"))).await;
     page.click("#next-leaf").await;
     page.until(&format!("{} && {}", is("running", "search"), says("#nodes", "s left"))).await;
@@ -82,17 +88,28 @@ async fn a_user_finds_an_npc_watches_a_preemption_scrubs_back_and_stops_it() {
     page.eval("$('#cursor').focus()").await;
     for _ in 0..40 {
         if page.eval("$('.node.asker') === null").await == true {
+            let place = page.eval("$('#cursor').valueAsNumber").await.as_u64().unwrap();
+            let shown = "$('#moments [aria-current=true]')?.parentNode.key";
+            let before = page.eval(&format!("{shown} ?? ''")).await;
             press(&mut page, "ArrowLeft", 37, "").await;
+            page.until(&format!("({shown} ?? '') !== {before} && $('#cursor').value < {place}"))
+                .await;
         }
     }
     page.until(&format!("{} && {}", is("stopping", "patrol"), says("#state", "At frame"))).await;
     page.until(&format!("!{} && {}", is("running", "search"), says(".node.asker", "alarm"))).await;
     page.screenshot("inspector").await;
 
+    // A tree that is small enough to be drawn whole still folds.
+    page.click("#fold").await;
+    page.until(&format!("{} && {}", is("folded", "if sees a player"), is("stopping", "patrol")))
+        .await;
+
     page.click("#live").await;
     page.click("#request-stop").await;
     page.until(&says("#state", "Has left the stage")).await;
-    page.until(&format!("{} && !$('.node.running')", says("#moments", "The game asked"))).await;
+    page.until(&format!("{} && !$('.node.running')", says("#moments", "it had a RequestStop")))
+        .await;
     arena.hosts("one NPC fewer", |status| status.npcs == 120).await;
 }
 
@@ -144,7 +161,8 @@ async fn names_and_values_that_are_html_show_as_text() {
         page.until(&says(place, HTML)).await;
     }
     page.until(
-        "!$('img') && !window.owned && $('#controls').disabled && !$('#no-controls').hidden",
+        "!$('img') && !window.owned && $('#controls').disabled && $('#no-controls').checkVisibility()
+        && $('#no-recorder').checkVisibility()",
     )
     .await;
     page.screenshot("inspector-html").await;
@@ -212,6 +230,7 @@ async fn a_tree_of_300_nodes_folds_and_stays_readable() {
 
     // One agent's view unfolds the way to its running leaf, and nothing else.
     page.click("#fold").await;
+    page.until(&count(13)).await;
     enter(&mut page, "#query", "3").await;
     page.until(&format!("{} && {}", is("running", "fetch tools"), count(13 + 5 + 4))).await;
     page.until(&is("running", "trade 9, task 3")).await;

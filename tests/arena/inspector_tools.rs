@@ -113,7 +113,12 @@ async fn a_stage_that_is_not_live_is_greyed_out_and_leads_to_its_heir() {
 
     host.ticking.abort();
     page.until(&format!("{} && $('#new-host').hidden", is_out("No stage is running here"))).await;
-    host.inspector.moved_to(&heir.url);
+    page.eval("$('#moments li:last-child button').click()").await;
+    page.until(&format!("{} && {}", says("#state", "At frame"), says("#live", "Back to the end")))
+        .await;
+    page.click("#live").await;
+    page.until(&says("#live", "Last seen")).await;
+    host.inspector.moved_to(heir.url.replace("127.0.0.1", "0.0.0.0"));
     page.until("!$('#new-host').hidden").await;
     page.screenshot("inspector-moved").await;
     let link = page.eval("$('#new-host').href").await;
@@ -176,6 +181,26 @@ async fn later_pages_stay_fresh_and_an_edit_keeps_the_tab_and_the_node() {
     page.until(&is("running", "nap")).await;
     page.click(".leaf .box").await;
     page.until(&says("#agent-ports", "msec700000")).await;
+
+    // An edit takes away a breakpoint's node, and brings in one that has an error.
+    page.click("#break").await;
+    page.until(&format!(
+        "{} && {}",
+        is("breakpoint", "nap"),
+        says("#breakpoints", "nap for napper")
+    ))
+    .await;
+    let parse = effect("parse", |_: &mut String, _| "x".parse::<u8>().or_error().map(drop));
+    let broken = Tree::new("napper", sequence((wait_until(JOB.is(1)), parse)));
+    host.change(move |stage| {
+        stage.board(70.into()).unwrap().set(&JOB, 0);
+        stage.replace_tree(&broken);
+    })
+    .await;
+    page.until(&says("#breakpoints", "no longer has this node")).await;
+    host.change(|stage| stage.board(70.into()).unwrap().set(&JOB, 1)).await;
+    page.until(&format!("{} && {}", is("error", "parse"), says("#nodes", "invalid digit"))).await;
+    page.screenshot("inspector-error").await;
 }
 
 /// Drags a finger to the left across the diagram, which must pan while the page stays.

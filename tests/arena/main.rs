@@ -5,6 +5,7 @@ mod clients;
 mod drill;
 mod flags;
 mod inspector;
+mod inspector_past;
 mod inspector_tools;
 mod page;
 mod phone;

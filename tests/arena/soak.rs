@@ -15,6 +15,8 @@ use tokio::time::{Instant, timeout_at};
 use crate::support::{Arena, Client, setting};
 
 const NPCS: u32 = 301;
+/// What the arena lets its recorder grow to.
+const RECORDER_KIB: u64 = 16 << 10;
 const MERCHANT: &str = include_str!("../../examples/arena/trees/merchant.xml");
 
 #[tokio::test]
@@ -50,7 +52,8 @@ async fn memory_stays_flat() {
     assert!((NPCS..=NPCS + 3).contains(&status.npcs), "only the boss's minions come and go");
     assert!(reloads > seconds / 4 && moves > u64::from(seconds / 4), "too little happened");
     // The first fifth is for the crowd of players, the thread pools and the allocator to settle.
-    assert!(tenths[9] <= tenths[2] + tenths[2] / 20, "memory grew by more than 5%");
+    let most = tenths[2] + tenths[2] / 20 + RECORDER_KIB;
+    assert!(tenths[9] <= most, "memory grew by more than 5%, beyond what the recorder may hold");
 }
 
 /// By turns, an edit that the merchant carries on through, and one that restarts it.

@@ -65,6 +65,7 @@ async fn sell_a_potion(cx: Cx<Npc, World>, price: u32, brewery: &Brewery) -> Out
     // An edit may change the price in mid-sale, so what was paid is recorded too.
     let (customer, paid) =
         cx.once("charge", |npc, world| Some((charge(npc, world, price)?, price)))?.or_fail()?;
+    cx.note(format_args!("was paid {paid} coins"));
     let placed = cx.once("note the time", |_, world| world.now)?;
     let (key, merchant) = (cx.idempotency_key(), cx.id());
     cx.with(|_, world| world.sales.open(Sale { key, merchant, customer, paid }));

@@ -73,7 +73,8 @@ fn answer_the_alarm() -> impl Behavior<Npc, World> {
     let run_to_help = action("run to help", async |cx: Cx<Npc, World>| {
         let alarm = cx.get(&ALARM).flatten();
         let spot = cx.once("hear", |npc, _| alarm.map(|alarm| beside(alarm, npc)))?;
-        go_to(cx, spot.or_fail()?, RUN).await
+        let spot = spot.ok_or_else(|| Halt::failed_because("the alarm was called off"))?;
+        go_to(cx, spot, RUN).await
     });
     let search = shown("search", wait(Duration::from_secs(2)));
     sequence((shown("run to help", run_to_help), search, ALARM.set_to(None)))
@@ -99,7 +100,7 @@ fn shown(name: &'static str, leaf: impl Behavior<Npc, World>) -> impl Behavior<N
 /// A `step` leaf is a plain function, called once a frame.
 fn chase(npc: &mut Npc, world: &mut World, step: Step) -> Progress {
     match prey(npc, world) {
-        None => Progress::Done(Err(Halt::Failed)),
+        None => Progress::Done(Err(Halt::failed_because("the player is out of sight"))),
         Some(prey) if prey.distance(npc.at) < REACH => Progress::Done(Ok(())),
         Some(prey) => {
             npc.approach(beside(prey, npc), RUN, step.dt);

@@ -22,6 +22,8 @@ pub(crate) enum Failure {
     History(HistoryError),
     #[error("error: no agent {0:?} is recorded; leave out `--agent` to list them")]
     NotRecorded(String),
+    #[error("error: cannot serve the inspector on port {0}: {1}")]
+    Serve(u16, io::Error),
     #[error("error: cannot save the agent: {0}")]
     Save(#[from] SnapshotError),
     #[error("error: cannot restore the agent: {0}")]

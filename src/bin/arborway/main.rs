@@ -52,7 +52,7 @@ enum Command {
     },
     /// Steps one agent with stand-in leaves, and prints what happens
     Run(Box<run::RunFlags>),
-    /// Prints what an agent did, from a recorder's file
+    /// Prints what an agent did, from a recorder's file, or shows it in a browser
     History(history::HistoryFlags),
     /// Shows what is in a snapshot, as JSON
     Snapshot {

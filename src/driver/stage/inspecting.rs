@@ -1,9 +1,11 @@
 //! What the inspector needs recorded, whether or not the game records the stage.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::Stage;
 use crate::AgentId;
+use crate::model::outline::Outline;
 use crate::recording::recorder::Recorder;
 use crate::recording::step::Beginning;
 use crate::recording::tape::{BreakTest, Tape};
@@ -41,6 +43,17 @@ pub(crate) fn record_for_inspector<A: Send, W>(
 }
 
 impl<A: 'static, W: 'static> Stage<A, W> {
+    /// For each slot from `first` on: its agent if it has one, whether that is paused, and its tree.
+    pub(crate) fn glance_from(
+        &self,
+        first: usize,
+    ) -> impl Iterator<Item = Option<(AgentId, bool, &Arc<Outline>)>> {
+        self.slots.iter().enumerate().skip(first).map(|(index, slot)| {
+            let agent = &slot.occupant()?.agent;
+            Some((slot.id(index), agent.clock().is_paused(), agent.tree().outline()))
+        })
+    }
+
     fn grant(&mut self, wishes: &Wishes<'_>) {
         let Some(tape) = &mut self.tick.tape else { return };
         tape.break_test.clone_from(&wishes.break_test);

@@ -2,6 +2,9 @@
 
 /** A search reads every label, so one that has failed is made again only after so many milliseconds. */
 const SEARCH_REST = 3000;
+const ANSWERS = { succeeded: "true", failed: "false" };
+
+const isActive = (state) => state === "running" || state === "stopping";
 
 class AgentView {
   answer = null;
@@ -10,22 +13,34 @@ class AgentView {
   wanted = null;
   /** Why the last search failed, and until when that stands. */
   miss = null;
+  /** Why its story could not be read. */
+  lack = null;
   timeline = new Timeline();
 
   constructor(id, isTyped) {
     Object.assign(this, { id, isTyped });
   }
 
+  /** Whether the agent is on a stage, as far as the page knows. */
+  get isPresent() {
+    return Boolean(this.answer?.tree);
+  }
+
   async refresh() {
     if (performance.now() < this.miss?.until) throw this.miss.error;
-    this.answer = await ask("agent", { id: this.id, is_typed: this.isTyped, seen: this.timeline.seen }).catch((error) => {
+    const before = this.answer;
+    const answer = await ask("agent", { id: this.id, is_typed: this.isTyped }).catch(async (error) => {
       if (this.isTyped && error.status === 404) this.miss = { error, until: performance.now() + SEARCH_REST };
+      // The story needs no stage, so the user can still look back.
+      if (before && error.status) await this.timeline.refresh(this.id, false).catch(() => {});
       throw error;
     });
+    const hasChanged = before?.tree !== answer.tree || before?.is_paused !== answer.is_paused;
+    const lack = await this.timeline.refresh(answer.id, hasChanged).catch((error) => error);
+    if (lack && !answer.tree && !before) throw lack;
     // From now on with its generation, so that a later agent in its place is not taken for it.
-    Object.assign(this, { id: this.answer.id, isTyped: false, label: this.answer.label ?? this.label });
-    this.timeline.take(this.answer);
-    return this.answer;
+    Object.assign(this, { answer, lack, id: answer.id, isTyped: false, label: answer.label ?? this.timeline.shown.label ?? this.label });
+    return answer;
   }
 
   /** What an address needs after its `#` to open this agent. */
@@ -33,90 +48,120 @@ class AgentView {
     return { [this.isTyped ? "find" : "agent"]: this.id };
   }
 
-  control(action, details) {
-    ask("control", { id: this.id, do: action, ...details }).then(dismissNotice, (error) => notify(error.message, 5000));
+  /** What follows a control happens in the present, so the page goes there. */
+  control(action) {
+    this.timeline.goTo(null);
+    report(ask("control", { id: this.id, do: action }));
   }
 
-  toggleBreakpoint() {
-    const node = this.picked.index;
-    this.control("break", { node, on: !this.answer.breakpoints.includes(node) });
-  }
+  /** The tree that is shown, those that have tabs, and what each of its nodes is doing. */
+  scene() {
+    const { past, shown } = this.timeline;
+    const recorded = new Map(shown.moment?.trees);
+    const isLive = !past && this.isPresent;
+    const own = isLive ? this.answer.tree : recorded.keys().next().value;
+    const running = isLive ? this.answer.running : [];
+    const trees = isLive ? [...new Set([own, ...running.map(({ subtree }) => subtree ?? own)])] : [...recorded.keys()];
+    const id = trees.includes(this.wanted) ? this.wanted : (past?.tree ?? own);
 
-  goTo(event) {
-    this.timeline.goTo(event);
-    this.draw();
-    $("moments").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-    if (!event) $("moments").scrollTop = 0;
-    diagram.reveal(".leaf:is(.running, .stopping)");
+    const statuses = new Map(Object.entries(recorded.get(id) ?? {}).map(([index, status]) => [+index, status]));
+    // A long story is read less often than the stage, which has the last word on what is running.
+    for (const [index, { state }] of isLive ? statuses : []) if (isActive(state)) statuses.delete(index);
+    for (const it of running.filter(({ subtree }) => (subtree ?? own) === id)) {
+      statuses.set(it.node, { ...it, state: it.grace_left === null ? "running" : "stopping" });
+    }
+    return { shape: shapes.get(id), own, trees, statuses };
   }
 
   draw() {
-    const { shape, trees, timersOf, stateOf } = this.timeline.state(this.wanted);
-    const { cursor } = this.timeline;
-    const { tree = null, breakpoints = [] } = this.answer ?? {};
+    const { shape, own, trees, statuses } = this.scene();
+    const { past, cursor } = this.timeline;
     if (shape?.byIndex.get(this.picked?.index) !== this.picked) {
       const isEdit = this.picked && shape && shape.name === diagram.shape?.name;
       this.picked = isEdit ? counterpart(this.picked, shape) : null;
     }
 
+    const { asker = null, turned = [] } = past && past.tree === shape?.id ? past : {};
     const look = (node) => {
-      const state = stateOf(node);
-      const isAsker = cursor?.by === node.index;
-      const hasBreakpoint = shape.id === tree && breakpoints.includes(node.index);
+      const status = statuses.get(node.index) ?? {};
+      const { state, reason } = status;
+      const [isAsker, hasTurned] = [asker === node.index, turned.includes(node.index)];
+      const hasBreakpoint = breaks.has(shape, node, this.id) || breaks.has(shape, node, null);
+      const answer = (isTest(node) || hasTurned) && ANSWERS[state];
       return {
-        classes: [state, isAsker && "asker", hasBreakpoint && "breakpoint", node === this.picked && "picked"],
+        classes: [state, isAsker && "asker", hasTurned && "turned", hasBreakpoint && "breakpoint", node === this.picked && "picked"],
         badge: SYMBOLS[isAsker ? "asker" : state] ?? "",
-        says: state,
-        timer: timerOf(node, timersOf(node)),
-        isActive: state === "running" || state === "stopping",
+        says: answer || state,
+        reason: hasTurned ? `${SYMBOLS.turned} turned ${answer}` : reason,
+        timer: timerOf(node, status),
+        isActive: isActive(state),
       };
     };
-    diagram.draw(shape, { look, follows: true, badgeWidth: 13, pick: (node) => (this.picked = node) });
+    const keeps = [asker, ...turned].map((index) => shape?.byIndex.get(index));
+    diagram.draw(shape, { look, keeps, follows: true, badgeWidth: 13, pick: (node) => (this.picked = node) });
     sync($("subtrees"), trees.length > 1 ? trees.map((id) => shapes.get(id)) : [], ({ id }) => id, () => make("button"), (tab, it) => {
-      write(tab, it.id === tree ? it.name : `runs ${it.name}`);
+      write(tab, it.id === own ? it.name : `runs ${it.name}`);
       tab.ariaPressed = it === shape;
     });
-    this.timeline.draw();
+    this.drawTimeline();
     if (outage.isStale && !cursor) write($("live"), "Last seen");
     if (outage.isStale && cursor) write($("live"), "Back to the end");
-    write($("title"), `${shape?.name.replace(/^(.{30}).+/su, "$1…") ?? "Agent"} ${this.label ?? this.id}`);
-    write($("state"), cursor ? `◀ At frame ${number(cursor.frame)}` : this.status());
-    this.drawPanel();
+    const tree = shape?.name.replace(/^(.{30}).+/su, "$1…") ?? "Agent";
+    write($("title"), `${this.label ? `${this.label} · ` : ""}${tree} ${this.id}`);
+    write($("state"), past ? `◀ At frame ${number(past.line.frame)}, ${ago(this.answer.now - past.line.millis / 1000)}` : this.status());
+    this.drawPanel(statuses.get(this.picked?.index)?.reason);
+  }
+
+  drawTimeline() {
+    const { timeline } = this;
+    timeline.draw(this.answer?.now);
+    if (isRecording) write($("live"), timeline.cursor ? "Back to the end" : "The end");
+    $("no-recorder").hidden = this.answer?.has_recorder !== false;
+    write($("no-story"), sentence(this.lack?.message ?? ""));
+    if (!timeline.hasJumped) return;
+    timeline.reveal();
+    diagram.reveal(".leaf:is(.running, .stopping)");
+    diagram.reveal(".turned .after");
   }
 
   status() {
     if (!this.answer) return "…";
-    const { tree, is_paused, running } = this.answer;
-    if (tree === null) return "⊘ Has left the stage";
+    const { is_paused, running } = this.answer;
+    const why = this.timeline.latest.moment?.stopped_by;
+    if (isRecording) return why ? sentence(why) : "As it was saved";
+    if (!this.isPresent) return `⊘ Has ${why?.startsWith("left") ? why : "left the stage"}`;
     if (outage.isStale) return is_paused ? "‖ Paused when last seen" : "◌ Standing still";
-    if (is_paused) return "‖ Paused";
+    if (is_paused) return why ? `‖ Paused: ${why}` : "‖ Paused";
     return running[0]?.grace_left == null ? "▶ Running" : "◼ Stopping";
   }
 
-  drawPanel() {
-    const { has_controls, is_paused, tree = null, breakpoints = [], boards = [], data } = this.answer ?? {};
-    const { picked } = this;
-    const canControl = Boolean(has_controls) && tree !== null;
-    Object.assign($("controls"), { disabled: !canControl, hidden: !has_controls });
-    $("set-key").hidden = !canControl;
-    $("no-controls").hidden = has_controls !== false;
-    $("break").disabled = !picked || diagram.shape.id !== tree;
-    write($("break"), breakpoints.includes(picked?.index) ? "Remove the breakpoint" : "Break at the chosen node");
-    write($("pause"), is_paused ? "Resume" : "Pause");
+  drawPanel(reason) {
+    const { picked, timeline } = this;
+    const canControl = hasControls && this.isPresent;
+    const isNow = this.isPresent && !timeline.past;
+    $("controls").disabled = !canControl;
+    $("set-key").hidden = !canControl || !isNow;
+    $("break").disabled = $("break-all").disabled = !picked;
+    write($("break"), breaks.has(diagram.shape, picked, this.id) ? "Remove its break" : "Break this agent");
+    write($("break-all"), breaks.has(diagram.shape, picked, null) ? "Remove for all" : "Break all agents");
+    write($("pause"), this.answer?.is_paused ? "Resume" : "Pause");
     write($("node-path"), picked ? `${pathOf(picked)} (${picked.kind})` : "Click one in the tree.");
     $("node-path").className = picked ? "" : "dim";
+    write($("node-reason"), reason ?? "");
     drawPorts($("agent-ports"), picked);
-    for (const label of document.querySelectorAll(".when")) write(label, this.timeline.cursor ? "(now)" : "");
+    write($("boards-when"), isNow ? "" : "(as it was)");
+    write($("data-when"), timeline.past ? "(now)" : "");
     // Short lists of numbers, such as places, are kept on one line.
-    write($("data"), (data ?? "").replace(/\[\n[-+\d.e,\s]{1,120}\]/g, (list) => list.replace(/\s/g, "").replaceAll(",", ", ")));
+    write($("data"), (this.answer?.data ?? "").replace(/\[\n[-+\d.e,\s]{1,120}\]/g, (list) => list.replace(/\s/g, "").replaceAll(",", ", ")));
 
     const create = ({ key, heading }) => {
       return heading ? make("p", "dim", heading) : make("button", "row", make("span", "", key), make("span", "value"));
     };
+    const boards = (isNow ? this.answer : timeline.shown.moment)?.boards ?? [];
     sync($("boards"), boards.flatMap(rowsOf), (row) => row.id, create, (row, { heading, value }) => {
       if (heading) return;
-      write(row.lastChild, value ?? "(transient)");
-      row.disabled = !canControl;
+      write(row.lastChild, value ?? (isNow ? "(transient)" : "(not kept)"));
+      row.disabled = !canControl || !isNow;
     });
   }
 }

@@ -2,6 +2,8 @@
 // Whatever comes from the game reaches the document only through `write` and attributes.
 
 const $ = (id) => document.getElementById(id);
+const hasControls = document.body.classList.contains("with-controls");
+const isRecording = document.body.classList.contains("recording");
 const number = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sentence = (text) => text && text[0].toUpperCase() + text.slice(1);
@@ -59,11 +61,11 @@ function learn(id, { name, nodes }) {
     node.above?.below.push(node);
   }
   for (const node of nodes.toReversed()) if (node.above) node.above.size += node.size;
-  shapes.set(id, { id, name, nodes, byIndex, root: nodes[0], isOpen: new Map() });
+  shapes.set(id, { id, name, nodes, byIndex, root: nodes[0], isOpen: new Map(), isFolded: false });
 }
 
-function pathOf(node) {
-  return node.above ? `${pathOf(node.above)} › ${node.name}` : node.name;
+function pathOf(node, between = " › ") {
+  return node.above ? `${pathOf(node.above, between)}${between}${node.name}` : node.name;
 }
 
 /** The node of `shape` that stands where `node` did before an edit, if any. */
@@ -83,7 +85,7 @@ async function ask(route, query) {
   const response = await fetch(`${location.pathname.replace(/\/*$/, "")}/${route}`, {
     method: "POST",
     headers: { "content-type": "application/json" },
-    body: JSON.stringify({ ...query, known: [...shapes.keys()].slice(-1000) }),
+    body: JSON.stringify({ ...query, reads_story: true, known: [...shapes.keys()].slice(-1000) }),
     signal: AbortSignal.timeout(10000),
   }).catch(() => Promise.reject(new Error("the server cannot be reached")));
   if (!response.ok) throw Object.assign(new Error(await response.text()), { status: response.status });
@@ -101,6 +103,11 @@ function notify(text, milliseconds = 0) {
   if (!milliseconds && performance.now() < noticeUntil) return;
   noticeUntil = performance.now() + milliseconds;
   write($("notice"), sentence(text));
+}
+
+/** Tells the user if a request of theirs is refused. */
+function report(request) {
+  request.then(dismissNotice, (error) => notify(error.message, 5000));
 }
 
 function dismissNotice() {

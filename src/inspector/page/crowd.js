@@ -15,6 +15,8 @@ class CrowdView {
   isPointedAt = false;
   /** What the game calls the agents that are listed. */
   labels = {};
+  /** The `tree` and the node's `identity` that a link has asked for, until they have been counted. */
+  linked = null;
 
   async refresh() {
     const { picked } = this;
@@ -49,10 +51,18 @@ class CrowdView {
     else if (this.answer.is_complete || !this.chosen) this.pick(busiestFirst[0]);
   }
 
+  followLink(trees) {
+    const shape = trees.find(({ shape }) => shape.name === this.linked.tree)?.shape;
+    if (shape) this.pick(shape, shape.nodes.find(({ identity }) => identity === this.linked.identity));
+    if (shape) diagram.unfoldTo(this.picked, shape);
+    if (shape || this.answer.is_complete) this.linked = null;
+  }
+
   draw() {
     if (!this.answer) return diagram.draw(null, {});
     const trees = Object.entries(this.answer.trees).map(([id, tally]) => ({ shape: shapes.get(+id), ...tally }));
     if (!trees.some(({ shape }) => shape === this.shape)) this.pickAgain(trees);
+    if (this.linked) this.followLink(trees);
     trees.sort((a, b) => a.shape.name.localeCompare(b.shape.name));
     sync($("trees"), trees, ({ shape }) => shape.id, () => make("button"), (tab, { shape, agents }) => {
       write(tab, `${shape.name} · ${number(agents)}`);
@@ -65,7 +75,7 @@ class CrowdView {
       badgeWidth: 8.5 * number(agents).length,
       pick: (node) => this.pick(this.shape, node),
       look: (node) => ({
-        classes: [countOf(node) && "occupied", node === this.picked && "picked"],
+        classes: [countOf(node) && "occupied", breaks.has(this.shape, node, null) && "breakpoint", node === this.picked && "picked"],
         badge: countOf(node) ? number(countOf(node)) : "",
         says: counted(countOf(node), "agent"),
         share: countOf(node) / (agents || 1),
@@ -80,6 +90,8 @@ class CrowdView {
     const { picked, pages, answer } = this;
     write($("picked"), picked?.name ?? "The stage is empty");
     write($("headcount"), picked ? `${counted(countOf(picked), "agent")} in ${pathOf(picked)}` : "");
+    $("crowd-break").disabled = !picked;
+    write($("crowd-break"), breaks.has(this.shape, picked, null) ? "Remove the breakpoint" : "Break here, for all agents");
     drawPorts($("crowd-ports"), picked);
     const { named = [], is_page_full } = pages.at(-1) ?? (answer.namedFor === picked ? answer : {});
     // A list that shifted under the pointer would open the wrong agent.

@@ -3,6 +3,8 @@
 const ROW = 26;
 const GAP = 30;
 const MARGIN = 16;
+/** The most room that the text beside a node gets. */
+const REASON = 320;
 /** A tree with more rows than this starts out folded. */
 const ROWS = 28;
 /** For how many milliseconds the view stays where the user has put it. */
@@ -34,8 +36,8 @@ const diagram = {
   heldUntil: 0,
 
   /**
-   * `look(node)` gives a node's `classes`, `badge`, `timer`, `share` and whether it `isActive`.
-   * With `follows`, active nodes unfold however many rows that takes.
+   * `look(node)` gives a node's `classes`, `badge`, `timer`, `reason`, `share` and whether it `isActive`.
+   * With `follows`, active nodes unfold however many rows that takes, as do those in `keeps`.
    */
   draw(shape, options) {
     const { look, badgeWidth } = options;
@@ -44,7 +46,9 @@ const diagram = {
     if (isNew) Object.assign(this, { zoom: null, found: null, followed: null, heldUntil: 0 });
     const boxes = shape ? this.layOut(this.unfolded(), badgeWidth) : [];
 
-    const width = boxes.reduce((most, box) => Math.max(most, box.x + box.width), 0) + (options.follows ? 90 : 50);
+    for (const box of boxes) box.look = look(box.node);
+    const rightOf = ({ x, width, look }) => x + width + (look.reason ? Math.min(REASON, ruler.measureText(look.reason).width) : 0);
+    const width = boxes.reduce((most, box) => Math.max(most, rightOf(box)), 0) + (options.follows ? 90 : 50);
     const height = boxes.reduce((most, box) => Math.max(most, box.y), 0) + ROW + MARGIN;
     const { offsetWidth, offsetHeight } = $("viewport");
     const fits = Math.min((offsetWidth - 20) / width, (offsetHeight - 4) / height);
@@ -52,7 +56,6 @@ const diagram = {
     Object.assign($("diagram").style, { width: `${width}px`, height: `${height}px`, zoom: this.scale });
 
     const keyOf = ({ node }) => `${shape.id}:${node.index}`;
-    for (const box of boxes) box.look = look(box.node);
     sync($("nodes"), boxes, keyOf, createBox, updateBox);
     // Active edges come last, so that they are on top where siblings share a line.
     const edges = boxes.filter((box) => box.above).sort((a, b) => a.look.isActive - b.look.isActive);
@@ -85,14 +88,14 @@ const diagram = {
 
   /** The nodes whose children are shown: level by level while there are rows, unless the user says. */
   unfolded() {
-    const { look, follows } = this.last;
+    const { look, follows, keeps = [] } = this.last;
     const open = new Set();
-    const way = ancestors(this.found);
+    const way = [this.found, ...keeps].flatMap(ancestors);
     let rows = 1;
     for (let level = [this.shape.root]; level.length; ) {
       const branches = level.filter((node) => node.below.length);
       const needed = branches.reduce((sum, node) => sum + node.below.length - 1, 0);
-      const hasRoom = rows + needed <= ROWS || rows === 1;
+      const hasRoom = (!this.shape.isFolded && rows + needed <= ROWS) || rows === 1;
       rows += needed;
       const isOpen = (node) => this.shape.isOpen.get(node) ?? (hasRoom || way.includes(node) || (follows && look(node).isActive));
       const opened = branches.filter(isOpen);
@@ -131,8 +134,15 @@ const diagram = {
     if (shortest) $("viewport").scrollBy(...shortest);
   },
 
-  unfoldTo(node) {
-    for (const above of ancestors(node)) this.shape.isOpen.set(above, true);
+  /** Folds all below the first branching, except for the way to what is running. */
+  fold() {
+    if (!this.shape) return;
+    this.shape.isOpen.clear();
+    this.shape.isFolded = true;
+  },
+
+  unfoldTo(node, shape = this.shape) {
+    for (const above of ancestors(node)) shape.isOpen.set(above, true);
   },
 };
 
@@ -140,7 +150,7 @@ function createBox({ node }) {
   const box = make("button", "box", make("span", "icon", iconOf(node)), make("span", "name", node.name), make("span", "badge"));
   const twisty = Object.assign(make("button", "twisty"), { hidden: !node.below.length });
   twisty.ariaLabel = `Fold or unfold ${node.name}`;
-  return make("div", "", box, make("span", "after", twisty, make("span", "timer")));
+  return make("div", "", box, make("span", "after", twisty, make("span", "reason"), make("span", "timer")));
 }
 
 function updateBox(element, { node, x, y, width, isOpen, look }) {
@@ -149,10 +159,11 @@ function updateBox(element, { node, x, y, width, isOpen, look }) {
   element.className = ["node", fold, isTest(node) && "test", ...look.classes].filter(Boolean).join(" ");
   Object.assign(element.style, { left: `${x}px`, top: `${y}px`, width: `${width}px` });
   element.style.setProperty("--share", `${100 * (look.share ?? 0)}%`);
-  box.title = [node.name, node.kind !== node.name && node.kind, look.says].filter(Boolean).join(" · ");
+  box.title = [node.name, node.kind !== node.name && node.kind, look.says, look.reason].filter(Boolean).join(" · ");
   write(box.lastChild, look.badge);
   write(after.firstChild, isOpen ? "−" : `+${node.size - 1}`);
   after.firstChild.ariaExpanded = isOpen;
+  write(after.children[1], look.reason ?? "");
   write(after.lastChild, look.timer ?? "");
 }
 
@@ -170,7 +181,7 @@ onPick($("nodes"), ({ node, isOpen }, target) => {
 });
 
 for (const [id, change] of Object.entries({
-  fold: () => diagram.shape?.isOpen.clear(),
+  fold: () => diagram.fold(),
   unfold: () => diagram.shape?.nodes.forEach((node) => diagram.shape.isOpen.set(node, true)),
   smaller: () => (diagram.zoom = Math.max(0.2, diagram.scale / 1.2)),
   larger: () => (diagram.zoom = Math.min(2.5, diagram.scale * 1.2)),

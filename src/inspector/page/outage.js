@@ -23,6 +23,10 @@ const outage = {
     this.hasFailed = false;
   },
 
+  noteRecording() {
+    Object.assign(this, { reason: null, hasFailed: false });
+  },
+
   noteError({ status, message }) {
     // From 502 on, it is the stage or the way to it that is at fault, and not the request.
     this.reason = status < 502 ? null : message;
@@ -31,7 +35,7 @@ const outage = {
 
   /** The last address is kept if the server has gone too. */
   async findNewHost() {
-    this.newHost = this.isStale ? await ask("moved").then(({ url }) => url, () => this.newHost) : null;
+    this.newHost = this.isStale && !isRecording ? await ask("moved").then(({ url }) => url, () => this.newHost) : null;
   },
 
   draw(agent) {
@@ -43,6 +47,8 @@ const outage = {
     const url = URL.canParse(this.newHost) ? new URL(this.newHost) : null;
     $("new-host").hidden = !["http:", "https:"].includes(url?.protocol);
     if ($("new-host").hidden) return $("new-host").removeAttribute("href");
+    // A host that listens on every address does not know its own name.
+    if (["0.0.0.0", "[::]"].includes(url.hostname)) url.hostname = location.hostname;
     url.hash = new URLSearchParams(agent);
     $("new-host").href = url;
     write($("new-host"), `Follow it to ${url.host} →`);

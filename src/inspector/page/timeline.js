@@ -1,158 +1,92 @@
-// One agent's recent events, and the state of its tree just after any of them.
+// One agent's story: the lines around one moment, and that moment. The server has the rest.
 
-const KEPT_EVENTS = 4000;
-const SHOWN_LINES = 150;
 const SYMBOLS = {
-  running: "▶", stopping: "◼", succeeded: "✓", failed: "✗", stopped: "⊘", skipped: "↷", error: "!", asker: "↯",
+  running: "▶", stopping: "◼", succeeded: "✓", failed: "✗", stopped: "⊘", skipped: "↷", error: "!", asker: "↯", turned: "⇄",
 };
-const ASKERS = {
-  Caller: "The game", Owner: "Its owner", Switch: "A switch of trees", Error: "An error",
-};
+const LEGENDS = { succeeded: "succeeded, true", failed: "failed, false", asker: "asked for the stop", turned: "test that turned" };
+const LINE_SYMBOLS = { ...SYMBOLS, gap: "⋯", laps: "↻", hit: "◆" };
+const NO_STORY = { lines: [], stops: [], count: 0, place: 0, moment: null, parts: new Map() };
 
-const placeOf = (tree, node) => `${tree}:${node}`;
-const nodeOf = (event, index = event.node) => shapes.get(event.tree).byIndex.get(index);
-const isPreemption = (event) => ["Guard", "Reconsidered", "Transition"].includes(event.cause);
-
-/** An event as its style, its symbol and a sentence. */
-function describe(event) {
-  const quoted = (index) => `“${nodeOf(event, index).name}”`;
-  const name = quoted(event.node);
-  switch (event.kind) {
-    case "started":
-      return ["", "▷", `${name} started`];
-    case "leaf_changed":
-      return ["running", SYMBOLS.running, `${name} is running${event.from === null ? "" : `, after ${quoted(event.from)}`}`];
-    case "ended":
-      if (event.outcome === "suspended") return ["", "‖", `${name} was dropped silently`];
-      return [event.outcome, SYMBOLS[event.outcome], `${name} ${event.outcome === "error" ? "ended with an error" : event.outcome}`];
-    case "stop_requested":
-      if (isPreemption(event)) {
-        return ["asker", SYMBOLS.asker, `${event.cause === "Reconsidered" ? "" : `${event.cause} `}${quoted(event.by)} pre-empted ${name}`];
-      }
-      return ["stopping", SYMBOLS.stopping, `${event.by === null ? ASKERS[event.cause] : quoted(event.by)} asked ${name} to stop`];
-    case "grace_expired":
-      return ["error", SYMBOLS.error, `The grace period of ${name} ran out, and what was left was dropped`];
-    case "cleanup_failed":
-      return ["error", SYMBOLS.error, `The cleanup of ${name} failed: ${event.cause}`];
-    case "suspended":
-      return ["", "‖", event.silent ? "Suspended silently, to live on elsewhere" : "Paused"];
-    default:
-      return ["", "▷", event.silent ? "Restored from a snapshot" : "Resumed"];
-  }
+function gameTime(millis) {
+  const padded = (part, digits) => String(Math.floor(part)).padStart(digits, "0");
+  const hours = millis >= 3.6e6 ? `${Math.floor(millis / 3.6e6)}:` : "";
+  return `${hours}${padded((millis / 6e4) % 60, hours ? 2 : 1)}:${padded((millis / 1e3) % 60, 2)}.${padded(millis % 1e3, 3)}`;
 }
 
-function isHeadline(event) {
-  const node = nodeOf(event);
-  if (event.kind === "stop_requested") return node.is_leaf;
-  if (event.kind === "ended") return !node.above || (node.is_leaf && event.outcome === "error");
-  return event.kind !== "started";
-}
-
-function noteResult(results, event) {
-  if (event.kind === "ended" && event.outcome in SYMBOLS) results.set(placeOf(event.tree, event.node), event.outcome);
+function ago(seconds) {
+  const whole = Math.max(0, Math.floor(seconds));
+  if (whole === 0 && !isRecording) return "just now";
+  const span = whole < 120 ? `${whole} s` : whole < 7200 ? `${Math.floor(whole / 60)} min` : `${Math.floor(whole / 3600)} h`;
+  return `${span} ${isRecording ? "before" : "ago"}`;
 }
 
 class Timeline {
-  /** How many events the server has had. */
-  seen = 0;
-  serial = 0;
-  /** `results` are those of the events that have been forgotten. */
-  present = { events: [], results: new Map(), running: [], tree: null };
-  /** While the user looks back: a copy of `present`, and the event that is shown. */
-  frozen = null;
+  /** The story at its end, and where it is shown. They differ while the user looks back. */
+  latest = NO_STORY;
+  shown = NO_STORY;
+  /** What the user has chosen, as a line's `mark` or the slider's `place`. With `null`, the end. */
   cursor = null;
+  /** Whether the server has yet to answer for the cursor. */
+  isSeeking = false;
+  /** Whether what is shown has yet to be scrolled to. */
+  hasJumped = false;
 
-  take({ events, seen, running, tree }) {
-    const { present } = this;
-    const hasGap = seen - events.length !== this.seen;
-    if (hasGap) Object.assign(present, { events: [], results: new Map() });
-    this.seen = seen;
-    for (const event of events) present.events.push({ ...event, serial: this.serial++ });
-    for (const event of present.events.splice(0, present.events.length - KEPT_EVENTS)) noteResult(present.results, event);
-    Object.assign(present, { running, tree: tree ?? events.at(-1)?.tree ?? present.tree });
+  /** The moment that the user has gone back to, if any. */
+  get past() {
+    return this.cursor && this.shown !== this.latest ? this.shown.moment : null;
   }
 
-  moments() {
-    const { events } = this.frozen ?? this.present;
-    return $("every").checked ? events : events.filter(isHeadline);
+  async refresh(id, fresh) {
+    const { cursor } = this;
+    const known = this.shown.parts;
+    const answer = await ask("story", { id, fresh, at: cursor, all: $("every").checked, have: [...known.keys()] });
+    if (cursor !== this.cursor) return;
+    const parts = new Map([...answer.lines, answer.moment].filter(Boolean).map((it) => [it, known.get(it) ?? answer.parts[it]]));
+    this.shown = { ...answer, parts, lines: answer.lines.map((it) => parts.get(it)), moment: parts.get(answer.moment) };
+    if (!cursor) this.latest = this.shown;
+    // A place shifts as old lines are dropped, and a mark does not.
+    else if (this.isSeeking) Object.assign(this, { cursor: { mark: this.shown.moment.line.mark }, isSeeking: false, hasJumped: true });
   }
 
-  /** Looks at an event, or with `null` at the present again. */
-  goTo(event) {
-    const { events, results } = this.present;
-    this.frozen = event && (this.frozen ?? { ...this.present, events: [...events], results: new Map(results) });
-    this.cursor = event;
+  goTo(cursor) {
+    Object.assign(this, { cursor, isSeeking: Boolean(cursor) });
+    if (!cursor) Object.assign(this, { shown: this.latest, hasJumped: true });
   }
 
-  /**
-   * The tree that is shown, and what each node is doing. What ran earlier is found by undoing events.
-   * `wanted` is shown for as long as it runs, if it is one that a routine has begun.
-   */
-  state(wanted) {
-    const { events, results, running, tree } = this.frozen ?? this.present;
-    const treeOf = ({ subtree }) => subtree ?? tree;
-    const split = this.cursor ? events.indexOf(this.cursor) + 1 : events.length;
-    const active = new Set(running.map((it) => placeOf(treeOf(it), it.node)));
-    for (const event of events.slice(split).reverse()) {
-      if (event.kind === "started") active.delete(placeOf(event.tree, event.node));
-      if (event.kind === "ended") active.add(placeOf(event.tree, event.node));
-    }
-
-    const states = new Map(results);
-    for (const event of events.slice(0, split)) {
-      noteResult(states, event);
-      if (event.kind === "started") states.delete(placeOf(event.tree, event.node));
-      if (event.kind === "stop_requested") states.set(placeOf(event.tree, event.node), "stopping");
-    }
-    for (const [place, state] of states) if (state === "stopping" && !active.has(place)) states.delete(place);
-    for (const place of active) if (states.get(place) !== "stopping") states.set(place, "running");
-
-    const timers = new Map();
-    for (const it of this.cursor ? [] : running) {
-      if (it.grace_left !== null) states.set(placeOf(treeOf(it), it.node), "stopping");
-      timers.set(placeOf(treeOf(it), it.node), it);
-    }
-    const trees = this.cursor ? [] : [...new Set(running.map(treeOf))];
-    const shown = this.cursor?.tree ?? (trees.includes(wanted) ? wanted : tree);
-    const lookUp = (map) => (node) => map.get(placeOf(shown, node.index));
-    return { shape: shapes.get(shown), trees, timersOf: lookUp(timers), stateOf: lookUp(states) };
-  }
-
-  draw() {
-    const moments = this.moments();
-    const last = Math.max(0, moments.length - 1);
-    const at = this.cursor ? moments.findLastIndex((event) => event.serial <= this.cursor.serial) : last;
-    Object.assign($("cursor"), { max: last, value: at, disabled: !moments.length });
+  /** `now` is the game time in seconds. */
+  draw(now) {
+    const { lines, stops, count, place } = this.shown;
+    const last = Math.max(0, count - 1);
+    Object.assign($("cursor"), { max: last, value: this.cursor?.place ?? place, disabled: !count });
     $("live").ariaPressed = !this.cursor;
     write($("live"), this.cursor ? "Back to live" : "● Live");
 
-    const serial = (event) => event.serial;
-    const isMarked = (event) => event.kind === "stop_requested" && nodeOf(event).is_leaf;
-    const marks = moments.flatMap((event, place) => (isMarked(event) ? [{ ...event, place }] : []));
-    sync($("marks"), marks.slice(-SHOWN_LINES), serial, createMark, (mark, { place }) => {
-      mark.style.left = `${(100 * place) / (last || 1)}%`;
+    sync($("marks"), [...new Set(stops)], (stop) => stop, () => make("span", "asker", SYMBOLS.asker), (mark, stop) => {
+      mark.style.left = `${(100 * stop) / (last || 1)}%`;
     });
+    const create = () => make("li", "", make("button", "row", ...["dim", "dim", "symbol", "text"].map((name) => make("span", name))));
+    const keyOf = ({ mark }) => mark.join();
+    sync($("moments"), lines.toReversed(), keyOf, create, (item, line) => {
+      const texts = [ago(now - line.millis / 1000), gameTime(line.millis), LINE_SYMBOLS[line.style] ?? "·", line.text];
+      texts.forEach((text, column) => write(item.firstChild.children[column], text));
+      item.className = line.style ?? "";
+      item.title = `Frame ${number(line.frame)}: ${line.text}`;
+      item.firstChild.ariaCurrent = Boolean(this.past) && keyOf(this.past.line) === keyOf(line);
+    });
+  }
 
-    const end = Math.min(moments.length, Math.max(0, at) + SHOWN_LINES / 2);
-    const lines = moments.slice(Math.max(0, end - SHOWN_LINES), end).reverse();
-    sync($("moments"), lines, serial, createLine, (line, event) => {
-      line.firstChild.ariaCurrent = event === this.cursor;
-    });
+  /** Scrolls the list, and not a phone's whole page, to the line that is shown. */
+  reveal() {
+    const list = $("moments");
+    const line = list.querySelector("[aria-current=true]")?.getBoundingClientRect();
+    const { top, bottom } = list.getBoundingClientRect();
+    if (!line) list.scrollTop = 0;
+    else if (line.top < top || line.bottom > bottom) list.scrollTop += (line.top + line.bottom - top - bottom) / 2;
+    this.hasJumped = false;
   }
 }
 
-function createMark(event) {
-  const [style, symbol, title] = describe(event);
-  return Object.assign(make("span", style, symbol), { title });
-}
-
-function createLine(event) {
-  const [style, symbol, text] = describe(event);
-  const when = [`frame ${number(event.frame)}`, `${event.time.toFixed(2)} s`].map((part) => make("span", "dim", part));
-  return make("li", style, make("button", "row", ...when, make("span", "symbol", symbol), make("span", "text", text)));
-}
-
 $("legend").append(...Object.entries(SYMBOLS).map(([state, symbol]) => {
-  return make("span", state, make("b", "", symbol), ` ${state === "asker" ? "asked for the stop" : state}`);
+  return make("span", state, make("b", "", symbol), ` ${LEGENDS[state] ?? state}`);
 }));
 

@@ -95,9 +95,20 @@ impl Arena {
 
     /// The body of the answer to a `GET`.
     pub(crate) async fn get(&self, path: &str) -> String {
+        self.request("GET", path).await
+    }
+
+    pub(crate) async fn post(&self, path: &str) -> String {
+        self.request("POST", path).await
+    }
+
+    async fn request(&self, method: &str, path: &str) -> String {
         let (mut stream, mut reply) =
             (TcpStream::connect(self.address).await.unwrap(), String::new());
-        let request = format!("GET {path} HTTP/1.0\r\nHost: {}\r\n\r\n", self.address);
+        let request = format!(
+            "{method} {path} HTTP/1.0\r\nContent-Length: 0\r\nHost: {}\r\n\r\n",
+            self.address
+        );
         stream.write_all(request.as_bytes()).await.unwrap();
         timeout(PATIENCE, stream.read_to_string(&mut reply)).await.unwrap().unwrap();
         reply.split_once("\r\n\r\n").unwrap().1.to_owned()

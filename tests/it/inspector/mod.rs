@@ -1,13 +1,16 @@
 //! The inspector's requests, against a stage that is ticked by hand. The page is tested with the
 //! arena.
 
+mod breakpoints;
 mod controls;
+mod file;
 mod guards;
 mod keys;
 mod labels;
 mod outage;
 mod ports;
 mod shards;
+mod stories;
 mod views;
 
 use std::pin::pin;
@@ -27,6 +30,7 @@ const ALARM: Key<bool> = Key::new("alarm").with_default(|| false);
 /// The indexes of the tree's nodes.
 const GUARD: usize = 1;
 const FIGHT: usize = 2;
+const TEST: usize = 3;
 const DOZE: usize = 4;
 
 fn sentry() -> Tree<u64> {

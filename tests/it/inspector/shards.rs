@@ -58,3 +58,23 @@ async fn an_agent_of_any_shard_is_found_by_its_label_and_has_its_keys_set() {
     stage.shards_mut().iter_mut().for_each(Stage::suspend_all);
     assert_eq!(ask(&mut stage, &router, "/crowd", json!({})).await["status"]["is_suspended"], true);
 }
+
+#[tokio::test]
+async fn a_breakpoint_for_a_whole_tree_stops_the_agents_of_every_shard() {
+    let tree: Tree<u64, WorldView<()>> = Tree::new("napper", sequence((wait(FRAME * 2), idle())));
+    let mut stage = Sharded::new(3);
+    (0..5).for_each(|n| _ = stage.spawn(&tree, n));
+    stage.tick(&Arc::new(()), FRAME);
+    let router = Inspector::new().controls(true).attach_sharded(&mut stage).router();
+    let view =
+        ask(&mut stage, &router, "/agent", json!({ "id": "1:1v0", "reads_story": true })).await;
+    let add = json!({ "page": 1, "change": breakpoints::adding(&view, "idle", None) });
+    ask(&mut stage, &router, "/breaks", add).await;
+    (0..3).for_each(|_| _ = stage.tick(&Arc::new(()), FRAME));
+
+    assert_eq!(ask(&mut stage, &router, "/breaks", json!({ "page": 1 })).await["paused_count"], 5);
+    let story = ask(&mut stage, &router, "/story", json!({ "id": "1:1v0" })).await;
+    assert_eq!(stories::moment(&story)["stopped_by"], "hit the breakpoint at idle");
+    let resume = json!({ "page": 1, "change": { "do": "resume_all" } });
+    assert_eq!(ask(&mut stage, &router, "/breaks", resume).await["paused_count"], 0);
+}
