@@ -65,7 +65,6 @@ impl<W: Mode> Brains<W> {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "add_restored")]
     pub fn import(
         world: &mut World,
         restore: Restore<'_, Actor, W>,

@@ -60,7 +60,6 @@ impl<T: Send + 'static> Reply<T> {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "is_restored")]
     pub fn is_resumed(&self) -> bool {
         self.is_restored()
     }

@@ -42,7 +42,6 @@ impl<A: 'static, W: 'static> Cx<A, W> {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "is_restored")]
     pub fn is_resumed(self) -> bool {
         self.is_restored()
     }

@@ -86,7 +86,7 @@ impl Control {
         match self {
             Self::Pause => stage.pause(id)?,
             Self::Resume | Self::NextLeaf => stage.resume(id)?,
-            Self::Step => stage.step(id)?,
+            Self::Step => stage.run_one_frame(id)?,
             Self::Break { node, on } => {
                 let found = walk(stage.tree(id).ok_or(gone)?.root()).find(|it| it.index() == node);
                 let node = found.ok_or(RequestError::NoSuchNode(node))?;

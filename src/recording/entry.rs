@@ -116,7 +116,7 @@ pub enum Change {
     /// It was paused.
     Paused,
     /// Its pause ended.
-    Unpaused,
+    Resumed,
     /// What it had just done came again so many times, the last at this entry's time.
     Repeated(u64),
     /// It was sent to this zone.

@@ -258,7 +258,7 @@ impl Reader<'_> {
             Step::Read(topic) => self.add(None, Change::MessageRead(topic.to_owned())),
             Step::Discarded(topic) => self.add(None, Change::MessagesDiscarded(topic.to_owned())),
             Step::Paused(true) => self.add(None, Change::Paused),
-            Step::Paused(false) => self.add(None, Change::Unpaused),
+            Step::Paused(false) => self.add(None, Change::Resumed),
             Step::SentTo(zone) => self.add(None, Change::SentToZone(zone.to_owned())),
             Step::Left(ending, outcome) => self.add(None, Change::Left { ending, outcome }),
         }

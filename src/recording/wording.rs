@@ -12,7 +12,6 @@ struct Named<'a>(&'a NodeRef);
 
 impl Display for Named<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let is_named = |node: &NodeRef| node.info().names.name.is_some();
         let core = NodeRef::new(&self.0.outline, self.0.outline.core(self.0.id));
         if !is_named(self.0) && is_named(&core) {
             return write!(f, "{}'s {}", core.name(), self.0.name());
@@ -36,7 +35,7 @@ impl Display for Entry {
                 write!(f, "(earlier writes of `{key}` were not kept)")
             }
             Change::Spawned => write!(f, "spawned on tree `{tree}`"),
-            Change::Restored => write!(f, "arrived from another host or zone, on tree `{tree}`"),
+            Change::Restored => write!(f, "was restored here, on tree `{tree}`"),
             Change::RecordingBegan => write!(f, "recording began, on tree `{tree}`"),
             Change::Switched => write!(f, "switched to tree `{tree}`"),
             Change::Reloaded => write!(f, "carried on in an edit of tree `{tree}`"),
@@ -52,8 +51,16 @@ impl Display for Entry {
             Change::Answered { answer, reason } => {
                 write!(f, "test `{node}` is {answer}{}", after(": ", reason))
             }
+            Change::StopRequested { reason, .. } if reason.by == self.node => {
+                write!(f, "{node} was pre-empted by its own condition")
+            }
             Change::StopRequested { reason, turned } => {
-                write!(f, "{node} {}", asked(reason, turned))
+                let branch = self.node.as_ref().zip(reason.by.as_ref()).and_then(branch);
+                match (branch, &self.node) {
+                    (Some(branch), Some(leaf)) => write!(f, "{}/{}", branch.name(), leaf.name())?,
+                    _ => node.fmt(f)?,
+                }
+                write!(f, " {}", asked(reason, turned))
             }
             Change::GraceExpired => write!(f, "the grace period under {node} ran out"),
             Change::Scored(scores) => {
@@ -84,13 +91,23 @@ impl Display for Entry {
             Change::MessageRead(topic) => write!(f, "read a `{topic}` message"),
             Change::MessagesDiscarded(topic) => write!(f, "dropped its stale `{topic}` messages"),
             Change::Paused => f.write_str("paused"),
-            Change::Unpaused => f.write_str("unpaused"),
+            Change::Resumed => f.write_str("resumed"),
             Change::Repeated(1) => f.write_str("(the same once more)"),
             Change::Repeated(laps) => write!(f, "(the same {laps} more times, until now)"),
             Change::SentToZone(zone) => write!(f, "was sent to zone `{zone}`"),
             Change::Left { ending, outcome } => left(*ending, *outcome, f),
         }
     }
+}
+
+fn is_named(node: &NodeRef) -> bool {
+    node.info().names.name.is_some()
+}
+
+/// The highest named node that a stop of `leaf` by `asker` takes with it, such as a whole patrol.
+fn branch((leaf, asker): (&NodeRef, &NodeRef)) -> Option<NodeRef> {
+    let above = iter::successors(leaf.parent(), NodeRef::parent);
+    above.take_while(|node| !node.contains(asker)).filter(is_named).last()
 }
 
 fn after(lead: &str, text: &Option<impl Display>) -> impl Display {
@@ -142,7 +159,7 @@ fn left(ending: Ending, outcome: Outcome, f: &mut Formatter<'_>) -> fmt::Result 
         Ending::Stopped => "it had a RequestStop, and wound down",
         Ending::GraceExpired => "it had a RequestStop, and its grace period ran out",
         Ending::Forced => "it had a ForceStop",
-        Ending::Suspended => "it moved to another host or zone",
+        Ending::Suspended => "it was suspended, to live on elsewhere",
         Ending::Panicked => "it panicked",
         Ending::Unsaveable => "it could not be saved",
     })

@@ -64,7 +64,6 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "tick")]
     pub fn step(&mut self) -> &mut Self {
         self.tick()
     }
@@ -80,7 +79,6 @@ impl<A: Send + 'static, W: 'static> Trial<A, W> {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "ticks")]
     pub fn steps(&mut self, frames: u32) -> &mut Self {
         self.ticks(frames)
     }

@@ -78,7 +78,7 @@ async fn a_user_finds_an_npc_watches_a_preemption_scrubs_back_and_stops_it() {
         is("running", "run to help")
     ))
     .await;
-    page.until(r"/^(walk|keep watch) was pre-empted: `alarm.*` turned true$/.test($('li.asker .text').textContent)").await;
+    page.until(r"/^patrol\/(walk|keep watch) was pre-empted: `alarm.*` turned true$/.test($('li.asker .text').textContent)").await;
     page.until(&format!("{} && !$('#refusal').textContent", is("stopped", "patrol"))).await;
     page.click("#next-leaf").await;
     page.until(&format!("{} && {}", is("running", "search"), says("#nodes", "s left"))).await;

@@ -11,7 +11,7 @@ use tokio::process::Command;
 use crate::inspector::{enter, is, node, says};
 use crate::support::{Arena, Browser, Client, Page, eventually};
 
-const WHY: &str = "(walk|keep watch) was pre-empted: `sees a player` turned true";
+const WHY: &str = "patrol.(walk|keep watch) was pre-empted: `sees a player` turned true";
 
 fn npcs(view: &Value) -> &[Value] {
     view["npcs"].as_array().unwrap()

@@ -25,6 +25,7 @@ mod manual;
 mod migration;
 mod misuse;
 mod moves;
+mod names;
 mod parity;
 mod reference;
 mod routines;

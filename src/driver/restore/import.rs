@@ -52,7 +52,6 @@ impl<A: DeserializeOwned + Send + 'static, W: 'static> Restore<'_, A, W> {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "add_to")]
     pub fn import_into(
         self,
         stage: &mut Stage<A, W>,

@@ -17,7 +17,6 @@ impl<A: Send + 'static> Tree<A> {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "restore")]
     pub fn resume(&self, snapshot: &Snapshot) -> Result<Run<A>, RestoreError>
     where
         A: DeserializeOwned,
@@ -74,7 +73,6 @@ impl Replica {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "restore")]
     pub fn wake<'a, A, W>(
         &'a self,
         trees: impl IntoIterator<Item = &'a Tree<A, W>>,

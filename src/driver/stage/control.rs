@@ -174,7 +174,6 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "switch_tree")]
     pub fn switch(&mut self, id: AgentId, tree: &Tree<A, W>) -> Result<(), NoSuchAgent> {
         self.switch_tree(id, tree)
     }

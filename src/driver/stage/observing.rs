@@ -78,7 +78,6 @@ impl<A: Send + 'static, W: 'static> Stage<A, W> {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "run_one_frame")]
     pub fn step(&mut self, id: AgentId) -> Result<(), NoSuchAgent> {
         self.run_one_frame(id)
     }

@@ -96,8 +96,13 @@ impl Scope<'_> {
         for &(node, finding) in findings {
             match finding {
                 Finding::Probed(outcome) => self.record(Step::Answered(node, outcome.is_ok())),
-                Finding::Script(answer) => self.record(Step::Answered(node, answer)),
-                Finding::Ran(_) | Finding::Picked(_) => {}
+                // A helper has several scripts, and says which of them decides.
+                Finding::Script(answer)
+                    if !self.agent().tree.outline.node(node).names.is_helper =>
+                {
+                    self.record(Step::Answered(node, answer));
+                }
+                Finding::Script(_) | Finding::Ran(_) | Finding::Picked(_) => {}
             }
         }
     }

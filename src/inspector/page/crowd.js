@@ -108,7 +108,7 @@ class CrowdView {
 
     const leaves = this.shape?.nodes.filter((node) => node.is_leaf && countOf(node)) ?? [];
     const busiest = leaves.sort((a, b) => countOf(b) - countOf(a)).slice(0, BUSIEST);
-    const create = (node) => make("button", "row", make("span", "", node.name), make("span", "dim", node.above?.name ?? ""), make("b"));
+    const create = (node) => make("button", "row", make("span", "", node.name), make("span", "dim", ancestors(node).find(({ name, kind }) => name !== kind)?.name ?? ""), make("b"));
     sync($("busiest"), busiest, (node) => node, create, (row, node) => {
       write(row.lastChild, number(countOf(node)));
       row.style.setProperty("--share", `${(100 * countOf(node)) / agents}%`);

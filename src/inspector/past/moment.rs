@@ -93,7 +93,7 @@ impl Moment {
     fn follow(&mut self, entry: &Entry) {
         match &entry.change {
             Change::Breakpoint => self.stopped_by = Some(entry.to_string()),
-            Change::Unpaused => self.stopped_by = None,
+            Change::Resumed => self.stopped_by = None,
             Change::Left { .. } => {
                 self.stopped_by = Some(entry.to_string());
                 self.end_all();
@@ -115,9 +115,8 @@ impl Moment {
             Change::Running | Change::Started => _ = self.set(node, NodeState::Running, None),
             Change::StopRequested { reason, .. } => {
                 // A story names the leaf. Those above it stop too, up to where the asker is.
-                let holds_asker = |above: &NodeRef| {
-                    reason.by.as_ref().is_some_and(|by| above.info().span.contains(by.id))
-                };
+                let holds_asker =
+                    |above: &NodeRef| reason.by.as_ref().is_some_and(|by| above.contains(by));
                 let above = iter::successors(node.parent(), NodeRef::parent);
                 for node in iter::once(node.clone()).chain(above.take_while(|it| !holds_asker(it)))
                 {

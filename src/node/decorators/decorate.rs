@@ -256,7 +256,6 @@ pub trait Decorate: TypedNode {
     }
 
     #[doc(hidden)]
-    #[deprecated(note = "run_once")]
     fn once(self) -> Once<Self> {
         self.run_once()
     }

@@ -25,6 +25,10 @@ impl Condition {
         ("_onHalted", Self::OnHalted),
     ];
 
+    pub(crate) fn attribute(self) -> &'static str {
+        Self::ATTRIBUTES[self as usize].0
+    }
+
     pub(super) fn named(attribute: &str) -> Option<Self> {
         Self::ATTRIBUTES.iter().find(|(name, _)| *name == attribute).map(|&(_, it)| it)
     }

@@ -60,6 +60,7 @@ impl Keeper for Conditions {
                 _ => break,
             };
             if look.holds(script)? {
+                look.note(format_args!("its `{}` is true", condition.attribute()));
                 return Ok(Admission::End(outcome));
             }
         }
@@ -75,7 +76,11 @@ impl Keeper for Conditions {
 
     fn recheck(&self, look: Look<'_>) -> Result<Admission, Halt> {
         let holds = self.get(Condition::While).map_or(Ok(true), |test| look.holds(test))?;
-        Ok(if holds { Admission::Enter } else { Admission::End(Err(Halt::Skipped)) })
+        if holds {
+            return Ok(Admission::Enter);
+        }
+        look.note(format_args!("its `{}` is false", Condition::While.attribute()));
+        Ok(Admission::End(Err(Halt::Skipped)))
     }
 
     fn ended(&self, look: Look<'_>, outcome: Outcome) -> Outcome {

@@ -23,6 +23,8 @@ use crate::engine::state::tables::Finding;
 use crate::node::composites::parent::Parent;
 use crate::node::kit::*;
 use crate::node::{Boxed, succeed};
+use crate::recording::step::Step;
+use std::fmt;
 
 /// A node of a file. The registry has checked its agent and world, so here it needs none.
 pub(super) type Part = Boxed<()>;
@@ -100,6 +102,13 @@ impl<'a> Look<'a> {
         }
         let answer = |it| if let Finding::Script(answer) = it { Some(answer) } else { None };
         self.scope.take_finding(self.node, answer).map_or_else(ask, Ok)
+    }
+
+    /// Tells a recorder why the node does not run. A probe's answer comes up again if it matters.
+    fn note(self, text: fmt::Arguments<'_>) {
+        if self.probe.is_none() && self.scope.records_nodes() {
+            self.scope.record(Step::Note(self.node, &text.to_string()));
+        }
     }
 
     fn holds(self, script: &Script) -> Result<bool, Halt> {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use arborway::bevy::{Actor, Brain, Brains, HostPlugin, ZoneLost};
+use arborway::history::Recorder;
 use arborway::inspector::Inspector;
 use arborway::migration::store::{Command, MemoryStore, ZoneState};
 use arborway::migration::{Checkpoint, HostError, Standby, Store, StoreError, Zone};
@@ -203,6 +204,21 @@ async fn observers_handles_and_the_inspector_outlast_a_take_over() {
     heir.task().1.succeed().unwrap();
     heir.play(1).await;
     assert!(events.load(Ordering::Relaxed) > before);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_recorder_and_labels_outlast_a_take_over() {
+    let store = new_store();
+    started(worker(&store, "dig")).take_over().await;
+    let (mut heir, recorder) = (started(worker(&store, "dig")), Recorder::new(1 << 20));
+    heir.stage::<World>().set_recorder(recorder.clone());
+    heir.stage::<World>().set_labels(|_| "digger".to_owned());
+    heir.take_over().await.task().1.succeed().unwrap();
+    heir.play(2).await;
+
+    let history = recorder.history();
+    let story = history.story(history.find("digger").unwrap()).unwrap().to_string();
+    assert!(story.contains("was restored here") && story.contains("dig succeeded"), "{story}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -24,8 +24,8 @@ fn a_story_goes_on_after_a_hand_over() {
         &[
             "0 spawned on tree `npc`",
             "0 walk started",
-            "2 left the stage: it moved to another host or zone",
-            "2 arrived from another host or zone, on tree `npc`",
+            "2 left the stage: it was suspended, to live on elsewhere",
+            "2 was restored here, on tree `npc`",
             "2 walk is running",
             "5 walk succeeded",
             "5 knock started",
@@ -51,7 +51,7 @@ fn lost_frames_stay_in_the_story_and_the_old_stage_is_no_longer_heard() {
         &[
             "5 walk succeeded",
             "5 knock started",
-            "2 arrived from another host or zone, on tree `npc`",
+            "2 was restored here, on tree `npc`",
             "2 walk is running",
             "5 walk succeeded",
             "5 knock started",
@@ -97,14 +97,11 @@ fn both_zones_tell_of_a_crossing() {
     }
     west.assert_told(
         1,
-        &["1 was sent to zone `east`", "1 left the stage: it moved to another host or zone"],
+        &["1 was sent to zone `east`", "1 left the stage: it was suspended, to live on elsewhere"],
     );
     let history = recorder.history();
     let story = history.story(history.find(&lifelong.to_string()).unwrap()).unwrap();
-    assert_eq!(
-        told(&story, 0),
-        ["0 arrived from another host or zone, on tree `npc`", "0 walk is running"]
-    );
+    assert_eq!(told(&story, 0), ["0 was restored here, on tree `npc`", "0 walk is running"]);
 }
 
 #[test]

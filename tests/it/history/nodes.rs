@@ -54,6 +54,25 @@ fn a_file_s_re_check_names_its_condition_too() {
 }
 
 #[test]
+fn a_file_s_conditions_say_which_of_them_decided() {
+    let file = r#"<root BTCPP_format="4"><BehaviorTree ID="npc"><Sequence><Script code="tired := true"/>
+        <Sleep name="jog" msec="9000" _skipIf="tired"/><Sleep name="nap" msec="9000" _while="tired"/>
+        </Sequence></BehaviorTree></root>"#;
+    let tree = Loader::new(Registry::new()).load_str("npc.xml", file).unwrap().tree;
+    let mut game = Game::of(&tree, Recorder::new(1 << 20));
+    game.tick(3);
+    game.stage.board(game.id).unwrap().set_json("tired", &false.into()).unwrap();
+    let story = game.tick(1).story().to_string();
+    for line in [
+        "jog: its `_skipIf` is true",
+        "nap: its `_while` is false",
+        "nap was pre-empted by its own condition",
+    ] {
+        assert_eq!(story.matches(line).count(), 1, "{story}");
+    }
+}
+
+#[test]
 fn states_are_entered_and_left_by_their_transitions() {
     let boss = states()
         .state("melee", stays("swing"))
@@ -67,7 +86,7 @@ fn states_are_entered_and_left_by_their_transitions() {
         3,
         &[
             "3 test `hurt` is true",
-            "3 swing was pre-empted by `melee to enraged`: `hurt` turned true",
+            "3 melee/swing was pre-empted by `melee to enraged`: `hurt` turned true",
             "3 swing stopped",
             "3 left state melee",
             "3 entered state enraged",
@@ -75,7 +94,7 @@ fn states_are_entered_and_left_by_their_transitions() {
             "5 message `mail` 7",
             "6 read a `mail` message",
             "6 test `mail` is true",
-            "6 rampage was pre-empted by `enraged to melee`: `mail` turned true",
+            "6 enraged/rampage was pre-empted by `enraged to melee`: `mail` turned true",
             "6 rampage stopped",
             "6 left state enraged",
             "6 entered state melee",
@@ -179,7 +198,7 @@ fn each_kind_of_stop_is_named() {
             "2 cast stopped",
             "2 rest started",
             "3 paused",
-            "5 unpaused",
+            "5 resumed",
             "5 rest stopped",
             "5 left the stage: it had a ForceStop",
         ],
