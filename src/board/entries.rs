@@ -97,7 +97,7 @@ impl Entries {
 
     #[inline]
     pub(super) fn listeners(&self) -> Option<&Listeners> {
-        self.more.as_ref().map(|more| &more.listeners).filter(|listeners| !listeners.is_empty())
+        self.more.as_ref().map(|more| &more.listeners).filter(|listeners| !listeners.all.is_empty())
     }
 
     pub(super) fn listeners_mut(&mut self) -> &mut Listeners {

@@ -3,7 +3,6 @@
 //! The restored board hands its values over and becomes an empty child of the game's. So the agents
 //! beneath it need not be found, and their watchers follow as after any change of parent.
 
-use std::mem;
 use std::sync::{Arc, Weak};
 
 use super::after_unlock::AfterUnlock;
@@ -70,10 +69,7 @@ impl RestoredBoard {
             source.store(None, after);
         }
         changed.iter().for_each(|key| to.entries.report(key, after));
-        if from.entries.listeners().is_some() {
-            let listeners = mem::take(from.entries.listeners_mut());
-            listeners.into_iter().for_each(|listener| to.entries.add_listener(listener, after));
-        }
+        to.entries.take_listeners_of(&mut from.entries, after);
         // A change of parent locks the former ancestors, and `own` may be one of them.
         drop(to);
         from.set_parent(Some(Board::clone(own)), after);

@@ -129,6 +129,11 @@ impl<A: 'static, W: 'static> Cx<A, W> {
         });
     }
 
+    /// Adds a line to the agent's story, as [`history::note`](crate::history::note) does.
+    pub fn note(self, text: impl fmt::Display) {
+        notes::note(text);
+    }
+
     /// The last error that an [`on_error`](crate::Decorate::on_error) of this agent caught.
     pub fn caught_error(self) -> Option<TreeError> {
         in_tree(|scope| scope.caught_error())

@@ -2,9 +2,8 @@
 
 use std::fmt::Display;
 
-use super::Cx;
 use crate::Halt;
-use crate::engine::context::scope::{reveal, with_current};
+use crate::engine::context::scope::{Scope, reveal, with_current};
 use crate::model::node_id::NodeId;
 use crate::recording::step::{Step, abridged};
 
@@ -27,13 +26,6 @@ use crate::recording::step::{Step, abridged};
 /// ```
 pub fn note(text: impl Display) {
     record(text, |node, text| Step::Note(node, text));
-}
-
-impl<A: 'static, W: 'static> Cx<A, W> {
-    /// Adds a line to the agent's story, as [`history::note`](crate::history::note) does.
-    pub fn note(self, text: impl Display) {
-        note(text);
-    }
 }
 
 impl Halt {
@@ -60,6 +52,21 @@ impl Halt {
         record(reason, |node, text| Step::Reason(node, text));
         Self::Failed
     }
+}
+
+/// A failure with no reason must not be given that of an earlier one, which was handled.
+#[cold]
+pub(crate) fn fail_with_no_reason() -> Halt {
+    reveal(|| {
+        with_current(|scope| {
+            let has_reason =
+                |it: &&Scope<'_>| it.tape().is_some_and(|tape| tape.has_reason(it.agent().id));
+            scope
+                .filter(has_reason)
+                .inspect(|scope| scope.record(Step::Reason(scope.acting.get(), "")));
+        });
+    });
+    Halt::Failed
 }
 
 fn record(text: impl Display, step: fn(NodeId, &str) -> Step<'_>) {

@@ -1,7 +1,9 @@
 //! Turning foreign results into outcomes.
 
 use std::error::Error;
+use std::fmt::Display;
 
+use super::notes::fail_with_no_reason;
 use crate::Halt;
 use crate::engine::context::scope::{Scope, reveal, with_current};
 use crate::model::tree_error::Cause;
@@ -29,7 +31,13 @@ type BoxError = Box<dyn Error + Send + Sync>;
 pub trait OrHalt<T, E>: Fallible<T, E> {
     /// An ordinary failure.
     fn or_fail(self) -> Result<T, Halt> {
-        self.into_result().map_err(|_| Halt::Failed)
+        self.into_result().map_err(|_| fail_with_no_reason())
+    }
+
+    /// An ordinary failure, with a [reason](Halt::failed_because) for the agent's story. To give an error's
+    /// own text, write `.map_err(Halt::failed_because)`.
+    fn or_fail_because(self, reason: impl Display) -> Result<T, Halt> {
+        self.into_result().map_err(|_| Halt::failed_because(reason))
     }
 
     /// A fault. If the node ends with it, its cause arrives in the [`Exit`](crate::Exit).

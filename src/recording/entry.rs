@@ -33,6 +33,14 @@ pub enum Change {
         /// Set if only the writes of this key were.
         key: Option<String>,
     },
+    /// Some keys were dropped whole, for the same reason: of this shared board, or of the agent's own.
+    KeysDropped(Option<String>),
+    /// A restore has gone back to an earlier save, so the entries just before this did not count.
+    #[non_exhaustive]
+    Undone {
+        /// The first frame that is played again.
+        first_frame: u64,
+    },
     /// The agent was spawned. The node is its tree's root, as for the next four.
     Spawned,
     /// It came from a snapshot, as after a move from another host or zone.
@@ -75,8 +83,10 @@ pub enum Change {
     GraceExpired,
     /// A utility selector scored its children, to choose one.
     Scored(Vec<(NodeRef, f32)>),
-    /// The node's own [note](crate::history::note).
+    /// The node's own [note](crate::history::note), or a named step that a routine took.
     Note(String),
+    /// What it gave to [`Halt::failed_because`](crate::Halt::failed_because), if it did not fail just then.
+    Reason(String),
     /// An error or a panic began at the node. This is its message.
     Error(String),
     /// The inspector's breakpoint at the node was hit.
@@ -117,10 +127,28 @@ pub enum Change {
     Paused,
     /// Its pause ended.
     Resumed,
-    /// What it had just done came again so many times, the last at this entry's time.
-    Repeated(u64),
+    /// What it had just done came again, the last time at this entry's.
+    #[non_exhaustive]
+    Repeated {
+        /// How often.
+        times: u64,
+        /// The lap's first notable entry, as it displays.
+        first: String,
+        /// Whether the lap has others.
+        has_more: bool,
+    },
     /// It was sent to this zone.
     SentToZone(String),
+    /// It has just been restored from what another zone sent.
+    #[non_exhaustive]
+    CameFromZone {
+        /// Which.
+        zone: String,
+        /// If it had been sent there from here, why it was not let in.
+        refusal: Option<String>,
+    },
+    /// This zone did not let it in, for this reason.
+    TurnedAway(String),
     /// It left the stage.
     #[non_exhaustive]
     Left {

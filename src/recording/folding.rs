@@ -9,7 +9,7 @@ use super::track::{Record, Track};
 use crate::base::prefetch::prefetch;
 
 /// The most turns in a lap that is folded.
-const LONGEST_LAP: usize = 4;
+pub(super) const LONGEST_LAP: usize = 4;
 /// A lap of several turns is folded only if it is this quick, since their times are lost.
 const SLOWEST_LAP_MILLIS: u64 = 1000;
 /// How many of the page's different turns are remembered.

@@ -161,6 +161,12 @@ impl History {
     /// The agent that a person means: by an id such as `12v0`, its index `12` alone, a
     /// [`LifelongId`], or a label in any case. Of several, it is the last to have been on the stage.
     pub fn find(&self, text: &str) -> Option<AgentId> {
+        self.find_all(text).pop()
+    }
+
+    /// All that [`find`](Self::find) chooses among, in the order in which they left. An agent has a new
+    /// id and a new story for each visit to a zone.
+    pub fn find_all(&self, text: &str) -> Vec<AgentId> {
         let (text, lowered) = (text.trim(), text.trim().to_lowercase());
         let (id, lifelong) = (AgentId::parse(text), text.parse::<LifelongId>().ok());
         let first_in_slot = AgentId::parse(&format!("{text}v0"));
@@ -170,10 +176,12 @@ impl History {
             &|it| Some(it.lifelong) == lifelong,
             &|it| it.label.as_ref().is_some_and(|label| label.to_lowercase() == lowered),
         ];
-        let newest = |test: &dyn Fn(&Listed) -> bool| {
-            self.0.agents.iter().rev().filter(|it| test(it)).max_by_key(|it| it.order)
-        };
-        tests.into_iter().find_map(newest).map(|agent| agent.id)
+        let mut found = tests
+            .into_iter()
+            .map(|test| Vec::from_iter(self.0.agents.iter().filter(|it| test(it))));
+        let mut found = found.find(|found| !found.is_empty()).unwrap_or_default();
+        found.sort_by_key(|agent| agent.order);
+        found.into_iter().map(|agent| agent.id).collect()
     }
 
     /// What one agent did.
@@ -181,7 +189,13 @@ impl History {
         let found = self.0.agents.binary_search_by_key(&id, |agent| agent.id);
         let agent = &self.0.agents[found.map_err(|_| HistoryError::NoSuchAgent(id))?];
         let subject = self.0.subject(&agent.records)?;
-        Ok(reader::read(id, agent.label.clone(), &subject, &self.0.clock, &*self.0)?)
+        Ok(reader::read(
+            (id, agent.lifelong),
+            agent.label.clone(),
+            &subject,
+            &self.0.clock,
+            &*self.0,
+        )?)
     }
 
     fn of_body(body: Vec<u8>) -> Result<Self, FormatError> {

@@ -7,36 +7,37 @@ use serde_json::Value;
 
 use super::clock::Stamp;
 use super::entry::Change;
-use super::step::{BoardId, KeyWrite, Writer};
-use super::subject::Subject;
-use super::track::Content;
-use crate::base::envelope::read_record;
+use super::step::{BoardId, KeyWrite, Writer, cut};
+use super::subject::{MAX_KEYS, Subject};
+use super::track::{Content, Track};
+use crate::base::envelope::{check_size, read_record};
 use crate::{AgentId, FormatError};
 
 /// Where an entry goes in a story.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Order {
     pub(super) ticks: u64,
-    pub(super) moment: Moment,
-    /// Tells apart those that are otherwise equal.
-    pub(super) serial: u32,
+    /// Of its record or, for a write in the middle of the agent's turn, of that turn.
+    serial: u32,
+    /// Steps have the odd ones, and writes fall between them.
+    place: u32,
+    /// The serial of a write.
+    write: u32,
 }
 
-/// When in a frame, for one agent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Moment {
-    #[default]
-    Before,
-    /// After so many of its steps. A write then comes before the next step.
-    Own(u32, Kind),
-    After,
-}
+impl Order {
+    pub(super) fn of_step(turn: Stamp, index: u32) -> Self {
+        Self {
+            ticks: turn.ticks,
+            serial: turn.serial,
+            place: index.saturating_mul(2) | 1,
+            write: 0,
+        }
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
-    Message,
-    Write,
-    Step,
+    pub(super) fn after_turn(turn: Stamp) -> Self {
+        Self::of_step(turn, u32::MAX)
+    }
 }
 
 /// `None` is the agent's own.
@@ -46,6 +47,8 @@ pub(super) type BoardName = Option<BoardId>;
 pub(crate) struct Keys {
     /// Of each entry.
     pub(super) orders: Vec<Order>,
+    /// Of each of the agent's turns.
+    pub(super) turns: Vec<Stamp>,
     /// Each change of the shared boards above the agent's own.
     pub(super) lines: Vec<(Order, Vec<BoardId>)>,
     pub(super) boards: BTreeMap<BoardName, BoardPast>,
@@ -75,37 +78,49 @@ impl Keys {
         agent: AgentId,
         mut tell: impl FnMut(Order, Stamp, Change) -> Result<(), FormatError>,
     ) -> Result<(), FormatError> {
+        check_size(subject.keys.len() as u64, MAX_KEYS)?;
         let mut keys = Vec::new();
         for (key, track) in &subject.keys {
-            let (mut writes, mut last) = (Vec::new(), Order::default());
-            let mut is_base = !track.base.0.is_empty();
-            track.read(|stamp, content| {
-                let Content::Bytes(bytes) = content else { return Ok(()) };
-                let KeyWrite { by, value } = read_record(bytes)?;
-                let serial = writes.len() as u32;
-                last = Order {
-                    serial,
-                    ..last.max(Order { ticks: stamp.ticks, moment: moment(by, agent), serial })
-                };
+            let (key, mut writes, mut last) = (cut(key), Vec::new(), Order::default());
+            for (stamp, KeyWrite { by, value, .. }) in writes_of(track)? {
+                last = last.max(self.order_of(stamp, by, agent));
                 let value = value.map(|value| value.to_json());
                 writes.push((last, value.as_ref().map(|value| value.to_string().into())));
-
-                let is_cut = std::mem::take(&mut is_base);
                 if board.is_some_and(|board| !self.line_at(last).contains(&board)) {
-                    return Ok(());
+                    continue;
                 }
-                if is_cut {
-                    tell(last, stamp, Change::Gap { key: Some(key.to_string()) })?;
+                if writes.len() == 1 && track.cut_at.is_some() {
+                    tell(last, stamp, Change::Gap { key: Some(key.to_owned()) })?;
                 }
-                match by {
-                    Writer::Nobody => Ok(()),
-                    _ => tell(last, stamp, changed(name.clone(), key, value, by)),
+                if by != Writer::Nobody {
+                    tell(last, stamp, changed(name.clone(), key, value, by))?;
                 }
-            })?;
-            keys.push(KeyPast { name: key.to_string(), is_cut: track.cut_at.is_some(), writes });
+            }
+            keys.push(KeyPast { name: key.to_owned(), is_cut: track.cut_at.is_some(), writes });
+        }
+        if let Some(stamp) = subject.keys_dropped_at {
+            tell(Order::after_turn(stamp), stamp, Change::KeysDropped(name.clone()))?;
         }
         self.boards.insert(board, BoardPast { name, keys });
         Ok(())
+    }
+
+    fn order_of(&self, Stamp { ticks, serial, .. }: Stamp, by: Writer, agent: AgentId) -> Order {
+        let own = Order { ticks, serial, place: 0, write: serial };
+        match by {
+            // So that it is there at the entry with which the board's recording began.
+            Writer::Nobody => Order { serial: 0, ..own },
+            Writer::Agent(id, steps @ 1..) if agent == id.into() => {
+                let next = self.turns.partition_point(|it| (it.ticks, it.serial) < (ticks, serial));
+                let turn = self.turns.get(next).filter(|turn| turn.ticks == ticks);
+                turn.map_or(own, |it| Order {
+                    serial: it.serial,
+                    place: steps.saturating_mul(2),
+                    ..own
+                })
+            }
+            Writer::Agent(..) | Writer::Game => own,
+        }
     }
 
     fn line_at(&self, order: Order) -> &[BoardId] {
@@ -114,14 +129,20 @@ impl Keys {
     }
 }
 
-fn moment(by: Writer, agent: AgentId) -> Moment {
-    match by {
-        Writer::Nobody => Moment::Before,
-        Writer::Agent(id, steps) if agent == id.into() => Moment::Own(steps, Kind::Write),
-        // Agents have their turns in the order of their ids.
-        Writer::Agent(id, _) if agent > id.into() => Moment::Before,
-        Writer::Agent(..) | Writer::Game => Moment::After,
-    }
+/// In the order in which they reached the board.
+fn writes_of(track: &Track) -> Result<Vec<(Stamp, KeyWrite<'_>)>, FormatError> {
+    let (mut writes, mut bytes) = (Vec::<(Stamp, KeyWrite<'_>)>::new(), 0);
+    let written = track.len();
+    track.read(|stamp, content| {
+        if let Content::Bytes(write) = content {
+            // A key's records never refer to others.
+            bytes = check_size((bytes + write.len()) as u64, written)?;
+            writes.push((stamp, read_record(write)?));
+        }
+        Ok(())
+    })?;
+    writes.sort_by_key(|(stamp, write)| (stamp.ticks, write.number));
+    Ok(writes)
 }
 
 fn changed(board: Option<String>, key: &str, value: Option<Value>, by: Writer) -> Change {

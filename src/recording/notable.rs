@@ -8,16 +8,47 @@ use crate::{Halt, NodeRef};
 
 /// More writes of a key than this, with nothing else of note among them, are shown by the last.
 const FEW_WRITES: usize = 3;
+/// A lap is described by at most so many of its last entries.
+const LONGEST_LAP: usize = 4096;
 
-pub(super) fn mark(entries: &mut [Entry]) {
+/// `laps` has, for each count of laps, the index at which its lap began.
+pub(super) fn mark(entries: &mut [Entry], mut laps: impl Iterator<Item = usize>) {
     let mut answers = HashMap::new();
     for index in 0..entries.len() {
         let is_notable = is_notable(entries, index, &mut answers);
         entries[index].is_notable = is_notable;
+        if let Change::Repeated { .. } = entries[index].change {
+            describe_lap(
+                &mut entries[laps
+                    .next()
+                    .unwrap_or(index)
+                    .clamp(index.saturating_sub(LONGEST_LAP), index)
+                    ..=index],
+            );
+        }
     }
     let is_write =
         |entry: &Entry| !entry.is_notable || matches!(entry.change, Change::KeyChanged { .. });
     entries.split_mut(|entry| !is_write(entry)).for_each(thin_writes);
+}
+
+/// Has the count that `lap` ends with say what it counts.
+fn describe_lap(lap: &mut [Entry]) {
+    let Some((count, lap)) = lap.split_last_mut() else { return };
+    let is_own = |it: &&Entry| {
+        !matches!(
+            it.change,
+            Change::KeyChanged { .. } | Change::Gap { .. } | Change::Repeated { .. }
+        )
+    };
+    let mut shown = lap.iter().filter(is_own).filter(|entry| entry.is_notable);
+    let notable = shown.next();
+    if let Change::Repeated { first, has_more, .. } = &mut count.change {
+        *first =
+            notable.or_else(|| lap.iter().find(is_own)).map(Entry::to_string).unwrap_or_default();
+        *has_more = notable.is_none() || shown.next().is_some();
+    }
+    count.is_notable = notable.is_some();
 }
 
 fn is_notable(
@@ -26,6 +57,10 @@ fn is_notable(
     answers: &mut HashMap<(usize, usize), (bool, Option<String>)>,
 ) -> bool {
     let entry = &entries[index];
+    // A message that is read as soon as it comes has one line.
+    if let (Change::MessageRead(read), Some(before)) = (&entry.change, entries[..index].last()) {
+        return !matches!(&before.change, Change::Message { topic, .. } if topic == read);
+    }
     let Some(node) = &entry.node else { return true };
     let is_acting = node.is_leaf() || node.is_state();
     let beside = |other: usize| {

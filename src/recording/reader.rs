@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use super::clock::{Clock, Stamp};
 use super::entry::{Change, Entry};
-use super::keys::{Keys, Kind, Moment, Order};
+use super::folding::LONGEST_LAP;
+use super::keys::{Keys, Order};
 use super::notable;
 use super::place::Place;
-use super::step::{Beginning, BoardId, MAX_BOARDS, Step, TreeId};
+use super::step::{Beginning, BoardId, MAX_BOARDS, Step, TreeId, cut};
 use super::story::Story;
 use super::subject::{MAX_SIZE, Subject};
 use super::track::Content;
@@ -18,7 +19,7 @@ use crate::model::build_error::MAX_NODES;
 use crate::model::node_id::NodeId;
 use crate::model::outcome::outcome_within;
 use crate::model::outline::Outline;
-use crate::{AgentId, FormatError, Halt, NodeRef, Outcome, StopCause, StopReason};
+use crate::{AgentId, FormatError, Halt, LifelongId, NodeRef, Outcome, StopCause, StopReason};
 
 /// A stop names at most so many nodes, and so many tests. It looks for the former among so many nodes.
 const MAX_NAMED: usize = 8;
@@ -47,9 +48,13 @@ struct Reader<'a> {
     outline: Option<Arc<Outline>>,
     stamp: Stamp,
     order: Order,
-    /// How many steps the frame has had, as a writer counts them.
+    /// How many steps the turn has had, as a writer counts them.
     steps: u32,
-    /// The entry of the last reason, which is a note until the failure that it explains takes it over.
+    /// Where each of the last turns began, the newest last.
+    recent: Vec<Order>,
+    /// For each count of laps, where its lap began.
+    laps: Vec<Order>,
+    /// The entry of the last reason, until the failure that it explains takes it over.
     reason: Option<usize>,
     /// The last answer of each test and leaf.
     answers: HashMap<(Option<TreeId>, NodeId), bool>,
@@ -64,7 +69,7 @@ struct Answer {
 }
 
 pub(super) fn read(
-    agent: AgentId,
+    (agent, lifelong_id): (AgentId, LifelongId),
     label: Option<String>,
     subject: &Subject,
     clock: &Clock,
@@ -82,6 +87,8 @@ pub(super) fn read(
         stamp: Stamp::default(),
         order: Order::default(),
         steps: 0,
+        recent: Vec::new(),
+        laps: Vec::new(),
         reason: None,
         answers: HashMap::new(),
         new_answers: Vec::new(),
@@ -89,12 +96,13 @@ pub(super) fn read(
     reader.read_turns(subject)?;
     reader.read_keys(agent, subject)?;
 
-    let Reader { mut entries, mut keys, .. } = reader;
+    let Reader { mut entries, mut keys, laps, .. } = reader;
     entries.sort_by_key(|&(order, _)| order);
     let (orders, mut entries): (_, Vec<_>) = entries.into_iter().unzip();
     keys.orders = orders;
-    notable::mark(&mut entries);
-    Ok(Story { agent, label, entries, keys })
+    let laps = laps.iter().map(|began| keys.orders.partition_point(|order| order < began));
+    notable::mark(&mut entries, laps);
+    Ok(Story { agent, lifelong_id, label, entries, keys })
 }
 
 impl Reader<'_> {
@@ -106,10 +114,12 @@ impl Reader<'_> {
         let mut unfolded = 0;
         subject.turns.read(|stamp, content| {
             self.move_to(stamp);
+            self.keys.turns.push(stamp);
             (self.place.tree, self.outline) = (None, None);
             match content {
-                Content::Laps(count) => self.add(None, Change::Repeated(count)),
+                Content::Laps { turns, count } => self.repeat(turns.into(), count),
                 Content::Bytes(turn) => {
+                    self.recent.push(self.order);
                     unfolded = check_size((unfolded + turn.len()) as u64, 2 * MAX_SIZE)?;
                     Step::all_in(turn).try_for_each(|step| self.follow(step?))?;
                 }
@@ -120,11 +130,29 @@ impl Reader<'_> {
 
     fn move_to(&mut self, stamp: Stamp) {
         if mem::replace(&mut self.stamp, stamp).ticks != stamp.ticks {
-            self.steps = 0;
             self.new_answers.clear();
         }
-        let moment = Moment::Own(self.steps, Kind::Message);
-        self.order = Order { ticks: stamp.ticks, moment, serial: 0 };
+        (self.order, self.steps) = (Order::of_step(stamp, 0), 0);
+    }
+
+    fn repeat(&mut self, turns: usize, times: u64) {
+        let lap = self.recent.len().saturating_sub(turns.min(LONGEST_LAP));
+        self.laps.push(self.recent.get(lap).copied().unwrap_or(self.order));
+        (0..times.min(LONGEST_LAP as u64)).for_each(|_| {
+            self.recent.extend_from_within(lap..(lap + turns).min(self.recent.len()))
+        });
+        self.recent.drain(..self.recent.len().saturating_sub(LONGEST_LAP));
+        self.add(None, Change::Repeated { times, first: String::new(), has_more: false });
+    }
+
+    /// A restore may have turned the frames back.
+    fn restored(&mut self) {
+        let (frame, _) = self.clock.on_stage(self.stamp);
+        let last = self.entries.last().map_or(frame, |(_, entry)| entry.frame);
+        if last > frame {
+            self.add(None, Change::Undone { first_frame: frame + 1 });
+        }
+        self.add_at(NodeId::ROOT, Change::Restored);
     }
 
     fn read_keys(&mut self, agent: AgentId, subject: &Subject) -> Result<(), FormatError> {
@@ -133,7 +161,7 @@ impl Reader<'_> {
         let used: Vec<_> = used.copied().filter(|&board| seen.insert(board)).collect();
         // What came before its story began, or after it had left, is none of its business.
         let first = match subject.turns.cut_at {
-            Some(cut_at) => Order { ticks: cut_at.ticks, moment: Moment::After, serial: 0 },
+            Some(cut_at) => Order::after_turn(cut_at),
             None => self.entries.first().map(|&(order, _)| order).unwrap_or_default(),
         };
         let has_left = |(_, entry): &&(Order, Entry)| matches!(entry.change, Change::Left { .. });
@@ -153,7 +181,12 @@ impl Reader<'_> {
             if bytes > MAX_BOARD_BYTES {
                 break;
             }
-            self.keys.add_board((Some(id), Some(name)), &board, agent, &mut tell)?;
+            self.keys.add_board(
+                (Some(id), Some(cut(&name).to_owned())),
+                &board,
+                agent,
+                &mut tell,
+            )?;
         }
         self.name_boards();
         self.entries.append(&mut writes);
@@ -209,12 +242,8 @@ impl Reader<'_> {
 
     fn follow(&mut self, step: Step<'_>) -> Result<(), FormatError> {
         check_size(self.entries.len() as u64, MAX_ENTRIES / 2)?;
-        if step.is_counted() {
-            self.order.moment = Moment::Own(self.steps, Kind::Step);
-            self.steps += 1;
-        } else {
-            self.order.moment = Moment::Own(self.steps, Kind::Message);
-        }
+        self.order = Order::of_step(self.stamp, self.steps);
+        self.steps += u32::from(!matches!(step, Step::In(_)));
         match step {
             Step::In(tree) => self.enter_tree(tree)?,
             Step::Started(node) if self.is_shown(node) => self.add_at(node, Change::Started),
@@ -231,15 +260,16 @@ impl Reader<'_> {
                     .flat_map(|it| it.children().zip(scores.iter().copied()).collect::<Vec<_>>());
                 self.add_at(node, Change::Scored(children.collect()));
             }
-            Step::Note(node, text) | Step::Reason(node, text) => {
-                let is_reason = matches!(step, Step::Reason(..)) && self.node(node).is_some();
-                self.reason = is_reason.then_some(self.entries.len());
-                self.add_at(node, Change::Note(text.to_owned()));
+            Step::Note(node, text) => self.add_at(node, Change::Note(text.to_owned())),
+            Step::Reason(_, "") => self.reason = None,
+            Step::Reason(node, text) => {
+                self.reason = Some(self.entries.len());
+                self.add_at(node, Change::Reason(text.to_owned()));
             }
             Step::Error(node, text) => self.add_at(node, Change::Error(text.to_owned())),
             Step::Breakpoint(node) => self.add_at(node, Change::Breakpoint),
             Step::Began(Beginning::Spawned) => self.add_at(NodeId::ROOT, Change::Spawned),
-            Step::Began(Beginning::Restored) => self.add_at(NodeId::ROOT, Change::Restored),
+            Step::Began(Beginning::Restored) => self.restored(),
             Step::Began(Beginning::Found) => self.add_at(NodeId::ROOT, Change::RecordingBegan),
             Step::Began(Beginning::Switched) => self.add_at(NodeId::ROOT, Change::Switched),
             Step::Began(Beginning::Reloaded) => self.add_at(NodeId::ROOT, Change::Reloaded),
@@ -260,6 +290,11 @@ impl Reader<'_> {
             Step::Paused(true) => self.add(None, Change::Paused),
             Step::Paused(false) => self.add(None, Change::Resumed),
             Step::SentTo(zone) => self.add(None, Change::SentToZone(zone.to_owned())),
+            Step::CameFrom(zone, refusal) => {
+                let (zone, refusal) = (zone.to_owned(), refusal.map(str::to_owned));
+                self.add(None, Change::CameFromZone { zone, refusal });
+            }
+            Step::TurnedAway(reason) => self.add(None, Change::TurnedAway(reason.to_owned())),
             Step::Left(ending, outcome) => self.add(None, Change::Left { ending, outcome }),
         }
         self.place.follow(&step);
@@ -273,7 +308,7 @@ impl Reader<'_> {
         let is_its_reason =
             |(_, it): &mut (Order, Entry)| it.node.as_ref().is_some_and(|at| node.contains(at));
         match self.entries.pop_if(is_its_reason)?.1.change {
-            Change::Note(text) => Some(text),
+            Change::Reason(text) => Some(text),
             _ => None,
         }
     }
@@ -291,7 +326,7 @@ impl Reader<'_> {
     }
 
     fn answer(&mut self, node: NodeId, answer: bool) {
-        let is_change = self.answers.insert((self.place.tree, node), answer) != Some(answer);
+        let is_change = self.answers.insert((self.place.tree, node), answer) == Some(!answer);
         self.new_answers.extend(self.node(node).map(|test| Answer { test, answer, is_change }));
         let reason = (!answer).then(|| self.take_reason(node)).flatten();
         self.add_at(node, Change::Answered { answer, reason });
@@ -321,8 +356,9 @@ fn turned(mut answers: Vec<Answer>, StopReason { cause, by }: &StopReason) -> Ve
     if answers.iter().any(|it| it.is_change) {
         answers.retain(|it| it.is_change);
     } else {
-        // A test that reads a message turns true each time, with no answer in between.
-        answers = Vec::from_iter(answers.pop());
+        // A guard or a transition has only one test, which must have turned. Of the tests that a re-check
+        // ran, nothing tells which.
+        answers = Vec::from_iter(answers.pop().filter(|_| *cause != StopCause::Reconsidered));
     }
     answers.into_iter().take(MAX_NAMED).map(|it| (it.test, it.answer)).collect()
 }

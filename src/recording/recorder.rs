@@ -12,7 +12,7 @@ use super::reader::{self, Source};
 use super::step::{BoardId, TreeId};
 use super::store::{Owner, Store};
 use super::story::Story;
-use super::subject::Subject;
+use super::subject::{Subject, Who};
 use super::trees;
 use crate::base::lock;
 use crate::model::outline::Outline;
@@ -99,8 +99,17 @@ impl Recorder {
         let slot = store.last_slot_of(Owner::Agent(id)).ok_or(HistoryError::NoSuchAgent(id))?;
         let (filed, clock) = (&store.subjects[slot], store.clock.clone());
         let (label, subject) = (filed.who.name().map(str::to_owned), filed.subject.clone());
+        let Who::Agent { lifelong, .. } = filed.who else {
+            unreachable!("it was found by an agent's id")
+        };
         drop(store);
-        Ok(reader::read(id, label, &subject, &clock, &*self.shared)?)
+        Ok(reader::read(
+            (id, u128::from_le_bytes(lifelong).into()),
+            label,
+            &subject,
+            &clock,
+            &*self.shared,
+        )?)
     }
 
     /// A copy of all that it has. The stage goes on ticking meanwhile, so call it from another
@@ -132,6 +141,11 @@ impl Recorder {
 
     pub(crate) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.shared, &other.shared)
+    }
+
+    /// A clone may have been told to save since the stage was given one.
+    pub(crate) fn save_as(&mut self, other: &Self) {
+        self.autosave = other.autosave.clone().or(self.autosave.take());
     }
 
     pub(super) fn note_error(&self) {
@@ -186,6 +200,11 @@ impl Link {
         self.shared.upgrade().is_some_and(|it| it.stage.load(Ordering::Relaxed) == self.stage)
     }
 
+    /// Equal only for equal links.
+    pub(crate) fn number(&self) -> (usize, u64) {
+        (self.shared.as_ptr().addr(), self.stage)
+    }
+
     pub(super) fn with_store<T>(&self, work: impl FnOnce(&mut Store) -> T) -> Option<T> {
         let shared = self.shared.upgrade()?;
         let mut store = shared.lock();
@@ -195,7 +214,7 @@ impl Link {
 
 impl PartialEq for Link {
     fn eq(&self, other: &Self) -> bool {
-        self.shared.ptr_eq(&other.shared) && self.stage == other.stage
+        self.number() == other.number()
     }
 }
 

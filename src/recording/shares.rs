@@ -1,6 +1,6 @@
 //! Choosing who gives up its oldest records, so that all end up with about the same share.
 
-/// The size of each subject, by its slot. Those that are not to be trimmed have 0.
+/// The size of each subject, by its slot.
 #[derive(Default)]
 pub(super) struct Shares {
     sizes: Vec<u32>,

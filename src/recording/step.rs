@@ -13,7 +13,7 @@ use crate::model::node_id::NodeId;
 use crate::{AgentId, Ending, FormatError, Outcome, StopCause};
 
 /// Of a note, an error's message, a label or a name.
-const MAX_TEXT: usize = 512;
+pub(super) const MAX_TEXT: usize = 512;
 const MAX_VALUE: usize = 1024;
 pub(crate) const MAX_SCORES: usize = 256;
 /// Of the shared boards above an agent's own.
@@ -65,7 +65,7 @@ pub(crate) enum Step<'a> {
     GraceExpired(NodeId),
     Scores(NodeId, Vec<f32>),
     Note(NodeId, &'a str),
-    /// Why the node is about to fail.
+    /// Why the node is about to fail. An empty one takes the last back.
     Reason(NodeId, &'a str),
     Error(NodeId, &'a str),
     Breakpoint(NodeId),
@@ -85,6 +85,9 @@ pub(crate) enum Step<'a> {
     Paused(bool),
     SentTo(&'a str),
     Left(Ending, Outcome),
+    /// With the reason, if that zone has sent it back.
+    CameFrom(&'a str, Option<&'a str>),
+    TurnedAway(&'a str),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -127,12 +130,6 @@ impl<'a> Step<'a> {
         debug_assert_eq!(postcard::to_stdvec(self).as_deref(), Ok(&out[start..]));
     }
 
-    /// Whether a [`Writer`] counts it. Messages come from others, at any time.
-    #[inline(always)]
-    pub(super) fn is_counted(&self) -> bool {
-        !matches!(self, Self::In(_) | Self::Message { .. })
-    }
-
     /// The steps of a turn. An error is the last item.
     pub(super) fn all_in(mut turn: &'a [u8]) -> impl Iterator<Item = Result<Self, FormatError>> {
         iter::from_fn(move || {
@@ -147,6 +144,8 @@ impl<'a> Step<'a> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct KeyWrite<'a> {
     pub(crate) by: Writer,
+    /// Counts its board's changes. Two threads' writes can be filed in the other order.
+    pub(crate) number: u64,
     /// `None` if it was unset.
     #[serde(borrow)]
     pub(crate) value: Option<Value<'a>>,
@@ -158,7 +157,7 @@ pub(crate) enum Writer {
     Nobody,
     /// Any code outside the stage's leaves.
     Game,
-    /// An agent, after so many of its steps in that frame.
+    /// An agent, after so many steps of a turn that is recorded next, or with 0 outside any.
     Agent(ShortId, u32),
 }
 
@@ -185,6 +184,9 @@ impl<'a> Value<'a> {
 
     pub(super) fn to_json(self) -> serde_json::Value {
         match self {
+            Self::Stored(bytes) if bytes.len() > MAX_VALUE => {
+                Self::TooLarge(bytes.len() as u64).to_json()
+            }
             Self::Stored(bytes) => readable(bytes),
             Self::Transient => "<transient>".into(),
             Self::TooLarge(len) => format!("<{len} bytes>").into(),

@@ -14,12 +14,14 @@ use super::clock::{Clock, Stamp};
 use super::shares::Shares;
 use super::step::{BoardId, KeyWrite, TreeId, Writer, append, cut};
 use super::subject::{Subject, Who};
-use super::trees::KnownTrees;
+use super::trees::{self, KnownTrees};
 use crate::base::prefetch::prefetch_value;
 use crate::model::outline::Outline;
 use crate::{AgentId, LifelongId};
 
 pub(super) const MAX_BUDGET: usize = 1 << 30;
+/// Those that are gone are trimmed like the rest for so long, since a restore may bring them back.
+const RETURN_MILLIS: u64 = 5000;
 /// What a subject takes beyond its records and its label: itself, and its rows in the tables.
 const SUBJECT_COST: usize = size_of::<Filed>() + 192;
 
@@ -54,14 +56,14 @@ pub(super) struct Store {
     /// The slots of the agents that are on the stage, by shard and index, with their generations.
     present: Vec<Vec<Option<(u32, u32)>>>,
     boards: HashMap<BoardId, usize>,
-    /// The slots of those that are gone, oldest first, and the memory that they hold.
-    gone: BTreeMap<u64, usize>,
+    /// The slots of those that are gone, oldest first, each with the time at which it left.
+    gone: BTreeMap<u64, (usize, u64)>,
+    /// How much of the rest is theirs.
     gone_size: usize,
     departures: u64,
     /// The newest of those that are gone with each id, who may come back with a restore.
     gone_agents: HashMap<AgentId, usize>,
     shares: Shares,
-    /// Of the subjects that are not gone.
     costs: usize,
     next_board: u64,
 }
@@ -73,17 +75,16 @@ impl Store {
     }
 
     pub(super) fn used(&self) -> usize {
-        self.costs + self.trees.size + self.shares.total() + self.gone_size
+        self.costs + self.trees.size + self.shares.total()
     }
 
     /// The stage is no longer recorded.
     pub(super) fn end_stage(&mut self) {
         let present = self.subjects.iter().filter(|(_, filed)| filed.left.is_none());
-        present
-            .map(|(slot, _)| slot)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|it| self.retire(it));
+        let mut present: Vec<_> = present.map(|(slot, _)| slot).collect();
+        // Boards never come back, so they are the first to make way.
+        present.sort_by_key(|&slot| matches!(self.subjects[slot].who, Who::Agent { .. }));
+        present.into_iter().for_each(|slot| self.retire(slot));
         self.present = Vec::new();
     }
 
@@ -91,12 +92,13 @@ impl Store {
     /// whether it had one.
     pub(super) fn add_agent(&mut self, id: AgentId, lifelong: LifelongId) -> bool {
         let lifelong = u128::from(lifelong).to_le_bytes();
-        let is_same = |slot: &usize| matches!(self.subjects[*slot].who, Who::Agent { lifelong: it, .. } if it == lifelong);
-        let past = self.gone_agents.get(&id).copied().filter(is_same);
-        let slot = match past {
-            Some(slot) if self.room() >= SUBJECT_COST => Some(self.revive(slot)),
-            _ => self.add(Who::Agent { id: id.into(), lifelong, label: None }),
+        let is_same = |&slot: &usize| match self.subjects[slot].who {
+            Who::Agent { lifelong: known, .. } => known == lifelong,
+            Who::Board { .. } => false,
         };
+        let past = self.gone_agents.get(&id).copied().filter(is_same);
+        past.inspect(|&slot| self.unlist_gone(slot));
+        let slot = past.or_else(|| self.add(Who::Agent { id: id.into(), lifelong, label: None }));
         let Some(slot) = slot else {
             if self.unrecorded == 0 {
                 tracing::warn!(target: "arborway", agent = %id, budget = self.budget, "the recorder's budget is too small for this many agents, so some are not recorded");
@@ -108,7 +110,17 @@ impl Store {
         let shard = &mut self.present[id.shard()];
         shard.resize(shard.len().max(id.index() + 1), None);
         shard[id.index()] = Some((id.generation, slot as u32));
-        past.is_some()
+        past.inspect(|&slot| self.unset_keys(slot)).is_some()
+    }
+
+    /// Its new board reports the keys that it has. Any others were of frames that are lost.
+    fn unset_keys(&mut self, slot: usize) {
+        let keys = self.subjects[slot].subject.keys.iter().map(|(key, _)| key.clone());
+        let mut unset = Vec::new();
+        append(&KeyWrite { by: Writer::Nobody, number: 0, value: None }, &mut unset);
+        for key in keys.collect::<Vec<_>>() {
+            self.change(slot, |subject, now, page| subject.add_write(now, &key, &unset, page));
+        }
     }
 
     pub(super) fn add_board(&mut self, name: &str) -> BoardId {
@@ -122,7 +134,7 @@ impl Store {
 
     fn add(&mut self, who: Who) -> Option<usize> {
         let filed = Box::new(Filed { subject: Subject::default(), who, left: None });
-        (self.room() >= filed.cost()).then(|| {
+        self.make_room(filed.cost()).then(|| {
             self.costs += filed.cost();
             let slot = self.subjects.insert(filed);
             self.keep_to_budget(slot);
@@ -130,13 +142,22 @@ impl Store {
         })
     }
 
-    /// How much more there may be of what cannot be trimmed (3).
-    fn room(&self) -> usize {
-        (self.budget / 3 * 2).saturating_sub(self.costs + self.trees.size)
+    /// Forgets those that are gone until there may be `bytes` more of what cannot be trimmed (3). Says
+    /// whether there may.
+    fn make_room(&mut self, bytes: usize) -> bool {
+        let limit = self.budget / 3 * 2;
+        while self.costs + self.trees.size + bytes > limit {
+            let Some((_, &(oldest, _))) = self.gone.first_key_value().filter(|_| bytes < limit)
+            else {
+                return false;
+            };
+            self.forget(oldest);
+        }
+        true
     }
 
     pub(super) fn set_label(&mut self, id: AgentId, text: &str) {
-        let Some(slot) = self.slot_of(Owner::Agent(id)).filter(|_| self.room() >= text.len())
+        let Some(slot) = self.slot_of(Owner::Agent(id)).filter(|_| self.make_room(text.len()))
         else {
             return;
         };
@@ -170,7 +191,7 @@ impl Store {
         })
     }
 
-    /// Keeps its records as they are, for as long as there is room.
+    /// Keeps its records for as long as there is room.
     pub(super) fn note_gone(&mut self, owner: Owner) {
         let Some(slot) = self.slot_of(owner) else { return };
         if let Owner::Agent(id) = owner {
@@ -182,14 +203,12 @@ impl Store {
     fn retire(&mut self, slot: usize) {
         let filed = &mut self.subjects[slot];
         filed.left = Some(self.departures);
-        self.gone.insert(self.departures, slot);
+        self.gone.insert(self.departures, (slot, self.clock.now.millis));
         self.departures += 1;
         if let Who::Agent { id, .. } = filed.who {
             self.gone_agents.insert(id.into(), slot);
         }
-        self.costs -= filed.cost();
         self.gone_size += filed.cost() + filed.subject.size();
-        self.shares.set(slot, 0);
     }
 
     fn unlist_gone(&mut self, slot: usize) {
@@ -203,24 +222,11 @@ impl Store {
         }
     }
 
-    fn revive(&mut self, slot: usize) -> usize {
-        self.unlist_gone(slot);
-        self.costs += self.subjects[slot].cost();
-        self.shares.set(slot, self.subjects[slot].subject.size());
-        // Its new board reports the keys that it has. Any others were of frames that are lost.
-        let keys: Vec<_> =
-            self.subjects[slot].subject.keys.iter().map(|(key, _)| key.clone()).collect();
-        let mut unset = Vec::new();
-        append(&KeyWrite { by: Writer::Nobody, value: None }, &mut unset);
-        for key in keys {
-            self.change(slot, |subject, now, page| subject.add_write(now, &key, &unset, page));
-        }
-        slot
-    }
-
     fn forget(&mut self, slot: usize) {
         self.unlist_gone(slot);
         let filed = self.subjects.remove(slot);
+        self.costs -= filed.cost();
+        self.shares.set(slot, 0);
         if let Who::Board { id, .. } = filed.who {
             self.boards.remove(&id);
         }
@@ -253,12 +259,10 @@ impl Store {
             return;
         }
         let outline = outline();
-        // Trees that only those who are gone have run must not keep the living from theirs.
-        while !self.trees.hold(outline, self.room()) {
-            let Some((_, &oldest)) = self.gone.first_key_value() else { return };
-            self.forget(oldest);
+        if self.trees.get(tree).is_some() || self.make_room(trees::rough_size(outline)) {
+            self.trees.hold(outline);
+            self.subjects[slot].subject.trees.push((tree, now));
         }
-        self.subjects[slot].subject.trees.push((tree, now));
     }
 
     #[inline]
@@ -278,7 +282,7 @@ impl Store {
         let page = (self.budget / 8 / self.subjects.len()).clamp(128, 1024);
         let subject = &mut self.subjects[slot].subject;
         let before = subject.size();
-        change(subject, self.clock.now, page);
+        change(subject, self.clock.next(), page);
         while subject.is_too_large() {
             subject.trim(|tree| self.trees.release(tree));
         }
@@ -292,17 +296,26 @@ impl Store {
     #[inline]
     fn keep_to_budget(&mut self, grown: usize) {
         while self.used() > self.budget {
-            let oldest = self.gone.first_key_value().map(|(_, &slot)| slot);
-            let has_too_much = self.gone_size > self.budget / 4;
-            match (oldest, (!has_too_much).then(|| self.shares.pick(grown)).flatten()) {
-                (_, Some(slot)) => {
-                    let subject = &mut self.subjects[slot].subject;
-                    subject.trim(|tree| self.trees.release(tree));
-                    self.shares.set(slot, subject.size());
-                }
-                (Some(oldest), None) => self.forget(oldest),
+            let oldest = self.gone.first_key_value().map(|(_, &oldest)| oldest);
+            let is_due = |(_, left_at): (usize, u64)| {
+                self.gone_size > self.budget / 4 && left_at + RETURN_MILLIS < self.clock.now.millis
+            };
+            match (oldest, (!oldest.is_some_and(is_due)).then(|| self.shares.pick(grown)).flatten())
+            {
+                (_, Some(slot)) => self.trim(slot),
+                (Some((oldest, _)), None) => self.forget(oldest),
                 (None, None) => break,
             }
         }
+    }
+
+    fn trim(&mut self, slot: usize) {
+        let Filed { subject, left, .. } = &mut *self.subjects[slot];
+        let before = subject.size();
+        subject.trim(|tree| self.trees.release(tree));
+        if left.is_some() {
+            self.gone_size = self.gone_size - before + subject.size();
+        }
+        self.shares.set(slot, subject.size());
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::entry::Entry;
 use super::keys::Keys;
-use crate::AgentId;
+use crate::{AgentId, LifelongId};
 
 /// What one agent did, as far back as it was kept. It displays as its notable entries, one to a line,
 /// each after its game time and its frame.
@@ -12,6 +12,8 @@ use crate::AgentId;
 pub struct Story {
     /// Whose it is.
     pub agent: AgentId,
+    /// What it is known by in every zone.
+    pub lifelong_id: LifelongId,
     /// What the game [calls](crate::Stage::set_labels) it.
     pub label: Option<String>,
     /// Oldest first.

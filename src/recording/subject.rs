@@ -14,7 +14,7 @@ use super::track::{BLOCK_COST, Content, Record, Track};
 /// The most that one subject keeps, and the most that its turns come to when written out. They bound
 /// the work of reading a story.
 pub(super) const MAX_SIZE: usize = 2 << 20;
-const MAX_KEYS: usize = 256;
+pub(super) const MAX_KEYS: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Who {
@@ -38,6 +38,8 @@ pub(super) struct Subject {
     pub(super) turns: Track,
     /// In the order of their names.
     pub(super) keys: Vec<(Box<str>, Track)>,
+    /// When the last key that has been dropped whole had been written.
+    pub(super) keys_dropped_at: Option<Stamp>,
     /// The trees that its turns are in, each with the last tick in which one was.
     #[serde(skip)]
     pub(super) trees: SmallVec<[(TreeId, u64); 1]>,
@@ -106,15 +108,19 @@ impl Subject {
     }
 
     fn remove_key(&mut self, place: usize) {
-        self.keys_size -= key_size(&self.keys.remove(place));
+        let key = self.keys.remove(place);
+        self.keys_size -= key_size(&key);
+        self.keys_dropped_at =
+            self.keys_dropped_at.into_iter().chain([key.1.last]).max_by_key(|it| it.ticks);
     }
 
-    /// Drops the oldest of its longest track, so that a key which changes on every frame costs only
-    /// its own past. `release` is given the trees that it no longer needs.
+    /// Drops its oldest turns if they take more room than its keys, and otherwise the oldest writes of
+    /// the key that takes the most. So a key which changes on every frame costs only its own past. `release` is given the trees that it no longer needs.
     pub(super) fn trim(&mut self, release: impl FnMut(TreeId)) {
         let longest = (0..self.keys.len()).max_by_key(|&place| self.keys[place].1.size());
-        let is_key = |&place: &usize| self.keys[place].1.size() >= self.turns.size();
-        match longest.filter(is_key).filter(|_| self.unfolded <= MAX_SIZE) {
+        // Without its base, nothing that follows would be known to be running.
+        let is_for_keys = self.size() >= 2 * self.turns.size() || !self.turns.has_records();
+        match longest.filter(|_| is_for_keys && self.unfolded <= MAX_SIZE) {
             Some(place) => self.trim_key(place),
             None => self.trim_turns(release),
         }

@@ -60,7 +60,18 @@ struct OpenTurn {
     bytes: Vec<u8>,
     /// As its `In` steps name them.
     trees: SmallVec<[TreeId; 2]>,
+    /// All but those.
     steps: u32,
+    has_reason: bool,
+}
+
+impl OpenTurn {
+    #[inline(always)]
+    fn add(&mut self, step: &Step<'_>) {
+        step.append_to(&mut self.bytes);
+        self.steps += 1;
+        self.has_reason = matches!(step, Step::Reason(_, text) if !text.is_empty());
+    }
 }
 
 enum Item {
@@ -104,37 +115,49 @@ impl Tape {
         {
             unfiled.prepare(agent, outline, &self.link);
         }
-        step.append_to(&mut unfiled.open.bytes);
-        unfiled.open.steps += u32::from(step.is_counted());
+        unfiled.open.add(step);
     }
 
-    /// Adds a step with no nodes. Another agent's turn is not broken in two for it.
-    pub(crate) fn add_aside(&self, agent: AgentId, step: &Step<'_>) {
+    /// Adds a step with no nodes to the agent's turn.
+    pub(crate) fn add_plain(&self, agent: AgentId, step: &Step<'_>) {
         let unfiled = &mut *self.unfiled.borrow_mut();
-        if unfiled.open.agent == Some(agent) && unfiled.open.bytes.len() <= MAX_TURN {
-            unfiled.open.steps += u32::from(step.is_counted());
-            return step.append_to(&mut unfiled.open.bytes);
+        unfiled.open_turn(agent, &self.link);
+        unfiled.open.add(step);
+    }
+
+    /// Adds what `actor` has done to another agent. Its own turn is not broken in two for that.
+    pub(crate) fn add_aside(&self, actor: AgentId, agent: AgentId, step: &Step<'_>) {
+        if actor == agent {
+            return self.add_plain(agent, step);
         }
-        if unfiled.open.agent == Some(agent) {
-            unfiled.close_turn();
-        }
+        let unfiled = &mut *self.unfiled.borrow_mut();
+        unfiled.open_turn(actor, &self.link);
         let bytes = unfiled.keep(|bytes| step.append_to(bytes));
         unfiled.items.push(Item::Turn(agent, bytes, SmallVec::new()));
-        unfiled.file_if_full(&self.link);
     }
 
-    /// Who is writing, if it is this agent.
-    pub(crate) fn writer(&self, agent: AgentId) -> Writer {
-        let open = &self.unfiled.borrow().open;
-        Writer::Agent(agent.into(), if open.agent == Some(agent) { open.steps } else { 0 })
-    }
-
-    pub(crate) fn add_write(&self, owner: Owner, key: &str, write: &KeyWrite<'_>) {
+    /// The same for a write.
+    pub(crate) fn add_write(
+        &self,
+        actor: AgentId,
+        owner: Owner,
+        key: &str,
+        mut write: KeyWrite<'_>,
+    ) {
         let unfiled = &mut *self.unfiled.borrow_mut();
+        unfiled.open_turn(actor, &self.link);
+        if write.by == Writer::Game {
+            write.by = Writer::Agent(actor.into(), unfiled.open.steps);
+        }
         let key = unfiled.keep(|bytes| bytes.extend(key.as_bytes()));
-        let write = unfiled.keep(|bytes| append(write, bytes));
+        let write = unfiled.keep(|bytes| append(&write, bytes));
         unfiled.items.push(Item::Write(owner, key, write));
-        unfiled.file_if_full(&self.link);
+    }
+
+    /// Whether the agent's last step gave a reason to fail.
+    pub(crate) fn has_reason(&self, agent: AgentId) -> bool {
+        let open = &self.unfiled.borrow().open;
+        open.agent == Some(agent) && open.has_reason
     }
 
     /// Files everything. The recorder saves, if an agent has ended with an error.
@@ -148,7 +171,6 @@ impl Tape {
     fn file_and(&self, work: impl FnOnce(&mut Store)) {
         let unfiled = &mut *self.unfiled.borrow_mut();
         unfiled.close_turn();
-        unfiled.open.agent = None;
         unfiled.file(&self.link, work);
     }
 
@@ -185,17 +207,21 @@ impl Drop for Tape {
 }
 
 impl Unfiled {
-    /// Has the open turn be this agent's, in this tree, with room for a step.
+    /// Has the open turn be this agent's, with room for a step.
+    fn open_turn(&mut self, agent: AgentId, link: &Link) {
+        if self.open.agent != Some(agent) || self.open.bytes.len() > MAX_TURN {
+            self.close_turn();
+            self.open.agent = Some(agent);
+        }
+        if self.bytes.len() > MAX_BYTES {
+            self.file(link, |_| ());
+        }
+    }
+
+    /// The same, for a step in this tree.
     #[inline(never)]
     fn prepare(&mut self, agent: AgentId, outline: &Arc<Outline>, link: &Link) {
-        let is_other = self.open.agent != Some(agent);
-        if is_other || self.open.bytes.len() > MAX_TURN {
-            self.close_turn();
-            self.file_if_full(link);
-        }
-        if is_other {
-            (self.open.agent, self.open.steps) = (Some(agent), 0);
-        }
+        self.open_turn(agent, link);
         let tree = id_of(outline);
         if self.last_tree.replace(tree) != Some(tree) {
             self.outlines.entry(tree).or_insert_with(|| Arc::clone(outline));
@@ -208,6 +234,7 @@ impl Unfiled {
         if let Some(agent) = self.open.agent.filter(|_| !self.open.bytes.is_empty()) {
             let start = self.bytes.len();
             self.bytes.append(&mut self.open.bytes);
+            (self.open.steps, self.open.has_reason) = (0, false);
             let trees = std::mem::take(&mut self.open.trees);
             self.items.push(Item::Turn(agent, start..self.bytes.len(), trees));
         }
@@ -217,12 +244,6 @@ impl Unfiled {
         let start = self.bytes.len();
         write(&mut self.bytes);
         start..self.bytes.len()
-    }
-
-    fn file_if_full(&mut self, link: &Link) {
-        if self.bytes.len() > MAX_BYTES {
-            self.file(link, |_| ());
-        }
     }
 
     /// Files all but the open turn, and then does `work`.
@@ -266,7 +287,7 @@ impl Unfiled {
 
 /// For whoever has no tape at hand, such as the game between two ticks.
 impl Link {
-    pub(crate) fn add_aside(&self, agent: AgentId, step: &Step<'_>) {
+    pub(crate) fn add_plain(&self, agent: AgentId, step: &Step<'_>) {
         let mut turn = Vec::new();
         step.append_to(&mut turn);
         self.with_store(|store| {

@@ -30,7 +30,7 @@ pub(super) enum Record<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Content<'a> {
     Bytes(&'a [u8]),
-    Laps(u64),
+    Laps { turns: u8, count: u64 },
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -87,7 +87,7 @@ impl Track {
         // Room to spare adds up over many tracks, so a page doubles only while it is small.
         let (page, extra) =
             (&mut self.open.0, if let Record::New(it) = record { it.len() } else { 0 });
-        if page.capacity() - page.len() < extra + 16 {
+        if page.capacity() - page.len() < extra + 20 {
             page.reserve_exact(extra + 32 + page.len().min(384));
         }
         append(&(now.since(self.last), record), page);
@@ -98,6 +98,11 @@ impl Track {
     pub(super) fn truncate(&mut self, offset: usize, last: Stamp) {
         self.open.0.truncate(offset);
         self.last = last;
+    }
+
+    /// Whether it has more than its base.
+    pub(super) fn has_records(&self) -> bool {
+        self.has_full_pages() || !self.open.0.is_empty()
     }
 
     pub(super) fn has_full_pages(&self) -> bool {
@@ -158,7 +163,7 @@ fn read_page<'a>(
             Record::Again(offset) => {
                 Content::Bytes(take_record(page.get(offset.into()..).unwrap_or_default())?.0)
             }
-            Record::Laps { count, .. } => Content::Laps(count),
+            Record::Laps { turns, count } => Content::Laps { turns, count },
         };
         Ok(((*stamp, content), rest))
     };

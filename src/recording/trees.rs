@@ -47,6 +47,11 @@ pub(super) fn id_of(outline: &Outline) -> TreeId {
     }))
 }
 
+/// About what it would take, without the work of encoding it.
+pub(super) fn rough_size(outline: &Outline) -> usize {
+    outline.nodes.len() * 32 + TREE_COST
+}
+
 fn encode(outline: &Outline) -> Vec<u8> {
     let mut bytes = Vec::new();
     append(&outline.name, &mut bytes);
@@ -124,17 +129,14 @@ pub(super) struct KnownTrees {
 }
 
 impl KnownTrees {
-    /// Counts one more user, unless the tree is new and larger than `room`. Says whether it did.
-    pub(super) fn hold(&mut self, outline: &Outline, room: usize) -> bool {
-        match self.by_id.entry(id_of(outline)) {
-            Entry::Occupied(mut known) => known.get_mut().1 += 1,
-            // Before the work of encoding it, which would be done again on every turn.
-            Entry::Vacant(_) if outline.nodes.len() * 16 + TREE_COST > room => return false,
-            Entry::Vacant(place) => {
-                self.size += place.insert((encode(outline).into(), 1)).0.len() + TREE_COST;
-            }
-        }
-        true
+    /// Counts one more user.
+    pub(super) fn hold(&mut self, outline: &Outline) {
+        let (_, users) = self.by_id.entry(id_of(outline)).or_insert_with(|| {
+            let bytes = encode(outline);
+            self.size += bytes.len() + TREE_COST;
+            (bytes.into(), 0)
+        });
+        *users += 1;
     }
 
     pub(super) fn release(&mut self, tree: TreeId) {

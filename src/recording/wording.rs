@@ -34,6 +34,13 @@ impl Display for Entry {
             Change::Gap { key: Some(key) } => {
                 write!(f, "(earlier writes of `{key}` were not kept)")
             }
+            Change::KeysDropped(None) => f.write_str("(some of its keys were not kept)"),
+            Change::KeysDropped(Some(board)) => {
+                write!(f, "(some keys of board `{board}` were not kept)")
+            }
+            Change::Undone { first_frame } => {
+                write!(f, "(what was told from frame {first_frame} on was undone by a restore)")
+            }
             Change::Spawned => write!(f, "spawned on tree `{tree}`"),
             Change::Restored => write!(f, "was restored here, on tree `{tree}`"),
             Change::RecordingBegan => write!(f, "recording began, on tree `{tree}`"),
@@ -69,6 +76,7 @@ impl Display for Entry {
                 write!(f, "{node} scored {}", listed(scores))
             }
             Change::Note(text) => write!(f, "{node}: {text}"),
+            Change::Reason(text) => write!(f, "{node} met a failure: {text}"),
             Change::Error(text) => write!(f, "error in {node}: {text}"),
             Change::Breakpoint => write!(f, "hit the breakpoint at {node}"),
             Change::KeyChanged { board, key, value, by, earlier } => {
@@ -85,15 +93,33 @@ impl Display for Entry {
                 write!(f, "shares {}", listed(names.iter().map(|name| format!("board `{name}`"))))
             }
             Change::Message { topic, value, from, was_refused } => {
-                write!(f, "message `{topic}` {value}{}", after(" from agent ", from))?;
+                let value = Some(value).filter(|value| !value.is_null());
+                write!(
+                    f,
+                    "message `{topic}`{}{}",
+                    after(" ", &value),
+                    after(" from agent ", from)
+                )?;
                 f.write_str(if *was_refused { " was refused: the mailbox is full" } else { "" })
             }
             Change::MessageRead(topic) => write!(f, "read a `{topic}` message"),
             Change::MessagesDiscarded(topic) => write!(f, "dropped its stale `{topic}` messages"),
             Change::Paused => f.write_str("paused"),
             Change::Resumed => f.write_str("resumed"),
-            Change::Repeated(1) => f.write_str("(the same once more)"),
-            Change::Repeated(laps) => write!(f, "(the same {laps} more times, until now)"),
+            Change::Repeated { times, first, has_more } => {
+                let rest = if *has_more { " and what followed" } else { "" };
+                let times = if *times == 1 {
+                    "once more".to_owned()
+                } else {
+                    format!("{times} more times")
+                };
+                write!(f, "(\"{first}\"{rest} came {times})")
+            }
+            Change::CameFromZone { zone, refusal: None } => write!(f, "came from zone `{zone}`"),
+            Change::CameFromZone { zone, refusal: Some(reason) } => {
+                write!(f, "was sent back by zone `{zone}`: {reason}")
+            }
+            Change::TurnedAway(reason) => write!(f, "was not let in: {reason}"),
             Change::SentToZone(zone) => write!(f, "was sent to zone `{zone}`"),
             Change::Left { ending, outcome } => left(*ending, *outcome, f),
         }

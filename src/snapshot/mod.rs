@@ -2,6 +2,7 @@
 
 pub(crate) mod crossings;
 mod delta;
+mod embedding;
 mod error;
 mod limits;
 pub(crate) mod record;

@@ -36,16 +36,46 @@ impl HistoryFlags {
             let count = history.unrecorded();
             complain(format_args!("warning: the recorder had no room for {count} agents"));
         }
-        let find =
-            |text: &String| history.find(text).ok_or_else(|| Failure::NotRecorded(text.clone()));
-        let id = self.agent.as_ref().map(find).transpose()?;
+        let ids = match &self.agent {
+            Some(text) => Some(history.find_all(text))
+                .filter(|ids| !ids.is_empty())
+                .ok_or_else(|| Failure::NotRecorded(text.clone()))?,
+            None => Vec::new(),
+        };
         if self.inspect {
-            return inspect(history, self.port.unwrap_or(0), id, out);
+            return inspect(history, self.port.unwrap_or(0), ids.last().copied(), out);
         }
-        let Some(id) = id else { return list(&history, out) };
-        let mut story = history.story(id).map_err(|error| self.failure(error))?;
-        story.entries.iter_mut().for_each(|entry| entry.is_notable |= self.all);
-        Ok(write!(out, "{story}")?)
+        if ids.is_empty() {
+            return list(&history, out);
+        }
+        self.print(&history, &ids, out)
+    }
+
+    /// Prints each visit of the last of these agents, and names any others.
+    fn print(
+        &self,
+        history: &History,
+        ids: &[AgentId],
+        out: &mut impl Write,
+    ) -> Result<(), Failure> {
+        let read = |id| history.story(id).map_err(|error| self.failure(error));
+        let last = ids.last().map(|&id| read(id)).transpose()?;
+        let visits =
+            last.map(|last| history.find_all(&last.lifelong_id.to_string())).unwrap_or_default();
+        let (shown, others): (Vec<&AgentId>, Vec<&AgentId>) =
+            ids.iter().partition(|id| visits.contains(id));
+        if let Some(other) = others.last() {
+            complain(format_args!(
+                "note: {} other agents match too, the last being {other}",
+                others.len()
+            ));
+        }
+        for &id in shown {
+            let mut story = read(id)?;
+            story.entries.iter_mut().for_each(|entry| entry.is_notable |= self.all);
+            write!(out, "{story}")?;
+        }
+        Ok(())
     }
 
     fn failure(&self, error: HistoryError) -> Failure {

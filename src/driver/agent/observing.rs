@@ -106,7 +106,7 @@ impl Agent {
             self.instruct().debug.was_paused = is_paused;
             let kind = if is_paused { EventKind::Suspended } else { EventKind::Resumed };
             self.announce(id, tick, kind, silent);
-            tick.tape_of(id).inspect(|tape| tape.add_aside(id, &Step::Paused(is_paused)));
+            tick.tape_of(id).inspect(|tape| tape.add_plain(id, &Step::Paused(is_paused)));
             self.note_cues(id, tick);
             tick.observers.note_pause_change(id);
         }

@@ -30,7 +30,7 @@ impl Agent {
         let has_past = tape.add_agent(id, tick.lifelong_ids.get(tick.origin, id));
         self.record_tree(id, tick, beginning);
         if self.clock().is_paused() {
-            tape.add_aside(id, &Step::Paused(true));
+            tape.add_plain(id, &Step::Paused(true));
         }
         let shared = self.state.shared_board();
         if shared.is_some() || has_past {
@@ -48,6 +48,6 @@ pub(in crate::driver) fn record_end(id: AgentId, tick: &Tick, end: &End) {
         let node = error.node();
         tape.add(id, &node.outline, &Step::Error(node.id, &abridged(error.message())));
     }
-    tape.add_aside(id, &Step::Left(end.ending, end.outcome));
+    tape.add_plain(id, &Step::Left(end.ending, end.outcome));
     tape.note_gone(id, end.outcome == Err(Halt::Error));
 }

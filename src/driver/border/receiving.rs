@@ -3,18 +3,23 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::MAX_SHARDS;
+use super::sending::send_one;
 use super::{Arrival, BorderError};
 use crate::driver::playable::Playable;
 use crate::driver::restore::import::Renamed;
 use crate::driver::stage::border::BorderState;
+use crate::engine::context::tick::OpenBorder;
 use crate::model::names::Zone;
+use crate::recording::step::{Step, cut};
 use crate::snapshot::crossings::{Letter, Party};
-use crate::{Restore, RestoreError, Snapshot, Stage, Tree};
+use crate::{AgentId, Restore, RestoreError, Snapshot, Stage, Tree};
 
 type Hook<S, World> = Box<dyn FnMut(&mut S, &mut World, &mut Arrival) + Send>;
+type SendOne<S, World> = fn(&mut S, AgentId, &Zone, &mut World) -> Result<(), BorderError>;
 /// All the shards, and the number of one.
 type Place<'a, A, W> = (&'a mut [Stage<A, W>], usize);
 type Import<A, W> =
@@ -56,8 +61,9 @@ pub struct Border<A: 'static, W: 'static = (), S: Playable<A, W> = Stage<A, W>> 
     zone: Zone,
     trees: Vec<Tree<A, S::View>>,
     hook: Hook<S, S::World>,
-    /// Taken where `A` is known to decode.
+    /// Taken where `A` is known to be a serde type.
     import: Import<A, S::View>,
+    send: SendOne<S, S::World>,
 }
 
 impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
@@ -72,11 +78,15 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
         on_arrival: impl FnMut(&mut S, &mut S::World, &mut Arrival) + Send + 'static,
     ) -> Self
     where
-        A: DeserializeOwned,
+        A: Serialize + DeserializeOwned,
     {
         Self::state(stage).is_open = true;
+        for shard in stage.stages_mut() {
+            let wanted = shard.tick.border.take().map(|old| old.wanted).unwrap_or_default();
+            shard.tick.border = Some(Box::new(OpenBorder { zone: zone.clone(), wanted }));
+        }
         let trees = trees.into_iter().cloned().collect();
-        Self { zone, trees, hook: Box::new(on_arrival), import }
+        Self { zone, trees, hook: Box::new(on_arrival), import, send: send_one::<A, W, S> }
     }
 
     fn state(stage: &mut S) -> &mut BorderState {
@@ -85,9 +95,20 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
 
     /// The letters that are due, each with the zone that it is for. Call it at the end of each frame.
     ///
-    /// Agents that have come back and are waiting may be let in meanwhile.
+    /// Agents that have [asked to go](crate::Routine::go_to_zone) leave meanwhile, and those that have
+    /// come back and are waiting may be let in.
     #[must_use]
     pub fn outgoing(&mut self, stage: &mut S, world: &mut S::World) -> Vec<(Zone, Vec<u8>)> {
+        let borders = stage.stages().iter().filter_map(|shard| shard.tick.border.as_ref());
+        for (id, to, reply) in borders.flat_map(|it| it.wanted.take()).collect::<Vec<_>>() {
+            // It has been stopped since, or has left with its owner.
+            if !reply.is_closed()
+                && let Err(error) = (self.send)(stage, id, &to, world)
+            {
+                let _ = reply.send(error.into());
+            }
+        }
+
         let now = stage.stages()[0].tick.now;
         for _ in 0..Self::state(stage).returns_due(now) {
             let Some((from, party)) = Self::state(stage).next_returned() else { break };
@@ -174,6 +195,17 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
         (self.import)(&snapshot, &self.trees, (shards, emptiest), &mut arrival)
             .map_err(|cause| fault(cause.to_string()))?;
 
+        let shard = &shards[emptiest];
+        for &id in &arrival.agents {
+            shard.record_plainly(
+                id,
+                &Step::CameFrom(from.as_str(), party.refusal.as_deref().map(cut)),
+            );
+            if let (Some(reason), Ok(it)) = (&party.refusal, shard.get(id)) {
+                it.agent.state.lasting(|lasting| lasting.refusal = Some(reason.clone()));
+            }
+        }
+
         (self.hook)(stage, world, &mut arrival);
         let Arrival { agents, new_boards, refusal, returned, .. } = arrival;
         let copies = stage.stages_mut()[emptiest].note_rebinding(&agents, &new_boards);
@@ -189,6 +221,9 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
             tracing::error!(target: "arborway", %zone, %from, reason, "a party cannot be refused, since the hook has made some of it leave");
             return Ok(());
         }
+        agents.iter().for_each(|&id| {
+            stage.stages()[emptiest].record_plainly(id, &Step::TurnedAway(cut(&reason)))
+        });
         let exits = stage.exits_mut().len();
         stage.suspend_now(&agents, world);
         if !is_known_to_game {

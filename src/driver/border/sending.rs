@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::error::{BorderError, MAX_IN_TRANSIT, MAX_PARTY, MAX_SHARDS};
-use crate::driver::playable::Shards;
+use crate::driver::playable::{Playable, Shards};
 use crate::driver::stage::saving::{shard_of, snapshot_of, with_owned};
 use crate::mailbox::OwnMailbox;
 use crate::model::names::Zone;
@@ -78,6 +78,21 @@ impl<A: Serialize + Send + 'static, W: Send + Sync + 'static, C: Send + 'static>
     }
 }
 
+/// As `send_to_zone`, on either kind of stage.
+pub(super) fn send_one<A: Serialize + 'static, W, S: Playable<A, W>>(
+    stage: &mut S,
+    id: AgentId,
+    to: &Zone,
+    world: &mut S::World,
+) -> Result<(), BorderError> {
+    let agents = queue(stage.stages_mut(), vec![id], to)?;
+    if stage.stages().len() > 1 {
+        note_sent_away(stage.stages_mut(), &agents);
+    }
+    stage.suspend_now(&agents, world);
+    Ok(())
+}
+
 /// Puts a party in the queue, and gives its agents, which the caller must take off the stage.
 fn queue<A: Serialize, W>(
     shards: &mut [Stage<A, W>],
@@ -108,10 +123,9 @@ fn queue<A: Serialize, W>(
             tracing::warn!(target: "arborway", %agent, %topic, "an unread transient message cannot follow its agent to another zone");
         }
     }
-    for &id in &agents {
-        let tape = shard_of(shards, id).tick.tape_of(id);
-        tape.inspect(|tape| tape.add_aside(id, &Step::SentTo(to.as_str())));
-    }
+    agents
+        .iter()
+        .for_each(|&id| shard_of(shards, id).record_plainly(id, &Step::SentTo(to.as_str())));
     let first = &mut shards[0];
     first.border.queue(to, party, first.tick.epoch);
     Ok(agents)

@@ -213,7 +213,9 @@ impl<'a> Reviver<'a> {
         }
         if birth.is_some() || family.is_some() || !activations.is_empty() {
             let activations = activations.into_iter().collect();
-            state.lasting(|lasting| *lasting = Lasting { birth, activations, family });
+            state.lasting(|lasting| {
+                *lasting = Lasting { birth, activations, family, refusal: None }
+            });
         }
         if is_bare || wants_full_poll || (rolls, demands) != (0, 0) {
             let extras = state.extras();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Stage;
 use crate::AgentId;
 use crate::recording::recorder::Recorder;
-use crate::recording::step::Beginning;
+use crate::recording::step::{Beginning, Step};
 use crate::recording::tape::Tape;
 
 /// # Recording
@@ -60,6 +60,14 @@ impl<A: 'static, W: 'static> Stage<A, W> {
         }
     }
 
+    /// Adds a step with no nodes, between turns.
+    pub(in crate::driver) fn record_plainly(&self, id: AgentId, step: &Step<'_>) {
+        if let Some(tape) = self.tick.tape_of(id) {
+            tape.add_plain(id, step);
+            tape.file();
+        }
+    }
+
     /// The agent's board may have another parent.
     pub(super) fn record_boards(&self, id: AgentId) {
         if let (Some(tape), Ok(it)) = (self.tick.tape_of(id), self.get(id)) {
@@ -89,7 +97,16 @@ pub(in crate::driver) fn set_recorder<A: Send, W>(
         (old, new) => old.is_none() && new.is_none(),
     };
     if shards.iter().all(is_set) {
-        return;
+        let tapes = shards.iter_mut().filter_map(|shard| shard.tick.tape.as_mut());
+        return tapes
+            .zip(recorder.iter().cycle())
+            .for_each(|(tape, new)| tape.recorder.save_as(new));
+    }
+    let was_taken = |tape: &Tape| {
+        !tape.link.is_live() && recorder.as_ref().is_some_and(|it| it.is(&tape.recorder))
+    };
+    if shards[0].tick.tape.as_deref().is_some_and(was_taken) {
+        tracing::warn!(target: "arborway", "two stages take one recorder from each other; give each its own");
     }
     let old: Vec<_> = shards.iter_mut().map(|shard| shard.tick.tape.take()).collect();
     old.into_iter().flatten().for_each(|tape| tape.end());

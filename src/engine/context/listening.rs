@@ -37,18 +37,17 @@ impl KeyListener for Listener {
         self.link.is_live()
     }
 
-    fn hear(&self, key: &str, value: Option<&Encoded>, is_change: bool) {
+    fn recording(&self) -> (usize, u64) {
+        self.link.number()
+    }
+
+    fn hear(&self, key: &str, value: Option<&Encoded>, is_change: bool, number: u64) {
         let (key, value) = (cut(key), value.map(|value| Value::of(value.as_ref())));
-        in_turn(&self.link, |turn| {
-            let by = match turn {
-                _ if !is_change => Writer::Nobody,
-                Some((tape, agent)) => tape.writer(agent),
-                None => Writer::Game,
-            };
-            match turn {
-                Some((tape, _)) => tape.add_write(self.owner, key, &KeyWrite { by, value }),
-                None => self.link.add_write(self.owner, key, &KeyWrite { by, value }),
-            }
+        let write =
+            KeyWrite { by: if is_change { Writer::Game } else { Writer::Nobody }, number, value };
+        in_turn(&self.link, |turn| match turn {
+            Some((tape, actor)) => tape.add_write(actor, self.owner, key, write),
+            None => self.link.add_write(self.owner, key, &write),
         });
     }
 }
@@ -72,8 +71,8 @@ impl MailListener for MailboxListener {
                 Post::Discarded => Step::Discarded(topic),
             };
             match turn {
-                Some((tape, _)) => tape.add_aside(*owner, &step),
-                None => link.add_aside(*owner, &step),
+                Some((tape, actor)) => tape.add_aside(actor, *owner, &step),
+                None => link.add_plain(*owner, &step),
             }
         });
     }
@@ -115,6 +114,6 @@ impl Tick {
             Some(id)
         };
         let line = parent.into_iter().flat_map(SharedBoard::lineage).take(MAX_BOARDS);
-        tape.add_aside(agent, &Step::Boards(line.filter_map(id_of).collect()));
+        tape.add_plain(agent, &Step::Boards(line.filter_map(id_of).collect()));
     }
 }

@@ -1,14 +1,26 @@
 //! A frame, as all its agents see it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::error::Error;
 
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 
+use crate::AgentId;
 use crate::base::time::{Nanos, Time};
 use crate::engine::observe::observers::Observers;
 use crate::model::lifelong_ids::LifelongIds;
+use crate::model::names::Zone;
 use crate::model::noted_agents::NotedAgents;
 use crate::recording::tape::Tape;
+
+/// A stage's border, as its leaves know it.
+pub(crate) struct OpenBorder {
+    pub(crate) zone: Zone,
+    pub(crate) wanted: RefCell<Vec<Crossing>>,
+}
+
+/// Who wants to go where, and how to tell it that it cannot.
+pub(crate) type Crossing = (AgentId, Zone, oneshot::Sender<Box<dyn Error + Send + Sync>>);
 
 /// What is the same for all agents that are polled together.
 pub(crate) struct Tick {
@@ -32,6 +44,8 @@ pub(crate) struct Tick {
     pub(crate) observes_all: bool,
     /// Set while the stage has a recorder.
     pub(crate) tape: Option<Box<Tape>>,
+    /// Set while the stage has one.
+    pub(crate) border: Option<Box<OpenBorder>>,
     pub(crate) cue_changes: NotedAgents,
     pub(crate) preemptions: Cell<u64>,
     pub(crate) expired_graces: Cell<u64>,
@@ -54,6 +68,7 @@ impl Default for Tick {
             observers: Box::default(),
             observes_all: false,
             tape: None,
+            border: None,
             cue_changes: NotedAgents::default(),
             preemptions: Cell::new(0),
             expired_graces: Cell::new(0),

@@ -49,6 +49,9 @@ pub(crate) struct Lasting {
     /// For each node's identity, how many of its activations have taken an idempotency key.
     pub(crate) activations: BTreeMap<u64, u64>,
     pub(crate) family: Option<Family>,
+    /// Why the zone that it was last sent to has sent it back. It is not saved, so a crash can cost
+    /// one more try.
+    pub(crate) refusal: Option<String>,
 }
 
 impl AgentState {

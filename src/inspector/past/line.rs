@@ -47,8 +47,8 @@ impl Line {
 
 fn style_of(change: &Change) -> Option<Style> {
     Some(match change {
-        Change::Gap { .. } => Style::Gap,
-        Change::Repeated(_) => Style::Laps,
+        Change::Gap { .. } | Change::KeysDropped(_) | Change::Undone { .. } => Style::Gap,
+        Change::Repeated { .. } => Style::Laps,
         Change::Breakpoint => Style::Hit,
         Change::Running | Change::Started => Style::Of(NodeState::Running),
         Change::StopRequested { reason, .. } => match reason.cause {

@@ -36,7 +36,7 @@ impl Reading {
 
     pub(super) fn mark_of(&self, index: usize) -> Mark {
         // A count of laps moves on with each lap, so it goes by the entry before it.
-        let is_count = matches!(self.story.entries[index].change, Change::Repeated(_));
+        let is_count = matches!(self.story.entries[index].change, Change::Repeated { .. });
         let tick = self.ticks[index.saturating_sub(is_count.into())];
         (tick, index - self.ticks.partition_point(|&it| it < tick))
     }

@@ -23,6 +23,7 @@ use super::save::Save;
 use crate::{RestoreError, Snapshot, Stage};
 
 type Open<A, W> = dyn FnMut(&Snapshot, &mut W) -> Result<Stage<A, W>, RestoreError> + Send;
+type Prepare<A, W> = dyn FnMut(&mut Stage<A, W>) + Send;
 
 /// One player's machine, in a game that any of them can host. `docs/peers.md` is the manual.
 ///
@@ -62,6 +63,7 @@ type Open<A, W> = dyn FnMut(&Snapshot, &mut W) -> Result<Stage<A, W>, RestoreErr
 #[doc(alias = "listen server", alias = "host migration", alias = "coop", alias = "p2p")]
 pub struct Peer<A: Send + 'static, W: 'static = ()> {
     open: Box<Open<A, W>>,
+    prepare: Box<Prepare<A, W>>,
     session: Session<W>,
     /// For as long as the session has this peer host.
     game: Option<Hosted<A, W>>,
@@ -90,12 +92,25 @@ where
     /// A peer with no game yet. `id` is what the lobby calls it, such as its Steam id.
     ///
     /// `open` is called whenever it takes over, with the last frame that it was sent. It restores the
-    /// stage, and gives that whatever is not saved, such as observers.
+    /// stage.
     pub fn new(
         id: u64,
         open: impl FnMut(&Snapshot, &mut W) -> Result<Stage<A, W>, RestoreError> + Send + 'static,
     ) -> Self {
-        Self { open: Box::new(open), session: Session::new(id), game: None }
+        Self {
+            open: Box::new(open),
+            prepare: Box::new(|_| {}),
+            session: Session::new(id),
+            game: None,
+        }
+    }
+
+    /// Has `prepare` called for each stage that this peer hosts, whether it [starts](Self::start) that or
+    /// takes it over. Give the stage there what a snapshot does not hold: observers, a recorder, labels.
+    #[must_use]
+    pub fn on_host(mut self, prepare: impl FnMut(&mut Stage<A, W>) + Send + 'static) -> Self {
+        self.prepare = Box::new(prepare);
+        self
     }
 
     /// Sets how far apart its updates are when it hosts: 100 ms by default. A crash loses the frames
@@ -111,6 +126,7 @@ where
         self.session.start(&mut stage);
         stage.suspend_all_on(self.session.lost());
         self.end_game();
+        (self.prepare)(&mut stage);
         self.game = Some(Hosted { stage, world });
     }
 
@@ -131,15 +147,15 @@ where
     }
 
     /// Call it once a frame, on every peer, with the real time since the last call. It takes over or
-    /// hands over as the lobby says, and calls `work` if this peer is to play.
+    /// hands over as the lobby says, and if this peer is to play, calls `work` and gives its result.
     ///
     /// Do all of a frame in `work`: inputs, the tick, and taking the [exits](Stage::drain_exits), which
     /// are not saved. No update then shows half of one.
-    pub fn frame(
+    pub fn frame<T>(
         &mut self,
         dt: Duration,
-        work: impl FnOnce(&mut Stage<A, W>, &mut W),
-    ) -> Result<(), PeerError> {
+        work: impl FnOnce(&mut Stage<A, W>, &mut W) -> T,
+    ) -> Result<Option<T>, PeerError> {
         let played = self.take_over_if_due().and_then(|()| self.host_frame(work));
         self.session.advance(dt);
         played
@@ -166,15 +182,16 @@ where
         Ok(())
     }
 
-    fn host_frame(&mut self, work: impl FnOnce(&mut Stage<A, W>, &mut W)) -> Result<(), PeerError> {
-        let Some(Hosted { stage, world }) = &mut self.game else { return Ok(()) };
-        if self.session.begin_frame() {
-            work(stage, world);
-        }
+    fn host_frame<T>(
+        &mut self,
+        work: impl FnOnce(&mut Stage<A, W>, &mut W) -> T,
+    ) -> Result<Option<T>, PeerError> {
+        let Some(Hosted { stage, world }) = &mut self.game else { return Ok(None) };
+        let played = self.session.begin_frame().then(|| work(stage, world));
         let ended =
             self.session.end_frame(|| encode_update(snapshot_for_heirs(stage, world)?, &*world));
         self.follow_session();
-        ended
+        ended.map(|()| played)
     }
 
     fn follow_session(&mut self) {

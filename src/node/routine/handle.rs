@@ -93,7 +93,7 @@ impl<A: 'static, W: 'static> Routine<A, W> {
 
     #[inline]
     #[track_caller]
-    fn site(&self, argument: u64) -> Site {
+    pub(super) fn site(&self, argument: u64) -> Site {
         Site { code: Location::caller(), handle: (&raw const *self).addr(), argument }
     }
 
@@ -163,6 +163,18 @@ impl<A: 'static, W: 'static> Routine<A, W> {
         Step::new(step, sources::outside(receive))
     }
 
+    /// Takes the oldest unread message on `topic`, if there is one. To drop those that came too early,
+    /// call it until it gives `None`.
+    #[track_caller]
+    pub fn try_receive<T>(&self, topic: &Topic<T>) -> Result<Option<T>, Halt>
+    where
+        T: Serialize + DeserializeOwned + Send + 'static,
+    {
+        // As an `Option`, a message of `()` would be saved as none.
+        let take = |_: &Scope<'_>| Cx::<A, W>::current().try_receive(topic).map(|it| it.ok_or(()));
+        perform(Title::new(Kind::TryReceive, topic.name()), self.site(0), take).map(Result::ok)
+    }
+
     /// Does work outside the game, which may await anything, and gives its result.
     ///
     /// Each call has a key of its own, and is made only once a checkpoint that holds the key is
@@ -205,7 +217,14 @@ impl<A: 'static, W: 'static> Routine<A, W> {
         let step = begin(Title::new(Kind::Call, name.as_ref()), self.site(0), keep);
         let call = async move || {
             let key = sources::durable_key().await?;
-            work(key).await
+            let result = work(key).await;
+            match &result {
+                Ok(_) => note(format_args!("the call with key {key} succeeded")),
+                // The reason for a failure must be the last thing said.
+                Err(Halt::Failed) => {}
+                Err(halt) => note(format_args!("the call with key {key} ended: {halt}")),
+            }
+            result
         };
         Step::new(step, sources::outside(call))
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Halt;
 use crate::base::codec::{self, CodecError, UNIT};
+use crate::cx::notes::note;
 use crate::snapshot::record::Bytes;
 
 /// Counts a journal's steps from 0.
@@ -34,6 +35,8 @@ pub(super) enum Kind {
     Spawn,
     SpawnOwned,
     SetCue,
+    TryReceive,
+    GoToZone,
 }
 
 /// What a replay knows a step by. It displays as the code that takes it.
@@ -47,6 +50,14 @@ pub(super) struct Title<'a> {
 impl<'a> Title<'a> {
     pub(super) fn new(kind: Kind, name: &'a str) -> Self {
         Self { kind, name: Bytes(name.as_bytes()) }
+    }
+
+    /// Tells a recorder of a step that does what only the game's code knows.
+    #[inline]
+    pub(super) fn note(self) {
+        if matches!(self.kind, Kind::With | Kind::Call | Kind::Request) {
+            note(format_args!("step {self}"));
+        }
     }
 
     /// Whether the step's [`argument`](Branching::argument) is an agent's id.
@@ -76,6 +87,8 @@ impl fmt::Display for Title<'_> {
             Kind::Spawn => "spawn",
             Kind::SpawnOwned => "spawn_owned",
             Kind::SetCue => "set_cue",
+            Kind::TryReceive => "try_receive",
+            Kind::GoToZone => "go_to_zone",
         };
         match String::from_utf8_lossy(self.name.0) {
             name if name.is_empty() => write!(f, "`{method}`"),

@@ -33,6 +33,8 @@ mod status;
 mod step;
 mod subtree;
 mod ticket;
+mod timeout;
+mod travel;
 mod twins;
 
 pub use self::handle::Routine;

@@ -73,6 +73,7 @@ pub(super) fn perform<T: Serialize + DeserializeOwned>(
         Break(answer) => return answer,
         Continue(is_journalled) => is_journalled,
     };
+    title.note();
     let result = inside_step(|| in_tree(work));
     if !is_journalled {
         return result;
@@ -104,6 +105,9 @@ pub(super) fn begin(title: Title<'_>, site: Site, keep: Keep<'_>) -> Option<Step
             Mode::Replay(_) => pass.replay_begin(title, site, is_nested),
         }
     })?;
+    if let Start::Live = start {
+        title.note();
+    }
     let kept = match (start, keep) {
         (Start::Live, Keep::Nothing) => Ok(Kept::Nothing),
         (Start::Live, Keep::New(make)) => Ok(reveal(|| in_tree(make))),

@@ -85,6 +85,62 @@ fn those_that_have_left_make_way_oldest_first() {
 }
 
 #[test]
+fn the_trees_of_those_that_have_left_make_way_too() {
+    let mut game = Game::of(&Tree::new("npc", sentry()), Recorder::new(BUDGET));
+    for number in 0..100 {
+        let leaves: Vec<_> = (0..60)
+            .map(|leaf| succeed().named(format!("quest {number}, part {leaf}")).boxed())
+            .collect();
+        game.id = game.stage.spawn(&Tree::new("quest", sequence(leaves)), 0);
+        assert!(game.tick(1).story().to_string().contains("part 59 succeeded"), "{number}");
+    }
+    assert_eq!(game.recorder.history().unrecorded(), 0);
+}
+
+#[test]
+fn a_move_with_a_full_budget_ends_no_story() {
+    let tree = Tree::new("npc", chatter());
+    let mut game = Game::of(&tree, Recorder::new(4 * BUDGET));
+    (1..50).for_each(|_| _ = game.stage.spawn(&tree, 0));
+    let snapshot = game.tick(700).stage.snapshot().unwrap();
+    game.stage.suspend_all();
+    game.stage.flush(&mut ());
+    game.stage = Stage::restore(&snapshot, [&tree]).unwrap();
+    game.stage.set_recorder(game.recorder.clone());
+    for (id, _) in game.stage.agents() {
+        let story = game.recorder.story(id).unwrap().to_string();
+        assert!(
+            story.contains("it is frame 699") && story.contains("was restored here"),
+            "{story}"
+        );
+    }
+}
+
+#[test]
+fn many_quiet_keys_do_not_crowd_out_what_the_agent_does() {
+    let tree = Tree::new("npc", sentry());
+    let mut game = Game::of(&tree, Recorder::new(4 * BUDGET));
+    let ids: Vec<_> = (0..30).map(|_| game.stage.spawn(&tree, 0)).collect();
+    for board in game.tick(1).stage.agents().map(|(id, _)| id).collect::<Vec<_>>() {
+        let board = game.stage.board(board).unwrap();
+        (0..30).for_each(|key| board.set(&Key::named(format!("key {key}")), 1));
+    }
+    game.stage.agents_mut().for_each(|(_, data)| *data = 1);
+    game.tick(1);
+    let stories: Vec<_> =
+        ids.iter().map(|&id| game.recorder.story(id).unwrap().to_string()).collect();
+    assert!(stories.iter().all(|story| story.contains("patrol was pre-empted")));
+    assert!(stories.iter().any(|story| story.contains("(some of its keys were not kept)")));
+}
+
+#[test]
+fn two_stages_that_keep_taking_one_recorder_do_not_grow_it() {
+    let (recorder, mut stages) = (Recorder::new(BUDGET), [Stage::<u32>::new(), Stage::new()]);
+    (0..20_000).for_each(|turn| stages[turn % 2].set_recorder(recorder.clone()));
+    assert!(recorder.history().to_bytes().unwrap().len() < 16 << 10);
+}
+
+#[test]
 fn agents_that_there_is_no_room_for_are_counted() {
     for budget in [0, BUDGET] {
         let tree = Tree::new("npc", sentry());

@@ -67,8 +67,12 @@ fn eventful() -> Recorder {
     let snapshot = game.tick(1).stage.snapshot().unwrap();
     game.stage = Stage::restore(&snapshot, [&clerk, &counter]).unwrap();
     game.stage.set_recorder(game.recorder.clone());
-    let _border = Border::new(Zone::new("west").unwrap(), &mut game.stage, [&clerk], |_, _, _| {});
-    game.stage.send_to_zone([clerk_id], &Zone::new("east").unwrap(), &mut ()).unwrap();
+    let (zone, mut east) = (|name| Zone::new(name).unwrap(), Stage::new());
+    let mut out = Border::new(zone("west"), &mut game.stage, [&clerk], |_, _, _| {});
+    let mut into = Border::new(zone("east"), &mut east, [&clerk], |_, _, it| it.refuse("shut"));
+    game.stage.send_to_zone([clerk_id], &zone("east"), &mut ()).unwrap();
+    into.receive(&out.outgoing(&mut game.stage, &mut ())[0].1, &mut east, &mut ()).unwrap();
+    out.receive(&into.outgoing(&mut east, &mut ())[0].1, &mut game.stage, &mut ()).unwrap();
     game.tick(2000).stage.set_recorder(None);
     game.recorder
 }
@@ -108,7 +112,7 @@ fn a_file_tells_what_the_recorder_does() {
     let history = History::from_bytes(&recorder.history().to_bytes().unwrap()).unwrap();
     let live: String =
         history.agents().map(|(id, _)| abridged(&recorder.story(id).unwrap())).collect();
-    assert_eq!((history.agents().count(), stories(&history)), (4, live));
+    assert_eq!((history.agents().count(), stories(&history)), (5, live));
 }
 
 #[test]
@@ -164,8 +168,9 @@ fn an_error_has_the_recording_saved_and_an_ordinary_end_does_not() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("crash.history");
     let play = |root: Boxed<u32>| {
-        let recorder = Recorder::new(1 << 20).save_on_error(&path).unwrap();
-        Game::of(&Tree::new("npc", root), recorder).tick(2).id
+        let mut game = Game::new(root);
+        game.stage.set_recorder(game.recorder.clone().save_on_error(&path).unwrap());
+        game.tick(2).id
     };
     play(fail().boxed());
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
@@ -188,6 +193,7 @@ fn an_index_alone_finds_the_last_agent_that_had_it() {
     let history = game.tick(1).recorder.history();
     assert_eq!(second.to_string(), "0v1");
     let found = ["0", "0v0", " 0v1 ", "1", ""].map(|text| history.find(text));
+    assert_eq!(history.find_all("0"), [game.id, second]);
     assert_eq!(found, [Some(second), Some(game.id), Some(second), None, None]);
 }
 
@@ -202,15 +208,21 @@ fn the_command_lists_agents_and_prints_a_story() {
     let (code, list) = call("v1.history", &[]);
     assert!(
         code == 0
-            && list.starts_with("4 agents, saved at 20")
+            && list.starts_with("5 agents, saved at 20")
             && list.contains("\n1v0 \"Number 7\"\n"),
         "{list}"
     );
 
     let history = History::load(golden("v1.history")).unwrap();
-    let story = (0, history.story(AgentId::from(1)).unwrap().to_string());
-    for agent in ["1", "1v0", "number 7"] {
-        assert_eq!(call("v1.history", &["--agent", agent]), story);
+    let visits =
+        history.find_all("number 7").into_iter().map(|id| history.story(id).unwrap().to_string());
+    let visits: Vec<_> = visits.collect();
+    assert_eq!(call("v1.history", &["--agent", "1v0"]), (0, visits[0].clone()));
+    for agent in ["1", "number 7"] {
+        assert_eq!(
+            (visits.len(), call("v1.history", &["--agent", agent])),
+            (2, (0, visits.concat()))
+        );
     }
     let (plain, all) =
         (call("v1.history", &["--agent", "0"]).1, call("v1.history", &["--agent", "0", "--all"]).1);

@@ -108,7 +108,7 @@ fn messages_are_told_as_they_come_and_as_they_are_read() {
             "4 listen succeeded",
             "4 sulk started",
             "5 message `mail` 2",
-            "5 (the same 63 more times, until now)",
+            r#"5 ("message `mail` 2" came 63 more times)"#,
             "5 message `mail` 2 was refused: the mailbox is full",
         ],
     );
@@ -123,6 +123,62 @@ fn a_message_to_an_agent_that_is_being_spawned_is_told() {
     let imp = game.tick(1).stage.agents().last().unwrap().0;
     let told = told(&game.recorder.story(imp).unwrap(), 0);
     assert!(told.contains(&"0 message `mail` 5 from agent 0v0".to_owned()), "{told:?}");
+}
+
+const FIRST: Key<u32> = Key::new("first");
+const SECOND: Key<u32> = Key::new("second");
+
+#[test]
+fn writes_follow_their_causes_in_the_order_in_which_they_were_made() {
+    let listen = action("listen", async |cx: Cx<u32>| {
+        loop {
+            let number = cx.receive(&MAIL).await?;
+            cx.set(&SECOND, number);
+            cx.set(&FIRST, number);
+        }
+    });
+    let mut game = Game::new(sequence((
+        wait(FRAME * 2),
+        listen.on_stop(async |cx: Cx<u32>| {
+            cx.set(&FIRST, 0);
+            Ok(())
+        }),
+    )));
+    game.tick(4);
+    [1, 2].into_iter().for_each(|number| game.stage.send(game.id, &MAIL, number).unwrap());
+    game.tick(1);
+    game.stage.board(game.id).unwrap().set(&SECOND, 9);
+    game.stage.request_stop_all();
+    game.stage.flush(&mut ());
+    game.assert_told(
+        4,
+        &[
+            "4 key `second` = 1",
+            "4 key `first` = 1",
+            "4 read a `mail` message",
+            "4 key `second` = 2",
+            "4 key `first` = 2",
+            "4 key `second` = 9",
+            "4 listen was asked to stop: the game or another agent asked",
+            "4 listen stopped",
+            "4 on_stop/cleanup started",
+            "4 key `first` = 0",
+            "4 on_stop/cleanup succeeded",
+            "4 left the stage: it had a RequestStop, and wound down",
+        ],
+    );
+}
+
+#[test]
+fn another_thread_s_write_in_mid_tick_keeps_its_place() {
+    let race = effect("race", |_: &mut u32, _| {
+        let board = Board::current();
+        board.set(&FIRST, 1);
+        std::thread::spawn(move || board.set(&FIRST, 2)).join().unwrap();
+    });
+    let mut told = told(&Game::new(sequence((race, idle()))).tick(1).story(), 0);
+    told.retain(|line| line.contains("key"));
+    assert_eq!(told, ["0 key `first` = 1", "0 key `first` = 2"]);
 }
 
 #[test]

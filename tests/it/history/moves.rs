@@ -51,6 +51,7 @@ fn lost_frames_stay_in_the_story_and_the_old_stage_is_no_longer_heard() {
         &[
             "5 walk succeeded",
             "5 knock started",
+            "2 (what was told from frame 3 on was undone by a restore)",
             "2 was restored here, on tree `npc`",
             "2 walk is running",
             "5 walk succeeded",
@@ -101,7 +102,41 @@ fn both_zones_tell_of_a_crossing() {
     );
     let history = recorder.history();
     let story = history.story(history.find(&lifelong.to_string()).unwrap()).unwrap();
-    assert_eq!(told(&story, 0), ["0 was restored here, on tree `npc`", "0 walk is running"]);
+    assert_eq!(
+        told(&story, 0),
+        ["0 was restored here, on tree `npc`", "0 walk is running", "0 came from zone `west`"]
+    );
+}
+
+#[test]
+fn parties_that_are_bound_to_a_board_leave_nothing_behind() {
+    let (tree, recorder, camp) = (errand(), Recorder::new(1 << 20), SharedBoard::new("camp"));
+    let (mut west, mut east, zone) = (Stage::new(), Stage::new(), |name| Zone::new(name).unwrap());
+    east.set_recorder(recorder.clone());
+    let mut out = Border::new(zone("west"), &mut west, [&tree], |_, _, _| {});
+    let own = camp.clone();
+    let mut into =
+        Border::new(zone("east"), &mut east, [&tree], move |_, _, it| it.bind_board("squad", &own));
+    for _ in 0..100 {
+        let id = west.spawn(&tree, 0);
+        west.share_board(id, &SharedBoard::new("squad")).unwrap();
+        west.send_to_zone([id], &zone("east"), &mut ()).unwrap();
+        for (_, letter) in out.outgoing(&mut west, &mut ()) {
+            into.receive(&letter, &mut east, &mut ()).unwrap();
+        }
+    }
+    east.tick(&mut (), FRAME);
+    let before = recorder.used_bytes();
+    camp.set(&A, true);
+    assert!(recorder.used_bytes() - before < 1000, "{}", recorder.used_bytes() - before);
+    for (id, _) in east.agents() {
+        let told = told(&recorder.story(id).unwrap(), 0);
+        assert_eq!(
+            told.iter().filter(|line| line.contains("key `a` = true")).count(),
+            1,
+            "{told:?}"
+        );
+    }
 }
 
 #[test]

@@ -39,6 +39,46 @@ fn a_re_check_names_only_the_condition_that_turned() {
 }
 
 #[test]
+fn a_test_whose_last_answer_is_not_known_is_not_said_to_have_turned() {
+    let flee = sequence((over("awake", 0), over("afraid", 5), stays("flee")));
+    let mut game = Game::new(reactive_selector((flee, stays("graze"))));
+    game.stage.set_recorder(None);
+    game.recorder = Recorder::new(1 << 20);
+    game.set(1).tick(5);
+    game.stage.set_recorder(game.recorder.clone());
+    let story = game.set(9).tick(1).story().to_string();
+    assert!(story.contains("test `afraid` is true") && !story.contains("turned"), "{story}");
+}
+
+#[test]
+fn a_reason_goes_only_with_its_own_failure() {
+    let gather = action("gather", async |_: Cx<u32>| {
+        let _handled = false.or_fail_because("no sage here");
+        false.or_fail()
+    });
+    let pay = routine("pay", async |r: Routine<u32>| {
+        r.call("grant", async |_| Ok(())).await?;
+        r.with("take gold", |gold, _| gold.checked_sub(10))?.map(drop).or_fail_because("too poor")
+    });
+    let told = super::told(&Game::new(selector((gather, pay))).tick(3).story(), 0);
+    let told: Vec<_> = told.iter().map(|line| &line[2..]).collect();
+    assert_eq!(
+        told[2..6],
+        [
+            "gather met a failure: no sage here",
+            "gather failed",
+            "pay started",
+            r#"pay: step `call("grant")`"#
+        ]
+    );
+    assert!(
+        told[6].starts_with("pay: the call with key ") && told[6].ends_with(" succeeded"),
+        "{told:?}"
+    );
+    assert_eq!(told[7..9], [r#"pay: step `with("take gold")`"#, "pay failed: too poor"]);
+}
+
+#[test]
 fn a_file_s_re_check_names_its_condition_too() {
     let file = r#"<root BTCPP_format="4"><BehaviorTree ID="npc"><ReactiveSequence>
         <ScriptCondition name="calm" code="!alarm"/><Sleep name="doze" msec="9000"/>
@@ -92,7 +132,6 @@ fn states_are_entered_and_left_by_their_transitions() {
             "3 entered state enraged",
             "3 rampage started",
             "5 message `mail` 7",
-            "6 read a `mail` message",
             "6 test `mail` is true",
             "6 enraged/rampage was pre-empted by `enraged to melee`: `mail` turned true",
             "6 rampage stopped",
@@ -217,7 +256,8 @@ fn a_decorator_that_waits_or_refuses_is_notable() {
 fn a_service_is_told_of_though_the_tree_is_not_walked() {
     let sense = effect("sense", |data: &mut u32, _| *data > 0);
     let mut game = Game::new(stays("stand").service(sense));
-    let expected = ["1 sense failed", "8 (the same 7 more times, until now)", "9 sense succeeded"];
+    let expected =
+        ["1 sense failed", r#"8 ("sense failed" came 7 more times)"#, "9 sense succeeded"];
     game.tick(9).set(1).tick(1).assert_told(1, &expected);
 }
 
@@ -244,7 +284,7 @@ fn laps_that_change_nothing_are_counted() {
         &[
             "1 hungry failed",
             "1 yawn succeeded",
-            "999 (the same 998 more times, until now)",
+            r#"999 ("hungry failed" and what followed came 998 more times)"#,
             "1000 hungry succeeded",
         ],
     );
@@ -258,7 +298,7 @@ fn a_lap_of_several_frames_is_folded_only_if_it_is_quick() {
             sequence((wait(FRAME * frames).named("left"), wait(FRAME * frames).named("right")));
         let story = Game::new(forever(lap)).tick(1001).story();
         let counts = story.entries.iter().filter_map(|entry| match entry.change {
-            Change::Repeated(count) => Some(count),
+            Change::Repeated { times, .. } => Some(times),
             _ => None,
         });
         counts.collect::<Vec<_>>()

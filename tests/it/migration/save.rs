@@ -65,3 +65,16 @@ fn bad_bytes_name_their_cause() {
     overlong.extend(crc32fast::hash(&overlong).to_le_bytes());
     assert!(matches!(error(&overlong), SaveError::Format(FormatError::Malformed(_))));
 }
+
+#[test]
+fn a_snapshot_can_be_a_field_of_the_game_s_own_save() {
+    let mut stage: Stage<u32> = Stage::new();
+    stage.spawn(&Tree::new("wolf", idle()), 7);
+    let save = (stage.snapshot().unwrap(), "autumn".to_owned());
+    let (json, bytes) =
+        (serde_json::to_string(&save).unwrap(), postcard::to_stdvec(&save).unwrap());
+    assert_eq!(serde_json::from_str::<(Snapshot, String)>(&json).unwrap(), save);
+    assert_eq!(postcard::from_bytes::<(Snapshot, String)>(&bytes).unwrap(), save);
+    let refusal = serde_json::from_str::<Snapshot>("[1, 2, 3]").unwrap_err();
+    assert!(refusal.to_string().contains("wrong magic number"), "{refusal}");
+}

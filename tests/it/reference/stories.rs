@@ -50,7 +50,7 @@ pub(super) fn check_events(recorder: &Recorder, events: &[Event]) -> Result<(), 
             let outcome = match entry.change {
                 Change::Started => None,
                 Change::Ended { outcome, .. } => Some(outcome),
-                Change::Repeated(_) => {
+                Change::Repeated { .. } => {
                     unsure.extend(last..=entry.frame);
                     continue;
                 }

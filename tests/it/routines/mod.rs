@@ -3,6 +3,7 @@
 mod branches;
 mod calls;
 mod deploys;
+mod limits;
 mod long_lives;
 mod mistakes;
 mod property;

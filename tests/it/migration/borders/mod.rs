@@ -5,6 +5,7 @@ mod ids;
 mod links;
 mod parties;
 mod store;
+mod travel;
 
 use std::time::Duration;
 

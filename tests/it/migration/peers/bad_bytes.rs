@@ -133,7 +133,7 @@ fn a_stream_of_format_1_is_followed_and_taken_over() {
     assert_eq!((heir.receive(2, &heirs_status), heir.host()), (Ok(()), Some(0)));
     messages.iter().for_each(|bytes| heir.receive(0, bytes).unwrap());
     heir.set_lobby(1, [1]);
-    (0..11).for_each(|_| heir.frame(DT, |_, _| {}).unwrap());
+    (0..11).for_each(|_| _ = heir.frame(DT, |_, _| {}).unwrap());
 
     let (mut stage, mut cave) = cave::new_game(&cave::trees()[0], 3);
     (0..7).for_each(|_| stage.tick(&mut cave, DT));

@@ -4,6 +4,7 @@ mod bad_bytes;
 mod cave;
 mod forged;
 mod hosts;
+mod preparing;
 mod session;
 mod simulation;
 mod streams;
