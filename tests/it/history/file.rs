@@ -67,6 +67,7 @@ fn eventful() -> Recorder {
     let snapshot = game.tick(1).stage.snapshot().unwrap();
     game.stage = Stage::restore(&snapshot, [&clerk, &counter]).unwrap();
     game.stage.set_recorder(game.recorder.clone());
+    game.stage.set_labels(|data| format!("Number {data}"));
     let (zone, mut east) = (|name| Zone::new(name).unwrap(), Stage::new());
     let mut out = Border::new(zone("west"), &mut game.stage, [&clerk], |_, _, _| {});
     let mut into = Border::new(zone("east"), &mut east, [&clerk], |_, _, it| it.refuse("shut"));

@@ -161,9 +161,9 @@ fn writes_follow_their_causes_in_the_order_in_which_they_were_made() {
             "4 key `second` = 9",
             "4 listen was asked to stop: the game or another agent asked",
             "4 listen stopped",
-            "4 on_stop/cleanup started",
+            "4 cleanup started",
             "4 key `first` = 0",
-            "4 on_stop/cleanup succeeded",
+            "4 cleanup succeeded",
             "4 left the stage: it had a RequestStop, and wound down",
         ],
     );

@@ -118,7 +118,7 @@ fn routines() {
 
     async fn drop_loot(r: Routine<()>) -> Outcome {
         for item in ["sword", "shield"] {
-            // A stop must not leave it unknown whether the item was granted.
+            // A stop waits for the answer, for as long as the grace period lasts.
             r.shield(r.call("grant", async |key| grant(key, item).await.or_error())).await?;
         }
         Ok(())

@@ -6,7 +6,11 @@ use std::fs;
 use std::path::Path;
 
 /// Where each leaf is copied, and played with moves.
-const COPIES: [&str; 2] = [include_str!("leaves.rs"), include_str!("../../bevy/manual.rs")];
+const COPIES: [&str; 3] = [
+    include_str!("leaves.rs"),
+    include_str!("../migration/borders/travel.rs"),
+    include_str!("../../bevy/manual.rs"),
+];
 
 /// Leaves out what rustfmt may change.
 fn compact(code: &str) -> String {

@@ -41,6 +41,37 @@ fn a_routine_goes_on_in_the_zone_that_it_asks_for_with_all_that_it_owns() {
 }
 
 #[test]
+fn the_manual_s_trader_makes_its_profit_though_both_zones_move_on_every_frame() {
+    async fn trade(r: Routine<u32>, town: &Zone, forest: &Zone) -> Outcome {
+        r.go_to_zone(forest).await?;
+        r.with("buy furs", |gold, _| *gold -= 7)?;
+        r.go_to_zone(town).await?;
+        r.with("sell furs", |gold, _| *gold += 10)
+    }
+
+    let tree = Tree::new(
+        "trader",
+        routine("trade", async |r: Routine<u32>| trade(r, &zone("town"), &zone("forest")).await),
+    );
+    let (mut stages, mut letters) = ([Stage::new(), Stage::new()], Vec::<(Zone, Vec<u8>)>::new());
+    stages[0].spawn(&tree, 20);
+    let mut ends = Vec::new();
+    for _ in 0..5 {
+        for (stage, name) in stages.iter_mut().zip(["town", "forest"]) {
+            *stage = Stage::restore(&stage.snapshot().unwrap(), [&tree]).unwrap();
+            let mut border = Border::new(zone(name), stage, [&tree], |_, _, _| {});
+            letters
+                .drain(..)
+                .for_each(|(_, letter)| border.receive(&letter, stage, &mut ()).unwrap());
+            stage.tick(&mut (), SECOND);
+            ends.extend(stage.drain_exits().map(|(_, exit)| (name, exit.outcome, exit.agent)));
+            letters = border.outgoing(stage, &mut ());
+        }
+    }
+    assert_eq!(ends, [("town", Ok(()), 23)]);
+}
+
+#[test]
 fn a_refusal_fails_the_step_at_home_and_both_stories_say_why() {
     let [mut west, mut east] = pair();
     east.border = Border::new(zone("east"), &mut east.stage, &east.trees, REFUSE);

@@ -19,7 +19,7 @@ fn each_host_prepares_its_stage_and_only_a_host_s_frame_has_a_result() {
     peers[0].start(stage, ());
 
     let mut played = Vec::new();
-    for (host, me) in [0, 0, 0, 1, 1, 1, 1].into_iter().flat_map(|host| [(host, 0), (host, 1)]) {
+    for (host, me) in (0..60).map(|frame| frame / 30).flat_map(|host| [(host, 0), (host, 1)]) {
         let peer = &mut peers[me as usize];
         peer.set_lobby(host, [0, 1]);
         played.extend(peer.frame(FRAME, |_, _| me).unwrap());
