@@ -20,7 +20,8 @@ use self::workloads::town::Town;
 use self::workloads::trees::tree;
 use self::workloads::usage::cpu_time;
 
-const BUDGET: usize = 128_000_000;
+/// So 10,000 agents have 128 MB. A recorder takes no more than 1 GiB.
+const BYTES_PER_AGENT: usize = 12_800;
 /// How many frames each crowd plays before it is the other's turn.
 const ROUND: u32 = 64;
 /// How many agents' stories are read.
@@ -28,10 +29,10 @@ const READ: usize = 100;
 
 const USUAL: [(Workload, u32, u32); 5] = [
     (Workload::Camp, 10_000, 600),
-    (Workload::Camp, 100_000, 120),
+    (Workload::Camp, 100_000, 60),
     (Workload::Town, 10_000, 600),
     (Workload::OneBusyLeaf, 10_000, 60),
-    (Workload::ChooseEveryFrame, 10_000, 60),
+    (Workload::ChooseEveryFrame, 10_000, 30),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -55,11 +56,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         print!("| {} | {agents} | {seconds} ", workload.name());
         let frames = (Duration::from_secs(seconds.into()).div_duration_f64(FRAME)) as u32;
         match workload {
-            Workload::Camp => compare(frames, |stage| crowd::<Camp>(stage, agents))?,
-            Workload::Town => compare(frames, |stage| crowd::<Town>(stage, agents))?,
+            Workload::Camp => compare(agents, frames, |stage| crowd::<Camp>(stage, agents))?,
+            Workload::Town => compare(agents, frames, |stage| crowd::<Town>(stage, agents))?,
             _ => {
                 let tree = tree(workload).ok_or("that workload has no plain tree")?;
-                compare(frames, |stage| {
+                compare(agents, frames, |stage| {
                     (0..agents).for_each(|id| _ = stage.spawn(&tree, Agent::new(id)));
                     |stage: &mut Stage<_, _>, mut frame| stage.tick(&mut frame, FRAME)
                 })?;
@@ -79,10 +80,11 @@ fn crowd<C: Crowd>(
 }
 
 fn compare<A: Send + 'static, W: 'static, P: FnMut(&mut Stage<A, W>, u32)>(
+    agents: u32,
     frames: u32,
     spawn: impl Fn(&mut Stage<A, W>) -> P,
 ) -> Result<(), Box<dyn Error>> {
-    let recorder = Recorder::new(BUDGET);
+    let recorder = Recorder::new(agents as usize * BYTES_PER_AGENT);
     let mut games = [None, Some(recorder.clone())].map(|recorder| {
         let mut stage = Stage::new();
         stage.set_recorder(recorder);

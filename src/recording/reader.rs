@@ -54,7 +54,7 @@ struct Reader<'a> {
     recent: Vec<Order>,
     /// For each count of laps, where its lap began.
     laps: Vec<Order>,
-    /// The entry of the last reason, until the failure that it explains takes it over.
+    /// The entry of the turn's last reason, until the failure that it explains takes it over.
     reason: Option<usize>,
     /// The last answer of each test and leaf.
     answers: HashMap<(Option<TreeId>, NodeId), bool>,
@@ -132,7 +132,7 @@ impl Reader<'_> {
         if mem::replace(&mut self.stamp, stamp).ticks != stamp.ticks {
             self.new_answers.clear();
         }
-        (self.order, self.steps) = (Order::of_step(stamp, 0), 0);
+        (self.order, self.steps, self.reason) = (Order::of_step(stamp, 0), 0, None);
     }
 
     fn repeat(&mut self, turns: usize, times: u64) {

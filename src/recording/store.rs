@@ -22,6 +22,7 @@ use crate::{AgentId, LifelongId};
 pub(super) const MAX_BUDGET: usize = 1 << 30;
 /// Those that are gone are trimmed like the rest for so long, since a restore may bring them back.
 const RETURN_MILLIS: u64 = 5000;
+const MAX_SPARE: usize = 1024;
 /// What a subject takes beyond its records and its label: itself, and its rows in the tables.
 const SUBJECT_COST: usize = size_of::<Filed>() + 192;
 
@@ -64,6 +65,9 @@ pub(super) struct Store {
     /// The newest of those that are gone with each id, who may come back with a restore.
     gone_agents: HashMap<AgentId, usize>,
     shares: Shares,
+    /// Ready for those to come, the first last. Their cost is counted already.
+    #[expect(clippy::vec_box, reason = "it is the boxes that are made ahead")]
+    spare: Vec<Box<Filed>>,
     costs: usize,
     next_board: u64,
 }
@@ -133,13 +137,29 @@ impl Store {
     }
 
     fn add(&mut self, who: Who) -> Option<usize> {
-        let filed = Box::new(Filed { subject: Subject::default(), who, left: None });
-        self.make_room(filed.cost()).then(|| {
-            self.costs += filed.cost();
-            let slot = self.subjects.insert(filed);
-            self.keep_to_budget(slot);
-            slot
-        })
+        let name_len = who.name().map_or(0, str::len);
+        if self.spare.is_empty() {
+            self.stock_up();
+        }
+        let mut filed = self.make_room(name_len).then(|| self.spare.pop())??;
+        (filed.who, self.costs) = (who, self.costs + name_len);
+        let (size, slot) = (filed.subject.size(), self.subjects.insert(filed));
+        self.shares.set(slot, size);
+        self.keep_to_budget(slot);
+        Some(slot)
+    }
+
+    /// Allocates for many at once. One at a time, they would lie between the blocks of agents that are
+    /// being spawned, and slow every frame's walk through those.
+    fn stock_up(&mut self) {
+        let many = (self.subjects.len() / 32).clamp(1, MAX_SPARE);
+        let count = [many, 1].into_iter().find(|count| self.make_room(count * SUBJECT_COST));
+        for _ in 0..count.unwrap_or(0) {
+            let who = Who::Board { id: BoardId(0), name: String::new() };
+            self.spare.push(Box::new(Filed { subject: Subject::with_room(), who, left: None }));
+            self.costs += SUBJECT_COST;
+        }
+        self.spare.reverse();
     }
 
     /// Forgets those that are gone until there may be `bytes` more of what cannot be trimmed (3). Says

@@ -56,6 +56,11 @@ fn key_size((name, track): &(Box<str>, Track)) -> usize {
 }
 
 impl Subject {
+    /// With room for the turn that an agent begins with.
+    pub(super) fn with_room() -> Self {
+        Self { turns: Track::with_room(), ..Self::default() }
+    }
+
     /// The memory that [`trim`](Self::trim) can free.
     #[inline]
     pub(super) fn size(&self) -> usize {

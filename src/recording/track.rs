@@ -58,6 +58,10 @@ impl Serialize for Page {
 }
 
 impl Track {
+    pub(super) fn with_room() -> Self {
+        Self { open: Page(Vec::with_capacity(56)), ..Self::default() }
+    }
+
     /// The memory that it holds.
     #[inline]
     pub(super) fn size(&self) -> usize {

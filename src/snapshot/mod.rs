@@ -32,7 +32,7 @@ const ENVELOPE: Envelope =
 ///
 /// It holds each agent's id and data, its running nodes with their deadlines and counters, its
 /// clock, generator, cooldowns, board and messages, and any stop in progress. It does not hold the
-/// world, the trees' definitions, or tokens and observers.
+/// world, the trees' definitions, or tokens, observers and a recorder.
 ///
 /// ```
 /// # use arborway::{prelude::*, testing::FRAME};

@@ -37,11 +37,12 @@ have! {
         draw::Drawing, observe::Activity, observe::Census, observe::Watchdog, Checkpoint, Standby,
         migration::Tenure, migration::Health, migration::Zone, store::Command, store::ZoneState,
         inspector::Inspector<Npc>, xml::Registry<Npc, Local>, xml::Loader<Npc, Local>,
-        xml::Input<u8>, xml::Output<u8>, testing::Difference;
+        xml::Input<u8>, xml::Output<u8>, testing::Difference, history::Recorder, history::History,
+        history::Story, history::Entry;
     [Copy + Debug + Send + Sync + Unpin] for
         Cx<Npc, Local>, Routine<Npc, Local>, Child, Handles, Topic<Cell<u8>>, Progress, Stops, observe::Figures,
         migration::Timing, migration::Receipt, SnapshotMark;
-    [Copy + Eq + Hash + Send + Sync] for Outcome, Ending, StopCause, observe::ObserverId;
+    [Copy + Eq + Hash + Send + Sync] for Outcome, Ending, StopCause, AgentChange, observe::ObserverId;
     [Copy + Ord + Hash + Display + Serialize + DeserializeOwned + Send + Sync] for
         AgentId, IdempotencyKey;
     [Send + Sync + Unpin] for
@@ -56,7 +57,7 @@ have! {
         SendError<u8>, TooLate, SnapshotError, FormatError, RestoreError, ReplicaError,
         migration::HostError, migration::SaveError, migration::NameError, migration::BorderError,
         migration::Loss, xml::LoadError, xml::PortError;
-    [Error + Send + Sync + 'static] for store::StoreError, migration::conformance::Failure;
+    [Error + Send + Sync + 'static] for store::StoreError, migration::conformance::Failure, history::HistoryError;
 }
 
 const _: () = assert!(size_of::<Outcome>() == 1 && size_of::<Cx<Npc, Local>>() == 0);

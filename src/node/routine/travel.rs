@@ -57,7 +57,10 @@ async fn cross(to: Zone) -> Outcome {
             ));
         };
         if let Some(reason) = take_refusal(scope) {
-            return Err(Halt::failed_because(format_args!("zone `{to}` refused it: {reason}")));
+            return Err(Halt::failed_because(format_args!(
+                "zone `{}` refused it: {reason}",
+                to.as_str()
+            )));
         }
         let has_arrived = border.zone == to;
         if !has_arrived {

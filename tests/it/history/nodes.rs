@@ -79,6 +79,20 @@ fn a_reason_goes_only_with_its_own_failure() {
 }
 
 #[test]
+fn a_reason_is_not_kept_for_a_later_frame() {
+    let wait = routine("wait", async |r: Routine<u32>| {
+        let _handled = r.timeout(FRAME, r.receive(&MAIL)).await;
+        r.wait(FRAME).await.and(Err(Halt::Failed))
+    });
+    let expected = [
+        "1 wait met a failure: a time limit ran out",
+        "2 wait failed",
+        "2 left the stage: its tree failed",
+    ];
+    Game::new(wait).tick(3).assert_told(1, &expected);
+}
+
+#[test]
 fn a_file_s_re_check_names_its_condition_too() {
     let file = r#"<root BTCPP_format="4"><BehaviorTree ID="npc"><ReactiveSequence>
         <ScriptCondition name="calm" code="!alarm"/><Sleep name="doze" msec="9000"/>
