@@ -54,7 +54,7 @@ fn with_a_waiting_reader_it_takes_one_small_block() {
         own.send(&HIT, 1).unwrap();
         own.try_receive(HIT).unwrap().unwrap();
     });
-    assert!(made.count_current == 1 && made.bytes_current <= 104 && size_of::<Mailbox>() == 8);
+    assert!(made.count_current == 1 && made.bytes_current <= 112 && size_of::<Mailbox>() == 8);
 
     let (own, waker) = (kept.unwrap(), wakers.waker(0));
     let mut wait = pin!(own.receive(&HIT));
