@@ -59,7 +59,7 @@ async fn a_user_finds_an_npc_watches_a_preemption_scrubs_back_and_stops_it() {
     // The page outlives the stage that it was opened on.
     let mut player = browser.open(&arena.url("/")).await;
     player.click("#move").await;
-    page.until(&says("#moments", "arrived from another host")).await;
+    page.until(&says("#moments", "was restored here")).await;
     drop(player);
     page.until(&format!("{} && {}", says("#moments", "recording began"), is("running", "patrol")))
         .await;

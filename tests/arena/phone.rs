@@ -45,7 +45,7 @@ async fn a_first_visit_explains_itself_and_is_played_by_touch() {
         "buy a potion for 3 coins",
         "a potion heals you",
         "The market forbids blows",
-        "resumes it on the second server",
+        "restores it on the second server",
         "Drag the stick",
     ] {
         page.until(&shows(text)).await;
