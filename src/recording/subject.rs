@@ -120,7 +120,8 @@ impl Subject {
     }
 
     /// Drops its oldest turns if they take more room than its keys, and otherwise the oldest writes of
-    /// the key that takes the most. So a key which changes on every frame costs only its own past. `release` is given the trees that it no longer needs.
+    /// the key that takes the most. So a key which changes on every frame costs only its own past.
+    /// `release` is given the trees that it no longer needs.
     pub(super) fn trim(&mut self, release: impl FnMut(TreeId)) {
         let longest = (0..self.keys.len()).max_by_key(|&place| self.keys[place].1.size());
         // Without its base, nothing that follows would be known to be running.

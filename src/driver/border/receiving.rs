@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::MAX_SHARDS;
-use super::sending::send_one;
+use super::sending::send;
 use super::{Arrival, BorderError};
 use crate::driver::playable::Playable;
 use crate::driver::restore::import::Renamed;
@@ -19,7 +19,7 @@ use crate::snapshot::crossings::{Letter, Party};
 use crate::{AgentId, Restore, RestoreError, Snapshot, Stage, Tree};
 
 type Hook<S, World> = Box<dyn FnMut(&mut S, &mut World, &mut Arrival) + Send>;
-type SendOne<S, World> = fn(&mut S, AgentId, &Zone, &mut World) -> Result<(), BorderError>;
+type SendParty<S, World> = fn(&mut S, Vec<AgentId>, &Zone, &mut World) -> Result<(), BorderError>;
 /// All the shards, and the number of one.
 type Place<'a, A, W> = (&'a mut [Stage<A, W>], usize);
 type Import<A, W> =
@@ -63,7 +63,7 @@ pub struct Border<A: 'static, W: 'static = (), S: Playable<A, W> = Stage<A, W>> 
     hook: Hook<S, S::World>,
     /// Taken where `A` is known to be a serde type.
     import: Import<A, S::View>,
-    send: SendOne<S, S::World>,
+    send: SendParty<S, S::World>,
 }
 
 impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
@@ -86,7 +86,7 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
             shard.tick.border = Some(Box::new(OpenBorder { zone: zone.clone(), wanted }));
         }
         let trees = trees.into_iter().cloned().collect();
-        Self { zone, trees, hook: Box::new(on_arrival), import, send: send_one::<A, W, S> }
+        Self { zone, trees, hook: Box::new(on_arrival), import, send: send::<A, W, S> }
     }
 
     fn state(stage: &mut S) -> &mut BorderState {
@@ -103,7 +103,7 @@ impl<A: Send + 'static, W: 'static, S: Playable<A, W>> Border<A, W, S> {
         for (id, to, reply) in borders.flat_map(|it| it.wanted.take()).collect::<Vec<_>>() {
             // It has been stopped since, or has left with its owner.
             if !reply.is_closed()
-                && let Err(error) = (self.send)(stage, id, &to, world)
+                && let Err(error) = (self.send)(stage, vec![id], &to, world)
             {
                 let _ = reply.send(error.into());
             }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::error::{BorderError, MAX_IN_TRANSIT, MAX_PARTY, MAX_SHARDS};
-use crate::driver::playable::{Playable, Shards};
+use crate::driver::playable::Playable;
 use crate::driver::stage::saving::{shard_of, snapshot_of, with_owned};
 use crate::mailbox::OwnMailbox;
 use crate::model::names::Zone;
@@ -39,9 +39,7 @@ impl<A: Serialize + Send + 'static, W: 'static> Stage<A, W> {
         to: &Zone,
         world: &mut W,
     ) -> Result<(), BorderError> {
-        let agents = queue(self.stages_mut(), agents.into_iter().collect(), to)?;
-        self.suspend_now(&agents, world);
-        Ok(())
+        send(self, agents.into_iter().collect(), to, world)
     }
 
     /// Says that `zone` is gone for good, like a dungeon that has closed. Agents that wait to go
@@ -66,10 +64,7 @@ impl<A: Serialize + Send + 'static, W: Send + Sync + 'static, C: Send + 'static>
         world: &Arc<W>,
     ) -> Result<(), BorderError> {
         self.assert_in_place();
-        let agents = queue(self.shards_mut(), agents.into_iter().collect(), to)?;
-        note_sent_away(self.shards_mut(), &agents);
-        self.suspend_now(&agents, &mut Arc::clone(world));
-        Ok(())
+        send(self, agents.into_iter().collect(), to, &mut Arc::clone(world))
     }
 
     /// Like [`Stage::forget_zone`].
@@ -78,14 +73,14 @@ impl<A: Serialize + Send + 'static, W: Send + Sync + 'static, C: Send + 'static>
     }
 }
 
-/// As `send_to_zone`, on either kind of stage.
-pub(super) fn send_one<A: Serialize + 'static, W, S: Playable<A, W>>(
+/// Sends a party from either kind of stage.
+pub(super) fn send<A: Serialize + 'static, W, S: Playable<A, W>>(
     stage: &mut S,
-    id: AgentId,
+    agents: Vec<AgentId>,
     to: &Zone,
     world: &mut S::World,
 ) -> Result<(), BorderError> {
-    let agents = queue(stage.stages_mut(), vec![id], to)?;
+    let agents = queue(stage.stages_mut(), agents, to)?;
     if stage.stages().len() > 1 {
         note_sent_away(stage.stages_mut(), &agents);
     }

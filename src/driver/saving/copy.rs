@@ -76,7 +76,7 @@ pub(super) struct ExtrasCopy {
     pub(super) has_news: bool,
     /// How many bytes its own board has, if it has one.
     pub(super) board: Option<u32>,
-    /// The tables, messages and lasting, unless all are blank.
+    /// The tables, messages and lasting state, unless all are blank.
     pub(super) rare: Option<Box<ExtrasRecord>>,
 }
 
@@ -266,12 +266,9 @@ impl Untyped {
             }
         }
         let mail = extras.mailbox.get().map(|mailbox| mailbox.status()).unwrap_or_default();
-        if mail.has_unread {
-            rare.get_or_insert_default().mailbox = agent
-                .state
-                .mailbox(|_| {})
-                .save()
-                .map_err(|it| unsaveable(id, "the mailbox", it))?;
+        if let Some(mailbox) = extras.mailbox.get().filter(|_| mail.has_unread) {
+            rare.get_or_insert_default().mailbox =
+                mailbox.save().map_err(|it| unsaveable(id, "the mailbox", it))?;
         }
         if let Some(lasting) = agent.state.in_lasting(|lasting| Some(lasting.clone())) {
             let rare = rare.get_or_insert_default();
